@@ -1,0 +1,187 @@
+// mathdx-bench: runs the rows, and prints a table and optionally CSV.
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <regex>
+#include <string_view>
+
+#include "harness/row.hpp"
+
+namespace bench {
+namespace {
+
+constexpr const char* usage = R"(usage: mathdx-bench [OPTION...]
+Checks each kernel's result, then times it beside cuBLAS.
+  --filter REGEX  only the rows whose "PROBLEM KERNEL" contains a match
+  --csv FILE      also write the figures there
+  --quick         take fewer samples
+  --smoke         only check, at small sizes; this works under mathdx-sim
+  --list          only name the rows
+)";
+
+struct options {
+  std::regex filter{""};
+  std::FILE* csv = nullptr;
+  effort level = effort::full;
+  bool list = false;
+};
+
+options parse(int count, char** arguments) {
+  options chosen;
+  for (int i = 1; i < count; ++i) {
+    const std::string flag = arguments[i];
+    const auto value = [&] {
+      if (++i == count) throw std::invalid_argument(flag + " needs a value");
+      return std::string(arguments[i]);
+    };
+    if (flag == "--filter") {
+      chosen.filter.assign(value());
+    } else if (flag == "--csv") {
+      const std::string path = value();
+      chosen.csv = std::fopen(path.c_str(), "w");
+      if (chosen.csv == nullptr) throw std::runtime_error("cannot write " + path + ": " + std::strerror(errno));
+    } else if (flag == "--quick" || flag == "--smoke") {
+      chosen.level = flag == "--quick" ? effort::quick : effort::smoke;
+    } else if (flag == "--list") {
+      chosen.list = true;
+    } else {
+      throw std::invalid_argument("unknown option " + flag + "; see --help");
+    }
+  }
+  return chosen;
+}
+
+// Shared between the supervisor and its worker.
+struct progress {
+  std::size_t next_row, failures;
+  bool has_device;
+  char device[256];
+};
+
+std::string figure(const char* pattern, double numerator, double denominator) {
+  if (numerator == 0 || denominator == 0) return "";
+  char text[32];
+  std::snprintf(text, sizeof(text), pattern, numerator / denominator);
+  return text;
+}
+
+void print_line(const std::vector<std::string>& cells) {
+  std::printf("%-36s %-36s %9s %8s %8s %6s  %s\n", cells[0].c_str(), cells[1].c_str(), cells[2].c_str(),
+              cells[4].c_str(), cells[5].c_str(), cells[6].c_str(), cells[7].c_str());
+}
+
+void report(const options& chosen, progress& state, const row& done, const outcome& result, const std::string& fault) {
+  const double teraoperations = result.operations / 1e12;
+  const std::vector<std::string> cells = {done.problem,
+                                          done.kernel,
+                                          figure("%.2f", result.seconds, 1e-6),
+                                          figure("%.2f", result.peer_seconds, 1e-6),
+                                          figure("%.1f", teraoperations, result.seconds),
+                                          figure("%.1f", teraoperations, result.peer_seconds),
+                                          figure("%.3f", result.peer_seconds, result.seconds),
+                                          fault.empty() ? result.peer : "FAILED: " + fault,
+                                          state.device};
+  print_line(cells);
+  if (chosen.csv != nullptr) {
+    for (const std::string& cell : cells) {
+      const bool quoted = cell.find_first_of(",\"\n") != std::string::npos;
+      const std::string text = quoted ? '"' + std::regex_replace(cell, std::regex("\""), "\"\"") + '"' : cell;
+      std::fprintf(chosen.csv, "%s%c", text.c_str(), &cell == &cells.back() ? '\n' : ',');
+    }
+  }
+  std::fflush(nullptr);
+  state.failures += fault.empty() ? 0 : 1;
+  ++state.next_row;
+}
+
+// Runs rows until they end or one leaves the device unusable.
+void work(const options& chosen, const std::vector<row>& rows, progress& state) {
+  cudaDeviceProp device{};
+  if (const cudaError_t error = cudaGetDeviceProperties(&device, 0); error != cudaSuccess) {
+    std::fprintf(stderr, "mathdx-bench: no usable GPU: %s\n", cudaGetErrorString(error));
+    return;
+  }
+  state.has_device = true;
+  if (state.next_row == 0) {
+    std::snprintf(state.device, sizeof(state.device), "%s", device.name);
+    std::printf("%s; the ratio is the peer's time over ours\n", state.device);
+    print_line({"problem", "kernel", "us", "", "TFLOP/s", "peer's", "ratio", "peer"});
+    std::fflush(nullptr);
+  }
+  unsigned patience = chosen.level == effort::smoke ? 120 : 40;  // seconds; the first row also loads the libraries
+  while (state.next_row < rows.size()) {
+    const row& current = rows[state.next_row];
+    alarm(patience);
+    try {
+      report(chosen, state, current, current.measure(chosen.level), "");
+    } catch (const std::exception& fault) {
+      report(chosen, state, current, {}, fault.what());
+      if (cudaDeviceSynchronize() != cudaSuccess) return;
+      cudaGetLastError();
+    }
+    if (chosen.level != effort::smoke) patience = 10;
+  }
+}
+
+// A kernel that faults or hangs takes its process with it, so the rows run in a worker that can be replaced.
+int supervise(const options& chosen, const std::vector<row>& rows) {
+  void* shared = mmap(nullptr, sizeof(progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw std::runtime_error(std::string("mmap: ") + std::strerror(errno));
+  progress& state = *new (shared) progress{};
+  if (chosen.csv != nullptr) {
+    std::fputs("problem,kernel,microseconds,peer_microseconds,tflops,peer_tflops,ratio,peer,device\n", chosen.csv);
+  }
+  while (state.next_row < rows.size()) {
+    std::fflush(nullptr);
+    state.has_device = false;
+    const pid_t worker = fork();
+    if (worker == 0) {
+      work(chosen, rows, state);
+      _exit(0);
+    }
+    int status = 0;
+    if (worker < 0 || waitpid(worker, &status, 0) < 0) throw std::runtime_error(std::strerror(errno));
+    if (!state.has_device) return 2;
+    if (status != 0 && state.next_row < rows.size()) {
+      const bool hung = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
+      report(chosen, state, rows[state.next_row], {}, hung ? "it did not finish" : "its process died");
+    }
+  }
+  std::printf("%zu rows right, %zu failed\n", rows.size() - state.failures, state.failures);
+  return state.failures == 0 ? 0 : 1;
+}
+
+int run(const options& chosen) {
+  std::vector<row> rows;
+  for (const row& candidate : all_rows()) {
+    if (!std::regex_search(candidate.problem + " " + candidate.kernel, chosen.filter)) continue;
+    // Rows of one problem go side by side, where they share a reference and peers.
+    const auto sibling = std::ranges::find(rows.rbegin(), rows.rend(), candidate.problem, &row::problem);
+    rows.insert(sibling == rows.rend() ? rows.end() : sibling.base(), candidate);
+  }
+  if (rows.empty()) throw std::invalid_argument("no row matches the filter; see --list");
+  if (!chosen.list) return supervise(chosen, rows);
+  for (const row& listed : rows) std::printf("%s %s\n", listed.problem.c_str(), listed.kernel.c_str());
+  return 0;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int count, char** arguments) {
+  if (count == 2 && std::string_view(arguments[1]) == "--help") {
+    std::fputs(bench::usage, stdout);
+    return 0;
+  }
+  try {
+    return bench::run(bench::parse(count, arguments));
+  } catch (const std::exception& fault) {
+    std::fprintf(stderr, "mathdx-bench: %s\n", fault.what());
+    return 2;
+  }
+}
