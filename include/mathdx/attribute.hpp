@@ -1,0 +1,56 @@
+// What the code behind [[mathdx::matmul]] names, and the questions that the headers put to the plugin.
+#pragma once
+
+#include <mathdx/toolchain.hpp>
+
+#include <mathdx/describe/descriptor.hpp>
+
+namespace mathdx {
+namespace detail {
+
+template <descriptor... Ds>
+struct products;
+
+// A function's attributes as written: an entry for each `.key = values` and for each part that is a descriptor.
+template <int Product, int Part, int Key, auto... Values>
+struct entry;
+template <long long Id, class... Entries>
+struct site;
+
+template <auto Kernel>
+struct products_of_kernel;
+template <auto Kernel, int Index>
+struct product_of_kernel;
+template <descriptor D>
+struct product_of_descriptor;
+
+// The plugin checks what the question names, and adds the member `type`: a products<...>, or `refused`.
+// So an invalid descriptor never reaches a template.
+template <class Question>
+struct answer {};
+
+// Stands in for a product after an error. The plugin gives it members whose uses draw no further errors.
+struct silent_members;
+struct refused {
+  template <int>
+  using at = answer<silent_members>;
+};
+
+template <class Site, int Index>
+using product_at = typename answer<Site>::type::template at<Index>;
+
+// products<> if the kernel has no attribute, or an invalid one.
+template <auto Kernel>
+using products_of = typename answer<products_of_kernel<Kernel>>::type;
+
+}  // namespace detail
+
+// The type of the product that a function's attribute declares. The function's definition must be in sight.
+template <auto Kernel, int Index = 0>
+using matmul_of = typename detail::answer<detail::product_of_kernel<Kernel, Index>>::type::template at<Index>;
+
+// The type of a product, without an attribute.
+template <descriptor D>
+using matmul_type = typename detail::answer<detail::product_of_descriptor<D>>::type::template at<0>;
+
+}  // namespace mathdx

@@ -1,0 +1,14 @@
+// The code that an attribute stands for.
+#pragma once
+
+#include "session.hpp"
+
+namespace mathdx::plugin {
+
+// Declares the names of all of a function's attributes at the start of its body.
+void inject_names(session& unit, const FunctionDecl* function, annotation& attributes);
+
+// Follows a bodyless declaration with its definition.
+void inject_definition(session& unit, const FunctionDecl* function, const written_product& written);
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,65 @@
+// [mathdx-launch-bounds]: the user's own __launch_bounds__ must hold the threads and registers of the plan.
+#include <mathdx/describe/plan.hpp>
+
+#include "checks/checks.hpp"
+#include "product/validate.hpp"
+#include "support/target.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+long long value_of(const Expr* bound, const ASTContext& context) {
+  const auto value =
+      bound != nullptr && !bound->isValueDependent() ? bound->getIntegerConstantExpr(context) : std::nullopt;
+  return value ? value->getExtValue() : 0;
+}
+
+std::optional<finding> judge(const plan& planned, const CUDALaunchBoundsAttr& bounds, const ASTContext& context) {
+  const long long threads = value_of(bounds.getMaxThreads(), context);
+  const long long blocks = std::max(1LL, value_of(bounds.getMinBlocks(), context));
+  const char* sm = detail::name_of(planned.sm);
+  const auto at = [](const Expr* bound, const std::string& message) {
+    return finding{"launch-bounds", bound->getBeginLoc(), message, bound->getSourceRange()};
+  };
+  if (threads <= 0) return std::nullopt;
+  // Warps that ask for registers which the block was not given wait for ever.
+  if (threads < planned.launch_threads || (planned.detail.moves_registers && threads != planned.launch_threads)) {
+    return at(
+        bounds.getMaxThreads(),
+        formatv("the launch bound is {0} threads, but on {1} the product launches {2}; write {2}, or remove the bounds",
+                threads, sm, planned.launch_threads));
+  }
+  if (planned.detail.moves_registers && blocks > 1) {
+    return at(bounds.getMinBlocks(),
+              formatv("the launch bounds ask for {0} blocks on a multiprocessor, but on {1} one block of the pipeline "
+                      "takes all its registers; write 1",
+                      blocks, sm));
+  }
+  const long long resident = std::min(detail::round_up(threads, detail::warp_threads) * blocks, 2048LL);
+  const int registers = detail::registers_per_thread(static_cast<int>(resident));
+  if (planned.detail.moves_registers || planned.registers_needed <= registers) return std::nullopt;
+  return at(blocks > 1 ? bounds.getMinBlocks() : bounds.getMaxThreads(),
+            formatv("the launch bounds leave each thread {0} registers, but on {1} the product needs {2}; "
+                    "__launch_bounds__({3}) would pass",
+                    registers, sm, planned.registers_needed, planned.launch_threads));
+}
+
+}  // namespace
+
+void check_launch_bounds(session& unit, const annotated_function& kernel) {
+  const auto* bounds = kernel.function->getAttr<CUDALaunchBoundsAttr>();
+  const std::optional<architecture> target = device_target(unit.sema);
+  if (bounds == nullptr || !target) return;
+  for (const descriptor& described : in_joint_block(kernel.resolved->products)) {
+    std::optional<finding> found = judge(detail::make_plan(described, *target), *bounds, unit.sema.Context);
+    if (!found) continue;
+    // The bounds are written as a macro's arguments, and the macro's own text is of no interest.
+    found->at = unit.sema.SourceMgr.getFileLoc(found->at);
+    found->range = {};
+    found->notes = unit.report.current_origin().instantiations;
+    unit.report.error(*found);
+    return;
+  }
+}
+
+}  // namespace mathdx::plugin

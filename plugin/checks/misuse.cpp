@@ -1,0 +1,52 @@
+// Turns each detail::misuse<Tag, Format, Arguments...> that the headers instantiate into an error at the user's line.
+#include "checks/checks.hpp"
+#include "product/advice.hpp"
+#include "support/library.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+std::string read_text(const TemplateArgument& argument) {
+  const APValue& characters = cast<TemplateParamObjectDecl>(argument.getAsDecl())->getValue().getStructField(0);
+  std::string text;
+  for (unsigned i = 0; i < characters.getArrayInitializedElts(); ++i) {
+    const auto character = static_cast<char>(characters.getArrayInitializedElt(i).getInt().getExtValue());
+    if (character != '\0') text += character;
+  }
+  return text;
+}
+
+std::string print_argument(QualType argument, const ASTContext& context) {
+  if (const auto* number = as_specialization(argument, "value")) {
+    return llvm::toString(number->getTemplateArgs()[0].getAsIntegral(), 10);
+  }
+  if (const auto* words = as_specialization(argument, "words")) return read_text(words->getTemplateArgs()[0]);
+  return print_type(argument, context);
+}
+
+// launch<kernel> sees no products in a kernel whose attribute was refused, and may object to that.
+bool concerns_refused_kernel(const session& unit, const Decl* entered) {
+  const auto* function = dyn_cast_or_null<FunctionDecl>(entered);
+  const TemplateArgumentList* arguments = function != nullptr ? function->getTemplateSpecializationArgs() : nullptr;
+  return arguments != nullptr && llvm::any_of(arguments->asArray(), [&](const TemplateArgument& argument) {
+           return argument.getKind() == TemplateArgument::Declaration &&
+                  unit.refused.contains(argument.getAsDecl()->getCanonicalDecl());
+         });
+}
+
+}  // namespace
+
+void report_misuse(session& unit, const ClassTemplateSpecializationDecl* misuse) {
+  const origin asked = unit.report.current_origin();
+  const SourceLocation at = asked.at.isValid() ? asked.at : misuse->getPointOfInstantiation();
+  // One wrong call may trip several of the headers' tests.
+  if (concerns_refused_kernel(unit, asked.entered) || !unit.misused_calls.insert(at).second) return;
+  const TemplateArgumentList& parts = misuse->getTemplateArgs();
+  std::vector<std::string> arguments;
+  for (const TemplateArgument& argument : parts[2].pack_elements()) {
+    arguments.push_back(print_argument(argument.getAsType(), unit.sema.Context));
+  }
+  unit.report.error({read_text(parts[0]), at, expand(read_text(parts[1]), arguments), {}, {}, asked.instantiations});
+}
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,169 @@
+// Applies the rules to a function's products, and reports each fault at the token that causes it.
+#include "product/validate.hpp"
+
+#include <mathdx/describe/rules.hpp>
+
+#include "checks/checks.hpp"
+#include "product/advice.hpp"
+#include "support/target.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+bool sets_block(const descriptor& described) { return described.block_dim.given() || described.block_size.given(); }
+
+key_spelling block_spelling(const product& one) {
+  return one.spelling.of(one.described.block_dim.given() ? "block_dim" : "block_size");
+}
+
+// Only a literal is rewritten: a constant or a template argument may serve other code too.
+std::vector<FixItHint> replace_number(const Sema& sema, SourceRange range, detail::number value) {
+  StringRef text = source_text(sema, range);
+  text.consume_front("-");
+  if (text.empty() || !llvm::all_of(text, llvm::isDigit)) return {};
+  return {FixItHint::CreateReplacement(range, std::to_string(value))};
+}
+
+// The architectures to try for each GPU of the build. The product must fit one architecture of each group, because
+// the host pass cannot tell sm_90 from sm_90a, and may know of no GPU at all.
+std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
+  if (const auto target = device_target(sema)) return {{*target}};
+  std::vector<std::vector<architecture>> groups;
+  for (const architecture listed : all_targets(sema)) {
+    groups.push_back({listed, detail::facts_of(static_cast<int>(listed) + 1).sm});
+  }
+  if (groups.empty()) groups.push_back({sm_90a, sm_100, sm_121});
+  return groups;
+}
+
+class validator {
+ public:
+  validator(session& unit, ArrayRef<product> products)
+      : unit_(unit), products_(products), instantiations_(unit.report.current_origin().instantiations) {}
+
+  bool keys_pass(architecture sm) {
+    for (const product& one : products_) report(one, one.described, detail::find_key_faults(one.described), sm);
+    return passed_;
+  }
+
+  bool blocks_agree() {
+    const product* first = nullptr;
+    for (const product& one : products_) {
+      if (!sets_block(one.described)) continue;
+      if (first == nullptr) first = &one;
+      const xyz<detail::number> wanted = detail::block_dim_of(first->described);
+      if (detail::block_dim_of(one.described) == wanted) continue;
+      const SourceRange range = block_spelling(one).value;
+      refuse(
+          {"block-conflict",
+           range.getBegin(),
+           formatv("'{0}' asks for a block of {1} and '{2}' for {3}, but a function's products share one block",
+                   one.name, describe_block(detail::block_dim_of(one.described)), first->name, describe_block(wanted)),
+           range,
+           {},
+           {{block_spelling(*first).value.getBegin(), "set it only here, and the others follow"}}});
+    }
+    return passed_;
+  }
+
+  bool fits(ArrayRef<architecture> group, bool is_kernel) {
+    const std::vector<descriptor> joint = in_joint_block(products_);
+    for (const auto [one, described] : llvm::zip(products_, joint)) {
+      const auto is_valid_on = [&](architecture sm) { return is_valid(described, sm); };
+      if (llvm::any_of(group, is_valid_on)) continue;
+      report(one, described, detail::find_faults(described, group.front()), group.front());
+    }
+    if (passed_ && is_kernel && joint.size() > 1) check_total_shared_memory(joint, group.front());
+    return passed_;
+  }
+
+ private:
+  void refuse(finding found) {
+    llvm::append_range(found.notes, instantiations_);
+    unit_.report.error(found);
+    passed_ = false;
+  }
+
+  void report(const product& one, const descriptor& described, const detail::fault_list& faults, architecture sm) {
+    const auto range_of = [&](const detail::fault& fault) {
+      return one.spelling.of(fault.place.key).element(fault.place.element);
+    };
+    for (const detail::fault& fault : faults) {
+      // One token can break a rule three times, as `.alignment = 1` does. The strictest fault speaks for all.
+      const auto overrules = [&](const detail::fault& other) {
+        return StringRef(other.place.key) == fault.place.key && range_of(other) == range_of(fault) &&
+               (other.fix > fault.fix || (other.fix == fault.fix && &other < &fault));
+      };
+      if (llvm::any_of(faults, overrules)) continue;
+      const SourceRange range = range_of(fault);
+      finding found{fault.tag, range.getBegin(), message_of(fault), range};
+      if (fault.fix != 0) found.fixes = replace_number(unit_.sema, range, fault.fix);
+      for (const advice& option : advise(described, fault, sm)) {
+        const key_spelling spelling = one.spelling.of(option.place.key);
+        found.notes.push_back({spelling.element(option.place.element).getBegin(), option.message});
+      }
+      const SourceLocation used_at = one.spelling.of(fault.place.key).used_at;
+      if (used_at.isValid()) found.notes.push_back({used_at, "the descriptor is used here"});
+      refuse(found);
+    }
+  }
+
+  void check_total_shared_memory(ArrayRef<descriptor> joint, architecture sm) {
+    long long total = 0;
+    SmallVector<std::string> parts;
+    for (const auto [one, described] : llvm::zip(products_, joint)) {
+      const long long bytes = detail::make_plan(described, sm).shared_bytes;
+      total += bytes;
+      parts.push_back(formatv("'{0}' {1}", one.name, bytes));
+    }
+    if (total <= detail::shared_memory_limit(sm)) return;
+    const SourceRange range = products_.back().spelling.of("size").value;
+    refuse({"shared-memory", range.getBegin(),
+            formatv("the kernel's products need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
+                    "reserve less with 'shared'",
+                    total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm)),
+            range});
+  }
+
+  session& unit_;
+  ArrayRef<product> products_;
+  std::vector<note> instantiations_;
+  bool passed_ = true;
+};
+
+bool knows_target(session& unit, SourceLocation at) {
+  if (!unit.sema.getLangOpts().CUDAIsDevice || device_target(unit.sema)) return true;
+  if (!std::exchange(unit.target_is_refused, true)) {
+    unit.report.error(
+        {"architecture", at,
+         formatv("mathdx needs sm_70 or newer, but the target is {0}; add a flag such as --cuda-gpu-arch=sm_80",
+                 unit.sema.Context.getTargetInfo().getTargetOpts().CPU)});
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<descriptor> in_joint_block(ArrayRef<product> products) {
+  std::vector<descriptor> joint;
+  for (const product& one : products) joint.push_back(one.described);
+  if (joint.size() == 1) return joint;
+  const auto first = llvm::find_if(joint, sets_block);
+  xyz<detail::number> block;
+  for (const descriptor& described : joint) block.x = std::max(block.x, detail::block_dim_of(described).x);
+  if (first != joint.end()) block = detail::block_dim_of(*first);
+  for (descriptor& described : joint) described = detail::with_block_dim(described, block);
+  return joint;
+}
+
+bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
+  const auto groups = target_groups(unit.sema);
+  validator rules(unit, products);
+  if (!rules.keys_pass(groups.front().front()) || !rules.blocks_agree()) return false;
+  if (!knows_target(unit, products.front().spelling.at)) return false;
+  if (!llvm::all_of(groups, [&](const auto& group) { return rules.fits(group, is_kernel); })) return false;
+  for (const product& one : products) check_deprecated(unit, one);
+  return true;
+}
+
+}  // namespace mathdx::plugin

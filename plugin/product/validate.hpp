@@ -1,0 +1,13 @@
+// Applies the rules to a function's products, and reports each fault at the token that causes it.
+#pragma once
+
+#include "session.hpp"
+
+namespace mathdx::plugin {
+
+bool validate(session& unit, ArrayRef<product> products, bool is_kernel);
+
+// The descriptors as the templates see them, each with the block that the products share.
+std::vector<descriptor> in_joint_block(ArrayRef<product> products);
+
+}  // namespace mathdx::plugin
