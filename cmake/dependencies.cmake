@@ -27,6 +27,9 @@ endif()
 
 include(cuda_toolkit)
 mathdx_find_cuda_toolkit()
+if(MATHDX_FAULT)
+  message(FATAL_ERROR "${MATHDX_FAULT}")
+endif()
 
 add_library(mathdx-headers INTERFACE)
 target_include_directories(mathdx-headers INTERFACE ${PROJECT_SOURCE_DIR}/include)

@@ -1,8 +1,36 @@
-# The files through which other builds find this one.
+# The files through which other builds find this one, the install and the packages.
 
-list(JOIN MATHDX_CUDA_FLAGS " " cuda_flags)
-list(JOIN MATHDX_SIMULATOR_FLAGS " " simulator_flags)
-if(NOT MATHDX_BOOST_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-  string(APPEND cuda_flags " -isystem${MATHDX_BOOST_INCLUDE}")
-endif()
-configure_file(${CMAKE_CURRENT_LIST_DIR}/mathdx-clang.pc.in ${MATHDX_LIB_DIR}/pkgconfig/mathdx-clang.pc @ONLY)
+block()
+  # The toolkit's folder is a variable there, so that pkg-config's --define-variable can name another.
+  list(JOIN MATHDX_CUDA_FLAGS " " cuda_flags)
+  list(JOIN MATHDX_SIMULATOR_FLAGS " " simulator_flags)
+  string(REPLACE ${MATHDX_CUDA_ROOT} "\${cuda}" cuda_flags "${cuda_flags} ${simulator_flags}")
+  string(REPLACE ${MATHDX_CUDA_ROOT} "\${cuda}" cuda_libraries ${CUDAToolkit_LIBRARY_DIR})
+  if(NOT MATHDX_BOOST_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    string(APPEND cuda_flags " -isystem${MATHDX_BOOST_INCLUDE}")
+  endif()
+  configure_file(cmake/mathdx-clang.pc.in ${MATHDX_LIB_DIR}/pkgconfig/mathdx-clang.pc @ONLY)
+
+  set(package ${MATHDX_LIB_DIR}/cmake/mathdx-clang)
+  configure_file(cmake/mathdx-clang-config.cmake.in ${package}/mathdx-clang-config.cmake @ONLY)
+  foreach(name IN ITEMS cuda_toolkit imported_targets)
+    configure_file(cmake/${name}.cmake ${package}/${name}.cmake COPYONLY)
+  endforeach()
+  include(CMakePackageConfigHelpers)
+  write_basic_package_version_file(${package}/mathdx-clang-config-version.cmake COMPATIBILITY SameMinorVersion)
+  configure_file(scripts/mathdx-clangd.sh ${MATHDX_BIN_DIR}/mathdx-clangd COPYONLY)
+endblock()
+
+# Everything finds its neighbours by a relative path, so the build tree is installed as it is.
+install(DIRECTORY ${MATHDX_BIN_DIR} ${MATHDX_LIB_DIR} include DESTINATION . USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs samples DESTINATION share/doc/mathdx-clang PATTERN CMakeLists.txt EXCLUDE)
+install(FILES README.md LICENSE DESTINATION share/doc/mathdx-clang)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The mathdx-clang authors")
+set(CPACK_PACKAGE_FILE_NAME ${PROJECT_NAME}-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, libboost-dev (>= 1.81) | libboost1.81-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clangd-22, cuda-toolkit-13")
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)

@@ -1,6 +1,6 @@
 # Settings for every target: the language, warnings, ccache, and a build tree with the layout of an install.
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -8,6 +8,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${MATHDX_WERROR}>:-Werror>)
 if(EXISTS ${MATHDX_LLVM_BIN}/ld.lld)
@@ -22,7 +23,7 @@ file(MAKE_DIRECTORY ${MATHDX_BIN_DIR} ${MATHDX_LIB_DIR}/mathdx ${PROJECT_BINARY_
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/mathdx ${PROJECT_BINARY_DIR}/include/mathdx SYMBOLIC)
 
 find_program(MATHDX_CCACHE ccache)
-if(MATHDX_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(MATHDX_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Depend mode, because Clang cannot preprocess CUDA into one file. Checking by content covers the plugin too.
   set(MATHDX_CCACHE_ENVIRONMENT CCACHE_DEPEND=1 CCACHE_COMPILERCHECK=content CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
   set(CMAKE_CXX_COMPILER_LAUNCHER env ${MATHDX_CCACHE_ENVIRONMENT} ${MATHDX_CCACHE})

@@ -1,0 +1,31 @@
+# The installed package's targets. They are global, so that a parent of the folder that found them may use them.
+
+file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR} prefix)
+cmake_path(SET prefix NORMALIZE ${prefix}/../../..)
+set(plugin ${prefix}lib/mathdx-clang.so)
+
+set(clang_flags -fplugin=${plugin} -fpass-plugin=${plugin} -Wno-unknown-cuda-version)
+# Naming them in the dependency file rebuilds users' objects when they change.
+foreach(input IN ITEMS ${plugin} ${prefix}lib/mathdx/primitives.bc)
+  list(APPEND clang_flags -Xclang=-fdepfile-entry=${input})
+endforeach()
+set(nvcc_flags --expt-relaxed-constexpr)
+set(libraries ${prefix}lib/libmathdx.a)
+if(MATHDX_SIMULATOR)
+  list(JOIN MATHDX_SIMULATOR_FLAGS " " simulator_flags)
+  list(APPEND clang_flags "SHELL:${simulator_flags}")
+  list(APPEND nvcc_flags --no-compress)
+  # It precedes the static runtime that CMake adds, so nothing is taken from that.
+  list(APPEND libraries ${CUDA_cudart_LIBRARY})
+endif()
+
+add_library(mathdx-clang::mathdx INTERFACE IMPORTED GLOBAL)
+target_compile_features(mathdx-clang::mathdx INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:cuda_std_20>)
+target_compile_options(mathdx-clang::mathdx INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,Clang>:${clang_flags}>"
+                                                      "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${nvcc_flags}>")
+target_include_directories(mathdx-clang::mathdx INTERFACE ${prefix}include ${MATHDX_BOOST_INCLUDE}
+                                                          $<$<COMPILE_LANGUAGE:CUDA>:${MATHDX_CUDA_ROOT}/include/cccl>)
+target_link_libraries(mathdx-clang::mathdx INTERFACE ${libraries})
+
+add_executable(mathdx-clang::sim IMPORTED GLOBAL)
+set_target_properties(mathdx-clang::sim PROPERTIES IMPORTED_LOCATION ${prefix}bin/mathdx-sim)

@@ -1,0 +1,26 @@
+// Stops with one error unless Clang 22 has the plugin loaded, or `mathdx lower` wrote the file. Include it first.
+#pragma once
+
+// After #error a compiler goes on, into hundreds of errors that follow from it. So Clang gets a fatal warning, and
+// GCC, which has none, a missing file whose name is the message.
+#if defined(MATHDX_LOWERED)
+#if __cplusplus < 202002L
+#include <mathdx needs C++20: add -std=c++20 [mathdx-toolchain]>
+#endif
+#elif defined(__NVCC__)
+#include <nvcc compiles what "mathdx lower" makes of this file, not the file itself; in CMake, call mathdx_lower [mathdx-toolchain]>
+#elif !defined(__clang__)
+#include <mathdx needs Clang 22 and its plugin: build with clang++-22 $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]>
+#elif __clang_major__ != 22
+#pragma clang diagnostic fatal "-W#warnings"
+#warning "mathdx needs Clang 22 and its plugin: build with clang++-22 $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]"
+#error "mathdx needs Clang 22 [mathdx-toolchain]"
+#elif !__has_cpp_attribute(mathdx::matmul)
+#pragma clang diagnostic fatal "-W#warnings"
+#warning "mathdx needs its Clang plugin: add -fplugin=mathdx-clang.so, or $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]"
+#error "mathdx needs its Clang plugin: add -fplugin=mathdx-clang.so [mathdx-toolchain]"
+#elif __cplusplus < 202002L
+#pragma clang diagnostic fatal "-W#warnings"
+#warning "mathdx needs C++20: add -std=c++20 [mathdx-toolchain]"
+#error "mathdx needs C++20: add -std=c++20 [mathdx-toolchain]"
+#endif

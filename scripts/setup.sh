@@ -1,0 +1,155 @@
+# shellcheck shell=bash disable=SC2034  # the lists are for the scripts that source this one
+# Defines `provide NEED...`, which uses what is installed and gets the rest from apt, or else from conda-forge.
+
+# What comes from conda-forge goes here, so that all checkouts share it.
+tools=${MATHDX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/mathdx-clang/tools}
+PATH=$tools/bin:$PATH
+
+# Clang comes first, because the libraries are looked for through it.
+build_needs=(clang cmake ninja python lit boost gtest cuda)
+test_needs=(pkg_config git ccache cuobjdump clangd gxx)
+lint_needs=(clang_format clang_tidy shellcheck ruff mypy)
+
+declare -A labels from_apt from_conda
+need() { labels[$1]=$2 from_apt[$1]=$3 from_conda[$1]=$4; }
+need clang 'Clang 22 with its development files' 'clang-22, libclang-22-dev, llvm-22-dev, lld-22' \
+  'clangxx=22 clangdev=22 llvmdev=22 lld=22 libstdcxx-devel_linux-64=14'
+need cmake 'CMake 3.25 or later' 'cmake (>= 3.25)' 'cmake'
+need ninja 'Ninja' 'ninja-build' 'ninja'
+need python 'Python 3' 'python3' 'python'
+need lit "LLVM's lit and FileCheck" 'llvm-22-tools' 'lit llvm-tools=22'
+need boost 'Boost 1.81 or later' 'libboost-dev (>= 1.81) | libboost1.81-dev' 'libboost-headers'
+need gtest 'GoogleTest' 'libgtest-dev' 'gtest'
+need cuda 'the CUDA 13 toolkit' '' 'cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-impl cuda-crt-dev_linux-64
+  cuda-cudart-dev cuda-cccl_linux-64 libcublas-dev libcurand-dev'
+need pkg_config 'pkg-config' 'pkg-config' 'pkg-config'
+need gxx 'g++, for nvcc' 'g++' ''
+need git 'Git' 'git' 'git'
+need ccache 'ccache' 'ccache' 'ccache'
+need cuobjdump "CUDA's cuobjdump and nvdisasm" '' 'cuda-version=13.0 cuda-cuobjdump cuda-nvdisasm'
+need clang_format 'clang-format 22' 'clang-format-22' 'clang-format=22'
+need clang_tidy 'clang-tidy 22' 'clang-tidy-22' 'clang-tools=22'
+need clangd 'clangd 22' 'clangd-22' 'clang-tools=22'
+need shellcheck 'ShellCheck' 'shellcheck' 'shellcheck'
+need ruff 'Ruff' '' 'ruff'
+need mypy 'mypy' 'mypy' 'mypy'
+
+# The tests that need these are skipped without them, except in CI.
+optional=' ccache cuobjdump clangd gxx '
+
+die() {
+  echo "run: $*" >&2
+  exit 1
+}
+
+exists() { type -P "$@" >/dev/null; }
+
+# The path of an LLVM 22 program, whether or not its name carries the version.
+llvm_program() {
+  local name
+  for name in "$1-22" "$1"; do
+    if [[ $("$name" --version 2>/dev/null) == *'version 22.'* ]]; then
+      command -v "$name"
+      return
+    fi
+  done
+  return 1
+}
+
+clang_path() { llvm_program clang++; }
+llvm_root() { dirname "$(dirname "$(readlink -f "$(clang_path)")")"; }
+preprocesses() { printf '%s\n' "$@" | "$(clang_path)" -isystem "$tools/include" -x c++ -E - >/dev/null 2>&1; }
+
+cuda_root() {
+  local nvcc folder
+  nvcc=$(readlink -f "$(command -v nvcc)") || nvcc=
+  for folder in "${CUDAToolkit_ROOT:-}" "${CUDA_PATH:-}" "$tools/targets/x86_64-linux" "${nvcc%/bin/nvcc}" \
+    "${nvcc%/bin/nvcc}/targets/x86_64-linux" /usr/local/cuda /usr/local/cuda-13*; do
+    if [[ -f $folder/include/cublasLt.h && $("$folder/bin/nvcc" --version 2>/dev/null) == *'release 13.'* ]]; then
+      echo "$folder"
+      return
+    fi
+  done
+  return 1
+}
+
+is_installed() {
+  case $1 in
+    clang) clang_path && [[ -d $(llvm_root)/include/clang/Frontend && -d $(llvm_root)/include/llvm/IR ]] ;;
+    cmake) exists cmake && printf 'cmake version 3.25\n%s\n' "$(cmake --version | sed 1q)" | sort -VC ;;
+    python) exists python3 ;;
+    gxx) exists g++ ;;
+    lit) PATH=$(llvm_root)/bin:$(llvm_root)/libexec/llvm:$PATH exists lit FileCheck ;;
+    boost) preprocesses '#include <boost/version.hpp>' '#if BOOST_VERSION < 108100' '#error' '#endif' ;;
+    gtest) preprocesses '#if !__has_include(<gtest/gtest.h>)' '#error' '#endif' ;;
+    cuda) cuda_root ;;
+    cuobjdump) PATH=$(cuda_root)/bin:$PATH exists cuobjdump nvdisasm ;;
+    clang_format | clang_tidy | clangd) llvm_program "${1/_/-}" ;;
+    *) exists "${1/_/-}" ;;
+  esac >/dev/null
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif [[ -t 0 ]]; then
+    exists sudo && sudo "$@"
+  else
+    exists sudo && sudo --non-interactive "$@"
+  fi
+}
+
+# Shows the end of a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) && return
+  tail -n 15 <<<"$output" >&2
+  return 1
+}
+
+apt_state=unknown
+install_from_apt() {
+  [[ -n ${from_apt[$1]} ]] && exists apt-get || return
+  # A Clang from conda-forge has its own C++ library, and does not see the system's.
+  if [[ $1 == boost || $1 == gtest || $1 == lit ]] && [[ -d $(llvm_root)/conda-meta ]]; then return 1; fi
+  if [[ $apt_state == unknown ]]; then
+    apt_state=refused
+    as_root true || return
+    apt_state=ready
+    # One unreachable source must not hide the packages of the others.
+    as_root apt-get update -qq >/dev/null 2>&1 || true
+  fi
+  [[ $apt_state == ready ]] && apt-get satisfy --simulate "${from_apt[$1]}" >/dev/null 2>&1 || return
+  echo "run: installing ${labels[$1]} with apt" >&2
+  quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y --no-install-recommends "${from_apt[$1]}"
+}
+
+install_from_conda() {
+  local client action=create packages toolkit=$tools/targets/x86_64-linux
+  [[ -n ${from_conda[$1]} ]] || return
+  client=$(command -v micromamba || command -v mamba || command -v conda) || return
+  [[ ! -d $tools/conda-meta ]] || action=install
+  read -r -a packages <<<"${from_conda[$1]//$'\n'/ }"
+  echo "run: installing ${labels[$1]} from conda-forge into $tools" >&2
+  quietly "$client" "$action" --yes --prefix "$tools" --override-channels --channel conda-forge "${packages[@]}" || return
+  if [[ $1 == cuda ]]; then
+    # Clang wants the whole toolkit under one folder.
+    ln -sfn ../../bin "$toolkit/bin"
+    ln -sfn ../../nvvm "$toolkit/nvvm"
+  fi
+}
+
+provide() {
+  local name missing=
+  for name; do
+    is_installed "$name" && continue
+    if { install_from_apt "$name" || install_from_conda "$name"; } && hash -r && is_installed "$name"; then
+      continue
+    elif [[ $optional == *" $name "* && -z ${CI:-} ]]; then
+      echo "run: going on without ${labels[$name]}" >&2
+    else
+      missing+="${missing:+, }${labels[$name]}"
+    fi
+  done
+  [[ -z $missing ]] || die "please install $missing (or micromamba, with which this script does it)"
+}
