@@ -29,6 +29,7 @@ struct descriptor {
   detail::tuple_key<"cluster", mn, detail::number, {.suggested = true}> cluster{};
   detail::scalar_key<"schedule", tile_schedule, {.suggested = true}> schedule{};
   detail::scalar_key<"split_k", detail::number, {.suggested = true}> split_k{};
+  detail::scalar_key<"whole_rows", bool> whole_rows{};
 };
 
 }  // namespace mathdx

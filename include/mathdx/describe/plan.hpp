@@ -73,7 +73,7 @@ constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_
   const instruction& op = instructions[wgmma_row(d)];
   if (math.size.k < op.k) return false;
   for (int warpgroups = threads / warpgroup_threads; warpgroups > 0; --warpgroups) {
-    const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, false);
+    const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);
     if (grid.m == 0) continue;
     const tiling tiles = tensor_core_tiling(math.size.m, math.size.n, 4 * grid.m, grid.n);
     const long long spare = registers - working_registers - sum_registers(tiles, math.sum);
@@ -95,11 +95,11 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
     const auto run = [&](operand which, arrangement contiguous) {
       return suggested_swizzle(d, which).order == contiguous ? max_vector_bytes / math.formats[which].bytes() : 1;
     };
-    math.tiles = fma_tiling(m, n, threads, {run(operand::a, col_major), run(operand::b, row_major)}, false);
+    math.tiles = fma_tiling(m, n, threads, {run(operand::a, col_major), run(operand::b, row_major)}, d.whole_rows);
   } else {
     math.promote = promotes_sums(d);
     if (sm != sm_90a || wgmma_row(d) == no_instruction || !plan_wgmma(d, threads, registers, math)) {
-      math.tiles = mma_tiling(m, n, threads, false);
+      math.tiles = mma_tiling(m, n, threads, d.whole_rows);
     }
   }
   math.tiles.rows.extent = tile_of(d).m;

@@ -22,7 +22,7 @@ constexpr number tile_registers(const descriptor& d) {
 constexpr int suggested_warpgroups(const descriptor& d) {
   if (wgmma_row(d) == no_instruction) return 0;
   const auto can_use = [&](int warpgroups) {
-    return wgmma_grid(instructions[wgmma_row(d)], stage_of(d).m, suggested_swizzle(d, operand::b), warpgroups, false)
+    return wgmma_grid(instructions[wgmma_row(d)], stage_of(d).m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows)
                .m != 0;
   };
   const number per_thread = tile_registers(d) / warpgroup_threads;
@@ -40,6 +40,7 @@ constexpr int suggested_block_size(const descriptor& d) {
   if (const int warpgroups = suggested_warpgroups(d)) return warpgroups * warpgroup_threads;
   // Enough threads to copy the operands quickly, but not so many that each loads more than it multiplies.
   const number registers = tile_registers(d);
+  if (d.whole_rows.value && has_tensor_cores(d)) return warp_threads * clamped(ceil_div(stage_of(d).m, 16), 1, 8);
   int threads = warp_threads;
   while (threads < warpgroup_threads && registers > 8LL * threads) threads *= 2;
   return registers > 32LL * threads ? 2 * threads : threads;

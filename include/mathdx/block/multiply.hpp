@@ -1,0 +1,40 @@
+// sums += A B, by the fastest instruction that can read the operands.
+#pragma once
+
+#include <mathdx/block/multiply_fma.hpp>
+#include <mathdx/block/multiply_mma.hpp>
+#include <mathdx/block/multiply_wgmma.hpp>
+
+namespace mathdx::detail {
+
+// With `Async` a WGMMA may still be running on return.
+template <math_plan Math, bool Async, class Sum, class Layout, class A, class B>
+MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b, bool adds = true) {
+  using threads = typename Layout::threads;
+  threads::require_threads();
+  if (!Layout::is_thread_active()) return;
+  const unsigned thread = threads::rank();
+  if constexpr (Math.mma == no_instruction) {
+    multiply_fma<Math>(sums.values, a, b, thread);
+  } else if constexpr (!uses_wgmma<Math, A, B>) {
+    multiply_mma<Math>(sums.values, a, b, thread);
+  } else {
+    constexpr bool has_rest = wgmma_k_end<Math> < Math.size.k;
+    const unsigned warpgroup = from_first_lane(thread / warpgroup_threads) * warpgroup_threads;
+    if constexpr (has_rest) multiply_mma<Math, wgmma_k_end<Math>>(sums.values, a, b, thread);
+    publish_shared_writes();
+    if constexpr (Math.promote) {
+      multiply_promoted<Math>(sums.values, a, b, warpgroup);
+    } else {
+      start_wgmma<Math>(sums.values, a, b, warpgroup, adds || has_rest);
+      if constexpr (!Async) {
+        ptx::wgmma_wait<0>();
+        pin_sums(sums.values);
+      }
+    }
+  }
+  // Every execute_async counts as one group for wait<Later>, even where it has already finished.
+  if constexpr (Async && Math.wgmma != no_instruction && !uses_wgmma<Math, A, B>) ptx::wgmma_commit();
+}
+
+}  // namespace mathdx::detail

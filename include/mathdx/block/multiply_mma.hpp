@@ -1,0 +1,125 @@
+// sums += A B by mma.sync, each warp on its own part of the tile.
+#pragma once
+
+#include <mathdx/block/mma_operand.hpp>
+
+namespace mathdx::detail {
+
+template <precision P, class Word>
+MATHDX_DEVICE Word negated(Word word) {
+  if constexpr (P == f64) {
+    return -word;
+  } else {
+    return word ^ (bytes_of(P) == 1 ? 0x80808080 : bytes_of(P) == 2 ? 0x80008000 : 0x80000000);
+  }
+}
+
+// Four sums: rows g and g + 8 of two columns. An instruction with eight rows runs twice.
+template <int Row, class Real, class Word, int AlongK>
+MATHDX_DEVICE void mma_real(Real* sums, const Word (&a)[2][AlongK], const Word (&b)[AlongK]) {
+  if constexpr (instructions[Row].m == 8) {
+    ptx::mma<Row>(sums, a[0], b);
+    ptx::mma<Row>(sums + 2, a[1], b);
+  } else {
+    Word interleaved[2 * AlongK];
+    MATHDX_UNROLL
+    for (int i = 0; i < 2 * AlongK; ++i) interleaved[i] = a[i % 2][i / 2];
+    ptx::mma<Row>(sums, interleaved, b);
+  }
+}
+
+template <math_plan Math, class Sum, class A, class B>
+MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
+  using real = real_type<instructions[Math.mma].sum>;
+  real parts[2][4]{};
+  MATHDX_UNROLL
+  for (int i = 0; i < (Math.promote ? 0 : 4); ++i) {
+    if constexpr (Math.sum.complex) {
+      parts[0][i] = sums[i].real();
+      parts[1][i] = sums[i].imag();
+    } else {
+      parts[0][i] = static_cast<real>(sums[i]);
+    }
+  }
+  mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
+  if constexpr (Math.sum.complex) {
+    typename B::word minus_imaginary[B::along_k];
+    MATHDX_UNROLL
+    for (int i = 0; i < B::along_k; ++i) minus_imaginary[i] = negated<Math.formats.b.part>(b.at[1][group][i]);
+    mma_real<Math.mma>(parts[1], a.at[0], b.at[1][group]);
+    mma_real<Math.mma>(parts[0], a.at[1], minus_imaginary);
+    mma_real<Math.mma>(parts[1], a.at[1], b.at[0][group]);
+  }
+  MATHDX_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    Sum result;
+    if constexpr (Math.sum.complex) {
+      result = {parts[0][i], parts[1][i]};
+    } else {
+      result = static_cast<Sum>(parts[0][i]);
+    }
+    sums[i] = Math.promote ? sums[i] + result : result;
+  }
+}
+
+enum class mma_loads : std::uint8_t { fastest, by_value, partial };
+
+template <math_plan Math, mma_loads Loads, int Groups, bool IsA, class Operand>
+MATHDX_DEVICE auto load_lines(const Operand& from, int line, int k, unsigned lane) {
+  constexpr bool overhangs = (IsA ? Math.tiles.rows : Math.tiles.cols).covered() > Operand::lines;
+  if constexpr (Loads == mma_loads::fastest && may_use_ldmatrix<Operand>()) {
+    return load_by_ldmatrix<Math.mma, Groups, IsA, overhangs>(from, line, k, lane);
+  } else {
+    return load_by_value<Math.mma, Groups, overhangs, Loads == mma_loads::partial>(from, line, k, lane);
+  }
+}
+
+template <math_plan Math, mma_loads Loads, class Sum, class A, class B>
+MATHDX_DEVICE void mma_step(Sum* sums, const A& a, const B& b, int k, unsigned thread) {
+  constexpr axis rows = Math.tiles.rows;
+  constexpr int col_blocks = Math.tiles.cols.blocks;
+  const position warp = Math.tiles.warp_origin(thread);
+  const unsigned lane = thread % warp_threads;
+
+  mma_registers<Math.mma, A::kind> from_a[rows.blocks];
+  MATHDX_UNROLL
+  for (int i = 0; i < rows.blocks; ++i) {
+    if constexpr (A::in_registers) {
+      from_a[i] = load_from_registers<Math.mma>(a, i, k);
+    } else {
+      from_a[i] = load_lines<Math, Loads, 2, true>(a, warp.row + i * rows.block_stride, k, lane);
+    }
+  }
+  MATHDX_UNROLL
+  for (int j = 0; j < col_blocks; j += 2) {
+    const bool both = col_blocks % 2 == 0 || j + 1 < col_blocks;
+    const auto from_b = both ? load_lines<Math, Loads, 2, false>(b, warp.col + 8 * j, k, lane)
+                             : load_lines<Math, Loads, 1, false>(b, warp.col + 8 * j, k, lane);
+    MATHDX_UNROLL
+    for (int i = 0; i < 2 * rows.blocks; ++i) {
+      if (both || i % 2 == 0) mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
+    }
+  }
+}
+
+// Covers k from `Begin` on.
+template <math_plan Math, int Begin = 0, class Sum, class A, class B>
+MATHDX_DEVICE void multiply_mma(Sum* sums, const A& a, const B& b, unsigned thread) {
+  constexpr int step = instructions[Math.mma].k;
+  constexpr int steps = (Math.size.k - Begin) / step;
+  constexpr int end = Begin + steps * step;
+  if constexpr (steps > 0) {
+    constexpr int unrolled = A::in_registers ? steps : clamped(1024 / Math.tiles.values(), 1, 8);
+    if (allows_ldmatrix(a) && allows_ldmatrix(b)) {
+#pragma unroll unrolled
+      for (int k = Begin; k < end; k += step) mma_step<Math, mma_loads::fastest>(sums, a, b, k, thread);
+    } else if constexpr (may_use_ldmatrix<A>() || may_use_ldmatrix<B>()) {
+      constexpr int least_unrolled = A::in_registers ? steps : 1;
+#pragma unroll least_unrolled
+      for (int k = Begin; k < end; k += step) mma_step<Math, mma_loads::by_value>(sums, a, b, k, thread);
+    }
+  }
+  if constexpr (end < Math.size.k) mma_step<Math, mma_loads::partial>(sums, a, b, end, thread);
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,188 @@
+// One value for each row, or each column, of a tile, held by every thread that has a sum there.
+#pragma once
+
+#include <mathdx/block/place.hpp>
+#include <mathdx/block/transfer.hpp>
+
+namespace mathdx {
+namespace detail {
+
+// Products whose threads own the same rows have the same map, whatever their columns.
+template <bool OfRows, axis Along, axis Across, group_plan Group>
+struct vector_map {
+  static constexpr bool of_rows = OfRows;
+  static constexpr axis along = Along;
+  using layout = register_layout<OfRows ? tiling{Along, Across} : tiling{Across, Along}, Group>;
+
+  static MATHDX_DEVICE int first() { return OfRows ? layout::origin().row : layout::origin().col; }
+  // Of the threads that hold a value, one stores it.
+  static MATHDX_DEVICE bool leads() { return (OfRows ? layout::origin().col : layout::origin().row) == 0; }
+};
+
+constexpr axis threads_only(const axis& a) { return {.lanes = a.lanes, .warps = a.warps}; }
+
+template <bool OfRows, tiling Tiles, group_plan Group>
+vector_map<OfRows, OfRows ? Tiles.rows : Tiles.cols, threads_only(OfRows ? Tiles.cols : Tiles.rows), Group> map_along(
+    register_layout<Tiles, Group>);
+
+template <bool OfRows, class Layout>
+using vector_map_of = decltype(map_along<OfRows>(Layout{}));
+
+template <class T>
+concept any_vector = requires { typename T::vector_map; };
+
+template <class Vector, class Map>
+constexpr bool check_vector() {
+  if constexpr (!any_vector<Vector>) {
+    misuse<"vector", "a vector's transform takes only other vectors, not %0", Vector>{};
+    return false;
+  } else if constexpr (Vector::vector_map::of_rows != Map::of_rows) {
+    misuse<"vector", "a row_vector and a col_vector do not line up">{};
+    return false;
+  } else if constexpr (Vector::length != Map::along.extent) {
+    misuse<"vector", "the vector has %0 values, but %1 are needed", value<Vector::length>, value<Map::along.extent>>{};
+    return false;
+  } else if constexpr (Vector::vector_map::layout::tiles != Map::layout::tiles) {
+    misuse<"vector", "the vector's values are in other threads; give both products '.whole_rows = true'">{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
+template <class Vector, class Layout>
+constexpr bool check_vector_of() {
+  return check_vector<Vector, vector_map_of<Vector::vector_map::of_rows, Layout>>();
+}
+
+}  // namespace detail
+
+// A row_vector or a col_vector.
+template <class T, class Map>
+struct tile_vector {
+  using value_type = T;
+  using vector_map = Map;
+  static constexpr int length = Map::along.extent;
+
+  T values[Map::along.values()];
+
+  static constexpr int size() { return Map::along.values(); }
+  MATHDX_DEVICE T& operator[](int index) { return values[index]; }
+  MATHDX_DEVICE const T& operator[](int index) const { return values[index]; }
+
+  // x = f(x, others...) or f(x, others..., position in the tile).
+  template <class F, class... Others>
+  MATHDX_DEVICE void transform(F&& f, const Others&... others) {
+    if constexpr (!(detail::check_vector<Others, Map>() && ...)) {
+    } else if constexpr (requires { detail::as_element(f(values[0], others[0]...)); }) {
+      visit(length, [&](int i, int) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]...)); });
+    } else if constexpr (requires { detail::as_element(f(values[0], others[0]..., 0)); }) {
+      visit(length, [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]..., at)); });
+    } else {
+      detail::misuse<"transform", "the function must take a %0 and %1 more values, with or without an int, and return a number",
+                     T, detail::value<sizeof...(Others)>>{};
+    }
+  }
+
+  // The first `count` values, from or to consecutive elements.
+  template <detail::storable Stored>
+  MATHDX_DEVICE void load(const Stored* from, long long count = length) {
+    visit(count, [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(from[at]); });
+  }
+  template <detail::storable Stored>
+  MATHDX_DEVICE void store(Stored* to, long long count = length) const {
+    if (Map::leads()) visit(count, [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
+  }
+
+  // The value that goes with a sum.
+  template <class Layout>
+  static constexpr int index_for(int index) {
+    const detail::tiling& tiles = Layout::tiles;
+    const int block = index / (tiles.rows.run * tiles.cols.run);
+    if (Map::of_rows) return block / tiles.cols.blocks * tiles.rows.run + index / tiles.cols.run % tiles.rows.run;
+    return block % tiles.cols.blocks * tiles.cols.run + index % tiles.cols.run;
+  }
+
+ private:
+  template <class Visit>
+  static MATHDX_DEVICE void visit(long long count, Visit each) {
+    if (!Map::layout::is_thread_active()) return;
+    MATHDX_UNROLL
+    for (int i = 0; i < size(); ++i) {
+      const int at = Map::first() + Map::along.offset(i);
+      if ((count >= length || at < count) && (!Map::along.overhangs() || at < length)) each(i, at);
+    }
+  }
+};
+
+namespace detail {
+
+template <bool OfRows, class Layout, class T>
+MATHDX_DEVICE auto make_vector(const T& value) {
+  tile_vector<T, vector_map_of<OfRows, Layout>> made;
+  MATHDX_UNROLL
+  for (T& each : made.values) each = value;
+  return made;
+}
+
+template <class T>
+MATHDX_DEVICE T from_other_lane(const T& value, int lane_mask) {
+  struct words {
+    unsigned word[sizeof(T) / 4];
+  };
+  auto raw = same_bits<words>(value);
+  MATHDX_UNROLL
+  for (unsigned& word : raw.word) word = __shfl_xor_sync(all_lanes, word, lane_mask);
+  return same_bits<T>(raw);
+}
+
+// Combines each row's, or column's, sums inside the matrix. `op` needs no identity: `has` tracks empty shares.
+template <bool OfRows, bool Whole, class T, class Layout, class Op>
+MATHDX_DEVICE auto reduce_within(const fragment<T, Layout>& sums, extents valid, Op op) {
+  constexpr tiling tiles = Layout::tiles;
+  constexpr axis across = OfRows ? tiles.cols : tiles.rows;
+  constexpr int lane_step = OfRows ? 1 : tiles.cols.lanes;
+  const int room = OfRows ? valid.cols - Layout::origin().col : valid.rows - Layout::origin().row;
+  auto reduced = make_vector<OfRows, Layout>(T{});
+  MATHDX_UNROLL
+  for (int i = 0; i < reduced.size(); ++i) {
+    const auto sum_at = [&](int j) MATHDX_LAMBDA { return sums[OfRows ? tiles.index(i, j) : tiles.index(j, i)]; };
+    T result = sum_at(0);
+    bool has = Whole || room > 0;
+    MATHDX_UNROLL
+    for (int j = 1; j < across.values(); ++j) {
+      if (Whole || across.offset(j) < room) result = op(result, sum_at(j));
+    }
+    MATHDX_UNROLL
+    for (int lanes = 1; lanes < across.lanes; lanes *= 2) {
+      const T other = from_other_lane(result, lanes * lane_step);
+      if (Whole || from_other_lane(static_cast<int>(has), lanes * lane_step) != 0) {
+        result = has ? op(result, other) : other;
+        has = true;
+      }
+    }
+    reduced[i] = result;
+  }
+  return reduced;
+}
+
+template <bool OfRows, class T, class Layout, class Place, class Op>
+MATHDX_DEVICE auto reduce(const fragment<T, Layout>& sums, const Place& place, Op op) {
+  constexpr axis across = OfRows ? Layout::tiles.cols : Layout::tiles.rows;
+  if constexpr (!requires { T(op(sums[0], sums[0])); }) {
+    misuse<"functor", "a reduction's function must combine two values of type %0", T>{};
+  } else if constexpr (across.warps > 1 || (across.lanes > 1 && Layout::tiles.lanes() != warp_threads)) {
+    misuse<"whole-rows", "%0",
+           std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
+                              words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
+  } else if constexpr (device_pass) {
+    if (Layout::is_thread_active()) {
+      if (!across.overhangs() && place.is_whole()) return reduce_within<OfRows, true>(sums, {}, op);
+      return reduce_within<OfRows, false>(sums, place.valid(), op);
+    }
+  }
+  return make_vector<OfRows, Layout>(T{});
+}
+
+}  // namespace detail
+}  // namespace mathdx

@@ -1,0 +1,73 @@
+// A matrix, or a batch of them, in global memory.
+#pragma once
+
+#include <mathdx/layout/tensor.hpp>
+#include <mathdx/layout/window.hpp>
+
+namespace mathdx {
+
+template <class T>
+struct matrix_view {
+  T* data = nullptr;
+  long long rows = 0, cols = 0;
+  mathdx::arrangement arrangement = row_major;
+  long long ld = 1;
+  long long batch_count = 1;
+  long long batch_stride = 0;  // in elements
+
+  constexpr long long row_stride() const { return arrangement == row_major ? ld : 1; }
+  constexpr long long col_stride() const { return arrangement == row_major ? 1 : ld; }
+  constexpr T& operator()(long long row, long long col) const { return data[row * row_stride() + col * col_stride()]; }
+
+  constexpr matrix_view batched(long long count, long long stride) const {
+    return {data, rows, cols, arrangement, ld, count, stride};
+  }
+  // A matrix that is not batched serves every index.
+  MATHDX_HOST_DEVICE matrix_view batch(long long index) const {
+    return {detail::advanced(data, batch_count == 1 ? 0 : index * batch_stride), rows, cols, arrangement, ld};
+  }
+  template <class Const>
+    requires(std::is_same_v<Const, const T> && !std::is_const_v<T>)
+  constexpr operator matrix_view<Const>() const {
+    return {data, rows, cols, arrangement, ld, batch_count, batch_stride};
+  }
+};
+
+template <class T>
+constexpr auto matrix(T* data, long long rows, long long cols, arrangement order, long long ld) {
+  if constexpr (detail::check_storable<T>()) {
+    return matrix_view<T>{data, rows, cols, order, ld};
+  } else {
+    return matrix_view<float>{};
+  }
+}
+
+template <class T>
+constexpr auto matrix(T* data, long long rows, long long cols, arrangement order) {
+  return matrix(data, rows, cols, order, detail::greater(order == row_major ? cols : rows, 1LL));
+}
+
+namespace detail {
+
+// The window whose first element is (row, col).
+template <int Rows, int Cols, arrangement Order, class T>
+MATHDX_HOST_DEVICE auto window_at(const matrix_view<T>& whole, long long row, long long col) {
+  const auto inside = [](long long start, long long extent, long long most) {
+    return static_cast<int>(start < 0 ? 0 : clamped(extent - start, 0LL, most));
+  };
+  using layout = window_layout<Rows, Cols, Order>;
+  return tensor<T, layout>(
+      advanced(whole.data, row * whole.row_stride() + col * whole.col_stride()),
+      {whole.row_stride(), whole.col_stride(), {inside(row, whole.rows, Rows), inside(col, whole.cols, Cols)}});
+}
+
+}  // namespace detail
+
+// Tile (i, j) of a matrix. It reads as zero beyond the matrix's edge, and drops writes there.
+template <class T, int Rows, int Cols, arrangement Order>
+MATHDX_HOST_DEVICE auto get_tile(const matrix_view<T>& whole, detail::tile_dim<Rows, Cols, Order> /*dim*/, long long i,
+                                 long long j) {
+  return detail::window_at<Rows, Cols, Order>(whole, i * Rows, j * Cols);
+}
+
+}  // namespace mathdx

@@ -1,0 +1,66 @@
+// Values as raw bits, and aligned runs of them, which is how the library moves every type.
+#pragma once
+
+#include <cstdint>
+
+#include <mathdx/config.hpp>
+#include <mathdx/numeric/types.hpp>
+
+namespace mathdx::detail {
+
+using vector128 = std::uint32_t __attribute__((vector_size(16)));
+
+template <int Bytes>
+using bits = __type_pack_element<__builtin_ctz(Bytes), std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t,
+                                 vector128>;
+
+template <format F>
+struct element {
+  static constexpr format kind = F;
+  bits<bytes_of(F.part)> parts[F.complex ? 2 : 1];
+};
+
+template <class T>
+inline constexpr bool is_element = false;
+template <format F>
+inline constexpr bool is_element<element<F>> = true;
+
+template <format F, int Count>
+struct run {
+  element<F> values[Count];
+};
+
+// Unlike std::bit_cast, this takes CUDA's half types, which are not trivially copyable everywhere.
+template <class To, class From>
+MATHDX_HOST_DEVICE To same_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To));
+  return to;
+}
+
+template <int Bytes>
+struct __attribute__((may_alias)) memory_word {
+  bits<Bytes> value;
+};
+
+// One access of the whole of T, which must be aligned to its size.
+template <class T>
+MATHDX_HOST_DEVICE T load_aligned(const void* address) {
+  const bits<sizeof(T)> word = static_cast<const memory_word<sizeof(T)>*>(address)->value;
+  return same_bits<T>(word);
+}
+
+template <class T>
+MATHDX_HOST_DEVICE void store_aligned(void* address, const T& value) {
+  static_cast<memory_word<sizeof(T)>*>(address)->value = same_bits<bits<sizeof(T)>>(value);
+}
+
+template <bool Conjugate, format F>
+MATHDX_HOST_DEVICE element<F> conjugated_if(element<F> value) {
+  using part = bits<bytes_of(F.part)>;
+  if constexpr (Conjugate && F.complex) value.parts[1] ^= static_cast<part>(part{1} << (8 * sizeof(part) - 1));
+  return value;
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,62 @@
+// alpha x + beta y, in a type wide enough that only the final narrowing rounds or saturates.
+#pragma once
+
+#include <mathdx/numeric/convert.hpp>
+
+namespace mathdx::detail {
+
+template <class T>
+concept scalar = storable<T> || requires { typename T::referenced_type; };
+
+template <class T>
+inline constexpr format kind_of = decltype(as_element(std::declval<T>()))::kind;
+
+// Integer sums are scaled in 64 bits, or in double by a floating alpha or beta.
+template <class Sum, class... Scalars>
+constexpr format scaling_format() {
+  constexpr format sum = kind_of<Sum>;
+  if (is_floating(sum.part)) return {sum.part == f64 ? f64 : f32, sum.complex};
+  if ((is_floating(kind_of<Scalars>.part) || ...)) return {f64};
+  return {sum.part == u64 ? u64 : i64};
+}
+
+template <class T>
+MATHDX_HOST_DEVICE bool is_zero(const T& x) {
+  return widen(x) == decltype(widen(x)){};
+}
+
+// Integers wrap, as the tensor cores' do, rather than overflow.
+template <class T>
+MATHDX_HOST_DEVICE T multiply_add(T x, T y, T z) {
+  if constexpr (std::is_integral_v<T>) {
+    using wrapping = std::make_unsigned_t<T>;
+    return static_cast<T>(static_cast<wrapping>(x) * static_cast<wrapping>(y) + static_cast<wrapping>(z));
+  } else if constexpr (std::is_same_v<T, float>) {
+    return __builtin_fmaf(x, y, z);
+  } else if constexpr (std::is_same_v<T, double>) {
+    return __builtin_fma(x, y, z);
+  } else {
+    return {multiply_add(-x.imag(), y.imag(), multiply_add(x.real(), y.real(), z.real())),
+            multiply_add(x.imag(), y.real(), multiply_add(x.real(), y.imag(), z.imag()))};
+  }
+}
+
+template <class Scaled, class Factor, class X>
+MATHDX_HOST_DEVICE Scaled scaled(const Factor& factor, const X& x) {
+  if constexpr (std::is_integral_v<Scaled>) {
+    return multiply_add(static_cast<Scaled>(widen(factor)), convert<Scaled>(x), Scaled{});
+  } else {
+    return convert<Scaled>(factor) * convert<Scaled>(x);
+  }
+}
+
+template <class Scaled, class Factor, class X>
+MATHDX_HOST_DEVICE Scaled add_scaled(Scaled sum, const Factor& factor, const X& x) {
+  if constexpr (std::is_integral_v<Scaled>) {
+    return multiply_add(static_cast<Scaled>(widen(factor)), convert<Scaled>(x), sum);
+  } else {
+    return multiply_add(convert<Scaled>(factor), convert<Scaled>(x), sum);
+  }
+}
+
+}  // namespace mathdx::detail

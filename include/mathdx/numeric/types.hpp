@@ -1,0 +1,103 @@
+// Which C++ type holds which precision. CUDA's own types are only declared: their headers take long to compile.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <mathdx/describe/precision.hpp>
+#include <mathdx/misuse.hpp>
+#include <mathdx/numeric/complex.hpp>
+#include <mathdx/numeric/minifloat.hpp>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's names.
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+struct float2;
+struct double2;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace mathdx {
+
+// A float rounded to tf32's ten mantissa bits.
+class tfloat32 {
+ public:
+  constexpr tfloat32() = default;
+  constexpr tfloat32(float value) : value_(detail::round_to_tf32(value)) {}
+  constexpr operator float() const { return value_; }
+
+ private:
+  float value_;
+};
+
+namespace detail {
+
+template <precision P>
+using real_type =
+    __type_pack_element<static_cast<int>(P), __nv_fp8_e4m3, __nv_fp8_e5m2, __half, __nv_bfloat16, tfloat32, float,
+                        double, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
+                        std::uint32_t, std::uint64_t>;
+
+template <format F>
+using value_type = std::conditional_t<F.complex, complex<real_type<F.part>>, real_type<F.part>>;
+
+// Has a member `value` for each type that the library can read and write.
+template <class T>
+struct stored_format {};
+
+template <precision P, bool Complex = false>
+struct known_format {
+  static constexpr format value{P, Complex};
+};
+
+template <class T>
+concept storable = requires { stored_format<std::remove_cv_t<T>>::value; };
+
+template <class T>
+inline constexpr format format_in = stored_format<std::remove_cv_t<T>>::value;
+
+constexpr precision integer_precision(int bytes, bool is_signed) {
+  return static_cast<precision>(static_cast<int>(is_signed ? i8 : u8) + __builtin_ctz(bytes));
+}
+
+template <class T>
+  requires(std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8)
+struct stored_format<T> : known_format<integer_precision(sizeof(T), std::is_signed_v<T>)> {};
+template <template <class> class Complex, storable T>
+  requires(std::is_same_v<Complex<T>, complex<T>> || standard_complex<Complex<T>>)
+struct stored_format<Complex<T>> : known_format<format_in<T>.part, true> {};
+// clang-format off
+template <> struct stored_format<__nv_fp8_e4m3> : known_format<e4m3> {};
+template <> struct stored_format<__nv_fp8_e5m2> : known_format<e5m2> {};
+template <> struct stored_format<__half> : known_format<f16> {};
+template <> struct stored_format<__nv_bfloat16> : known_format<bf16> {};
+template <> struct stored_format<tfloat32> : known_format<tf32> {};
+template <> struct stored_format<float> : known_format<f32> {};
+template <> struct stored_format<double> : known_format<f64> {};
+template <> struct stored_format<float2> : known_format<f32, true> {};
+template <> struct stored_format<double2> : known_format<f64, true> {};
+// clang-format on
+
+template <class T>
+constexpr bool check_storable() {
+  if constexpr (!storable<T>) {
+    misuse<"value-type", "%0 is not a matrix value; use a floating, integer or complex type such as float or __half",
+           T>{};
+  }
+  return storable<T>;
+}
+
+template <class T>
+constexpr precision checked_precision() {
+  if constexpr (check_storable<T>()) return format_in<T>.part;
+  return f32;
+}
+
+}  // namespace detail
+
+// Of a complex type, the precision of its parts.
+template <class T>
+inline constexpr precision precision_of = detail::checked_precision<T>();
+
+}  // namespace mathdx

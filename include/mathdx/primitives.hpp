@@ -1,0 +1,88 @@
+// One function for each PTX instruction. They are defined in runtime/primitives, and the plugin links them in.
+#pragma once
+
+#include <cstdint>
+
+// Shared memory is addressed by 32-bit offsets, as the instructions do.
+namespace mathdx::detail::ptx {
+
+// Matrix instructions. `Row` is a row of the instruction table.
+template <int Row, class Sum, class Register>
+__device__ void mma(Sum* sums, const Register* a, const Register* b);
+template <int Row, int N, bool TransposeA, bool TransposeB, class Sum>
+__device__ void wgmma(Sum* sums, std::uint64_t a, std::uint64_t b, bool accumulate);
+template <int Row, int N, bool TransposeB>
+__device__ void wgmma_from_registers(float* sums, const unsigned* a, std::uint64_t b, bool accumulate);
+__device__ void wgmma_fence();
+__device__ void wgmma_commit();
+template <int Pending>
+__device__ void wgmma_wait();
+// Keeps the compiler from moving uses of a register across the instructions around this one.
+__device__ void pin(float& value);
+__device__ void pin(int& value);
+__device__ void pin(unsigned& value);
+
+// Copies: ldmatrix from sm_75, cp.async from sm_80, the rest from sm_90.
+template <int Count, bool Transpose>
+__device__ void ldmatrix(unsigned* registers, unsigned address);
+template <bool Transpose>
+__device__ void stmatrix(unsigned address, const unsigned* four_registers);
+template <int Bytes>
+__device__ void cp_async(unsigned destination, const void* source, int source_bytes);
+__device__ void cp_async_commit();
+template <int Pending>
+__device__ void cp_async_wait();
+__device__ void cp_async_wait_all();
+__device__ void prefetch_tensor_map(const void* map);
+__device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
+__device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
+                                   std::uint16_t blocks);
+__device__ void tma_store(const void* map, int x, int y, int z, unsigned source);
+__device__ void tma_store_commit();
+template <int Pending>
+__device__ void tma_store_wait_read();
+__device__ void tma_store_wait_all();
+
+// Barriers and fences: named barriers everywhere, the rest from sm_90.
+template <int Id>
+__device__ void barrier_sync(int threads);
+__device__ void mbarrier_init(unsigned barrier, int arrivals);
+__device__ void mbarrier_invalidate(unsigned barrier);
+__device__ void mbarrier_arrive(unsigned barrier);
+__device__ void mbarrier_arrive_in_block(unsigned barrier, unsigned cluster_rank);
+__device__ void mbarrier_arrive_expecting(unsigned barrier, int bytes);
+__device__ bool mbarrier_try_wait(unsigned barrier, unsigned parity);
+__device__ void fence_mbarrier_init();
+__device__ void fence_async_proxy();
+__device__ void cluster_arrive();
+__device__ void cluster_wait();
+
+// Threads and blocks.
+__device__ unsigned cluster_rank();
+__device__ unsigned cluster_blocks();
+__device__ unsigned dynamic_shared_bytes();
+__device__ bool elect_one();
+template <int Count>
+__device__ void raise_registers();
+template <int Count>
+__device__ void lower_registers();
+__device__ void wait_for_earlier_grids();
+__device__ void let_later_grids_start();
+
+// Conversions, to nearest even: f16 everywhere, pairs from sm_80, fp8 from sm_89. `low` lands in the low bits.
+__device__ float from_f16(std::uint16_t bits);
+__device__ std::uint16_t to_f16(float value);
+__device__ unsigned to_f16x2(float low, float high);
+__device__ unsigned to_bf16x2(float low, float high);
+__device__ std::uint16_t to_e4m3x2(float low, float high);
+__device__ std::uint16_t to_e5m2x2(float low, float high);
+
+// Each ends the kernel at a label that names the mistake, which mathdx-sim prints. A call to printf or assert
+// would make ptxas serialise every WGMMA in the kernel.
+__device__ void trap_too_few_threads();
+__device__ void trap_too_little_shared_memory();
+__device__ void trap_operand_misplaced();
+__device__ void trap_leading_dimension();
+__device__ void trap_pipeline_not_prepared();
+
+}  // namespace mathdx::detail::ptx

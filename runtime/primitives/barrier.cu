@@ -1,0 +1,62 @@
+// Barriers, fences and waits.
+#include "primitive.hpp"
+
+namespace mathdx::detail::ptx {
+
+#define MATHDX_BARRIER_SYNC(id)                                        \
+  template <>                                                          \
+  MATHDX_PRIMITIVE void barrier_sync<id>(int threads) {                \
+    asm volatile("barrier.sync " #id ", %0;" ::"r"(threads) : "memory"); \
+  }
+MATHDX_FOR_0_TO_7(MATHDX_BARRIER_SYNC)
+
+MATHDX_PRIMITIVE void mbarrier_init(unsigned barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+MATHDX_PRIMITIVE void mbarrier_invalidate(unsigned barrier) {
+  asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
+MATHDX_PRIMITIVE void mbarrier_arrive(unsigned barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+MATHDX_PRIMITIVE void mbarrier_arrive_in_block(unsigned barrier, unsigned cluster_rank) {
+  unsigned remote = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(barrier), "r"(cluster_rank));
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(remote) : "memory");
+}
+
+MATHDX_PRIMITIVE void mbarrier_arrive_expecting(unsigned barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
+}
+
+MATHDX_PRIMITIVE bool mbarrier_try_wait(unsigned barrier, unsigned parity) {
+  unsigned done = 0;
+  asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+               : "=r"(done) : "r"(barrier), "r"(parity) : "memory");
+  return done != 0;
+}
+
+MATHDX_PRIMITIVE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+MATHDX_PRIMITIVE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+// Relaxed, because a release would wait for every earlier store to reach the L2 cache.
+MATHDX_PRIMITIVE void cluster_arrive() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
+MATHDX_PRIMITIVE void cluster_wait() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+
+MATHDX_PRIMITIVE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+MATHDX_PRIMITIVE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+#define MATHDX_WGMMA_WAIT(pending)                                           \
+  template <>                                                                \
+  MATHDX_PRIMITIVE void wgmma_wait<pending>() {                              \
+    asm volatile("wgmma.wait_group.sync.aligned " #pending ";" ::: "memory"); \
+  }
+MATHDX_FOR_0_TO_7(MATHDX_WGMMA_WAIT)
+
+MATHDX_PRIMITIVE void pin(float& value) { asm volatile("" : "+f"(value)); }
+MATHDX_PRIMITIVE void pin(int& value) { asm volatile("" : "+r"(value)); }
+MATHDX_PRIMITIVE void pin(unsigned& value) { asm volatile("" : "+r"(value)); }
+
+}  // namespace mathdx::detail::ptx
