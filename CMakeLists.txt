@@ -20,7 +20,6 @@ include(settings)
 include(cuda_program)
 
 set(parts plugin runtime/primitives runtime/host runtime/simulator)
-include(${PROJECT_SOURCE_DIR}/local.cmake OPTIONAL)
 foreach(part IN LISTS parts)
   add_subdirectory(${part})
 endforeach()

@@ -1,0 +1,48 @@
+// The demo: the linear sample's plan, its error and, on a GPU, its speed beside cuBLAS.
+#include <cstdio>
+#include <cstdlib>
+
+#include "linear_layer.hpp"
+
+namespace bench {
+namespace {
+
+void demonstrate() {
+  const bool simulated = std::getenv("MATHDX_SIM") != nullptr;
+  const problem task = linear_problem(simulated ? shape{200, 328, 136} : cube(4096));
+  const runner layer = [&](const operands& on) { launch_linear(task, on); };
+  cudaDeviceProp device{};
+  require(cudaGetDeviceProperties(&device, 0));
+
+  // The binary holds these two; any other GPU runs sm_80's code.
+  using product = mathdx::matmul_of<sample::linear>;
+  constexpr auto hopper_plan = product::plan(mathdx::sm_90a);
+  constexpr auto ampere_plan = product::plan(mathdx::sm_80);
+  std::printf("kernel  y = relu(x w + bias) in bf16, from samples/linear.hpp\n");
+  std::printf("size    %s\n", to_string(task.size).c_str());
+  std::printf("device  %s\n", device.name);
+  std::printf("plan    %s\n", mathdx::to_string(device.major == 9 ? hopper_plan : ampere_plan).c_str());
+
+  const verdict result = check(task, layer);
+  std::printf("error   at most %.3g against an f64 reference, on values up to %.3g; every element within its bound\n",
+              result.largest_error, result.largest_value);
+  if (simulated) {
+    std::printf("speed   needs a GPU\n");
+    return;
+  }
+  const outcome speed = measure_beside_peers(task, layer, effort::full);
+  std::printf("speed   %.0f TFLOP/s with the epilogue; cuBLAS's best, without it, %.0f TFLOP/s\n",
+              speed.operations / speed.seconds / 1e12, speed.operations / speed.peer_seconds / 1e12);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main() {
+  try {
+    bench::demonstrate();
+  } catch (const std::exception& fault) {
+    std::fprintf(stderr, "mathdx-demo: %s\n", fault.what());
+    return 1;
+  }
+}
