@@ -8,6 +8,10 @@
 namespace mathdx::plugin {
 namespace {
 
+constexpr std::array<StringRef, 9> silenceable_tags{"deprecated",   "divergent-call", "epilogue-barrier",
+                                                    "launch",       "launch-bounds",  "missing-barrier",
+                                                    "missing-wait", "shared-memory",  "slow-path"};
+
 class action : public PluginASTAction {
  public:
   // Launch bounds and parameters must be in place before code is generated.
@@ -15,29 +19,30 @@ class action : public PluginASTAction {
 
   bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
     for (StringRef argument : arguments) {
-      if (argument.consume_front("no-")) {
-        silenced_.insert(argument);
+      if (argument.starts_with("no-") && llvm::is_contained(silenceable_tags, argument.drop_front(3))) {
+        options_.silenced.insert(argument.drop_front(3));
         continue;
       }
       DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
       diagnostics.Report(diagnostics.getCustomDiagID(
           DiagnosticsEngine::Error,
-          "unknown plugin argument '%0'; -fplugin-arg-mathdx-no-TAG silences a warning [mathdx-toolchain]"))
-          << argument;
+          "unknown plugin argument '%0'; -fplugin-arg-mathdx-no-TAG silences one of %1 [mathdx-toolchain]"))
+          << argument << llvm::join(silenceable_tags, ", ");
     }
     return true;
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
     compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(add_link_pass);
-    return std::make_unique<consumer>(silenced_);
+    options_.remarks = compiler.getCodeGenOpts().OptimizationRemark.patternMatches("mathdx");
+    return std::make_unique<consumer>(options_);
   }
 
  private:
-  llvm::StringSet<> silenced_;
+  reporting_options options_;
 };
 
-const FrontendPluginRegistry::Add<action> registration("mathdx", "matrix products inside CUDA kernels");
+const FrontendPluginRegistry::Add<action> action_registration("mathdx", "matrix products inside CUDA kernels");
 
 }  // namespace
 }  // namespace mathdx::plugin

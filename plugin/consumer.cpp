@@ -5,13 +5,28 @@
 #include "checks/checks.hpp"
 #include "product/answers.hpp"
 #include "product/function.hpp"
+#include "support/calls.hpp"
 #include "support/library.hpp"
 
 namespace mathdx::plugin {
 
 void consumer::InitializeSema(Sema& sema) {
-  unit_.emplace(sema, silenced_);
+  unit_.emplace(sema, options_);
   quieten_lost_names(*unit_);
+}
+
+bool consumer::HandleTopLevelDecl(DeclGroupRef group) {
+  for (const Decl* declaration : group) collect_bodies(declaration);
+  return true;
+}
+
+void consumer::collect_bodies(const Decl* declaration) {
+  if (!unit_ || !is_users(declaration)) return;
+  if (isa<NamespaceDecl, LinkageSpecDecl>(declaration)) {
+    for (const Decl* inner : cast<DeclContext>(declaration)->decls()) collect_bodies(inner);
+  } else if (const auto* function = dyn_cast<FunctionDecl>(declaration)) {
+    if (function->doesThisDeclarationHaveABody() && !function->isTemplated()) unit_->bodies.insert(function);
+  }
 }
 
 void consumer::HandleTagDeclDefinition(TagDecl* tag) {
@@ -31,6 +46,14 @@ void consumer::HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) {
 void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   if (!unit_) return;
   check_forward_declarations(*unit_);
+  if (unit_->sema.Diags.hasUncompilableErrorOccurred() || !unit_->library_is_usable.value_or(false)) return;
+  for (const FunctionDecl* function : unit_->bodies) {
+    if (function->getBody() == nullptr) continue;
+    for (const auto check : {check_copy_alignment, check_static_shared, check_divergent_call, check_shared_hazards,
+                             check_epilogue_barrier, check_launch}) {
+      check(*unit_, function);
+    }
+  }
 }
 
 // An editor skips the bodies in headers, but matmul_of reads the start of an annotated one.

@@ -7,17 +7,23 @@ namespace mathdx::plugin {
 
 class consumer : public SemaConsumer {
  public:
-  explicit consumer(llvm::StringSet<> silenced = {}) : silenced_(std::move(silenced)) {}
+  explicit consumer(reporting_options options) : options_(std::move(options)) {}
 
   void InitializeSema(Sema& sema) override;
   void ForgetSema() override { unit_.reset(); }
+  bool HandleTopLevelDecl(DeclGroupRef group) override;
+  void HandleInlineFunctionDefinition(FunctionDecl* function) override { collect_bodies(function); }
+  // A precompiled header's functions were checked when it was built.
+  void HandleInterestingDecl(DeclGroupRef /*group*/) override {}
   void HandleTagDeclDefinition(TagDecl* tag) override;
   void HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) override;
   void HandleTranslationUnit(ASTContext& context) override;
   bool shouldSkipFunctionBody(Decl* declaration) override;
 
  private:
-  llvm::StringSet<> silenced_;
+  void collect_bodies(const Decl* declaration);
+
+  reporting_options options_;
   std::optional<session> unit_;
 };
 

@@ -18,7 +18,7 @@ registry& live() {
 
 }  // namespace
 
-session::session(Sema& actions, llvm::StringSet<> silenced) : sema(actions), report(actions, std::move(silenced)) {
+session::session(Sema& actions, reporting_options options) : sema(actions), report(actions, std::move(options)) {
   const std::scoped_lock lock(live().mutex);
   live().sessions[&sema] = this;
 }
@@ -26,6 +26,10 @@ session::session(Sema& actions, llvm::StringSet<> silenced) : sema(actions), rep
 session::~session() {
   const std::scoped_lock lock(live().mutex);
   std::erase_if(live().sessions, [this](const auto& known) { return known.second == this; });
+}
+
+const resolution* session::products_of(const FunctionDecl* function) const {
+  return functions.lookup(function->getDefinition());
 }
 
 session* session::of(const Sema& actions) {

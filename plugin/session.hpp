@@ -21,6 +21,7 @@ struct entry {
 // One attribute, as written.
 struct written_product {
   SourceLocation at;
+  SourceLocation end{};  // its closing parenthesis
   IdentifierLoc name{};
   std::vector<entry> entries{};
   bool broken = false;  // an error has been reported
@@ -30,6 +31,7 @@ struct written_product {
 struct annotation {
   std::vector<written_product> products;
   std::size_t injected_tokens = 0;
+  SourceLocation semicolon{};  // of a declaration that the plugin defines
 };
 
 struct product {
@@ -49,13 +51,20 @@ struct annotated_function {
   const resolution* resolved;
 };
 
+// The first time that matmul_of or launch asked about a function.
+struct question {
+  const FunctionDecl* function;
+  SourceLocation at;  // outside all templates
+  ArrayRef<product> products;
+};
+
 // The names that the injected tokens declare besides the user's own.
 inline constexpr StringRef site_name = "mathdx_attribute_site";
 inline constexpr StringRef anchor_name = "mathdx_attribute_anchor";
 inline constexpr StringRef generated_name = "mathdx_generated_product";
 
 struct session {
-  session(Sema& actions, llvm::StringSet<> silenced);
+  session(Sema& actions, reporting_options options);
   session(const session&) = delete;
   session& operator=(const session&) = delete;
   ~session();
@@ -63,14 +72,20 @@ struct session {
   // Clang shares one attribute handler among all translation units, and an editor parses several at once.
   static session* of(const Sema& actions);
 
+  // The valid products of a function whose body has been read, or null.
+  const resolution* products_of(const FunctionDecl* function) const;
+
   Sema& sema;
   reporter report;
   std::map<const FunctionDecl*, annotation> annotations;
   std::vector<std::pair<const FunctionDecl*, written_product>> forward_declarations;
   std::map<const Type*, resolution> resolutions;
-  std::vector<annotated_function> functions;
-  std::set<const Decl*> refused;              // functions whose attributes held an error
+  llvm::MapVector<const FunctionDecl*, const resolution*> functions;  // by definition
+  std::vector<resolution> unattached;                                 // from matmul_type
+  llvm::SetVector<const FunctionDecl*> bodies;                        // all of the user's, annotated or not
+  std::set<const Decl*> refused;                                      // functions whose attributes held an error
   const FunctionDecl* awaits_body = nullptr;  // the bodyless declaration whose definition is being parsed
+  std::vector<question> questions;
   std::set<SourceLocation> misused_calls;
   std::optional<bool> library_is_usable;
   bool target_is_refused = false;

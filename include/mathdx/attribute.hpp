@@ -29,6 +29,33 @@ struct product_of_descriptor;
 template <class Question>
 struct answer {};
 
+#ifdef MATHDX_LOWERED
+// Without the plugin, `mathdx lower` instantiates `bind`, which defines the function that `kernel_key` declares.
+// Unlike a specialisation, that can be done from any namespace.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#endif
+template <auto Kernel>
+struct kernel_key {
+  friend constexpr auto bound_products(kernel_key);
+};
+#pragma GCC diagnostic pop
+
+template <auto Kernel, class Products>
+struct bind {
+  friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<Products>{}; }
+  static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
+};
+
+template <auto Kernel>
+struct answer<products_of_kernel<Kernel>> : decltype(bound_products(kernel_key<Kernel>{})){};
+template <auto Kernel, int Index>
+struct answer<product_of_kernel<Kernel, Index>> : answer<products_of_kernel<Kernel>> {};
+template <descriptor D>
+struct answer<product_of_descriptor<D>> : std::type_identity<products<D>> {};
+#endif
+
 // Stands in for a product after an error. The plugin gives it members whose uses draw no further errors.
 struct silent_members;
 struct refused {

@@ -9,7 +9,9 @@ namespace mathdx::detail {
 // Unlike a static_assert, it is reported at the user's own line, with no backtrace through the headers.
 // %0 to %9 stand for the arguments: a `value` prints as its number, `words` as its text and any other type as itself.
 template <text Tag, text Format, class... Args>
-struct misuse {};
+struct misuse {
+  constexpr misuse() {}  // NOLINT(modernize-use-equals-default): a trivial one would draw -Wunused-value
+};
 
 template <long long N>
 struct value {};

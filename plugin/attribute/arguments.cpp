@@ -149,7 +149,7 @@ std::string wrong_part_complaint(const ASTContext& context, QualType written) {
 }
 
 written_product read_arguments(session& unit, const ParsedAttr& attribute) {
-  written_product written{.at = attribute.getLoc()};
+  written_product written{.at = attribute.getLoc(), .end = attribute.getRange().getEnd()};
   reader parts(unit, written);
   for (unsigned i = 0; i < attribute.getNumArgs(); ++i) {
     if (attribute.isArgExpr(i)) {

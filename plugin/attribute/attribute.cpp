@@ -51,6 +51,7 @@ void handle_bodyless(session& unit, const FunctionDecl* function, written_produc
   }
   written.name = {written.at, unit.sema.PP.getIdentifierInfo(generated_name)};
   products.push_back(written);
+  unit.annotations[function].semicolon = current_token(unit.sema).getLocation();
   inject_definition(unit, function, written);
 }
 
@@ -152,7 +153,7 @@ class matmul_attribute : public ParsedAttrInfo {
   }
 };
 
-const ParsedAttrInfoRegistry::Add<matmul_attribute> registration("mathdx", "[[mathdx::matmul]]");
+const ParsedAttrInfoRegistry::Add<matmul_attribute> attribute_registration("mathdx", "[[mathdx::matmul]]");
 
 }  // namespace
 }  // namespace mathdx::plugin

@@ -14,7 +14,8 @@ long long value_of(const Expr* bound, const ASTContext& context) {
   return value ? value->getExtValue() : 0;
 }
 
-std::optional<finding> judge(const plan& planned, const CUDALaunchBoundsAttr& bounds, const ASTContext& context) {
+std::optional<finding> judge_bounds(const plan& planned, const CUDALaunchBoundsAttr& bounds,
+                                    const ASTContext& context) {
   const long long threads = value_of(bounds.getMaxThreads(), context);
   const long long blocks = std::max(1LL, value_of(bounds.getMinBlocks(), context));
   const char* sm = detail::name_of(planned.sm);
@@ -51,13 +52,13 @@ void check_launch_bounds(session& unit, const annotated_function& kernel) {
   const std::optional<architecture> target = device_target(unit.sema);
   if (bounds == nullptr || !target) return;
   for (const descriptor& described : in_joint_block(kernel.resolved->products)) {
-    std::optional<finding> found = judge(detail::make_plan(described, *target), *bounds, unit.sema.Context);
+    std::optional<finding> found = judge_bounds(detail::make_plan(described, *target), *bounds, unit.sema.Context);
     if (!found) continue;
     // The bounds are written as a macro's arguments, and the macro's own text is of no interest.
     found->at = unit.sema.SourceMgr.getFileLoc(found->at);
     found->range = {};
     found->notes = unit.report.current_origin().instantiations;
-    unit.report.error(*found);
+    unit.report.error_unless_silenced(*found);
     return;
   }
 }

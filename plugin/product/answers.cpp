@@ -40,6 +40,10 @@ QualType kernel_products(session& unit, const TemplateArgument& argument, std::o
   if (function == nullptr) return refuse(formatv("{0} takes a function as its template argument", asker), {});
   if (unit.refused.contains(function->getCanonicalDecl())) return {};
 
+  const auto record = [&](ArrayRef<product> products) {
+    const auto& stack = unit.sema.CodeSynthesisContexts;
+    unit.questions.push_back({function, stack.empty() ? asked.at : stack.front().PointOfInstantiation, products});
+  };
   const std::string name = function->getNameAsString();
   const std::vector<note> declared{{function->getLocation(), "declared here"}};
   const FunctionDecl* definition = written_definition(function);
@@ -55,11 +59,13 @@ QualType kernel_products(session& unit, const TemplateArgument& argument, std::o
       unit.refused.insert(function->getCanonicalDecl());
       return {};
     }
+    record({});
     return index ? refuse(formatv("'{0}' has no [[mathdx::matmul]] attribute", name), declared) : QualType();
   }
 
   if (!function->isTemplateInstantiation()) function = function->getDefinition();
   const resolution& resolved = resolve_function(unit, function);
+  record(resolved.products);
   const auto count = static_cast<long long>(resolved.products.size());
   if (resolved.type.isNull() || !index || (*index >= 0 && *index < count)) return resolved.type;
   return refuse(formatv("the index is {0}, but '{1}' has {2} product{3}, numbered from 0", *index, name, count,
@@ -86,6 +92,7 @@ void answer_question(session& unit, ClassTemplateSpecializationDecl* answer) {
   } else if (const auto* described = as_specialization(question, "product_of_descriptor")) {
     const resolution resolved = resolve_descriptor(unit, described->getTemplateArgs()[0], asked.at);
     add_type(sema, answer, or_refused(sema.Context, resolved.type));
+    if (!resolved.type.isNull()) unit.unattached.push_back(resolved);
   } else {
     const auto* function = dyn_cast<FunctionDecl>(sema.CurContext);
     const QualType products = function != nullptr ? resolve_site(unit, function, question).type : QualType();

@@ -75,7 +75,7 @@ void prepare_function(session& unit, FunctionDecl* function) {
     pin_parameters(unit.sema, function);
     set_launch_bounds(unit.sema, function, resolved.type);
   }
-  unit.functions.push_back(annotated);
+  unit.functions[function] = &resolved;
 }
 
 }  // namespace mathdx::plugin

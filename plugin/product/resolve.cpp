@@ -2,7 +2,6 @@
 #include "product/resolve.hpp"
 
 #include <clang/AST/ASTLambda.h>
-#include <llvm/Support/SaveAndRestore.h>
 
 #include <mathdx/describe/merge.hpp>
 
@@ -14,7 +13,7 @@
 namespace mathdx::plugin {
 namespace {
 
-const resolution no_products{};
+const resolution unresolved{};
 
 template <class Kind>
 const Kind* find_local(const FunctionDecl* function, StringRef name) {
@@ -152,7 +151,7 @@ const resolution& instantiate_site(session& unit, FunctionDecl* function, const 
   if (site != nullptr) return resolve_site(unit, function, site->getType());
   // Instantiating the body would report the same error again.
   function->setInvalidDecl();
-  return no_products;
+  return unresolved;
 }
 
 }  // namespace
@@ -186,7 +185,7 @@ bool is_annotated(const FunctionDecl* definition) {
 const resolution& resolve_site(session& unit, const FunctionDecl* function, QualType site) {
   const ClassTemplateSpecializationDecl* entries = as_specialization(site, "site");
   const FunctionDecl* definition = written_definition(function);
-  if (entries == nullptr || definition == nullptr) return no_products;
+  if (entries == nullptr || definition == nullptr) return unresolved;
   const auto [known, is_new] = unit.resolutions.try_emplace(site.getCanonicalType().getTypePtr());
   resolution& resolved = known->second;
   if (!is_new) return resolved;
@@ -202,7 +201,7 @@ const resolution& resolve_site(session& unit, const FunctionDecl* function, Qual
 const resolution& resolve_function(session& unit, FunctionDecl* function) {
   const auto* alias = find_local<TypeAliasDecl>(function, site_name);
   if (alias == nullptr) alias = find_local<TypeAliasDecl>(written_definition(function), site_name);
-  const resolution* resolved = &no_products;
+  const resolution* resolved = &unresolved;
   if (alias != nullptr && !alias->isInvalidDecl() && !function->isInvalidDecl()) {
     const QualType site = alias->getUnderlyingType();
     resolved = site->isDependentType() ? &instantiate_site(unit, function, alias) : &resolve_site(unit, function, site);

@@ -1,6 +1,7 @@
 // Applies the rules to a function's products, and reports each fault at the token that causes it.
 #include "product/validate.hpp"
 
+#include <mathdx/describe/kernel_plan.hpp>
 #include <mathdx/describe/rules.hpp>
 
 #include "checks/checks.hpp"
@@ -10,30 +11,12 @@
 namespace mathdx::plugin {
 namespace {
 
-bool sets_block(const descriptor& described) { return described.block_dim.given() || described.block_size.given(); }
-
-key_spelling block_spelling(const product& one) {
-  return one.spelling.of(one.described.block_dim.given() ? "block_dim" : "block_size");
-}
-
 // Only a literal is rewritten: a constant or a template argument may serve other code too.
 std::vector<FixItHint> replace_number(const Sema& sema, SourceRange range, detail::number value) {
   StringRef text = source_text(sema, range);
   text.consume_front("-");
   if (text.empty() || !llvm::all_of(text, llvm::isDigit)) return {};
   return {FixItHint::CreateReplacement(range, std::to_string(value))};
-}
-
-// The architectures to try for each GPU of the build. The product must fit one architecture of each group, because
-// the host pass cannot tell sm_90 from sm_90a, and may know of no GPU at all.
-std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
-  if (const auto target = device_target(sema)) return {{*target}};
-  std::vector<std::vector<architecture>> groups;
-  for (const architecture listed : all_targets(sema)) {
-    groups.push_back({listed, detail::facts_of(static_cast<int>(listed) + 1).sm});
-  }
-  if (groups.empty()) groups.push_back({sm_90a, sm_100, sm_121});
-  return groups;
 }
 
 class validator {
@@ -49,7 +32,7 @@ class validator {
   bool blocks_agree() {
     const product* first = nullptr;
     for (const product& one : products_) {
-      if (!sets_block(one.described)) continue;
+      if (!detail::gives_block_dim(one.described)) continue;
       if (first == nullptr) first = &one;
       const xyz<detail::number> wanted = detail::block_dim_of(first->described);
       if (detail::block_dim_of(one.described) == wanted) continue;
@@ -144,15 +127,22 @@ bool knows_target(session& unit, SourceLocation at) {
 
 }  // namespace
 
+key_spelling block_spelling(const product& one) {
+  return one.spelling.of(one.described.block_dim.given() ? "block_dim" : "block_size");
+}
+
+long long shared_bytes_of(ArrayRef<product> products, architecture sm) {
+  const std::vector<descriptor> joint = in_joint_block(products);
+  const auto count = static_cast<int>(joint.size());
+  return detail::shared_offset(joint.data(), count, count, sm);
+}
+
 std::vector<descriptor> in_joint_block(ArrayRef<product> products) {
+  std::vector<descriptor> own;
+  for (const product& one : products) own.push_back(one.described);
   std::vector<descriptor> joint;
-  for (const product& one : products) joint.push_back(one.described);
-  if (joint.size() == 1) return joint;
-  const auto first = llvm::find_if(joint, sets_block);
-  xyz<detail::number> block;
-  for (const descriptor& described : joint) block.x = std::max(block.x, detail::block_dim_of(described).x);
-  if (first != joint.end()) block = detail::block_dim_of(*first);
-  for (descriptor& described : joint) described = detail::with_block_dim(described, block);
+  const auto count = static_cast<int>(own.size());
+  for (int i = 0; i < count; ++i) joint.push_back(detail::in_kernel(own.data(), count, i));
   return joint;
 }
 
@@ -162,7 +152,11 @@ bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
   if (!rules.keys_pass(groups.front().front()) || !rules.blocks_agree()) return false;
   if (!knows_target(unit, products.front().spelling.at)) return false;
   if (!llvm::all_of(groups, [&](const auto& group) { return rules.fits(group, is_kernel); })) return false;
-  for (const product& one : products) check_deprecated(unit, one);
+  for (const auto [one, joint] : llvm::zip(products, in_joint_block(products))) {
+    check_deprecated(unit, one);
+    check_slow_path(unit, one, joint);
+    remark_on_plan(unit, one, joint);
+  }
   return true;
 }
 

@@ -89,6 +89,16 @@ std::string name_elements(QualType element, bool several) {
   return (several ? "of " : "one of ") + prefix + llvm::join(names, ", " + prefix);
 }
 
+std::string spell_element(QualType element, detail::number value) {
+  if (element->isBooleanType()) return value != 0 ? "true" : "false";
+  if (const EnumDecl* enumeration = element->getAsEnumDecl()) {
+    for (const EnumConstantDecl* enumerator : enumeration->enumerators()) {
+      if (enumerator->getInitVal() == value) return "::" + enumerator->getQualifiedNameAsString();
+    }
+  }
+  return std::to_string(value);
+}
+
 // "'size' takes three whole numbers"
 std::string expectation(ASTContext& context, int key) {
   const key_info& info = all_keys()[key];
@@ -162,6 +172,22 @@ std::optional<descriptor> read_descriptor(const TemplateArgument& argument) {
     set_key(described, static_cast<int>(key), value);
   }
   return described;
+}
+
+std::string spell_descriptor(ASTContext& context, const descriptor& described) {
+  SmallVector<std::string> keys;
+  for (const auto [key, info] : llvm::enumerate(all_keys())) {
+    const key_value value = get_key(described, static_cast<int>(key));
+    if (value.state == detail::presence::absent) continue;
+    SmallVector<std::string> elements;
+    for (const detail::number element : ArrayRef(value.elements).take_front(info.arity)) {
+      elements.push_back(spell_element(element_type(context, static_cast<int>(key)), element));
+    }
+    std::string spelt = info.arity == 1 ? elements.front() : "{" + llvm::join(elements, ", ") + "}";
+    if (value.state == detail::presence::suggested) spelt = "::mathdx::suggested";
+    keys.push_back(formatv(".{0} = {1}", info.name, spelt));
+  }
+  return "::mathdx::descriptor{" + llvm::join(keys, ", ") + "}";
 }
 
 TemplateArgument descriptor_argument(ASTContext& context, const descriptor& described) {

@@ -22,6 +22,10 @@ key_reading read_key(ASTContext& context, int key, ArrayRef<TemplateArgument> va
 std::string wrong_type_complaint(ASTContext& context, int key, QualType written);
 
 std::optional<descriptor> read_descriptor(const TemplateArgument& argument);
+
+// C++ for the descriptor that means the same in any scope.
+std::string spell_descriptor(ASTContext& context, const descriptor& described);
+
 TemplateArgument descriptor_argument(ASTContext& context, const descriptor& described);
 
 }  // namespace mathdx::plugin

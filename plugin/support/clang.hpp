@@ -1,4 +1,4 @@
-// Clang's headers, gathered in one file so that the build parses them once.
+// The headers of Clang's that most of the plugin needs.
 #pragma once
 
 // IWYU pragma: begin_exports
@@ -20,6 +20,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/SaveAndRestore.h>
 // IWYU pragma: end_exports
 
 #include <map>

@@ -1,8 +1,6 @@
 // The declarations of <mathdx/mathdx.hpp>, as the user's translation unit sees them.
 #include "support/library.hpp"
 
-#include <llvm/Support/Path.h>
-
 namespace mathdx::plugin {
 namespace {
 

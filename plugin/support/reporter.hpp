@@ -26,13 +26,20 @@ struct origin {
   std::vector<note> instantiations;
 };
 
+struct reporting_options {
+  llvm::StringSet<> silenced{};  // tags
+  bool remarks = false;
+};
+
 class reporter {
  public:
-  reporter(Sema& sema, llvm::StringSet<> silenced) : sema_(sema), silenced_(std::move(silenced)) {}
+  reporter(Sema& sema, reporting_options options) : sema_(sema), options_(std::move(options)) {}
 
   void error(const finding& found);
+  void error_unless_silenced(const finding& found);
   void warning(const finding& found);
   void remark(const finding& found);
+  bool wants_remarks() const { return options_.remarks; }
 
   origin current_origin() const;
 
@@ -45,13 +52,19 @@ class reporter {
   void emit(unsigned id, const finding& found);
 
   Sema& sema_;
-  llvm::StringSet<> silenced_;
+  reporting_options options_;
   std::set<std::pair<SourceLocation, std::string>> reported_;
   llvm::DenseMap<const Decl*, origin> origins_;
 };
 
+// "ns::kernel<8>"
+std::string name_in_messages(const NamedDecl* instantiated);
+
 // "in instantiation of 'kernel<8>' requested here"
 note instantiation_note(const NamedDecl* instantiated, SourceLocation at);
+
+// That note if the function is an instantiation, and else none.
+std::vector<note> instantiation_notes(const FunctionDecl* function);
 
 // The text of a range of tokens, or nothing if a macro hides it.
 StringRef source_text(const Sema& sema, SourceRange range);

@@ -47,6 +47,16 @@ std::vector<architecture> all_targets(const Sema& sema) {
   return targets;
 }
 
+std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
+  if (const auto target = device_target(sema)) return {{*target}};
+  std::vector<std::vector<architecture>> groups;
+  for (const architecture listed : all_targets(sema)) {
+    groups.push_back({listed, detail::facts_of(static_cast<int>(listed) + 1).sm});
+  }
+  if (groups.empty()) groups.push_back({sm_90a, sm_100, sm_121});
+  return groups;
+}
+
 bool reports_warnings(const Sema& sema) {
   // The driver runs a pass in its own process, under crash recovery, only when there is no other pass.
   return !sema.getLangOpts().CUDAIsDevice || llvm::CrashRecoveryContext::GetCurrent() != nullptr;

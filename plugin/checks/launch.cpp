@@ -1,0 +1,101 @@
+// [mathdx-launch]: the constant block or shared memory of a <<<...>>> must be able to serve the kernel's products.
+#include <mathdx/describe/plan.hpp>
+
+#include "checks/checks.hpp"
+#include "product/validate.hpp"
+#include "support/calls.hpp"
+#include "support/target.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+std::optional<long long> constant_threads(const Expr* block, const ASTContext& context) {
+  Expr::EvalResult result;
+  if (block->isValueDependent() || !block->EvaluateAsRValue(result, context) || !result.Val.isStruct()) {
+    return std::nullopt;
+  }
+  long long threads = 1;
+  for (unsigned i = 0; i < result.Val.getStructNumFields(); ++i) {
+    const APValue& extent = result.Val.getStructField(i);
+    if (!extent.isInt()) return std::nullopt;
+    threads = llvm::SaturatingMultiply<unsigned>(threads, extent.getInt().getLimitedValue(UINT_MAX));
+  }
+  return threads;
+}
+
+// A kernel may ignore what its attribute reserves, and bring memory of its own.
+bool uses_dynamic_memory(const FunctionDecl* kernel) {
+  bool uses = false;
+  for_each_reachable(kernel->getBody(), [&](const Stmt* statement) {
+    const auto* call = dyn_cast<CallExpr>(statement);
+    uses |= call != nullptr &&
+            (calls_ours(call, {"for_each_tile", "generated_body", "extra_shared"}) || takes_reserved_memory(call));
+  });
+  return uses;
+}
+
+std::string block_problem(const resolution& resolved, long long threads, architecture sm) {
+  if (threads > detail::max_block_threads)
+    return formatv("the launch has {0} threads in a block, and the most is 1024", threads);
+  for (const descriptor& described : in_joint_block(resolved.products)) {
+    const int needed = detail::make_plan(described, sm).launch_threads;
+    const bool exact = described.static_block_dim.value || described.with_pipeline.value;
+    if (threads == needed || (threads > needed && !exact)) continue;
+    return formatv("the launch has {0} threads in a block, but on {1} the kernel needs {2} {3}", threads,
+                   detail::name_of(sm), exact ? "exactly" : "at least", needed);
+  }
+  return {};
+}
+
+std::string memory_problem(const resolution& resolved, long long bytes, bool is_used, architecture sm) {
+  const long long needed = is_used ? shared_bytes_of(resolved.products, sm) : 0;
+  if (bytes < needed) {
+    return formatv("the launch has {0} bytes of dynamic shared memory, but on {1} the kernel needs {2}", bytes,
+                   detail::name_of(sm), needed);
+  }
+  return {};
+}
+
+// The problem on the first GPU of the build that has one.
+std::string on_any_target(const Sema& sema, llvm::function_ref<std::string(architecture)> problem) {
+  for (const std::vector<architecture>& group : target_groups(sema)) {
+    if (llvm::none_of(group, [&](architecture sm) { return problem(sm).empty(); })) return problem(group.back());
+  }
+  return {};
+}
+
+}  // namespace
+
+void check_launch(session& unit, const FunctionDecl* function) {
+  const ASTContext& context = unit.sema.Context;
+  for_each_statement(function->getBody(), [&](const Stmt* statement) {
+    const auto* launch = dyn_cast<CUDAKernelCallExpr>(statement);
+    const FunctionDecl* kernel = launch != nullptr ? launch->getDirectCallee() : nullptr;
+    const resolution* resolved = kernel != nullptr ? unit.products_of(kernel) : nullptr;
+    if (resolved == nullptr || launch->getConfig()->getNumArgs() < 3) return;
+    const auto report = [&](const Expr* argument, const std::string& problem) {
+      if (problem.empty()) return;
+      const SourceLocation at =
+          argument->isDefaultArgument() ? launch->getConfig()->getRParenLoc() : argument->getBeginLoc();
+      unit.report.warning({"launch",
+                           at,
+                           formatv("{0}; launch<{1}>(...) sets it", problem, kernel->getNameAsString()),
+                           argument->getSourceRange(),
+                           {},
+                           instantiation_notes(function)});
+    };
+
+    const Expr* block = launch->getConfig()->getArg(1);
+    if (const std::optional<long long> threads = constant_threads(block, context)) {
+      report(block, on_any_target(unit.sema, [&](architecture sm) { return block_problem(*resolved, *threads, sm); }));
+    }
+    const Expr* memory = launch->getConfig()->getArg(2);
+    if (const std::optional<long long> bytes = constant_value(memory, context)) {
+      const bool is_used = uses_dynamic_memory(kernel);
+      report(memory,
+             on_any_target(unit.sema, [&](architecture sm) { return memory_problem(*resolved, *bytes, is_used, sm); }));
+    }
+  });
+}
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,52 @@
+// [mathdx-shared-memory]: a kernel's __shared__ variables and its products must fit in a block together.
+#include <mathdx/describe/plan.hpp>
+
+#include "checks/checks.hpp"
+#include "product/validate.hpp"
+#include "support/calls.hpp"
+#include "support/target.hpp"
+
+namespace mathdx::plugin {
+
+void check_static_shared(session& unit, const FunctionDecl* function) {
+  const resolution* resolved = unit.products_of(function);
+  const std::optional<architecture> sm = device_target(unit.sema);
+  if (resolved == nullptr || !sm || !function->hasAttr<CUDAGlobalAttr>()) return;
+
+  const auto bytes_of = [&](const ValueDecl* variable) -> long long {
+    return variable != nullptr ? unit.sema.Context.getTypeSizeInChars(variable->getType()).getQuantity() : 0;
+  };
+  llvm::SmallPtrSet<const ValueDecl*, 4> counted;
+  const ValueDecl* largest = nullptr;
+  long long fixed = 0;
+  for_each_reachable(function->getBody(), [&](const Stmt* statement) {
+    const auto* use = dyn_cast<DeclRefExpr>(statement);
+    if (use == nullptr || use->isNonOdrUse() != NOUR_None) return;
+    const ValueDecl* variable = use->getDecl();
+    const QualType type = variable->getType();
+    if (!variable->hasAttr<CUDASharedAttr>() || type->isDependentType() || type->isIncompleteType()) return;
+    if (counted.insert(variable).second) fixed += bytes_of(variable);
+    if (bytes_of(variable) > bytes_of(largest)) largest = variable;
+  });
+
+  const long long dynamic = shared_bytes_of(resolved->products, *sm);
+  const int limit = detail::shared_memory_limit(*sm);
+  if (largest == nullptr || fixed + dynamic <= limit) return;
+  finding found{"shared-memory", largest->getLocation(),
+                formatv("the kernel needs {0} bytes of shared memory (static {1} + dynamic {2}) and {3} has {4}",
+                        fixed + dynamic, fixed, dynamic, detail::name_of(*sm), limit)};
+  const product& first = resolved->products.front();
+  const plan planned = detail::make_plan(in_joint_block(resolved->products).front(), *sm);
+  const long long stages =
+      planned.stages - detail::ceil_div(fixed + dynamic - limit, std::max(1LL, planned.detail.shared.slice_bytes));
+  found.notes.push_back(
+      {first.spelling.of("size").value.getBegin(),
+       stages >= 2
+           ? formatv("the dynamic part is the pipeline's {0} stages; set a smaller 'pipeline_depth'", planned.stages)
+                 .str()
+           : "the dynamic part holds this tile; shrink it, or reserve less with 'shared'"});
+  llvm::append_range(found.notes, instantiation_notes(function));
+  unit.report.error_unless_silenced(found);
+}
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,18 @@
+# The `mathdx` program: Clang as a library, with the plugin linked in.
+
+find_library(MATHDX_CLANG_LIBRARY NAMES clang-cpp clang-cpp22 PATHS ${MATHDX_LLVM_BIN}/../lib NO_DEFAULT_PATH REQUIRED)
+
+file(READ page.html page)
+file(CONFIGURE OUTPUT page_html.hpp CONTENT "constexpr const char* page_html = R\"page(@page@)page\";\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html)
+
+add_executable(mathdx-tool explain.cpp lower.cpp lower_functions.cpp lower_questions.cpp main.cpp page.cpp parse.cpp
+                           source_editor.cpp)
+mathdx_plugin_part(mathdx-tool)
+target_include_directories(mathdx-tool SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(mathdx-tool PRIVATE mathdx-plugin-rules mathdx-plugin-frontend
+                                          ${MATHDX_CLANG_LIBRARY} mathdx-llvm ${CMAKE_DL_LIBS})
+target_compile_definitions(mathdx-tool PRIVATE MATHDX_VERSION="${PROJECT_VERSION}"
+                           MATHDX_CLANG="${MATHDX_LLVM_BIN}/clang++" MATHDX_CUDA_ROOT="${MATHDX_CUDA_ROOT}")
+set_target_properties(mathdx-tool PROPERTIES OUTPUT_NAME mathdx RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR}
+                                             INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,0 +1,97 @@
+// `mathdx explain`: gathers each product's plan on each GPU, and prints them.
+#include <llvm/Support/JSON.h>
+
+#include "product/validate.hpp"
+#include "support/target.hpp"
+#include "tool/commands.hpp"
+#include "tool/page.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+class gatherer : public pass_reader {
+ public:
+  void finish(session& unit) override {
+    for (const auto& [function, resolved] : unit.functions) add(unit.sema, name_in_messages(function), *resolved);
+    for (const resolution& resolved : unit.unattached) add(unit.sema, "", resolved);
+  }
+
+  std::vector<explained_product> in_source_order() const {
+    const auto products = llvm::make_second_range(found_);
+    return {products.begin(), products.end()};
+  }
+
+ private:
+  void add(const Sema& sema, const std::string& function, const resolution& resolved) {
+    for (const auto [one, joint] : llvm::zip(resolved.products, in_joint_block(resolved.products))) {
+      const PresumedLoc at = sema.SourceMgr.getPresumedLoc(one.spelling.at);
+      const explanation explained = explain(joint, *device_target(sema));
+      found_.insert(
+          {{at.getFilename(), at.getLine()}, {at.getFilename(), at.getLine(), function, one.name, joint, explained}});
+    }
+  }
+
+  std::multimap<std::pair<std::string, unsigned>, explained_product> found_;  // by file and line
+};
+
+void print_text(const explained_product& one) {
+  const explanation& explained = one.explained;
+  llvm::outs() << formatv("{0}:{1}: {2} ({3}) on {4}\n  {5}\n  {6}\n", one.file, one.line, one.title(),
+                          describe_product(one.described), detail::name_of(explained.planned.sm), explained.instruction,
+                          describe_resources(explained.planned));
+  if (!explained.passed_over.empty()) llvm::outs() << "  " << describe_shortfall(explained) << '\n';
+}
+
+// A path need not be UTF-8, and JSON must be.
+llvm::json::Value text_or_null(const std::string& text) {
+  if (text.empty()) return nullptr;
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+llvm::json::Value to_json(const explained_product& one) {
+  using llvm::json::Array;
+  using llvm::json::Object;
+  const explanation& explained = one.explained;
+  const plan& planned = explained.planned;
+  const descriptor& d = one.described;
+  llvm::json::Value passed_over = nullptr;
+  if (!explained.passed_over.empty()) {
+    passed_over = Object{{"instruction", explained.passed_over},
+                         {"reason", explained.reason},
+                         {"change", text_or_null(explained.change)}};
+  }
+  return Object{{"file", text_or_null(one.file)},
+                {"line", one.line},
+                {"function", text_or_null(one.function)},
+                {"name", text_or_null(one.name)},
+                {"size", Array{d.size.m, d.size.n, d.size.k}},
+                {"precision",
+                 Array{detail::name_of(d.precision.a), detail::name_of(d.precision.b), detail::name_of(d.precision.c)}},
+                {"complex", detail::is_complex(d)},
+                {"architecture", detail::name_of(planned.sm)},
+                {"instruction", explained.instruction},
+                {"warps", Array{planned.warps.m, planned.warps.n}},
+                {"threads", planned.launch_threads},
+                {"stages", planned.stages},
+                {"shared_bytes", planned.shared_bytes},
+                {"accumulator_registers", planned.accumulator_registers},
+                {"passed_over", passed_over}};
+}
+
+}  // namespace
+
+int explain_file(const compilation& job, bool as_json, StringRef html) {
+  gatherer gathered;
+  if (!llvm::all_of(job.targets, [&](StringRef target) { return parse(job, target, gathered); })) return 1;
+  const std::vector<explained_product> products = gathered.in_source_order();
+  if (as_json) {
+    llvm::outs() << formatv("{0:2}\n", llvm::json::Value(llvm::json::Array(llvm::map_range(products, to_json))));
+  } else if (products.empty()) {
+    llvm::outs() << job.file << ": no products; a template has them only once it is instantiated\n";
+  } else {
+    llvm::interleave(products, print_text, [] { llvm::outs() << '\n'; });
+  }
+  return html.empty() ? 0 : write_file(html, draw_page(job.file, products));
+}
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,50 @@
+// `mathdx explain` and `mathdx lower`.
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/InitLLVM.h>
+
+#include "tool/commands.hpp"
+
+namespace {
+
+namespace cl = llvm::cl;
+
+cl::OptionCategory ours("Options");
+cl::SubCommand explain_command("explain", "Show the plan of each product in a file");
+cl::SubCommand lower_command("lower", "Check a file, and rewrite its attributes into plain C++ for nvcc");
+
+cl::opt<std::string> file(cl::Positional, cl::desc("FILE [-- CLANG_FLAGS]"), cl::sub(explain_command),
+                          cl::sub(lower_command), cl::cat(ours));
+cl::opt<std::string> database("p", cl::value_desc("folder"),
+                              cl::desc("Take the flags from compile_commands.json there"), cl::sub(explain_command),
+                              cl::sub(lower_command), cl::cat(ours));
+cl::opt<bool> json("json", cl::desc("Print JSON instead of text"), cl::sub(explain_command), cl::cat(ours));
+cl::opt<std::string> html("html", cl::value_desc("file"), cl::desc("Also write a page that draws the layouts"),
+                          cl::sub(explain_command), cl::cat(ours));
+cl::opt<std::string> output("o", cl::value_desc("file"), cl::desc("Where to write; - is the standard output"),
+                            cl::init("-"), cl::sub(lower_command), cl::cat(ours));
+cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
+                             cl::desc("Also write what the output depends on, for Make or Ninja"),
+                             cl::sub(lower_command), cl::cat(ours));
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace mathdx::plugin;
+  const llvm::InitLLVM handlers(argc, argv);
+  char** const dashes = std::find(argv, argv + argc, StringRef("--"));
+  const std::vector<std::string> flags(std::min(dashes + 1, argv + argc), argv + argc);
+
+  cl::HideUnrelatedOptions(ours);
+  cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "mathdx " MATHDX_VERSION "\n"; });
+  cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, "Tools for files with [[mathdx::matmul]]\n");
+  if (!explain_command && !lower_command)
+    return fail("expected 'explain FILE' or 'lower FILE -o OUT'; see mathdx --help");
+  if (file.empty()) return fail("expected a file to read");
+  for (const std::string& written : {output.getValue(), html.getValue(), depfile.getValue()}) {
+    if (llvm::sys::fs::equivalent(written, file.getValue())) return fail("the output '" + written + "' is the input");
+  }
+
+  llvm::Expected<compilation> job = find_compilation(file, database, flags);
+  if (!job) return fail(llvm::toString(job.takeError()));
+  return explain_command ? explain_file(*job, json, html) : lower_file(*job, output, depfile);
+}

@@ -1,0 +1,27 @@
+// The page of `mathdx explain --html`: one file that draws each product's layouts.
+#pragma once
+
+#include "product/explanation.hpp"
+#include "support/clang.hpp"
+
+namespace mathdx::plugin {
+
+// One product on one GPU.
+struct explained_product {
+  std::string file;
+  unsigned line;
+  std::string function;  // empty for a matmul_type
+  std::string name;      // empty there, and for a function with no body
+  descriptor described;
+  explanation explained;
+
+  // "'mm' in linear"
+  std::string title() const {
+    if (function.empty()) return "matmul_type";
+    return name.empty() ? function : "'" + name + "' in " + function;
+  }
+};
+
+std::string draw_page(StringRef file, ArrayRef<explained_product> products);
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,37 @@
+// Runs Clang, with the plugin built in, over one pass of a CUDA file.
+#pragma once
+
+#include <clang/Lex/PPCallbacks.h>
+
+#include "session.hpp"
+
+namespace mathdx::plugin {
+
+// Prints "mathdx: error: ..." and returns the exit status for it.
+int fail(const Twine& message);
+
+// Replaces a file whole, or leaves it as it was. Returns the exit status.
+int write_file(StringRef path, StringRef text);
+
+struct compilation {
+  std::string file;
+  std::string directory;
+  std::vector<std::string> flags;    // with no input, output or GPU
+  std::vector<std::string> targets;  // never empty
+};
+
+// `database` is the folder of a compile_commands.json, or empty. `flags` follow those found there.
+llvm::Expected<compilation> find_compilation(StringRef file, StringRef database, ArrayRef<std::string> flags);
+
+class pass_reader {
+ public:
+  virtual ~pass_reader() = default;
+  virtual void start(Preprocessor& /*preprocessor*/) {}
+  // Only a file without errors is finished.
+  virtual void finish(session& /*unit*/) {}
+};
+
+// The device pass for `target`, or without one, the host pass. False if Clang reported an error.
+bool parse(const compilation& job, std::optional<StringRef> target, pass_reader& reader);
+
+}  // namespace mathdx::plugin
