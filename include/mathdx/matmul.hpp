@@ -38,9 +38,9 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
   using matmul::traits::planned;
   using threads = group<planned.detail.group>;
   using c_registers = register_layout<planned.detail.math.tiles, planned.detail.group>;
-  using accumulator_type =
-      accumulator<value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers,
-                  std::conditional_t<matmul::with_pipeline, tile_place<matmul::m, matmul::n>, whole_place<matmul::m, matmul::n>>>;
+  using accumulator_type = accumulator<
+      value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers,
+      std::conditional_t<matmul::with_pipeline, tile_place<matmul::m, matmul::n>, whole_place<matmul::m, matmul::n>>>;
 
   static constexpr shared_key<matmul> shared{};
 

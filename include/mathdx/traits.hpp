@@ -24,8 +24,12 @@ constexpr abc<int> to_ints(abc<number> values) {
 // `d` is resolved.
 constexpr plain_shape shared_shape(const descriptor& d, operand which) {
   const extents shape = extents_of(tile_of(d), which);
-  return {shape.rows, shape.cols, d.arrangement[which], static_cast<int>(d.leading_dimension[which]),
-          static_cast<int>(d.alignment[which]), format_of(d, which).bytes()};
+  return {shape.rows,
+          shape.cols,
+          d.arrangement[which],
+          static_cast<int>(d.leading_dimension[which]),
+          static_cast<int>(d.alignment[which]),
+          format_of(d, which).bytes()};
 }
 
 constexpr plain_shape global_shape(const descriptor& d, operand which) {
@@ -41,7 +45,7 @@ constexpr auto make_plain_layout(Ld... ld) {
   if constexpr (sizeof...(Ld) == 0) {
     return plain_layout<Shape>{};
   } else if constexpr (sizeof...(Ld) > 1 || !(whole_number<Ld> && ...)) {
-    misuse<"leading-dimension", "a layout takes one integer leading dimension, or none">{};
+    misuse<"leading-dimension", "a layout takes one integer leading dimension, or none", Ld...>{};
     return plain_layout<Shape>{};
   } else {
     constexpr plain_shape at_run_time{Shape.rows,      Shape.cols,        Shape.order, run_time_ld,
@@ -126,7 +130,8 @@ struct traits {
   static constexpr auto reserved_layout() {
     if constexpr (shares_plain_layouts(D)) {
       constexpr plain_shape shape = shared_shape(description, Which);
-      return plain_layout<plain_shape{shape.rows, shape.cols, shape.order, shape.ld, max_vector_bytes, shape.value_bytes}>{};
+      return plain_layout<plain_shape{shape.rows, shape.cols, shape.order, shape.ld, max_vector_bytes,
+                                      shape.value_bytes}>{};
     } else {
       return suggested_layout<Which>();
     }
@@ -141,7 +146,9 @@ struct traits {
   static constexpr auto suggest_layout_smem_a() { return suggested_layout<operand::a>(); }
   static constexpr auto suggest_layout_smem_b() { return suggested_layout<operand::b>(); }
   static constexpr auto suggest_layout_smem_c() { return suggested_layout<operand::c>(); }
-  static constexpr auto get_layout_rmem_c() { return register_layout<planned.detail.math.tiles, planned.detail.group>{}; }
+  static constexpr auto get_layout_rmem_c() {
+    return register_layout<planned.detail.math.tiles, planned.detail.group>{};
+  }
   static constexpr auto suggest_layout_rmem_c() { return get_layout_rmem_c(); }
 
   // Each argument is a leading dimension or a layout.

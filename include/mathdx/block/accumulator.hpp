@@ -14,7 +14,9 @@ struct partition {
   Tensor whole;
 
   static constexpr int size() { return Layout::size; }
-  MATHDX_DEVICE decltype(auto) operator[](int index) const { return whole(Layout::at(index).row, Layout::at(index).col); }
+  MATHDX_DEVICE decltype(auto) operator[](int index) const {
+    return whole(Layout::at(index).row, Layout::at(index).col);
+  }
   MATHDX_DEVICE decltype(auto) operator()(int index) const { return (*this)[index]; }
 };
 

@@ -21,7 +21,8 @@ MATHDX_DEVICE void share_runs(copiers<Count> who, Visit visit) {
   constexpr unsigned per_line = Shape.along(Order) / Run;
   constexpr unsigned total = per_line * Shape.across(Order);
   const auto visit_at = [&](unsigned line, unsigned nth) MATHDX_LAMBDA {
-    visit(static_cast<int>(Order == row_major ? line : nth * Run), static_cast<int>(Order == row_major ? nth * Run : line));
+    visit(static_cast<int>(Order == row_major ? line : nth * Run),
+          static_cast<int>(Order == row_major ? nth * Run : line));
   };
   if constexpr (Count > 0 && total <= 16 * Count) {
     MATHDX_UNROLL
@@ -30,7 +31,8 @@ MATHDX_DEVICE void share_runs(copiers<Count> who, Visit visit) {
       if (first + Count > total && i >= total) break;
       // Whole lines a round leave a constant distance between a thread's runs.
       const bool whole_lines = Count % per_line == 0;
-      visit_at(whole_lines ? first / per_line + who.rank / per_line : i / per_line, (whole_lines ? who.rank : i) % per_line);
+      visit_at(whole_lines ? first / per_line + who.rank / per_line : i / per_line,
+               (whole_lines ? who.rank : i) % per_line);
     }
   } else {
 #pragma nounroll
@@ -89,7 +91,8 @@ MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> w
     share_runs<shape, Order, Run>(copiers<0>{who.rank, who.count},
                                   [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });
   } else {
-    share_runs<shape, Order, Run>(who, [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });
+    share_runs<shape, Order, Run>(who,
+                                  [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });
   }
 }
 
@@ -103,8 +106,8 @@ MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who,
   constexpr bool to_runs = To::layout_type::order == order;
   constexpr int line = extents{From::rows, From::cols}.along(order);
   constexpr int widest_value = greater(format_stored<From>.bytes(), format_stored<To>.bytes());
-  constexpr int longest = lesser(max_vector_bytes / widest_value,
-                                 lesser(from_runs ? longest_run<From>(line) : line, to_runs ? longest_run<To>(line) : line));
+  constexpr int longest = lesser(max_vector_bytes / widest_value, lesser(from_runs ? longest_run<From>(line) : line,
+                                                                         to_runs ? longest_run<To>(line) : line));
   constexpr int word = 4 / format_stored<From>.bytes();
 
   const auto allows = [&]<int Run>() MATHDX_LAMBDA {
@@ -121,7 +124,7 @@ MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who,
 template <class From, class To>
 constexpr bool check_copy() {
   if constexpr (any_fragment<From> || any_fragment<To>) {
-    misuse<"copy", "copy goes between global and shared memory; use copy_fragment for registers">{};
+    misuse<"copy", "copy goes between global and shared memory; use copy_fragment for registers", From, To>{};
     return false;
   } else if constexpr (!check_tensor<"the source of a copy", From>()) {
     return false;

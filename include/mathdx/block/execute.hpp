@@ -20,11 +20,15 @@ struct executor {
   static constexpr bool check_chained() {
     using from = typename A::register_layout;
     if constexpr (from::rows != size.m || from::cols != size.k) {
-      misuse<"shape", "A is %0x%1, but must be %2x%3", value<from::rows>, value<from::cols>, value<size.m>, value<size.k>>{};
+      misuse<"shape", "A is %0x%1, but must be %2x%3", value<from::rows>, value<from::cols>, value<size.m>,
+             value<size.k>>{};
     } else if constexpr (math.formats.a.complex || !transposes(math.formats.a.part) || math.mma == no_instruction) {
-      misuse<"chain", "A can be in registers only for a real f16 or bf16 product on tensor cores; store it first">{};
-    } else if constexpr (from::tiles.rows != math.tiles.rows || from::tiles.cols.warps != 1 || math.tiles.cols.warps != 1) {
-      misuse<"chain", "the rows of A are in other threads than this product's; give both '.whole_rows = true'">{};
+      misuse<"chain", "A can be in registers only for a real f16 or bf16 product on tensor cores; store it first", MM,
+             A>{};
+    } else if constexpr (from::tiles.rows != math.tiles.rows || from::tiles.cols.warps != 1 ||
+                         math.tiles.cols.warps != 1) {
+      misuse<"chain", "the rows of A are in other threads than this product's; give both '.whole_rows = true'", MM,
+             A>{};
     } else {
       return true;
     }
@@ -34,7 +38,7 @@ struct executor {
   template <class A, class B>
   static constexpr bool check_inputs() {
     if constexpr (MM::with_pipeline) {
-      misuse<"execute", "a pipelined product runs through for_each_tile or get_tile, not execute">{};
+      misuse<"execute", "a pipelined product runs through for_each_tile or get_tile, not execute", MM, A>{};
       return false;
     } else if constexpr (any_fragment<A>) {
       if constexpr (!check_chained<A>()) return false;
@@ -60,15 +64,16 @@ struct executor {
     }
   }
 
-  template <bool Async, class A, class B, class Sums, class LoadA = unchanged_t, class LoadB = unchanged_t, class... More>
+  template <bool Async, class A, class B, class Sums, class LoadA = unchanged_t, class LoadB = unchanged_t,
+            class... More>
   static MATHDX_DEVICE void add(bool adds, const A& a, const B& b, Sums& sums, const LoadA& load_a = {},
                                 const LoadB& load_b = {}, const More&... /*more*/) {
     if constexpr (sizeof...(More) > 0) {
-      misuse<"execute", "without C in memory execute takes two functors at most, for loading A and B">{};
+      misuse<"execute", "without C in memory execute takes two functors at most, for loading A and B", MM, More...>{};
     } else if constexpr (std::is_const_v<Sums>) {
-      misuse<"const", "the accumulator is written, so it cannot be const">{};
+      misuse<"const", "the accumulator is written, so it cannot be const", Sums>{};
     } else if constexpr (any_fragment<A> && !std::is_same_v<LoadA, unchanged_t>) {
-      misuse<"functor", "an A in registers takes no load functor; use its transform">{};
+      misuse<"functor", "an A in registers takes no load functor; use its transform", LoadA>{};
     } else if constexpr (!check_operands<A, B>()) {
     } else if constexpr (check_fragment_of<"the accumulator", Sums, layout>() && device_pass) {
       auto& values = fragment_of(sums);
@@ -87,7 +92,8 @@ struct executor {
   static MATHDX_DEVICE void gemm(const Alpha& alpha, const A& a, const B& b, const Beta& beta, const C& c,
                                  const LoadA& load_a = {}, const LoadB& load_b = {}, const ForC&... for_c) {
     if constexpr (sizeof...(ForC) > 2) {
-      misuse<"execute", "execute takes four functors at most: for loading A, B and C, and for storing C">{};
+      misuse<"execute", "execute takes four functors at most: for loading A, B and C, and for storing C", MM,
+             ForC...>{};
     } else if constexpr (check_operands<A, B>()) {
       accumulator_type acc;
       add<false>(false, a, b, acc, load_a, load_b);
@@ -97,15 +103,18 @@ struct executor {
 
   // (alpha, a, b, beta, c, functors...) or (alpha, a, lda, b, ldb, beta, c, ldc, functors...)
   template <class Alpha, class A, class Third, class Fourth, class Fifth, class... Rest>
-  static MATHDX_DEVICE void scaled_form(const Alpha& alpha, A& a, Third& third, Fourth& fourth, Fifth& fifth, Rest&... rest) {
+  static MATHDX_DEVICE void scaled_form(const Alpha& alpha, A& a, Third& third, Fourth& fourth, Fifth& fifth,
+                                        Rest&... rest) {
     if constexpr (!whole_number<std::remove_const_t<Third>>) {
-      gemm(alpha, as_tensor<operand::a>(a), as_tensor<operand::b>(third), fourth, as_tensor<operand::c>(fifth), rest...);
+      gemm(alpha, as_tensor<operand::a>(a), as_tensor<operand::b>(third), fourth, as_tensor<operand::c>(fifth),
+           rest...);
     } else if constexpr (sizeof...(Rest) < 3 || !pointer_like<A> || !pointer_like<Fourth>) {
-      misuse<"execute", "with leading dimensions execute takes pointers: (alpha, a, lda, b, ldb, beta, c, ldc)">{};
+      misuse<"execute", "with leading dimensions execute takes pointers: (alpha, a, lda, b, ldb, beta, c, ldc)", MM,
+             A>{};
     } else {
       [&](const auto& beta, auto& c, long long ldc, const auto&... functors) MATHDX_LAMBDA {
-        gemm(alpha, as_tensor<operand::a>(a, third), as_tensor<operand::b>(fourth, fifth), beta, as_tensor<operand::c>(c, ldc),
-             functors...);
+        gemm(alpha, as_tensor<operand::a>(a, third), as_tensor<operand::b>(fourth, fifth), beta,
+             as_tensor<operand::c>(c, ldc), functors...);
       }(rest...);
     }
   }
@@ -118,7 +127,7 @@ struct executor {
     } else {
       accumulator_type acc;
       if constexpr ((any_tensor<std::remove_const_t<Rest>> || ...) || (pointer_like<Rest> || ...)) {
-        misuse<"execute", "C in memory needs factors: execute(alpha, a, b, beta, c)">{};
+        misuse<"execute", "C in memory needs factors: execute(alpha, a, b, beta, c)", MM, A>{};
       } else {
         add<Async>(false, as_tensor<operand::a>(a), as_tensor<operand::b>(b), acc, rest...);
       }

@@ -16,6 +16,12 @@ struct register_layout {
   static constexpr int size = Tiles.values(), cosize = size;
   static constexpr int alignment = 1;
 
+  // Device code goes through these: Clang reads a static member of class type from memory instead of folding it.
+  static constexpr int row_values = Tiles.rows.values(), col_values = Tiles.cols.values();
+  static constexpr int index(int row_value, int col_value) { return Tiles.index(row_value, col_value); }
+  static constexpr int row_offset(int row_value) { return Tiles.rows.offset(row_value); }
+  static constexpr int col_offset(int col_value) { return Tiles.cols.offset(col_value); }
+
   static MATHDX_DEVICE bool is_thread_active() { return threads::template among_first<Tiles.threads()>(); }
   static constexpr bool is_predicated() { return Tiles.overhangs(); }
   static MATHDX_DEVICE position origin() { return Tiles.origin(threads::rank()); }
@@ -89,7 +95,8 @@ constexpr bool check_fragment_of() {
 
 template <class... Factors>
 constexpr bool check_factors() {
-  if constexpr (!(scalar<Factors> && ...)) misuse<"value-type", "alpha and beta must be numbers, not %0 and %1", Factors...>{};
+  if constexpr (!(scalar<Factors> && ...))
+    misuse<"value-type", "alpha and beta must be numbers, not %0 and %1", Factors...>{};
   return (scalar<Factors> && ...);
 }
 
@@ -107,7 +114,8 @@ MATHDX_DEVICE fragment<To, Layout> converted(const fragment<From, Layout>& from)
 // Zeros, laid out like `other`.
 template <class T, class Fragment>
 MATHDX_DEVICE auto make_fragment_like(const Fragment& other) {
-  if constexpr (detail::check_fragment<"the argument of make_fragment_like", Fragment>() && detail::check_storable<T>()) {
+  if constexpr (detail::check_fragment<"the argument of make_fragment_like", Fragment>() &&
+                detail::check_storable<T>()) {
     fragment<T, typename Fragment::register_layout> made;
     made.clear();
     return made;
@@ -125,7 +133,8 @@ MATHDX_DEVICE void axpby(const Alpha& alpha, const X& x, const Beta& beta, Y&& y
   } else if constexpr (!check_fragment<"x", X>()) {
   } else if constexpr (check_fragment_of<"y", result, typename X::register_layout>() && device_pass) {
     using out = typename result::value_type;
-    constexpr bool y_is_wider = format_in<out>.part == f64 || !is_floating(format_in<typename X::value_type>.part);
+    constexpr bool y_is_wider = format_in<out>.part == f64 || (is_floating(format_in<out>.part) &&
+                                                               !is_floating(format_in<typename X::value_type>.part));
     using wide = value_type<scaling_format<std::conditional_t<y_is_wider, out, typename X::value_type>, Alpha, Beta>()>;
     auto& to = fragment_of(y);
     const bool reads = !is_zero(beta);

@@ -71,7 +71,8 @@ MATHDX_DEVICE auto load_by_value(const Operand& from, int line, int k, unsigned 
     if constexpr (Partial) {
       MATHDX_UNROLL
       for (int j = 0; j < count; ++j) {
-        if (own_k + j < Operand::tensor_type::cols) read.values[j] = from.template read<1, true>(own_line, own_k + j).values[0];
+        if (own_k + j < Operand::tensor_type::cols)
+          read.values[j] = from.template read<1, true>(own_line, own_k + j).values[0];
       }
     } else {
       read = from.template read<count, true>(own_line, own_k);

@@ -97,7 +97,8 @@ MATHDX_DEVICE void mma_step(Sum* sums, const A& a, const B& b, int k, unsigned t
                              : load_lines<Math, Loads, 1, false>(b, warp.col + 8 * j, k, lane);
     MATHDX_UNROLL
     for (int i = 0; i < 2 * rows.blocks; ++i) {
-      if (both || i % 2 == 0) mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
+      if (both || i % 2 == 0)
+        mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
     }
   }
 }

@@ -43,14 +43,17 @@ class matrix_descriptor {
   static constexpr std::uint64_t mode = is_permuted ? 8 - __builtin_ctz(shape.panel_bytes) : 0;
   static constexpr std::uint64_t high = mode << 30 | stride_bytes / 16;
 
-  static constexpr unsigned offset(int line, int k) { return Operand::layout::unswizzled(line, k) * shape.value_bytes; }
+  static constexpr int value_bytes = shape.value_bytes;
+
+  static constexpr unsigned offset(int line, int k) { return Operand::layout::unswizzled(line, k) * value_bytes; }
 
   unsigned low_;
 };
 
 // Issues the steps along k in [begin, end) for one block of rows and the columns from `col` on.
 template <math_plan Math, class Sum, class A, class B>
-MATHDX_DEVICE void issue_wgmma(Sum* sums, const A& a, const B& b, position first, int block, int col, int k, bool adds) {
+MATHDX_DEVICE void issue_wgmma(Sum* sums, const A& a, const B& b, position first, int block, int col, int k,
+                               bool adds) {
   using real = real_type<instructions[Math.wgmma].sum>;
   const std::uint64_t from_b = matrix_descriptor<B>(b, first.col).at(col, k);
   if constexpr (A::in_registers) {

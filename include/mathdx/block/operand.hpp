@@ -36,7 +36,8 @@ struct operand_lines {
     for (int i = 0; i < Count; i += length) {
       const position at{line + (AlongK ? 0 : i), k + (AlongK ? i : 0)};
       if constexpr (layout::bounded) {
-        out.values[i] = contains(t, at.row, at.col) ? prepared(read_element(t, at.row, at.col), at.col) : element<Kind>{};
+        out.values[i] =
+            contains(t, at.row, at.col) ? prepared(read_element(t, at.row, at.col), at.col) : element<Kind>{};
       } else {
         const auto stored = read_run<length>(t, at.row, at.col);
         MATHDX_UNROLL
@@ -61,13 +62,14 @@ struct operand_registers {
   MATHDX_DEVICE explicit operand_registers(const fragment<T, Layout>& from) {
     const int room = Layout::cols - Layout::origin().col;
     MATHDX_UNROLL
-    for (int i = 0; i < Layout::tiles.rows.values(); ++i) {
+    for (int i = 0; i < Layout::row_values; ++i) {
       MATHDX_UNROLL
       for (int block = 0; block < 2 * steps; ++block) {
-        words[i / 2][block / 2][block % 2 * 2 + i % 2] = same_bits<unsigned>(narrow_run<Kind, 2>([&](int j) MATHDX_LAMBDA {
-          const bool inside = 8 * block + 8 <= Layout::cols || (8 * block < Layout::cols && 8 * block + j < room);
-          return inside ? from[Layout::tiles.index(i, 2 * block + j)] : convert<T>(0);
-        }));
+        words[i / 2][block / 2][block % 2 * 2 + i % 2] =
+            same_bits<unsigned>(narrow_run<Kind, 2>([&](int j) MATHDX_LAMBDA {
+              const bool inside = 8 * block + 8 <= Layout::cols || (8 * block < Layout::cols && 8 * block + j < room);
+              return inside ? from[Layout::index(i, 2 * block + j)] : convert<T>(0);
+            }));
       }
     }
   }

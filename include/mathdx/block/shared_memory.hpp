@@ -61,9 +61,9 @@ struct shared_key {
     const unsigned slice = MM::threads::member() ? MM::threads::index() : 0;
     char* const base = aligned_up(memory, plan.alignment) + slice * static_cast<unsigned>(plan.slice_bytes);
     if constexpr (MM::with_pipeline) {
-      misuse<"shared", "a pipeline's shared memory holds its stages; use mm.extra_shared() for your own">{};
+      misuse<"shared", "a pipeline's shared memory holds its stages; use mm.extra_shared() for your own", MM>{};
     } else if constexpr (which == shared_none) {
-      misuse<"shared", "mm.shared() has no tensors with '.shared = shared_none'">{};
+      misuse<"shared", "mm.shared() has no tensors with '.shared = shared_none'", MM>{};
     }
     if constexpr (which == shared_a || which == shared_b) {
       const auto only = at<which == shared_a ? operand::a : operand::b>(base);

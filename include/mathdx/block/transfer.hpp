@@ -14,17 +14,15 @@ MATHDX_DEVICE void for_each_value(extents valid, Visit visit) {
   constexpr tiling tiles = Layout::tiles;
   constexpr bool tests_rows = !Whole || tiles.rows.overhangs();
   constexpr bool tests_cols = !Whole || tiles.cols.overhangs();
-  constexpr int row_values = tiles.rows.values();
-  constexpr int col_values = tiles.cols.values();
   const position first = Layout::origin();
   const extents room{(Whole ? Layout::rows : valid.rows) - first.row, (Whole ? Layout::cols : valid.cols) - first.col};
   MATHDX_UNROLL
-  for (int j = 0; j < col_values; j += Order == row_major ? Run : 1) {
+  for (int j = 0; j < Layout::col_values; j += Order == row_major ? Run : 1) {
     MATHDX_UNROLL
-    for (int i = 0; i < row_values; i += Order == col_major ? Run : 1) {
-      const position offset{Layout::tiles.rows.offset(i), Layout::tiles.cols.offset(j)};
+    for (int i = 0; i < Layout::row_values; i += Order == col_major ? Run : 1) {
+      const position offset{Layout::row_offset(i), Layout::col_offset(j)};
       if ((!tests_rows || offset.row < room.rows) && (!tests_cols || offset.col < room.cols)) {
-        visit(Layout::tiles.index(i, j), first.row + offset.row, first.col + offset.col);
+        visit(Layout::index(i, j), first.row + offset.row, first.col + offset.col);
       }
     }
   }
@@ -45,15 +43,16 @@ MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
   using runs = register_runs<Layout, Tensor>;
   if constexpr (runs::length > 1) {
     if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
-      return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
-        const auto read = read_run<runs::length>(t, row, col);
-        MATHDX_UNROLL
-        for (int i = 0; i < runs::length; ++i) take(index + i * runs::stride, read.values[i]);
-      });
+      return for_each_value<Layout, true, runs::order, runs::length>(
+          {}, [&](int index, int row, int col) MATHDX_LAMBDA {
+            const auto read = read_run<runs::length>(t, row, col);
+            MATHDX_UNROLL
+            for (int i = 0; i < runs::length; ++i) take(index + i * runs::stride, read.values[i]);
+          });
     }
   }
-  for_each_value<Layout, true>({}, [&](int index, int row, int col)
-                                       MATHDX_LAMBDA { take(index, read_element(t, row, col)); });
+  for_each_value<Layout, true>(
+      {}, [&](int index, int row, int col) MATHDX_LAMBDA { take(index, read_element(t, row, col)); });
 }
 
 // Four lanes hold only 16 bytes of a row of 16-bit values, half of what global memory moves at a time.
@@ -69,18 +68,18 @@ MATHDX_DEVICE void write_traded_pairs(const Tensor& t, Value value_at) {
   const position first = Layout::origin();
   const bool odd = (Layout::threads::rank() & 1) != 0;
   MATHDX_UNROLL
-  for (int i = 0; i < Layout::tiles.rows.values(); ++i) {
+  for (int i = 0; i < Layout::row_values; ++i) {
     MATHDX_UNROLL
-    for (int j = 0; j < Layout::tiles.cols.values(); j += 4) {
+    for (int j = 0; j < Layout::col_values; j += 4) {
       const auto pair = [&](int index) MATHDX_LAMBDA {
         return same_bits<unsigned>(
             narrow_run<format_stored<Tensor>, 2>([&](int nth) MATHDX_LAMBDA { return value_at(index + nth); }));
       };
-      const unsigned left = pair(Layout::tiles.index(i, j));
-      const unsigned right = pair(Layout::tiles.index(i, j + 2));
+      const unsigned left = pair(Layout::index(i, j));
+      const unsigned right = pair(Layout::index(i, j + 2));
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
       const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
-      store_aligned(address_of(t, first.row + Layout::tiles.rows.offset(i), first.col + (odd ? 6 : 0) + 4 * j), words);
+      store_aligned(address_of(t, first.row + Layout::row_offset(i), first.col + (odd ? 6 : 0) + 4 * j), words);
     }
   }
 }
@@ -96,21 +95,24 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
       if (is_whole(t) && has_runs<4>(t, alignment)) return write_traded_pairs<Layout>(t, value_at);
     } else if constexpr (runs::length > 1) {
       if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
-        return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
+        return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int row,
+                                                                               int col) MATHDX_LAMBDA {
           write_run<runs::length>(t, row, col, [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); });
         });
       }
     }
-    for_each_value<Layout, !Tensor::layout_type::bounded>(t.layout().valid(), [&](int index, int row, int col) MATHDX_LAMBDA {
-      write_run<1>(t, row, col, [&](int) MATHDX_LAMBDA { return value_at(index); });
-    });
+    for_each_value<Layout, !Tensor::layout_type::bounded>(
+        t.layout().valid(), [&](int index, int row, int col) MATHDX_LAMBDA {
+          write_run<1>(t, row, col, [&](int) MATHDX_LAMBDA { return value_at(index); });
+        });
   }
 }
 
 template <text Role, class Tensor, class Fragment, bool Written>
 constexpr bool check_counterpart() {
   using layout = typename Fragment::register_layout;
-  return check_tile<Role, Tensor, extents{layout::rows, layout::cols}, format_in<typename Fragment::value_type>, Written>();
+  return check_tile<Role, Tensor, extents{layout::rows, layout::cols}, format_in<typename Fragment::value_type>,
+                    Written>();
 }
 
 template <class T, class Layout, class Tensor>
@@ -147,7 +149,8 @@ MATHDX_DEVICE auto apply_functor(const F& f, const element<Kind>& x) {
 }
 
 // t = store(alpha sums + beta load(t)). All loads come first, so that they overlap.
-template <class T, class Layout, class Alpha, class Beta, class Tensor, class Load = unchanged_t, class Store = unchanged_t>
+template <class T, class Layout, class Alpha, class Beta, class Tensor, class Load = unchanged_t,
+          class Store = unchanged_t>
 MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alpha, const Beta& beta, const Tensor& t,
                               const Load& load = {}, const Store& store = {}) {
   if constexpr (!check_factors<Alpha, Beta>()) {
@@ -163,7 +166,8 @@ MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alph
         blended[i] = add_scaled(blended[i], beta, apply_functor<Load, typename Tensor::value_type>(load, x));
       });
     }
-    write_values<Layout>(t, [&](int i) MATHDX_LAMBDA { return apply_functor<Store, wide>(store, as_element(blended[i])); });
+    write_values<Layout>(
+        t, [&](int i) MATHDX_LAMBDA { return apply_functor<Store, wide>(store, as_element(blended[i])); });
   }
 }
 
@@ -187,9 +191,9 @@ MATHDX_DEVICE void copy_fragment(const From& from, To&& to, int alignment = 1) {
   } else if constexpr (any_fragment<From>) {
     store_fragment(fragment_of(from), to, alignment);
   } else if constexpr (!any_fragment<destination>) {
-    misuse<"copy", "copy_fragment needs registers on one side; use copy between global and shared memory">{};
+    misuse<"copy", "copy_fragment needs registers on one side; use copy between global and shared memory", From, To>{};
   } else if constexpr (std::is_const_v<std::remove_reference_t<To>>) {
-    misuse<"const", "the destination is written, so it cannot be const">{};
+    misuse<"const", "the destination is written, so it cannot be const", To>{};
   } else {
     load_fragment(from, fragment_of(to), alignment);
   }

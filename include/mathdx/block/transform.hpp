@@ -15,7 +15,8 @@ constexpr bool check_other() {
   } else if constexpr (any_fragment<Other>) {
     return check_fragment_of<"the other operand of transform", Other, layout>();
   } else if constexpr (any_tensor<Other>) {
-    return check_tile<"the other operand of transform", Other, extents{layout::rows, layout::cols}, format_stored<Other>>();
+    return check_tile<"the other operand of transform", Other, extents{layout::rows, layout::cols},
+                      format_stored<Other>>();
   } else {
     misuse<"transform", "transform takes accumulators, vectors and tensors after its function, not %0", Other>{};
     return false;

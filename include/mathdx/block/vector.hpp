@@ -14,6 +14,9 @@ struct vector_map {
   static constexpr axis along = Along;
   using layout = register_layout<OfRows ? tiling{Along, Across} : tiling{Across, Along}, Group>;
 
+  static constexpr int count = Along.values();
+  static constexpr bool overhangs = Along.overhangs();
+  static constexpr int offset(int value) { return Along.offset(value); }
   static MATHDX_DEVICE int first() { return OfRows ? layout::origin().row : layout::origin().col; }
   // Of the threads that hold a value, one stores it.
   static MATHDX_DEVICE bool leads() { return (OfRows ? layout::origin().col : layout::origin().row) == 0; }
@@ -37,13 +40,13 @@ constexpr bool check_vector() {
     misuse<"vector", "a vector's transform takes only other vectors, not %0", Vector>{};
     return false;
   } else if constexpr (Vector::vector_map::of_rows != Map::of_rows) {
-    misuse<"vector", "a row_vector and a col_vector do not line up">{};
+    misuse<"vector", "a row_vector and a col_vector do not line up", Vector>{};
     return false;
   } else if constexpr (Vector::length != Map::along.extent) {
     misuse<"vector", "the vector has %0 values, but %1 are needed", value<Vector::length>, value<Map::along.extent>>{};
     return false;
   } else if constexpr (Vector::vector_map::layout::tiles != Map::layout::tiles) {
-    misuse<"vector", "the vector's values are in other threads; give both products '.whole_rows = true'">{};
+    misuse<"vector", "the vector's values are in other threads; give both products '.whole_rows = true'", Vector>{};
     return false;
   } else {
     return true;
@@ -64,9 +67,9 @@ struct tile_vector {
   using vector_map = Map;
   static constexpr int length = Map::along.extent;
 
-  T values[Map::along.values()];
+  T values[Map::count];
 
-  static constexpr int size() { return Map::along.values(); }
+  static constexpr int size() { return Map::count; }
   MATHDX_DEVICE T& operator[](int index) { return values[index]; }
   MATHDX_DEVICE const T& operator[](int index) const { return values[index]; }
 
@@ -77,10 +80,12 @@ struct tile_vector {
     } else if constexpr (requires { detail::as_element(f(values[0], others[0]...)); }) {
       visit(length, [&](int i, int) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]...)); });
     } else if constexpr (requires { detail::as_element(f(values[0], others[0]..., 0)); }) {
-      visit(length, [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]..., at)); });
+      visit(length,
+            [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]..., at)); });
     } else {
-      detail::misuse<"transform", "the function must take a %0 and %1 more values, with or without an int, and return a number",
-                     T, detail::value<sizeof...(Others)>>{};
+      detail::misuse<"transform",
+                     "the function must take a %0 and %1 more values, with or without an int, and return a number", T,
+                     detail::value<sizeof...(Others)>>{};
     }
   }
 
@@ -97,7 +102,7 @@ struct tile_vector {
   // The value that goes with a sum.
   template <class Layout>
   static constexpr int index_for(int index) {
-    const detail::tiling& tiles = Layout::tiles;
+    constexpr detail::tiling tiles = Layout::tiles;
     const int block = index / (tiles.rows.run * tiles.cols.run);
     if (Map::of_rows) return block / tiles.cols.blocks * tiles.rows.run + index / tiles.cols.run % tiles.rows.run;
     return block % tiles.cols.blocks * tiles.cols.run + index % tiles.cols.run;
@@ -109,8 +114,8 @@ struct tile_vector {
     if (!Map::layout::is_thread_active()) return;
     MATHDX_UNROLL
     for (int i = 0; i < size(); ++i) {
-      const int at = Map::first() + Map::along.offset(i);
-      if ((count >= length || at < count) && (!Map::along.overhangs() || at < length)) each(i, at);
+      const int at = Map::first() + Map::offset(i);
+      if ((count >= length || at < count) && (!Map::overhangs || at < length)) each(i, at);
     }
   }
 };

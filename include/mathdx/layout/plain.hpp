@@ -34,8 +34,8 @@ struct plain_traits {
   static constexpr int promised_alignment = alignment > Shape.value_bytes ? alignment : 1;
   static constexpr bool global = Shape.global;
   static constexpr bool bounded = false;
-  static constexpr plain_shape transposed_shape{cols,      rows,  flipped(order), Shape.ld, alignment,
-                                                Shape.value_bytes, global};
+  static constexpr plain_shape transposed_shape{cols,  rows, flipped(order), Shape.ld, alignment, Shape.value_bytes,
+                                                global};
 
   static constexpr extents valid() { return {rows, cols}; }
 };

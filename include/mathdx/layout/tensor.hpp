@@ -112,8 +112,8 @@ MATHDX_HOST_DEVICE auto* address_of(const Tensor& t, int row, int col) {
 
 // How many elements along the tensor's order one access can always move.
 template <class Tensor>
-inline constexpr int static_run =
-    clamped(Tensor::layout_type::promised_alignment / format_stored<Tensor>.bytes(), 1, Tensor::layout_type::static_run);
+inline constexpr int static_run = clamped(Tensor::layout_type::promised_alignment / format_stored<Tensor>.bytes(), 1,
+                                          Tensor::layout_type::static_run);
 
 // The most that one access might move, given at most `limit` in a row.
 template <class Tensor>
@@ -220,8 +220,8 @@ template <bool Conjugate, class Tensor>
 MATHDX_HOST_DEVICE auto transposed_tensor(const Tensor& t) {
   if constexpr (check_tensor<"the argument of a view", Tensor>()) {
     constexpr bool conjugated = format_stored<Tensor>.complex && Tensor::conjugated != Conjugate;
-    return tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated>(t.data(),
-                                                                                                t.layout().transposed());
+    return tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated>(
+        t.data(), t.layout().transposed());
   } else {
     return t;
   }

@@ -43,6 +43,19 @@ MATHDX_HOST_DEVICE To saturated(From x) {
   }
 }
 
+// A 64-bit integer that a double cannot hold gets an odd mantissa, so that the next rounding is the only one.
+template <class From>
+MATHDX_HOST_DEVICE double odd_double(From x) {
+  if constexpr (std::is_integral_v<From> && sizeof(From) == 8) {
+    constexpr From dropped = 0x7ff;
+    const From high = x >> 53;
+    if (high != 0 && (std::is_unsigned_v<From> || high != From(-1)) && (x & dropped) != 0) {
+      return static_cast<double>((x & ~dropped) | (dropped + 1));
+    }
+  }
+  return static_cast<double>(x);
+}
+
 template <precision P>
 inline constexpr bool converts_in_pairs = device_pass && P < tf32 && target >= (is_fp8(P) ? sm_89 : sm_80);
 
@@ -65,7 +78,7 @@ MATHDX_HOST_DEVICE bits<bytes_of(P)> encode(From x) {
   } else if constexpr (P >= f32) {
     return __builtin_bit_cast(code, static_cast<real_type<P>>(x));
   } else if constexpr (!std::is_same_v<From, float>) {
-    return encode<P>(sizeof(From) < 4 ? static_cast<float>(x) : round_to_odd(static_cast<double>(x)));
+    return encode<P>(sizeof(From) < 4 ? static_cast<float>(x) : round_to_odd(odd_double(x)));
   } else if constexpr (P == tf32) {
     return float_bits(round_to_tf32(x));
   } else {
@@ -107,7 +120,7 @@ MATHDX_HOST_DEVICE element<To> narrow(const T& x) {
   constexpr format kind = decltype(from)::kind;
   element<To> to{};
   if constexpr (kind.complex && !To.complex) {
-    misuse<"value-type", "a complex value cannot become a real one; take its real() or imag() part">{};
+    misuse<"value-type", "a complex value cannot become a real one; take its real() or imag() part", T>{};
   } else {
     MATHDX_UNROLL
     for (int i = 0; i < (kind.complex ? 2 : 1); ++i) {

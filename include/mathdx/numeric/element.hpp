@@ -11,8 +11,8 @@ namespace mathdx::detail {
 using vector128 = std::uint32_t __attribute__((vector_size(16)));
 
 template <int Bytes>
-using bits = __type_pack_element<__builtin_ctz(Bytes), std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t,
-                                 vector128>;
+using bits =
+    __type_pack_element<__builtin_ctz(Bytes), std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, vector128>;
 
 template <format F>
 struct element {

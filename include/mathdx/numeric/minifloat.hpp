@@ -17,7 +17,7 @@ inline constexpr std::uint32_t float_infinity = 0x7f800000;
 
 struct minifloat {
   int exponent_bits, mantissa_bits;
-  std::uint32_t overflow;    // the code that too large a value becomes
+  std::uint32_t overflow;  // the code that too large a value becomes
   std::uint32_t first_nan;
 
   constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }

@@ -34,10 +34,9 @@ class tfloat32 {
 namespace detail {
 
 template <precision P>
-using real_type =
-    __type_pack_element<static_cast<int>(P), __nv_fp8_e4m3, __nv_fp8_e5m2, __half, __nv_bfloat16, tfloat32, float,
-                        double, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
-                        std::uint32_t, std::uint64_t>;
+using real_type = __type_pack_element<static_cast<int>(P), __nv_fp8_e4m3, __nv_fp8_e5m2, __half, __nv_bfloat16,
+                                      tfloat32, float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                                      std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
 
 template <format F>
 using value_type = std::conditional_t<F.complex, complex<real_type<F.part>>, real_type<F.part>>;
