@@ -1,0 +1,45 @@
+// Vector clocks: what each warp knows to have happened before now.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "support/basics.hpp"
+
+namespace sim {
+
+// Whatever accesses shared memory at its own pace is an agent, and has a clock. These are a block's agents.
+namespace agents {
+constexpr u32 warps = 0;
+constexpr u32 fenced_warps = 32;  // how much of each warp's work has passed a proxy fence
+constexpr u32 bulk_stores = 64;   // one for each warp
+constexpr u32 wgmmas = 96;        // one for each warpgroup
+constexpr u32 bulk_loads = 104;   // shared out among the mbarriers
+constexpr u32 per_block = 128;
+}  // namespace agents
+
+class vector_clock {
+ public:
+  void reset(u32 blocks) { times_.assign(blocks * agents::per_block, 0); }
+  u32 operator[](u32 agent) const { return times_[agent]; }
+  u32& operator[](u32 agent) { return times_[agent]; }
+  void advance(u32 agent, u32 time) { times_[agent] = std::max(times_[agent], time); }
+
+  void join(const vector_clock& other) {
+    u32* mine = times_.data();
+    const u32* theirs = other.times_.data();
+    for (std::size_t index = 0, end = times_.size(); index < end; ++index)
+      mine[index] = std::max(mine[index], theirs[index]);
+  }
+
+  void pass_proxy_fence() {
+    for (auto block = times_.begin(); block != times_.end(); block += agents::per_block) {
+      std::copy_n(block + agents::warps, agents::fenced_warps, block + agents::fenced_warps);
+    }
+  }
+
+ private:
+  std::vector<u32> times_;
+};
+
+}  // namespace sim

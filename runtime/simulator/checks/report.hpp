@@ -1,0 +1,24 @@
+// Reports of failed checks.
+#pragma once
+
+#include "machine/warp.hpp"
+
+namespace sim {
+
+// A mistake in the simulated program.
+struct fault {
+  std::string message;
+};
+
+// Throws a fault at the instruction that `by` is executing. `lane` may be access::several_lanes.
+[[noreturn]] void fail(const warp& by, u32 lane, const char* tag, const std::string& what,
+                       const std::string& note = {});
+// Throws a fault that says what each warp waits for.
+[[noreturn]] void report_stall(std::span<warp* const> warps, const char* tag, const std::string& what, u64 unstarted);
+
+std::string describe_thread(const warp& by, u32 lane);
+std::string describe_line(const program& code, ptx::location where);
+std::string describe_instruction(const program& code, u32 pc);
+std::string kernel_name(const program& code);
+
+}  // namespace sim

@@ -1,0 +1,171 @@
+// cp.async.bulk, of plain ranges and of boxes of a tensor, between global and shared memory.
+#include "isa/instructions.hpp"
+#include "machine/mbarrier.hpp"
+#include "machine/tensor_map.hpp"
+
+namespace sim {
+namespace {
+
+using ptx::space;
+
+constexpr u32 piece_bytes = bulk_piece::bytes;
+
+struct bulk_copy {
+  bool loads = false;
+  address_operand shared, global, barrier;
+  operands coordinates;  // none for a plain range
+  operand size, targets;
+
+  tensor_map map_of(warp& by, u32 lane) const {
+    tensor_map map;
+    std::memcpy(&map, locate_global(by, lane, global.of(by, lane), sizeof map, 64, false), sizeof map);
+    if (map.mark != tensor_map::encoded || map.rank != coordinates.size()) {
+      fail(by, lane, "tensor-map",
+           format("the operand is not an encoded tensor map of %zu dimensions", coordinates.size()));
+    }
+    return map;
+  }
+
+  std::vector<bulk_piece> pieces_of_range(warp& by, u32 lane) const {
+    const u32 bytes = by.get(size, lane);
+    if (bytes % piece_bytes != 0)
+      fail(by, lane, "misaligned", format("a bulk copy of %u bytes, which is no multiple of 16", bytes));
+    u8* start = locate_global(by, lane, global.of(by, lane), bytes, piece_bytes, !loads);
+    const u32 address = locate_shared(by, lane, shared, bytes, piece_bytes).address;
+    std::vector<bulk_piece> pieces;
+    for (u32 offset = 0; offset < bytes; offset += piece_bytes)
+      pieces.push_back({start + offset, address + offset, piece_bytes});
+    return pieces;
+  }
+
+  std::vector<bulk_piece> pieces_of_box(warp& by, u32 lane, const tensor_map& map) const {
+    const auto start_of = [&](u32 dimension) -> i64 { return static_cast<i32>(by.get(coordinates[dimension], lane)); };
+    const auto element = static_cast<i64>(map.strides[0]);
+    u32 rows = 1;
+    for (u32 dimension = 0; dimension < map.rank; ++dimension) {
+      if (!loads && start_of(dimension) < 0)
+        fail(by, lane, "out-of-bounds", "a tensor store starts at a negative coordinate");
+      if (dimension != 0) rows *= map.box[dimension];
+    }
+    if (start_of(0) * element % piece_bytes != 0) {
+      fail(by, lane, "misaligned",
+           format("a box starts %ld bytes into its row, which is no multiple of 16", start_of(0) * element));
+    }
+    const u32 row_bytes = map.box[0] * element;
+    const u32 pitch = std::max<u32>(row_bytes, map.swizzle_bytes);
+    const u32 address = locate_shared(by, lane, shared, rows * pitch, 128).address;
+    std::vector<bulk_piece> pieces;
+    pieces.reserve(rows * row_bytes / piece_bytes);
+    for (u32 row = 0; row < rows; ++row) {
+      u64 row_start = map.address;
+      bool inside = true;
+      for (u32 dimension = 1, rest = row; dimension < map.rank; rest /= map.box[dimension++]) {
+        const u64 index = start_of(dimension) + (rest % map.box[dimension]);
+        inside = inside && index < map.sizes[dimension];
+        row_start += index * map.strides[dimension];
+      }
+      for (u32 offset = 0; offset < row_bytes; offset += piece_bytes) {
+        const i64 column = (start_of(0) * element) + offset;
+        const u32 bytes =
+            inside && column >= 0 ? std::clamp<i64>((map.sizes[0] * element) - column, 0, piece_bytes) : 0;
+        pieces.push_back(
+            {bytes != 0 ? locate_global(by, lane, row_start + column, bytes, piece_bytes, !loads) : nullptr,
+             swizzled(address + (row * pitch) + offset, map.swizzle_bytes), bytes});
+      }
+    }
+    return pieces;
+  }
+
+  void start_load(warp& by, u32 lane, bulk_load load) const {
+    load.issued = by.stamp(lane, access_kind::bulk_load);
+    load.issued.time = access::in_flight;
+    const shared_place signal = locate_shared(by, lane, barrier, sizeof(u64), sizeof(u64));
+    const lane_mask ranks = targets ? by.get(targets, lane) & low_bits(16) : lane_bit(signal.owner->rank);
+    for (const u32 rank : each_lane{ranks}) {
+      const shared_place place =
+          locate_shared(by, lane, ((rank + 1) << rank_shift) | signal.address, sizeof(u64), sizeof(u64));
+      mbarrier& counter = mbarrier_at(by, lane, place);
+      for (const bulk_piece& piece : load.pieces)
+        place.owner->shadow.write(by, load.issued, piece.address, piece_bytes);
+      counter.loads.push_back(load);
+    }
+  }
+
+  static void start_store(warp& by, u32 lane, std::vector<bulk_piece> pieces) {
+    access reading = by.stamp(lane, access_kind::bulk_store);
+    reading.agent += agents::bulk_stores;
+    reading.time = ++by.bulk_stores_issued;
+    std::erase_if(pieces, [](const bulk_piece& piece) { return piece.global_bytes == 0; });
+    for (const bulk_piece& piece : pieces) by.home->shadow.read(by, reading, piece.address, piece_bytes);
+    by.threads[lane].bulk_stores.push_back({std::move(pieces), by.threads[lane].bulk_groups, reading.time, reading.pc});
+  }
+
+  void operator()(warp& by) const {
+    ++by.home->grid->progress;
+    for (const u32 lane : each_lane{by.mask}) {
+      const tensor_map map = coordinates.empty() ? tensor_map{} : map_of(by, lane);
+      auto pieces = coordinates.empty() ? pieces_of_range(by, lane) : pieces_of_box(by, lane, map);
+      if (loads) {
+        start_load(by, lane, {std::move(pieces), {}, map.rounds_to_tf32});
+      } else {
+        start_store(by, lane, std::move(pieces));
+      }
+    }
+  }
+};
+
+void finish_stores(warp& by, u32 lane, u32 groups_left_pending) {
+  thread_state& thread = by.threads[lane];
+  auto store = thread.bulk_stores.begin();
+  for (; store != thread.bulk_stores.end() && store->group + groups_left_pending < thread.bulk_groups; ++store) {
+    for (const bulk_piece& piece : store->pieces)
+      std::memcpy(piece.global, by.home->shared.data() + piece.address, piece.global_bytes);
+    by.known.advance(by.agent + agents::bulk_stores, store->time);
+    ++by.home->grid->progress;
+  }
+  thread.bulk_stores.erase(thread.bulk_stores.begin(), store);
+}
+
+}  // namespace
+
+action decode_bulk_copy(decoder& d) {
+  if (d.take("commit_group")) {
+    return d.make([](warp& by) {
+      for (const u32 lane : each_lane{by.mask}) ++by.threads[lane].bulk_groups;
+    });
+  }
+  if (d.take("wait_group")) {
+    d.ignore({"read"});
+    return d.make([pending = static_cast<u32>(d.immediate(0))](warp& by) {
+      for (const u32 lane : each_lane{by.mask}) finish_stores(by, lane, pending);
+    });
+  }
+  d.ignore({"tile", "L2::cache_hint", "cta_group::1"});
+  const u32 rank = d.take("tensor") ? 1 + d.take_one({"1d", "2d", "3d", "4d", "5d"}) : 0;
+  if (d.take("prefetch")) {
+    d.ignore({"L2", "global"});
+    return do_nothing(d);
+  }
+  bulk_copy copy;
+  copy.loads = d.take_space() == space::shared;
+  decoder::require(d.take_space() == (copy.loads ? space::global : space::shared));
+  decoder::require(d.take(copy.loads ? "mbarrier::complete_tx::bytes" : "bulk_group"));
+  const u32 global_index = copy.loads ? 1 : 0;
+  copy.shared = d.address(1 - global_index, space::shared);
+  copy.global = d.address(global_index, space::global);
+  u32 next = 2;
+  if (rank == 0) {
+    copy.size = d.in(next++, b32_type);
+  } else {
+    std::vector<operand> coordinates;
+    for (const ptx::term& each : std::span(d.argument(global_index).terms).subspan(1))
+      coordinates.push_back(d.in(each, b32_type));
+    decoder::require(coordinates.size() == rank);
+    copy.coordinates = d.keep(coordinates);
+  }
+  if (copy.loads) copy.barrier = d.address(next++, space::shared);
+  if (d.take("multicast::cluster")) copy.targets = d.in(next, b32_type);
+  return d.make(copy);
+}
+
+}  // namespace sim

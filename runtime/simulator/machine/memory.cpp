@@ -1,0 +1,94 @@
+// Keeps the table of allocations.
+#include "machine/memory.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+namespace sim {
+namespace {
+
+constexpr u64 first_device_address = u64{1} << 48;
+constexpr u64 gap = u64{1} << 20;
+constexpr u64 host_alignment = 256;
+// Larger allocations stay untouched, so that sparse use of a huge matrix costs no memory.
+constexpr u64 largest_poisoned = u64{64} << 20;
+
+struct address_space {
+  std::map<u64, allocation> allocations;
+  u64 next = first_device_address + gap;
+  u64 used = 0;
+};
+
+// Never destroyed: programs free memory from their own exit handlers.
+address_space& space() {
+  static auto* const instance = new address_space;
+  return *instance;
+}
+
+const allocation* at_or_before(u64 address) {
+  const auto after = space().allocations.upper_bound(address);
+  return after == space().allocations.begin() ? nullptr : &std::prev(after)->second;
+}
+
+}  // namespace
+
+allocation* allocate(u64 size, allocation::kind_type kind) {
+  if (size > device_memory_bytes - space().used) return nullptr;
+  auto* bytes = static_cast<u8*>(std::aligned_alloc(host_alignment, align_up(size + 1, host_alignment)));
+  if (bytes == nullptr) return nullptr;
+  if (kind == allocation::variable || kind == allocation::constant) {
+    std::memset(bytes, 0, size);
+  } else if (size <= largest_poisoned) {
+    std::memset(bytes, 0xff, size);
+  }
+  u64 address = reinterpret_cast<u64>(bytes);
+  if (kind != allocation::managed && kind != allocation::pinned) {
+    address = space().next;
+    space().next += align_up(size, gap) + gap;
+  }
+  space().used += size;
+  return &(space().allocations[address] = {address, size, bytes, kind});
+}
+
+void register_host_range(void* start, u64 size) {
+  const auto address = reinterpret_cast<u64>(start);
+  space().allocations[address] = {address, size, static_cast<u8*>(start), allocation::registered};
+}
+
+void release(const allocation& gone) {
+  if (gone.kind != allocation::registered) {
+    std::free(gone.bytes);
+    space().used -= gone.size;
+  }
+  space().allocations.erase(u64{gone.address});
+}
+
+void release_program_allocations() {
+  for (auto next = space().allocations.begin(); next != space().allocations.end();) {
+    const allocation& each = next++->second;
+    if (each.kind == allocation::device || each.kind == allocation::pinned) release(each);
+  }
+}
+
+u64 allocated_bytes() { return space().used; }
+
+const allocation* find_allocation(u64 address, u64 size) {
+  const allocation* found = at_or_before(address);
+  return found != nullptr && found->holds(address, size) ? found : nullptr;
+}
+
+bool is_device_address(u64 address) { return address >= first_device_address; }
+
+std::string describe_address(u64 address) {
+  if (address < gap) return "a null pointer, or close to one";
+  if (const allocation* near = at_or_before(address + (gap / 2))) {
+    const u64 offset = address - near->address;
+    if (address < near->address) return format("%lu bytes before an allocation of %lu bytes", -offset, near->size);
+    if (offset < near->size + (gap / 2)) return format("byte %lu of an allocation of %lu bytes", offset, near->size);
+  }
+  if (!is_device_address(address)) return "host memory that is neither pinned nor managed";
+  return address < space().next ? "memory that was freed, or far outside its allocation" : "outside every allocation";
+}
+
+}  // namespace sim

@@ -1,0 +1,40 @@
+// The allocations that kernels can reach outside shared and local memory.
+#pragma once
+
+#include "support/basics.hpp"
+
+namespace sim {
+
+// Generic addresses of shared and local memory lie in these windows, each 4 GiB wide.
+constexpr u64 shared_window = u64{1} << 56;
+constexpr u64 local_window = u64{2} << 56;
+constexpr bool in_window(u64 address, u64 window) { return (address - window) >> 32 == 0; }
+
+struct allocation {
+  enum kind_type : u8 { device, managed, pinned, registered, variable, constant };
+  u64 address = 0;
+  u64 size = 0;
+  u8* bytes = nullptr;
+  kind_type kind = device;
+
+  bool holds(u64 start, u64 length) const { return start - address < size && length <= size - (start - address); }
+  u8* at(u64 start) const { return bytes + (start - address); }
+};
+
+constexpr u64 device_memory_bytes = u64{16} << 30;
+
+// Null if memory is exhausted. Device addresses are never reused, and the host faults on them, as with a GPU.
+allocation* allocate(u64 size, allocation::kind_type kind);
+void register_host_range(void* start, u64 size);
+void release(const allocation& gone);
+// All device and pinned memory; variables belong to their modules.
+void release_program_allocations();
+u64 allocated_bytes();
+
+// Null unless one allocation holds the whole range.
+const allocation* find_allocation(u64 address, u64 size);
+bool is_device_address(u64 address);
+// Says where an invalid address lies, such as "4 bytes past the end of an allocation of 1024 bytes".
+std::string describe_address(u64 address);
+
+}  // namespace sim

@@ -1,0 +1,128 @@
+// Reads the container that NVIDIA's fatbinary tool writes.
+#include "ptx/fat_binary.hpp"
+
+#include <dlfcn.h>
+
+#include <cstring>
+
+namespace sim::ptx {
+namespace {
+
+struct container_header {
+  u32 magic;
+  u16 version;
+  u16 header_size;
+  u64 body_size;
+};
+
+struct image_header {
+  u16 kind;
+  u16 version;
+  u32 header_size;
+  u64 padded_size;
+  u32 compressed_size;
+  u32 options_offset;
+  u32 code_version;
+  u32 arch;
+  u64 name;
+  u64 flags;
+  u64 reserved;
+  u64 expanded_size;
+};
+
+constexpr u32 container_magic = 0xba55ed50;
+constexpr u16 kind_ptx = 1;
+constexpr u64 flag_lz4 = 0x2000;
+constexpr u64 flag_zstd = 0x8000;
+constexpr u64 flag_specific = 0x100000;
+constexpr u64 largest_text = u64{1} << 30;
+// Bounds the memory that a damaged header can ask for; real PTX shrinks about twentyfold.
+constexpr u64 largest_ratio = 4096;
+
+[[noreturn]] void damaged(const char* what) { throw refusal{format("damaged fat binary: %s", what)}; }
+
+template <class Header>
+Header header_of(std::string_view bytes) {
+  Header header{};
+  if (bytes.size() < sizeof header) damaged("a header is cut short");
+  std::memcpy(&header, bytes.data(), sizeof header);
+  if (header.header_size < sizeof header || header.header_size > bytes.size()) damaged("a header has a wrong size");
+  return header;
+}
+
+// Loaded on demand: Clang itself needs these libraries, but their headers are seldom installed.
+template <class Function>
+Function* decompressor(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_NOW);
+  void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
+  if (function == nullptr) {
+    throw refusal{
+        format("the program's PTX is compressed and %s is missing; install it, or compile with "
+               "-Xcuda-fatbinary --compress=false",
+               library)};
+  }
+  return reinterpret_cast<Function*>(function);
+}
+
+}  // namespace
+
+std::string image::text() const {
+  std::string result;
+  if ((flags & (flag_lz4 | flag_zstd)) == 0) {
+    result = payload;
+  } else {
+    if (expanded_size > largest_text || payload.size() > largest_text ||
+        expanded_size > payload.size() * largest_ratio) {
+      damaged("an image claims an impossible size");
+    }
+    result.resize(expanded_size);
+    const u64 size =
+        (flags & flag_zstd) != 0
+            ? decompressor<std::size_t(void*, std::size_t, const void*, std::size_t)>(
+                  "libzstd.so.1", "ZSTD_decompress")(result.data(), result.size(), payload.data(), payload.size())
+            : decompressor<int(const char*, char*, int, int)>("liblz4.so.1", "LZ4_decompress_safe")(
+                  payload.data(), result.data(), static_cast<int>(payload.size()), static_cast<int>(result.size()));
+    if (size != expanded_size) damaged("an image does not decompress");
+  }
+  result.resize(std::strlen(result.c_str()));
+  return result;
+}
+
+std::string_view fat_binary_at(const void* start) {
+  container_header header{};
+  std::memcpy(&header, start, sizeof header);
+  return {static_cast<const char*>(start), header.header_size + header.body_size};
+}
+
+std::vector<image> read_fat_binary(std::string_view bytes) {
+  const auto container = header_of<container_header>(bytes);
+  if (container.magic != container_magic) damaged("it does not begin as one");
+  bytes.remove_prefix(container.header_size);
+  if (container.body_size > bytes.size()) damaged("it is cut short");
+  bytes = bytes.substr(0, container.body_size);
+
+  std::vector<image> images;
+  while (!bytes.empty()) {
+    const auto header = header_of<image_header>(bytes);
+    bytes.remove_prefix(header.header_size);
+    if (header.padded_size > bytes.size() || header.compressed_size > header.padded_size)
+      damaged("an image is cut short");
+    images.push_back({header.kind == kind_ptx, header.arch, (header.flags & flag_specific) != 0, header.flags,
+                      header.expanded_size,
+                      bytes.substr(0, header.compressed_size != 0 ? header.compressed_size : header.padded_size)});
+    bytes.remove_prefix(header.padded_size);
+  }
+  return images;
+}
+
+const image* choose_ptx(const std::vector<image>& images, u32 arch, bool prefer_specific) {
+  const auto rank = [&](const image& each) { return (2 * each.arch) + (each.specific == prefer_specific ? 1 : 0); };
+  const image* best = nullptr;
+  for (const image& each : images) {
+    const bool runs = each.is_ptx && (each.specific ? each.arch == arch : each.arch <= arch);
+    if (runs && (best == nullptr || rank(each) > rank(*best))) best = &each;
+  }
+  return best;
+}
+
+}  // namespace sim::ptx

@@ -1,0 +1,41 @@
+// The command line's options, and the architectures that can be simulated.
+#pragma once
+
+#include <string_view>
+
+#include "support/basics.hpp"
+
+namespace sim {
+
+struct architecture {
+  u32 number;  // 90 for sm_90
+  u32 shared_per_block;
+  u32 shared_per_sm;
+  u32 threads_per_sm;
+  u32 blocks_per_sm;
+
+  u32 reserved_shared() const { return number >= 80 ? 1024 : 0; }
+};
+
+// The newest known architecture that is not above `number`; sm_75 for older ones.
+const architecture& architecture_at_most(u32 number);
+
+struct options {
+  u32 arch = 0;  // 0: the newest in the program
+  bool prefer_specific = true;
+  u32 sms = 4;
+  u64 seed = 0;
+  u32 timeout_seconds = 600;
+  bool stats = false;
+  bool check_races = true;
+  bool check_uninitialized = true;
+
+  // Throws a refusal for an unknown name or a bad value.
+  void set(std::string_view name, std::string_view value);
+};
+
+// The launcher hands the options on in this variable, as "name=value name=value ".
+constexpr const char* options_variable = "MATHDX_SIM_OPTIONS";
+const options& process_options();
+
+}  // namespace sim
