@@ -19,14 +19,18 @@ include(dependencies)
 include(settings)
 include(cuda_program)
 
-set(parts plugin runtime/primitives runtime/host runtime/simulator)
-foreach(part IN LISTS parts)
+foreach(part IN ITEMS plugin runtime/primitives runtime/host runtime/simulator)
   add_subdirectory(${part})
 endforeach()
+include(primitives_header)
+
+# What a user of Clang needs, what a user of nvcc needs, and everything that is installed.
 add_custom_target(mathdx-compiler)
 add_dependencies(mathdx-compiler mathdx-clang-plugin mathdx-primitives mathdx-host)
+add_custom_target(mathdx-lowering)
+add_dependencies(mathdx-lowering mathdx-tool mathdx-primitives-header mathdx-host)
 add_custom_target(mathdx-clang)
-add_dependencies(mathdx-clang mathdx-compiler mathdx-sim)
+add_dependencies(mathdx-clang mathdx-compiler mathdx-lowering mathdx-sim)
 include(package)
 
 if(MATHDX_BUILD_TESTS)

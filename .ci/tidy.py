@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,8 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mathdx-clang" / "tidy"
-# These sources are wrong on purpose.
-EXCLUDED = ":!tests/diagnostics"
+# The first are wrong on purpose, and the second needs PyTorch's headers.
+EXCLUDED = [":!tests/diagnostics", ":!samples/pytorch/operator.cpp"]
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Unit:
     source: Path
     flags: list[str]
     inputs: list[Path]
+    members: list[Path]  # the tracked sources that it covers
 
 
 def output_of(*command: str | Path) -> str:
@@ -35,7 +37,7 @@ def tracked(*patterns: str) -> list[Path]:
 
 @functools.cache
 def digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).digest()
 
 
 def recorded_inputs(build: Path) -> dict[str, list[Path]]:
@@ -59,8 +61,18 @@ def one_pass(flags: list[str]) -> list[str]:
 def find_units(build: Path, cuda: Path) -> list[Unit]:
     commands = {Path(entry["file"]): entry for entry in json.loads((build / "compile_commands.json").read_text())}
     inputs = recorded_inputs(build)
+    # A unity build's sources are checked together, as they are compiled.
+    unity_of = {
+        Path(name): unity
+        for unity in commands
+        if unity.parent.name == "Unity"
+        for name in re.findall(r'#include "(.*)"', unity.read_text())
+    }
+    groups: dict[Path, list[Path]] = {}
+    for source in tracked("*.cpp", "*.cu", *EXCLUDED):
+        groups.setdefault(unity_of.get(source, source), []).append(source)
     units = []
-    for source in tracked("*.cpp", "*.cu", EXCLUDED):
+    for source, members in groups.items():
         read = None
         if source in commands:
             _compiler, *flags, _o, target, _c, _source = shlex.split(commands[source]["command"])
@@ -70,19 +82,22 @@ def find_units(build: Path, cuda: Path) -> list[Unit]:
             if source.suffix == ".cu":
                 flags += [f"--cuda-path={cuda}", f"-isystem{cuda}/include/cccl", "-Wno-unknown-cuda-version"]
                 flags += ["--cuda-gpu-arch=sm_90a", f"-fplugin={build}/lib/mathdx-clang.so"]
-        units.append(Unit(source, one_pass(flags), read or [source, *tracked("*.hpp", "*.h")]))
+        units.append(Unit(source, one_pass(flags), read or [*members, *tracked("*.hpp", "*.h")], members))
     return units
 
 
 def check(unit: Unit, tidy: Path, build: Path) -> bool:
     plugins = [Path(flag.removeprefix("-fplugin=")) for flag in unit.flags if flag.startswith("-fplugin=")]
-    key = hashlib.sha256(" ".join(unit.flags).replace(str(ROOT), "").encode())
+    key = hashlib.sha256(" ".join(unit.flags).replace(str(build), "").replace(str(ROOT), "").encode())
     for path in [tidy, *plugins, *tracked("*.clang-tidy"), *unit.inputs]:
         key.update(digest(path))
     mark = PASSED / key.hexdigest()
     if mark.exists():
         return True
-    command = [str(tidy), "--quiet", *(f"--load={plugin}" for plugin in plugins), str(unit.source), "--", *unit.flags]
+    options = ["--quiet", *(f"--load={plugin}" for plugin in plugins)]
+    if unit.source not in unit.members:
+        options += [f"--config-file={ROOT}/.clang-tidy", "--checks=-bugprone-suspicious-include"]
+    command = [str(tidy), *options, str(unit.source), "--", *unit.flags]
     result = subprocess.run(command, cwd=build, check=False, capture_output=True, text=True)
     if result.returncode != 0:
         print(f"{unit.source}:\n{result.stdout}{result.stderr}", flush=True)
@@ -100,7 +115,11 @@ def main() -> int:
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     wanted = [path.resolve() for path in arguments.only] or [ROOT]
-    units = [unit for unit in find_units(build, arguments.cuda) if any(map(unit.source.is_relative_to, wanted))]
+    units = [
+        unit
+        for unit in find_units(build, arguments.cuda)
+        if any(member.is_relative_to(path) for member in unit.members for path in wanted)
+    ]
 
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -27,5 +27,8 @@ target_include_directories(mathdx-clang::mathdx INTERFACE ${prefix}include ${MAT
                                                           $<$<COMPILE_LANGUAGE:CUDA>:${MATHDX_CUDA_ROOT}/include/cccl>)
 target_link_libraries(mathdx-clang::mathdx INTERFACE ${libraries})
 
+add_executable(mathdx-clang::tool IMPORTED GLOBAL)
+set_target_properties(mathdx-clang::tool PROPERTIES IMPORTED_LOCATION ${prefix}bin/mathdx
+                                                    MATHDX_CUDA_ROOT ${MATHDX_CUDA_ROOT})
 add_executable(mathdx-clang::sim IMPORTED GLOBAL)
 set_target_properties(mathdx-clang::sim PROPERTIES IMPORTED_LOCATION ${prefix}bin/mathdx-sim)

@@ -13,7 +13,7 @@ block()
 
   set(package ${MATHDX_LIB_DIR}/cmake/mathdx-clang)
   configure_file(cmake/mathdx-clang-config.cmake.in ${package}/mathdx-clang-config.cmake @ONLY)
-  foreach(name IN ITEMS cuda_toolkit imported_targets)
+  foreach(name IN ITEMS cuda_toolkit imported_targets lower)
     configure_file(cmake/${name}.cmake ${package}/${name}.cmake COPYONLY)
   endforeach()
   include(CMakePackageConfigHelpers)
@@ -23,6 +23,7 @@ endblock()
 
 # Everything finds its neighbours by a relative path, so the build tree is installed as it is.
 install(DIRECTORY ${MATHDX_BIN_DIR} ${MATHDX_LIB_DIR} include DESTINATION . USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/mathdx-generated DESTINATION include)
 install(DIRECTORY docs samples DESTINATION share/doc/mathdx-clang PATTERN CMakeLists.txt EXCLUDE)
 install(FILES README.md LICENSE DESTINATION share/doc/mathdx-clang)
 

@@ -30,9 +30,18 @@ endif()
 
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 set(build ${CMAKE_COMMAND} --build ${tree} --parallel ${cores} --target)
-add_custom_target(mathdx-compiler COMMAND ${build} mathdx-compiler USES_TERMINAL VERBATIM
-                  BYPRODUCTS ${tree}/lib/mathdx-clang.so ${tree}/lib/mathdx/primitives.bc ${tree}/lib/libmathdx.a)
+if(CMAKE_CUDA_COMPILER_ID STREQUAL NVIDIA)
+  set(needed mathdx-lowering)
+  set(files bin/mathdx include/mathdx-generated/primitives.cuh)
+else()
+  set(needed mathdx-compiler)
+  set(files lib/mathdx-clang.so lib/mathdx/primitives.bc)
+endif()
+list(TRANSFORM files PREPEND ${tree}/)
+add_custom_target(mathdx-compiler COMMAND ${build} ${needed} BYPRODUCTS ${files} ${tree}/lib/libmathdx.a
+                  USES_TERMINAL VERBATIM)
 add_dependencies(mathdx-clang::mathdx mathdx-compiler)
+add_dependencies(mathdx-clang::tool mathdx-compiler)
 
 # Built only when named. Two builds must not run in the tree at once, hence the order.
 add_custom_target(mathdx-sim COMMAND ${build} mathdx-sim BYPRODUCTS ${tree}/bin/mathdx-sim USES_TERMINAL VERBATIM)

@@ -13,11 +13,13 @@
 #include <mathdx needs Clang 22 and its plugin: build with clang++-22 $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]>
 #elif __clang_major__ != 22
 #pragma clang diagnostic fatal "-W#warnings"
-#warning "mathdx needs Clang 22 and its plugin: build with clang++-22 $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]"
+#warning \
+    "mathdx needs Clang 22 and its plugin: build with clang++-22 $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]"
 #error "mathdx needs Clang 22 [mathdx-toolchain]"
 #elif !__has_cpp_attribute(mathdx::matmul)
 #pragma clang diagnostic fatal "-W#warnings"
-#warning "mathdx needs its Clang plugin: add -fplugin=mathdx-clang.so, or $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]"
+#warning \
+    "mathdx needs its Clang plugin: add -fplugin=mathdx-clang.so, or $(pkg-config --cflags mathdx-clang) [mathdx-toolchain]"
 #error "mathdx needs its Clang plugin: add -fplugin=mathdx-clang.so [mathdx-toolchain]"
 #elif __cplusplus < 202002L
 #pragma clang diagnostic fatal "-W#warnings"

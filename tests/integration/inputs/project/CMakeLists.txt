@@ -12,3 +12,4 @@ endif()
 
 add_executable(app linear.cu)
 target_link_libraries(app PRIVATE mathdx-clang::mathdx)
+mathdx_lower(app)
