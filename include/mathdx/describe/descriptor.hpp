@@ -30,6 +30,7 @@ struct descriptor {
   detail::scalar_key<"schedule", tile_schedule, {.suggested = true}> schedule{};
   detail::scalar_key<"split_k", detail::number, {.suggested = true}> split_k{};
   detail::scalar_key<"whole_rows", bool> whole_rows{};
+  detail::scalar_key<"b_operands", detail::number> b_operands{};
 };
 
 }  // namespace mathdx

@@ -39,7 +39,7 @@ struct plan {
   mn<int> warps{};                    // how the working warps cut the tile
   int threads = 0;                    // that share one product
   int launch_threads = 0;
-  int stages = 0;  // zero without a pipeline
+  int stages = 0;  // zero without a pipeline or queues
   long long shared_bytes = 0;
   long long accumulator_registers = 0;
   long long registers_needed = 0;
@@ -76,7 +76,7 @@ constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_
     const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);
     if (grid.m == 0) continue;
     const tiling tiles = tensor_core_tiling(math.size.m, math.size.n, 4 * grid.m, grid.n);
-    const long long spare = registers - working_registers - sum_registers(tiles, math.sum);
+    const long long spare = registers - working_registers - b_operands_of(d) * sum_registers(tiles, math.sum);
     if (spare < (math.promote ? 4 : 0)) return false;
     math.wgmma = wgmma_row(d);
     math.wgmma_n = math.promote ? promoted_wgmma_n(op, math.size.n / grid.n, spare) : math.size.n / grid.n;
@@ -135,7 +135,7 @@ constexpr plan make_plan(const descriptor& described, architecture sm) {
   tma = group.pipelined && sm == sm_90a;
   const int computing = group.threads * group.teams;
   p.threads = group.threads;
-  p.launch_threads = tma ? computing + warpgroup_threads : static_cast<int>(d.block_size.value);
+  p.launch_threads = tma ? round_up(computing, warp_threads) + warpgroup_threads : static_cast<int>(d.block_size.value);
   p.registers_available = registers_per_thread(p.launch_threads);
   moves_registers = tma && computing % warpgroup_threads == 0 && computing > warpgroup_threads;
   if (moves_registers) {
@@ -146,13 +146,16 @@ constexpr plan make_plan(const descriptor& described, architecture sm) {
   math = plan_math(d, sm, group.threads, p.registers_available);
   p.instruction = instruction_of(math);
   p.warps = {math.tiles.rows.warps, math.tiles.cols.warps};
-  p.accumulator_registers = sum_registers(math.tiles, math.sum);
+  p.accumulator_registers = b_operands_of(d) * sum_registers(math.tiles, math.sum);
   p.registers_needed = p.accumulator_registers + working_registers + (math.promote ? math.wgmma_n / 2 : 0);
 
   const bool stores_by_tma = tma && math.mma != no_instruction && !math.sum.complex;
-  shared =
-      group.pipelined ? place_stages(d, sm, stores_by_tma ? group.teams * math.tiles.warps() : 0) : place_tensors(d);
-  p.stages = group.pipelined ? shared.slices : 0;
+  if (group.pipelined) {
+    shared = place_stages(d, sm, stores_by_tma ? group.teams * math.tiles.warps() : 0);
+  } else {
+    shared = has_queues(d) ? place_queues(d) : place_tensors(d);
+  }
+  p.stages = group.pipelined || has_queues(d) ? shared.slices : 0;
   p.shared_bytes = shared.total;
   return p;
 }

@@ -14,8 +14,11 @@ constexpr bool promotes_sums(const descriptor& d) {
   return is_fp8(d.precision.a) && is_fp8(d.precision.b) && !d.fast_accumulation.value;
 }
 
+// A pipeline may multiply one A by two B, each into an accumulator of its own.
+constexpr int b_operands_of(const descriptor& d) { return d.b_operands.value == 2 ? 2 : 1; }
+
 constexpr number tile_registers(const descriptor& d) {
-  return static_cast<number>(stage_of(d).m) * stage_of(d).n * sum_format(d).bytes() / 4;
+  return static_cast<number>(stage_of(d).m) * stage_of(d).n * b_operands_of(d) * sum_format(d).bytes() / 4;
 }
 
 // Zero if WGMMA cannot compute the tile.
@@ -81,6 +84,7 @@ constexpr descriptor resolve(descriptor d) {
   if (!d.enable_input_streaming.given()) d.enable_input_streaming.value = d.with_pipeline.value;
   if (!d.cluster.given()) static_cast<mn<number>&>(d.cluster) = {0, 0};
   if (!d.split_k.given()) d.split_k.value = 0;
+  if (!d.b_operands.given()) d.b_operands.value = 1;
   return d;
 }
 

@@ -52,6 +52,7 @@ constexpr shared_plan place_tensors(const descriptor& d) {
     const swizzle layout = suggested_swizzle(d, which);
     const int alignment = plain ? max_vector_bytes : layout.period_bytes();
     bytes = plain ? plain_size(d, which) * layout.value_bytes : layout.bytes();
+    if (which == operand::b) bytes *= b_operands_of(d);
     offset = round_up(plan.slice_bytes, alignment);
     plan.slice_bytes = offset + bytes;
     plan.alignment = greater(plan.alignment, alignment);
@@ -62,6 +63,19 @@ constexpr shared_plan place_tensors(const descriptor& d) {
   plan.slices = products_per_block(d);
   plan.slice_bytes = round_up(plan.slice_bytes, plan.slices > 1 ? plan.alignment : max_vector_bytes);
   plan.total = plan.slices * plan.slice_bytes + plan.alignment - max_vector_bytes;
+  return plan;
+}
+
+// Without a pipeline, a depth gives each shared tensor that many stages, for a loop of the user's own.
+constexpr bool has_queues(const descriptor& d) { return !d.with_pipeline.value && d.pipeline_depth.given(); }
+
+constexpr shared_plan place_queues(const descriptor& d) {
+  shared_plan plan = place_tensors(d);
+  plan.alignment = greater(plan.alignment, 128);
+  plan.slice_bytes = round_up(plan.slice_bytes, plan.alignment);
+  plan.slices = static_cast<int>(d.pipeline_depth.value);
+  plan.barrier_offset = plan.slices * plan.slice_bytes;
+  plan.total = plan.barrier_offset + 2LL * barrier_bytes + plan.alignment - max_vector_bytes;
   return plan;
 }
 

@@ -14,13 +14,19 @@ struct matrix_view {
   long long ld = 1;
   long long batch_count = 1;
   long long batch_stride = 0;  // in elements
+  long long group_count = 0;
+  const int* row_offsets = nullptr;
 
   constexpr long long row_stride() const { return arrangement == row_major ? ld : 1; }
   constexpr long long col_stride() const { return arrangement == row_major ? 1 : ld; }
   constexpr T& operator()(long long row, long long col) const { return data[row * row_stride() + col * col_stride()]; }
 
   constexpr matrix_view batched(long long count, long long stride) const {
-    return {data, rows, cols, arrangement, ld, count, stride};
+    return {data, rows, cols, arrangement, ld, count, stride, group_count, row_offsets};
+  }
+  // Group g is rows offsets[g] to offsets[g + 1], and meets batch g of B. The count + 1 offsets are on the device.
+  constexpr matrix_view grouped(long long count, const int* offsets) const {
+    return {data, rows, cols, arrangement, ld, batch_count, batch_stride, count, offsets};
   }
   // A matrix that is not batched serves every index.
   MATHDX_HOST_DEVICE matrix_view batch(long long index) const {
@@ -29,7 +35,7 @@ struct matrix_view {
   template <class Const>
     requires(std::is_same_v<Const, const T> && !std::is_const_v<T>)
   constexpr operator matrix_view<Const>() const {
-    return {data, rows, cols, arrangement, ld, batch_count, batch_stride};
+    return {data, rows, cols, arrangement, ld, batch_count, batch_stride, group_count, row_offsets};
   }
 };
 
@@ -48,6 +54,26 @@ constexpr auto matrix(T* data, long long rows, long long cols, arrangement order
 }
 
 namespace detail {
+
+// A view of any type, for the code that is compiled once.
+struct raw_matrix {
+  matrix_view<char> view;
+  format kind;
+
+  template <class T>
+  MATHDX_HOST_DEVICE matrix_view<T> as() const {
+    return {reinterpret_cast<T*>(view.data), view.rows,        view.cols,       view.arrangement, view.ld, view.batch_count,
+            view.batch_stride,               view.group_count, view.row_offsets};
+  }
+};
+
+template <class T>
+raw_matrix to_raw(const matrix_view<T>& typed) {
+  char* const data = reinterpret_cast<char*>(const_cast<std::remove_const_t<T>*>(typed.data));
+  return {{data, typed.rows, typed.cols, typed.arrangement, typed.ld, typed.batch_count, typed.batch_stride,
+           typed.group_count, typed.row_offsets},
+          format_in<T>};
+}
 
 // The window whose first element is (row, col).
 template <int Rows, int Cols, arrangement Order, class T>

@@ -1,0 +1,25 @@
+// Makes matrices readable, and C writable, by TMA or cp.async.
+#pragma once
+
+#include "workspace.hpp"
+
+namespace mathdx::detail {
+
+struct stage_format {
+  swizzle layout;
+  format kind;
+};
+
+// Whether tiles of the matrix can go to such stages as they are.
+bool is_direct(const raw_matrix& matrix, const stage_format& stage, architecture sm);
+
+// Queues a copy of the given matrix that is direct, by `repack_kernel`.
+status repack_input(input_state& input, const stage_format& stage, const void* repack_kernel, workspace& memory);
+
+// Up to `sharers` blocks of a cluster will load the same tiles of the direct matrix.
+status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers);
+
+// Leaves `direct_c` false where the kernel has to store element by element.
+status map_output(const device_facts& device, pipeline_state& pipeline, const planned_product& product);
+
+}  // namespace mathdx::detail

@@ -1,0 +1,158 @@
+#include "schedule.hpp"
+
+#include <climits>
+#include <cmath>
+
+#include "failure.hpp"
+#include "validate.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+// A rough model of one multiprocessor of an H100, in clock cycles. It only has to rank the choices.
+constexpr double load_bytes_per_cycle = 40;
+constexpr double partial_sum_bytes_per_cycle = 40;
+constexpr double split_launch_cycles = 5000;  // clearing the counters
+constexpr double split_unit_cycles = 3000;    // a fence, an atomic and refilling the stages
+constexpr int max_suggested_splits = 32;
+
+double step_cycles(const planned_product& product) {
+  const plan& p = product.planned;
+  const math_plan& math = p.detail.math;
+  const double products = static_cast<double>(math.size.m) * math.size.n * math.size.k * b_operands_of(product.described) *
+                          (math.sum.complex ? 4 : 1);
+  double per_cycle = math.sum.part == f32 ? 100 : 50;
+  if (math.mma != no_instruction) per_cycle = math.sum.part == f64 ? 120 : 4096.0 / bytes_of(p.instruction.a);
+  if (math.wgmma != no_instruction) per_cycle *= 2;
+  return greater(products / per_cycle, static_cast<double>(p.detail.shared.slice_bytes) / load_bytes_per_cycle);
+}
+
+long long partial_sum_bytes(const planned_product& product) {
+  return round_up(4 * product.planned.accumulator_registers * product.planned.detail.math.tiles.threads(), max_vector_bytes);
+}
+
+struct candidate {
+  mn<int> cluster;
+  mn<long long> tiles;
+  long long count = 0;  // of cluster tiles, in all batches
+  int workers = 0;      // clusters
+  long long whole = 0;
+  int splits = 1;
+  double cycles = 0;
+};
+
+// Only the last, partial wave of tiles is split.
+void choose_splits(const schedule_request& request, int steps, candidate& c) {
+  const double step = step_cycles(request.product);
+  const double exchange = static_cast<double>(partial_sum_bytes(request.product)) / partial_sum_bytes_per_cycle;
+  const auto waves = [&](long long units) { return static_cast<double>(ceil_div(units, c.workers)); };
+  c.whole = c.count;
+  c.cycles = waves(c.count) * steps * step;
+  if (!request.may_split) return;
+  if (const auto& asked = request.product.described.split_k; asked.given()) {
+    c.splits = static_cast<int>(clamped<number>(steps, 1, asked.value));
+    c.whole = c.splits > 1 ? 0 : c.count;
+    return;
+  }
+  const long long tail = c.count % c.workers;
+  // A gain that is within the model's error is not worth a workspace.
+  double best = 0.96 * c.cycles;
+  for (int splits = 2; tail > 0 && splits <= lesser(steps / 2, max_suggested_splits); ++splits) {
+    const double cycles = waves(c.count - tail) * steps * step + split_launch_cycles + splits * exchange +
+                          waves(tail * splits) * (ceil_div(steps, splits) * step + split_unit_cycles + exchange);
+    if (cycles >= best) continue;
+    best = c.cycles = cycles;
+    c.splits = splits;
+    c.whole = c.count - tail;
+  }
+}
+
+status evaluate(const schedule_request& request, const pipeline_state& pipeline, mn<int> cluster, candidate& c) {
+  const mnk<int> tile = tile_of(request.product.described);
+  const matrix_view<char>& a = pipeline.inputs[0].given.view;
+  const int size = cluster.m * cluster.n;
+  int blocks = request.given_blocks;
+  if (blocks == 0) {
+    MATHDX_TRY(count_resident_blocks(request.kernel, static_cast<int>(request.shape.block.x),
+                                     static_cast<number>(request.shape.shared_bytes), size, blocks));
+  }
+  if (blocks < size) return bad_launch("the device cannot run a cluster of ", size, " blocks of this kernel");
+  c = {cluster, {ceil_div(a.rows, tile.m * cluster.m), ceil_div(pipeline.inputs[1].given.view.cols, tile.n * cluster.n)}};
+  // Only the device knows the groups' sizes. Each may end in a tile that is not full.
+  if (a.row_offsets != nullptr) c.tiles.m = lesser(c.tiles.m + a.group_count, a.rows);
+  const double count = static_cast<double>(c.tiles.m) * static_cast<double>(c.tiles.n) * static_cast<double>(batches_of(pipeline));
+  const auto& asked = request.product.described.split_k;
+  if (count * static_cast<double>(asked.given() ? asked.value : 1) > INT_MAX / 2) {
+    return bad_argument("the product has ", count, " tiles, but may have ", INT_MAX / 2, "; use a larger tile");
+  }
+  c.count = static_cast<long long>(count);
+  c.workers = blocks / size;
+  choose_splits(request, pipeline.work.steps, c);
+  return {};
+}
+
+// Blocks that share an operand load it once. That saves L2 traffic and power, unless pairing wastes a wave.
+status choose_cluster(const schedule_request& request, const pipeline_state& pipeline, candidate& best) {
+  const descriptor& d = request.product.described;
+  if (request.may_cluster && d.cluster.given()) {
+    const mn<int> asked{static_cast<int>(d.cluster.m), static_cast<int>(d.cluster.n)};
+    if (request.given_blocks == 0 || request.shape.grid.x % (asked.m * asked.n) == 0) {
+      return evaluate(request, pipeline, asked, best);
+    }
+    return bad_launch("grid.x is ", request.shape.grid.x, ", but must be a multiple of the cluster's ", asked.m * asked.n,
+                      " blocks");
+  }
+  MATHDX_TRY(evaluate(request, pipeline, {1, 1}, best));
+  const plan& p = request.product.planned;
+  if (!request.may_cluster || request.given_blocks != 0 || p.detail.math.wgmma == no_instruction) return {};
+  const candidate alone = best;
+  const bool grouped = pipeline.inputs[0].given.view.row_offsets != nullptr;
+  const bool b_is_larger = p.detail.shared.bytes.b >= p.detail.shared.bytes.a;
+  for (const bool shares_b : {b_is_larger, !b_is_larger}) {
+    candidate paired;
+    if ((shares_b && grouped) || (shares_b ? alone.tiles.m : alone.tiles.n) < 2) continue;
+    if (!evaluate(request, pipeline, shares_b ? mn<int>{2, 1} : mn<int>{1, 2}, paired).ok()) continue;
+    if (paired.cycles > 1.02 * alone.cycles) continue;
+    best = paired;
+    break;
+  }
+  return {};
+}
+
+// The tiles in flight form a square, which has the fewest rows of A and columns of B for its area.
+int choose_band(const candidate& c, const shared_plan& shared) {
+  const double aspect = static_cast<double>(c.cluster.n * shared.bytes.b) / static_cast<double>(c.cluster.m * shared.bytes.a);
+  const long long wanted = greater(1LL, std::llround(std::sqrt(c.workers * aspect)));
+  const long long bands = greater(1LL, (c.tiles.m + wanted / 2) / wanted);
+  return static_cast<int>(greater(1LL, ceil_div(c.tiles.m, bands)));
+}
+
+}  // namespace
+
+status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks) {
+  const plan& p = request.product.planned;
+  work_order& work = pipeline.work;
+  work = {.steps = static_cast<int>(ceil_div(pipeline.inputs[0].given.view.cols, p.detail.math.size.k))};
+  candidate best;
+  MATHDX_TRY(choose_cluster(request, pipeline, best));
+  work.cluster = best.cluster;
+  work.tiles = {static_cast<int>(best.tiles.m), static_cast<int>(best.tiles.n)};
+  work.band = choose_band(best, p.detail.shared);
+  work.whole_units = static_cast<int>(best.whole);
+  work.units = static_cast<int>(best.whole + (best.count - best.whole) * best.splits);
+  work.splits = best.splits;
+  blocks = clamped(work.units, 1, best.workers) * best.cluster.m * best.cluster.n;
+  return {};
+}
+
+status reserve_partial_sums(const planned_product& product, work_order& work, workspace& memory) {
+  const auto parts = static_cast<std::size_t>(work.units - work.whole_units) * work.cluster.m * work.cluster.n;
+  if (parts == 0) return {};
+  const std::size_t sum_bytes = parts * static_cast<std::size_t>(partial_sum_bytes(product));
+  const std::size_t counter_bytes = parts / work.splits * sizeof(unsigned);
+  MATHDX_TRY(memory.take(sum_bytes + counter_bytes, work.partial_sums));
+  work.arrivals = reinterpret_cast<unsigned*>(work.partial_sums + sum_bytes);
+  return from_cuda(cudaMemsetAsync(work.arrivals, 0, counter_bytes, memory.stream()), "clear a workspace");
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,23 @@
+// Chooses a pipeline's cluster, its order of tiles, and how far to split k.
+#pragma once
+
+#include "workspace.hpp"
+
+namespace mathdx::detail {
+
+struct schedule_request {
+  const kernel_facts& kernel;
+  const planned_product& product;
+  const launch_shape& shape;
+  int given_blocks = 0;  // zero if the grid is ours to choose
+  bool may_cluster = false;
+  bool may_split = false;
+};
+
+// Fills in `pipeline.work` but for its workspace, and says how many blocks serve it best.
+status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks);
+
+// Takes the memory for partial sums, if k is split.
+status reserve_partial_sums(const planned_product& product, work_order& work, workspace& memory);
+
+}  // namespace mathdx::detail

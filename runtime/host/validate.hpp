@@ -1,0 +1,25 @@
+// The checks on a launch's configuration and matrices.
+#pragma once
+
+#include "device.hpp"
+
+namespace mathdx::detail {
+
+// Also fills in the block and the shared memory, and the grid if it is given.
+status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape);
+
+// `name` is "A", "argument 2" or the like.
+status check_matrix(const raw_matrix& matrix, const std::string& name);
+status check_tiled_matrix(const raw_matrix& matrix, const std::string& name);
+status check_pipeline(const pipeline_state& pipeline, const descriptor& described);
+
+inline long long line_length(const matrix_view<char>& m) { return m.arrangement == row_major ? m.cols : m.rows; }
+inline long long line_count(const matrix_view<char>& m) { return m.arrangement == row_major ? m.rows : m.cols; }
+inline bool is_empty(const matrix_view<char>& m) { return m.rows == 0 || m.cols == 0 || m.batch_count == 0; }
+// Whether batches differ.
+inline bool is_batched(const matrix_view<char>& m) { return m.batch_count > 1 && m.batch_stride != 0; }
+
+// Of the whole product: matrices that are not batched serve every batch.
+long long batches_of(const pipeline_state& pipeline);
+
+}  // namespace mathdx::detail

@@ -1,0 +1,92 @@
+#include <climits>
+
+#include "failure.hpp"
+#include "validate.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+status check_extents(const char* name, xyz<number> given, number least, xyz<number> most, dim3& extents) {
+  const auto check = [&](const char* axis, number value, number limit) -> status {
+    if (value >= least && value <= limit) return {};
+    return bad_launch(name, ".", axis, " is ", value, ", but must be from ", least, " to ", limit);
+  };
+  MATHDX_TRY(check("x", given.x, most.x));
+  MATHDX_TRY(check("y", given.y, most.y));
+  MATHDX_TRY(check("z", given.z, most.z));
+  extents = dim3(given.x, given.y, given.z);
+  return {};
+}
+
+xyz<number> planned_block(const kernel_facts& kernel) {
+  if (!kernel.pipelined.empty()) return {kernel.threads};
+  return kernel.products.empty() ? xyz<number>{} : kernel.products[0].described.block_dim.value();
+}
+
+// Registers move between warpgroups only if the block starts with all that its plan counts on.
+status check_registers(const kernel_facts& kernel) {
+  const int planned = registers_per_thread(kernel.threads);
+  for (const planned_product& product : kernel.products) {
+    if (!product.planned.detail.moves_registers || kernel.attributes.maxThreadsPerBlock == kernel.threads) continue;
+    return bad_launch("the kernel is compiled for blocks of up to ", kernel.attributes.maxThreadsPerBlock,
+                      " threads, but its pipeline needs ", kernel.threads, " threads of ", planned,
+                      " registers; remove its __launch_bounds__ or register limit");
+  }
+  return {};
+}
+
+status check_block(const kernel_facts& kernel, const launch_extents& block, dim3& extents) {
+  const xyz<number> planned = planned_block(kernel);
+  const xyz<number> wanted = block.given ? block.value : planned;
+  if (!block.given && kernel.products.empty()) {
+    return bad_launch("the kernel has no matmul attribute to take a block size from; give .block");
+  }
+  MATHDX_TRY(check_extents("block", wanted, 1, {max_block_threads, max_block_threads, 64}, extents));
+  const number threads = wanted.x * wanted.y * wanted.z;
+  if (threads < kernel.threads) {
+    return bad_launch("the block has ", threads, " threads, but the kernel's product needs ", kernel.threads);
+  }
+  bool exact = !kernel.pipelined.empty();
+  for (const planned_product& product : kernel.products) exact |= product.described.static_block_dim.value;
+  if (exact && wanted != planned) {
+    return bad_launch("the block is ", wanted.x, " x ", wanted.y, " x ", wanted.z, ", but ",
+                      kernel.pipelined.empty() ? "static_block_dim promises " : "the pipeline needs exactly ", planned.x,
+                      " x ", planned.y, " x ", planned.z, "; leave .block out");
+  }
+  if (threads > kernel.attributes.maxThreadsPerBlock) {
+    return bad_launch("the block has ", threads, " threads, but the kernel's registers and launch bounds allow ",
+                      kernel.attributes.maxThreadsPerBlock);
+  }
+  return check_registers(kernel);
+}
+
+status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t& bytes) {
+  const int limit = kernel.device.shared_limit;
+  if (extra < 0 || extra > limit) {
+    return bad_launch("extra_shared_bytes is ", extra, ", but must be from 0 to the device's ", limit);
+  }
+  const auto fixed = static_cast<number>(kernel.attributes.sharedSizeBytes);
+  const number dynamic = kernel.shared_bytes + extra;
+  if (fixed + dynamic > limit) {
+    return bad_launch("the kernel needs ", fixed + dynamic, " bytes of shared memory (static ", fixed, " + dynamic ",
+                      dynamic, ", of which ", extra, " are extra_shared_bytes) and this sm_", kernel.device.capability,
+                      " has ", limit);
+  }
+  bytes = static_cast<std::size_t>(dynamic);
+  return {};
+}
+
+}  // namespace
+
+status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape) {
+  constexpr number max_grid_yz = 65535;
+  MATHDX_TRY(check_extents("grid", config.grid.value, 0, {INT_MAX, max_grid_yz, max_grid_yz}, shape.grid));
+  const number blocks = config.grid.value.x * config.grid.value.y * config.grid.value.z;
+  if (!kernel.pipelined.empty() && (blocks == 0 || blocks > INT_MAX)) {
+    return bad_launch("the grid has ", blocks, " blocks, but a pipeline needs from 1 to ", INT_MAX, "; leave .grid out");
+  }
+  MATHDX_TRY(check_block(kernel, config.block, shape.block));
+  return check_shared_bytes(kernel, config.extra_shared_bytes.value, shape.shared_bytes);
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,142 @@
+#include <climits>
+#include <cstdlib>
+
+#include "failure.hpp"
+#include "validate.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+// Rows and columns are ints in kernels, with room for the last cluster's overhang.
+constexpr long long max_tiled_extent = INT_MAX - 8192;
+constexpr const char* input_names[max_inputs] = {"A", "B", "the second B"};
+
+const char* name_of(arrangement order) { return order == row_major ? "row_major" : "col_major"; }
+
+// Batches may interleave, as the heads of one row do, so long as no element is in two.
+bool batches_overlap(const matrix_view<char>& m) {
+  const long long length = line_length(m);
+  const long long end = (line_count(m) - 1) * m.ld + length;
+  const long long stride = std::llabs(m.batch_stride);
+  for (long long apart = 1; apart < m.batch_count && apart * stride < end; ++apart) {
+    const long long shift = apart * stride % m.ld;
+    if (shift < length || m.ld - shift < length) return true;
+  }
+  return false;
+}
+
+status check_operand(const raw_matrix& matrix, const char* name, const descriptor& d, operand which) {
+  MATHDX_TRY(check_tiled_matrix(matrix, name));
+  const matrix_view<char>& m = matrix.view;
+  if (m.arrangement != d.arrangement[which]) {
+    return bad_argument(name, " is ", name_of(m.arrangement), ", but the descriptor's arrangement for it is ",
+                        name_of(d.arrangement[which]));
+  }
+  if (!d.global_memory_alignment.given() || is_empty(m)) return {};
+  const number promised = d.global_memory_alignment[which];
+  if (reinterpret_cast<std::uintptr_t>(m.data) % promised == 0) return {};
+  return bad_argument(name, " is at ", static_cast<const void*>(m.data), ", but global_memory_alignment promises a multiple of ",
+                      promised);
+}
+
+status check_groups(const pipeline_state& p) {
+  const matrix_view<char>& a = p.inputs[0].given.view;
+  const matrix_view<char>& c = p.c.view;
+  if (p.has_c && (a.group_count != c.group_count || a.row_offsets != c.row_offsets)) {
+    return bad_argument("A has ", a.group_count, " groups and C ", c.group_count,
+                        ", but both must be grouped by the same row offsets");
+  }
+  for (int i = 1; i < p.input_count; ++i) {
+    const matrix_view<char>& b = p.inputs[i].given.view;
+    if (b.row_offsets != nullptr) return bad_argument(input_names[i], " is grouped, but only A and C can be; make it batched");
+    if (a.row_offsets != nullptr && b.batch_count != a.group_count && b.batch_count != 1) {
+      return bad_argument("A has ", a.group_count, " groups, but ", input_names[i], " has ", b.batch_count, " batches");
+    }
+  }
+  return {};
+}
+
+status check_batches(const pipeline_state& p) {
+  if (p.inputs[0].given.view.row_offsets != nullptr) return {};
+  const long long batches = batches_of(p);
+  for (int i = 0; i < p.input_count; ++i) {
+    const long long own = p.inputs[i].given.view.batch_count;
+    if (own == 1 || own == batches) continue;
+    return bad_argument(input_names[i], " has ", own, " batches, but the product has ", batches,
+                        "; an input has as many as C, or one");
+  }
+  if (!p.has_c || is_empty(p.c.view) || !batches_overlap(p.c.view)) return {};
+  return bad_argument("the batch stride of C is ", p.c.view.batch_stride, ", so its ", batches, " batches overlap");
+}
+
+}  // namespace
+
+long long batches_of(const pipeline_state& p) {
+  if (p.has_c || p.inputs[0].given.view.row_offsets != nullptr) return p.has_c ? p.c.view.batch_count : 1;
+  for (int i = 0; i < p.input_count; ++i) {
+    if (p.inputs[i].given.view.batch_count != 1) return p.inputs[i].given.view.batch_count;
+  }
+  return 1;
+}
+
+status check_matrix(const raw_matrix& matrix, const std::string& name) {
+  const matrix_view<char>& m = matrix.view;
+  if (m.rows < 0 || m.cols < 0) return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but no extent may be negative");
+  if (m.batch_count < 0) return bad_argument(name, " has ", m.batch_count, " batches, but needs at least 0");
+  if (m.ld < line_length(m)) {
+    return bad_argument("the leading dimension of ", name, " is ", m.ld, ", but a ", name_of(m.arrangement), " ", m.rows,
+                        " x ", m.cols, " matrix needs at least ", line_length(m));
+  }
+  if (m.group_count < 0 || m.group_count > INT_MAX || (m.group_count > 0 && m.row_offsets == nullptr)) {
+    return bad_argument(name, " has ", m.group_count, " groups at ", m.row_offsets,
+                        ", but needs a count of at least 0 and row offsets that are not null");
+  }
+  if (m.row_offsets != nullptr && m.batch_count != 1) return bad_argument(name, " is both grouped and batched");
+  if (is_empty(m)) return {};
+  if (m.data == nullptr) return bad_argument(name, " is a null pointer, but has ", m.rows, " x ", m.cols, " elements");
+  if (reinterpret_cast<std::uintptr_t>(m.data) % matrix.kind.bytes() != 0) {
+    return bad_argument(name, " is at ", static_cast<const void*>(m.data), ", which is not aligned to its values' ",
+                        matrix.kind.bytes(), " bytes");
+  }
+  const auto span = [](long long count, long long stride) { return static_cast<double>(count - 1) * std::abs(static_cast<double>(stride)); };
+  if ((span(line_count(m), m.ld) + span(m.batch_count, m.batch_stride)) * matrix.kind.bytes() > 0x1p60) {
+    return bad_argument(name, ", with leading dimension ", m.ld, " and batch stride ", m.batch_stride,
+                        ", spans more than the address space");
+  }
+  return {};
+}
+
+status check_tiled_matrix(const raw_matrix& matrix, const std::string& name) {
+  MATHDX_TRY(check_matrix(matrix, name));
+  const matrix_view<char>& m = matrix.view;
+  if (greater(greater(m.rows, m.cols), m.batch_count) <= max_tiled_extent) return {};
+  return bad_argument(name, " is ", m.batch_count, " of ", m.rows, " x ", m.cols, ", but each extent must be at most ",
+                      max_tiled_extent);
+}
+
+status check_pipeline(const pipeline_state& p, const descriptor& d) {
+  if (p.input_count != 1 + b_operands_of(d)) {
+    return bad_argument("the pipeline has ", p.input_count - 1, " B operands, but the descriptor's b_operands is ",
+                        b_operands_of(d));
+  }
+  for (int i = 0; i < p.input_count; ++i) {
+    MATHDX_TRY(check_operand(p.inputs[i].given, input_names[i], d, i == 0 ? operand::a : operand::b));
+  }
+  if (p.has_c) MATHDX_TRY(check_operand(p.c, "C", d, operand::c));
+
+  const matrix_view<char>& a = p.inputs[0].given.view;
+  const long long n = p.inputs[1].given.view.cols;
+  for (int i = 1; i < p.input_count; ++i) {
+    const matrix_view<char>& b = p.inputs[i].given.view;
+    if (b.rows == a.cols && b.cols == n) continue;
+    return bad_argument(input_names[i], " is ", b.rows, " x ", b.cols, ", but must be ", a.cols, " x ", n, ", as A is ",
+                        a.rows, " x ", a.cols);
+  }
+  if (p.has_c && (p.c.view.rows != a.rows || p.c.view.cols != n)) {
+    return bad_argument("C is ", p.c.view.rows, " x ", p.c.view.cols, ", but A B is ", a.rows, " x ", n);
+  }
+  MATHDX_TRY(check_groups(p));
+  return check_batches(p);
+}
+
+}  // namespace mathdx::detail
