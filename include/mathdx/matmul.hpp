@@ -119,4 +119,9 @@ using b_value_t = typename decltype(MM)::b_value_type;
 template <auto MM>
 using c_value_t = typename decltype(MM)::c_value_type;
 
+// The shared memory in which the warps of a product join their parts of reduce_rows or reduce_cols.
+template <auto MM>
+using reduction_buffer =
+    detail::share_buffer<typename decltype(MM)::accumulator_type::value_type, typename decltype(MM)::c_registers>;
+
 }  // namespace mathdx

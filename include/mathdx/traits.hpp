@@ -40,20 +40,6 @@ constexpr plain_shape global_shape(const descriptor& d, operand which) {
   return shape;
 }
 
-template <plain_shape Shape, class... Ld>
-constexpr auto make_plain_layout(Ld... ld) {
-  if constexpr (sizeof...(Ld) == 0) {
-    return plain_layout<Shape>{};
-  } else if constexpr (sizeof...(Ld) > 1 || !(whole_number<Ld> && ...)) {
-    misuse<"leading-dimension", "a layout takes one integer leading dimension, or none", Ld...>{};
-    return plain_layout<Shape>{};
-  } else {
-    constexpr plain_shape at_run_time{Shape.rows,      Shape.cols,        Shape.order, run_time_ld,
-                                      Shape.alignment, Shape.value_bytes, Shape.global};
-    return plain_layout<at_run_time>(static_cast<long long>(ld)...);
-  }
-}
-
 template <descriptor D>
 struct traits {
   static constexpr descriptor description = resolve(D);

@@ -1,6 +1,7 @@
 // The sums of a product, in the registers of the threads that share it.
 #pragma once
 
+#include <mathdx/block/reduce.hpp>
 #include <mathdx/block/transfer.hpp>
 #include <mathdx/block/transform.hpp>
 #include <mathdx/block/vector.hpp>
@@ -68,13 +69,14 @@ class accumulator {
   MATHDX_DEVICE void transform(F&& f, const Others&... others) {
     detail::transform_values(sums_, place_, f, others...);
   }
-  template <class Op>
-  MATHDX_DEVICE auto reduce_rows(Op op) const {
-    return detail::reduce<true>(sums_, place_, op);
+  // Rows or columns that span warps need a reduction_buffer, and then the call is a barrier like mm.sync().
+  template <class Op, class... Buffer>
+  MATHDX_DEVICE auto reduce_rows(Op op, Buffer&... buffer) const {
+    return detail::reduce<true>(sums_, place_, op, buffer...);
   }
-  template <class Op>
-  MATHDX_DEVICE auto reduce_cols(Op op) const {
-    return detail::reduce<false>(sums_, place_, op);
+  template <class Op, class... Buffer>
+  MATHDX_DEVICE auto reduce_cols(Op op, Buffer&... buffer) const {
+    return detail::reduce<false>(sums_, place_, op, buffer...);
   }
 
   // Ends execute_async on this accumulator. The `Later` products that were begun after it may still be running.
@@ -84,7 +86,8 @@ class accumulator {
       detail::misuse<"wait", "wait<%0>: from 0 to 7 later products may keep running", detail::value<Later>>{};
     } else if constexpr (detail::device_pass && detail::target == sm_90a && Layout::tiles.rows.step == 8 &&
                          Layout::tiles.rows.warps % 4 == 0 && std::is_arithmetic_v<Sum> && sizeof(Sum) == 4) {
-      if (is_thread_active()) detail::ptx::wgmma_wait<Later>();
+      // Idle threads wait too: under a branch, ptxas would serialise the products.
+      detail::ptx::wgmma_wait<Later>();
       detail::pin_sums(sums_.values);
     }
   }

@@ -138,7 +138,10 @@ struct executor {
   template <bool Async, class... Args>
   static MATHDX_DEVICE auto run(Args&... args) {
     constexpr bool has_alpha = scalar<std::remove_const_t<__type_pack_element<0, Args..., void>>>;
-    if constexpr (has_alpha && sizeof...(Args) >= 5 && !Async) {
+    if constexpr (Async && MM::execution == per_thread) {
+      misuse<"execute", "a thread runs its own product to the end; use execute instead of execute_async", MM>{};
+      return accumulator_type();
+    } else if constexpr (has_alpha && sizeof...(Args) >= 5 && !Async) {
       scaled_form(args...);
     } else if constexpr (!has_alpha && sizeof...(Args) >= 2) {
       return summing_form<Async>(args...);

@@ -12,11 +12,9 @@ template <math_plan Math, bool Async, class Sum, class Layout, class A, class B>
 MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b, bool adds = true) {
   using threads = typename Layout::threads;
   threads::require_threads();
-  if constexpr (Async && target == sm_90a && threads::threads >= warpgroup_threads) {
-    // Every execute_async is one group for wait<Later>, also in the warpgroups that start no WGMMA for it.
-    const bool starts_wgmma = uses_wgmma<Math, A, B> && Layout::is_thread_active();
-    constexpr int in_warpgroups = threads::threads / warpgroup_threads * warpgroup_threads;
-    if (!starts_wgmma && threads::template among_first<in_warpgroups>()) ptx::wgmma_commit();
+  // wait<Later> counts groups of WGMMA. A product that adds none to the count finishes the earlier ones instead.
+  if constexpr (Async && target == sm_90a) {
+    if (!uses_wgmma<Math, A, B> || !Layout::is_thread_active()) ptx::wgmma_wait<0>();
   }
   if (!Layout::is_thread_active()) return;
   const unsigned thread = threads::rank();

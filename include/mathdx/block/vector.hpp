@@ -1,7 +1,6 @@
 // One value for each row, or each column, of a tile, held by every thread that has a sum there.
 #pragma once
 
-#include <mathdx/block/place.hpp>
 #include <mathdx/block/transfer.hpp>
 
 namespace mathdx {
@@ -25,8 +24,9 @@ struct vector_map {
 constexpr axis threads_only(const axis& a) { return {.lanes = a.lanes, .warps = a.warps}; }
 
 template <bool OfRows, tiling Tiles, group_plan Group>
-vector_map<OfRows, OfRows ? Tiles.rows : Tiles.cols, threads_only(OfRows ? Tiles.cols : Tiles.rows), Group> map_along(
-    register_layout<Tiles, Group>);
+constexpr auto map_along(register_layout<Tiles, Group> /*layout*/) {
+  return vector_map<OfRows, OfRows ? Tiles.rows : Tiles.cols, threads_only(OfRows ? Tiles.cols : Tiles.rows), Group>{};
+}
 
 template <bool OfRows, class Layout>
 using vector_map_of = decltype(map_along<OfRows>(Layout{}));
@@ -128,65 +128,6 @@ MATHDX_DEVICE auto make_vector(const T& value) {
   MATHDX_UNROLL
   for (T& each : made.values) each = value;
   return made;
-}
-
-template <class T>
-MATHDX_DEVICE T from_other_lane(const T& value, int lane_mask) {
-  struct words {
-    unsigned word[sizeof(T) / 4];
-  };
-  auto raw = same_bits<words>(value);
-  MATHDX_UNROLL
-  for (unsigned& word : raw.word) word = __shfl_xor_sync(all_lanes, word, lane_mask);
-  return same_bits<T>(raw);
-}
-
-// Combines each row's, or column's, sums inside the matrix. `op` needs no identity: `has` tracks empty shares.
-template <bool OfRows, bool Whole, class T, class Layout, class Op>
-MATHDX_DEVICE auto reduce_within(const fragment<T, Layout>& sums, extents valid, Op op) {
-  constexpr tiling tiles = Layout::tiles;
-  constexpr axis across = OfRows ? tiles.cols : tiles.rows;
-  constexpr int lane_step = OfRows ? 1 : tiles.cols.lanes;
-  const int room = OfRows ? valid.cols - Layout::origin().col : valid.rows - Layout::origin().row;
-  auto reduced = make_vector<OfRows, Layout>(T{});
-  MATHDX_UNROLL
-  for (int i = 0; i < reduced.size(); ++i) {
-    const auto sum_at = [&](int j) MATHDX_LAMBDA { return sums[OfRows ? tiles.index(i, j) : tiles.index(j, i)]; };
-    T result = sum_at(0);
-    bool has = Whole || room > 0;
-    MATHDX_UNROLL
-    for (int j = 1; j < across.values(); ++j) {
-      if (Whole || across.offset(j) < room) result = op(result, sum_at(j));
-    }
-    MATHDX_UNROLL
-    for (int lanes = 1; lanes < across.lanes; lanes *= 2) {
-      const T other = from_other_lane(result, lanes * lane_step);
-      if (Whole || from_other_lane(static_cast<int>(has), lanes * lane_step) != 0) {
-        result = has ? op(result, other) : other;
-        has = true;
-      }
-    }
-    reduced[i] = result;
-  }
-  return reduced;
-}
-
-template <bool OfRows, class T, class Layout, class Place, class Op>
-MATHDX_DEVICE auto reduce(const fragment<T, Layout>& sums, const Place& place, Op op) {
-  constexpr axis across = OfRows ? Layout::tiles.cols : Layout::tiles.rows;
-  if constexpr (!requires { T(op(sums[0], sums[0])); }) {
-    misuse<"functor", "a reduction's function must combine two values of type %0", T>{};
-  } else if constexpr (across.warps > 1 || (across.lanes > 1 && Layout::tiles.lanes() != warp_threads)) {
-    misuse<"whole-rows", "%0",
-           std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
-                              words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
-  } else if constexpr (device_pass) {
-    if (Layout::is_thread_active()) {
-      if (!across.overhangs() && place.is_whole()) return reduce_within<OfRows, true>(sums, {}, op);
-      return reduce_within<OfRows, false>(sums, place.valid(), op);
-    }
-  }
-  return make_vector<OfRows, Layout>(T{});
 }
 
 }  // namespace detail

@@ -7,8 +7,10 @@
 #include <type_traits>
 
 #include <mathdx/describe/operands.hpp>
+#include <mathdx/misuse.hpp>
 
-namespace mathdx::detail {
+namespace mathdx {
+namespace detail {
 
 inline constexpr int run_time_ld = 0;
 
@@ -21,8 +23,14 @@ struct plain_shape {
   bool global = false;
 };
 
+// The type of `a_dim`, `b_dim` and `c_dim`. A plain layout serves as one too.
+template <int Rows, int Cols, arrangement Order>
+struct tile_dim {
+  static constexpr int rows = Rows, cols = Cols;
+};
+
 template <plain_shape Shape>
-struct plain_traits {
+struct plain_traits : tile_dim<Shape.rows, Shape.cols, Shape.order> {
   static constexpr int rows = Shape.rows, cols = Shape.cols;
   static constexpr arrangement order = Shape.order;
   static constexpr int size = rows * cols;
@@ -76,4 +84,36 @@ struct plain_layout<Shape> : plain_traits<Shape> {
 template <class T>
 concept tile_layout = requires { T::static_run + T::rows; };
 
-}  // namespace mathdx::detail
+template <plain_shape Shape, class... Ld>
+constexpr auto make_plain_layout(Ld... ld) {
+  if constexpr (sizeof...(Ld) == 0) {
+    return plain_layout<Shape>{};
+  } else if constexpr (sizeof...(Ld) > 1 || !(whole_number<Ld> && ...)) {
+    misuse<"leading-dimension", "a layout takes one integer leading dimension, or none", Ld...>{};
+    return plain_layout<Shape>{};
+  } else {
+    constexpr plain_shape at_run_time{Shape.rows,      Shape.cols,        Shape.order, run_time_ld,
+                                      Shape.alignment, Shape.value_bytes, Shape.global};
+    return plain_layout<at_run_time>(static_cast<long long>(ld)...);
+  }
+}
+
+}  // namespace detail
+
+// A plain layout that belongs to no product. Its leading dimension is the argument, or else `Ld`.
+template <int Rows, int Cols, arrangement Order = row_major, int Ld = (Order == row_major ? Cols : Rows)>
+constexpr auto make_layout(auto... ld) {
+  using namespace detail;
+  constexpr int line = Order == row_major ? Cols : Rows;
+  if constexpr (Rows < 1 || Cols < 1 || static_cast<long long>(Rows) * Cols > INT32_MAX) {
+    misuse<"size", "the layout is %0x%1, but needs from 1 to 2^31 - 1 elements", value<Rows>, value<Cols>>{};
+    return plain_layout<plain_shape{.ld = 1}>{};
+  } else if constexpr (Ld < line) {
+    misuse<"leading-dimension", "the leading dimension is %0, but must be at least %1", value<Ld>, value<line>>{};
+    return plain_layout<plain_shape{Rows, Cols, Order, line}>{};
+  } else {
+    return make_plain_layout<plain_shape{Rows, Cols, Order, Ld}>(ld...);
+  }
+}
+
+}  // namespace mathdx

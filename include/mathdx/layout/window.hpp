@@ -1,7 +1,7 @@
 // A tile of a larger matrix, which may hang over its edge.
 #pragma once
 
-#include <mathdx/describe/operands.hpp>
+#include <mathdx/layout/plain.hpp>
 
 namespace mathdx::detail {
 
@@ -33,12 +33,6 @@ struct window_layout {
   constexpr window_layout<Cols, Rows, flipped(Order)> transposed() const {
     return {col_stride, row_stride, {inside.cols, inside.rows}};
   }
-};
-
-// The type of `a_dim`, `b_dim` and `c_dim`.
-template <int Rows, int Cols, arrangement Order>
-struct tile_dim {
-  static constexpr int rows = Rows, cols = Cols;
 };
 
 }  // namespace mathdx::detail
