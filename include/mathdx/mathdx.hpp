@@ -9,3 +9,4 @@
 #include <mathdx/host/launch.hpp>
 #include <mathdx/host/matrix.hpp>
 #include <mathdx/matmul.hpp>
+#include <mathdx/pipeline/runner.hpp>

@@ -84,6 +84,7 @@ __device__ void trap_too_little_shared_memory();
 __device__ void trap_operand_misplaced();
 __device__ void trap_leading_dimension();
 __device__ void trap_pipeline_not_prepared();
+__device__ void trap_pipeline_copied();
 __device__ void trap_group_offsets();
 __device__ void trap_queue_misused();
 

@@ -16,7 +16,8 @@ template <class Function>
 status find_in_driver(const char* name, Function*& function) {
   constexpr unsigned driver_version = 12000;
   void* found = nullptr;
-  MATHDX_TRY(from_cuda(cudaGetDriverEntryPointByVersion(name, &found, driver_version, cudaEnableDefault), "reach its driver"));
+  MATHDX_TRY(
+      from_cuda(cudaGetDriverEntryPointByVersion(name, &found, driver_version, cudaEnableDefault), "reach its driver"));
   if (found == nullptr) return failure(status_code::cuda_error, "the driver lacks ", name, "; it must support CUDA 12");
   function = reinterpret_cast<Function*>(found);
   return {};
@@ -57,7 +58,8 @@ status read_attributes(const void* function, const device_facts& device, cudaFun
   }
   cudaGetLastError();
   return failure(status_code::no_code, "the program has no code for this GPU, an sm_", device.capability,
-                 "; compile the kernel with --cuda-gpu-arch=sm_", device.capability, device.capability == 90 ? "a" : "");
+                 "; compile the kernel with --cuda-gpu-arch=sm_", device.capability,
+                 device.capability == 90 ? "a" : "");
 }
 
 status describe_kernel(const kernel_description& kernel, kernel_facts& facts) {

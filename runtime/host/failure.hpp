@@ -8,8 +8,8 @@
 #include <mathdx/host/status.hpp>
 
 // Returns a failed status from the caller.
-#define MATHDX_TRY(call)                                 \
-  do {                                                   \
+#define MATHDX_TRY(call)                                            \
+  do {                                                              \
     if (::mathdx::status tried = (call); !tried.ok()) return tried; \
   } while (false)
 

@@ -27,7 +27,8 @@ stage_format stage_of_input(const planned_product& product, int input) {
 status prepare_inputs(const kernel_facts& kernel, const planned_product& product, pipeline_state& p,
                       ab<const void*> repack, workspace* memory) {
   // A group starts at any row, which must not fall inside a line.
-  p.direct_inputs = p.inputs[0].given.view.row_offsets == nullptr || stage_of_input(product, 0).layout.order == row_major;
+  p.direct_inputs =
+      p.inputs[0].given.view.row_offsets == nullptr || stage_of_input(product, 0).layout.order == row_major;
   for (int i = 0; i < p.input_count && p.direct_inputs; ++i) {
     input_state& input = p.inputs[i];
     const stage_format stage = stage_of_input(product, i);
@@ -39,7 +40,8 @@ status prepare_inputs(const kernel_facts& kernel, const planned_product& product
     }
     // An empty matrix has no map, and only a tile order of the user's own would load from it.
     p.direct_inputs = !is_empty(input.direct.view);
-    if (product.planned.detail.tma) MATHDX_TRY(map_input(kernel.device, input, stage, i == 0 ? p.work.cluster.n : p.work.cluster.m));
+    if (product.planned.detail.tma)
+      MATHDX_TRY(map_input(kernel.device, input, stage, i == 0 ? p.work.cluster.n : p.work.cluster.m));
   }
   return {};
 }
@@ -64,7 +66,8 @@ class launcher {
     for (int i = 0; i < count; ++i) {
       const argument& each = arguments[i];
       if (each.is_matrix) MATHDX_TRY(check_matrix(each.matrix, "argument " + std::to_string(i + 1)));
-      if (each.stream != nullptr) MATHDX_TRY(check_tiled_matrix(each.stream->given, "argument " + std::to_string(i + 1)));
+      if (each.stream != nullptr)
+        MATHDX_TRY(check_tiled_matrix(each.stream->given, "argument " + std::to_string(i + 1)));
       if (each.pipeline == nullptr) continue;
       const planned_product* product = nullptr;
       MATHDX_TRY(find_product(kernel_, pipelines_++, product));
@@ -83,7 +86,8 @@ class launcher {
     }
     int nth = 0;
     for (int i = 0; i < count; ++i) {
-      if (arguments[i].stream != nullptr && memory != nullptr) MATHDX_TRY(prepare_source(kernel_, arguments[i], *memory));
+      if (arguments[i].stream != nullptr && memory != nullptr)
+        MATHDX_TRY(prepare_source(kernel_, arguments[i], *memory));
       if (arguments[i].pipeline != nullptr) MATHDX_TRY(prepare_one(arguments[i], nth++, memory));
     }
     return {};
@@ -93,7 +97,8 @@ class launcher {
     if (shape_.grid.x == 0 || shape_.grid.y == 0 || shape_.grid.z == 0) return {};
     cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension, .pad = {}, .val = {}};
     cluster.val.clusterDim = {cluster_, 1, 1};
-    const cudaLaunchConfig_t native{shape_.grid, shape_.block, shape_.shared_bytes, config_.stream, &cluster, cluster_ > 1 ? 1U : 0U};
+    const cudaLaunchConfig_t native{shape_.grid,    shape_.block, shape_.shared_bytes,
+                                    config_.stream, &cluster,     cluster_ > 1 ? 1U : 0U};
     return from_cuda(cudaLaunchKernelExC(&native, kernel_.function, addresses), "launch the kernel");
   }
 

@@ -20,7 +20,8 @@ bool has_aligned_lines(const raw_matrix& matrix) {
   constexpr long long max_stride_bytes = 1LL << 40;
   const matrix_view<char>& m = matrix.view;
   const auto fits = [&](long long stride) {
-    return stride > 0 && stride < max_stride_bytes / matrix.kind.bytes() && stride * matrix.kind.bytes() % max_vector_bytes == 0;
+    return stride > 0 && stride < max_stride_bytes / matrix.kind.bytes() &&
+           stride * matrix.kind.bytes() % max_vector_bytes == 0;
   };
   return reinterpret_cast<std::uintptr_t>(m.data) % max_vector_bytes == 0 && (line_count(m) == 1 || fits(m.ld)) &&
          (!is_batched(m) || fits(m.batch_stride)) && line_length(m) * parts_of(matrix.kind) < INT_MAX / 2;
@@ -47,7 +48,8 @@ CUtensorMapSwizzle swizzle_mode(const swizzle& layout) {
 }
 
 // A box is one panel wide.
-status encode(const device_facts& device, tensor_map& map, const raw_matrix& matrix, const stage_format& stage, int box_lines) {
+status encode(const device_facts& device, tensor_map& map, const raw_matrix& matrix, const stage_format& stage,
+              int box_lines) {
   static_assert(sizeof(tensor_map) == sizeof(CUtensorMap));
   const matrix_view<char>& m = matrix.view;
   const auto wide = [](long long value) { return static_cast<cuuint64_t>(value); };
@@ -61,10 +63,10 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
                             static_cast<cuuint32_t>(box_lines), 1};
   const cuuint32_t steps[] = {1, 1, 1};
   CUtensorMap encoded;
-  const CUresult result = device.encode_tensor_map(
-      &encoded, element_type(matrix.kind.part, stage.kind.part), 3, m.data, extents, strides, box, steps,
-      CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult result =
+      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), 3, m.data, extents, strides,
+                               box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
+                               CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return failure(status_code::cuda_error, "the driver refused a tensor map for a ", m.rows, " x ", m.cols,
                    " matrix with leading dimension ", m.ld, " (error ", static_cast<int>(result), ")");
@@ -102,20 +104,23 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
   to.batch_count = is_batched(from) ? from.batch_count : 1;
   to.batch_stride = to.ld * lines;
   if (static_cast<double>(to.batch_count) * static_cast<double>(to.batch_stride) * bytes > 0x1p60) {
-    return failure(status_code::out_of_memory, "a repacked copy of the ", from.rows, " x ", from.cols, " matrix would not fit");
+    return failure(status_code::out_of_memory, "a repacked copy of the ", from.rows, " x ", from.cols,
+                   " matrix would not fit");
   }
   MATHDX_TRY(memory.take(static_cast<std::size_t>(to.batch_count * to.batch_stride * bytes), to.data));
 
   const bool transposes = from.arrangement != to.arrangement;
-  repack_job job{from.data, to.data, length, lines, to.batch_count, transposes ? from.ld : 1, transposes ? 1 : from.ld,
-                 from.batch_stride, to.ld};
+  repack_job job{
+      from.data,         to.data, length, lines, to.batch_count, transposes ? from.ld : 1, transposes ? 1 : from.ld,
+      from.batch_stride, to.ld};
   const long long chunks = ceil_div(length * bytes, max_vector_bytes);
   // Two threads fill a 32-byte sector, and the rest of a transposing warp goes along the source's lines.
   int along = 2;
   while (!transposes && along < warp_threads && along < chunks) along *= 2;
   const dim3 block(along, repack_threads / along);
   constexpr long long max_grid_yz = 65535;
-  const dim3 grid(ceil_div(chunks, along), lesser(ceil_div(lines, block.y), max_grid_yz), lesser(to.batch_count, max_grid_yz));
+  const dim3 grid(ceil_div(chunks, along), lesser(ceil_div(lines, block.y), max_grid_yz),
+                  lesser(to.batch_count, max_grid_yz));
   void* arguments[] = {&job};
   MATHDX_TRY(from_cuda(cudaLaunchKernel(repack_kernel, grid, block, arguments, 0, memory.stream()), "repack a matrix"));
   input.direct = {to, stage.kind};

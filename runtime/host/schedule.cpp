@@ -19,8 +19,8 @@ constexpr int max_suggested_splits = 32;
 double step_cycles(const planned_product& product) {
   const plan& p = product.planned;
   const math_plan& math = p.detail.math;
-  const double products = static_cast<double>(math.size.m) * math.size.n * math.size.k * b_operands_of(product.described) *
-                          (math.sum.complex ? 4 : 1);
+  const double products = static_cast<double>(math.size.m) * math.size.n * math.size.k *
+                          b_operands_of(product.described) * (math.sum.complex ? 4 : 1);
   double per_cycle = math.sum.part == f32 ? 100 : 50;
   if (math.mma != no_instruction) per_cycle = math.sum.part == f64 ? 120 : 4096.0 / bytes_of(p.instruction.a);
   if (math.wgmma != no_instruction) per_cycle *= 2;
@@ -28,7 +28,8 @@ double step_cycles(const planned_product& product) {
 }
 
 long long partial_sum_bytes(const planned_product& product) {
-  return round_up(4 * product.planned.accumulator_registers * product.planned.detail.math.tiles.threads(), max_vector_bytes);
+  return round_up(4 * product.planned.accumulator_registers * product.planned.detail.math.tiles.threads(),
+                  max_vector_bytes);
 }
 
 struct candidate {
@@ -77,10 +78,12 @@ status evaluate(const schedule_request& request, const pipeline_state& pipeline,
                                      static_cast<number>(request.shape.shared_bytes), size, blocks));
   }
   if (blocks < size) return bad_launch("the device cannot run a cluster of ", size, " blocks of this kernel");
-  c = {cluster, {ceil_div(a.rows, tile.m * cluster.m), ceil_div(pipeline.inputs[1].given.view.cols, tile.n * cluster.n)}};
+  c = {cluster,
+       {ceil_div(a.rows, tile.m * cluster.m), ceil_div(pipeline.inputs[1].given.view.cols, tile.n * cluster.n)}};
   // Only the device knows the groups' sizes. Each may end in a tile that is not full.
   if (a.row_offsets != nullptr) c.tiles.m = lesser(c.tiles.m + a.group_count, a.rows);
-  const double count = static_cast<double>(c.tiles.m) * static_cast<double>(c.tiles.n) * static_cast<double>(batches_of(pipeline));
+  const double count =
+      static_cast<double>(c.tiles.m) * static_cast<double>(c.tiles.n) * static_cast<double>(batches_of(pipeline));
   const auto& asked = request.product.described.split_k;
   if (count * static_cast<double>(asked.given() ? asked.value : 1) > INT_MAX / 2) {
     return bad_argument("the product has ", count, " tiles, but may have ", INT_MAX / 2, "; use a larger tile");
@@ -99,8 +102,8 @@ status choose_cluster(const schedule_request& request, const pipeline_state& pip
     if (request.given_blocks == 0 || request.shape.grid.x % (asked.m * asked.n) == 0) {
       return evaluate(request, pipeline, asked, best);
     }
-    return bad_launch("grid.x is ", request.shape.grid.x, ", but must be a multiple of the cluster's ", asked.m * asked.n,
-                      " blocks");
+    return bad_launch("grid.x is ", request.shape.grid.x, ", but must be a multiple of the cluster's ",
+                      asked.m * asked.n, " blocks");
   }
   MATHDX_TRY(evaluate(request, pipeline, {1, 1}, best));
   const plan& p = request.product.planned;
@@ -121,7 +124,8 @@ status choose_cluster(const schedule_request& request, const pipeline_state& pip
 
 // The tiles in flight form a square, which has the fewest rows of A and columns of B for its area.
 int choose_band(const candidate& c, const shared_plan& shared) {
-  const double aspect = static_cast<double>(c.cluster.n * shared.bytes.b) / static_cast<double>(c.cluster.m * shared.bytes.a);
+  const double aspect =
+      static_cast<double>(c.cluster.n * shared.bytes.b) / static_cast<double>(c.cluster.m * shared.bytes.a);
   const long long wanted = greater(1LL, std::llround(std::sqrt(c.workers * aspect)));
   const long long bands = greater(1LL, (c.tiles.m + wanted / 2) / wanted);
   return static_cast<int>(greater(1LL, ceil_div(c.tiles.m, bands)));
@@ -137,6 +141,8 @@ status plan_work(const schedule_request& request, pipeline_state& pipeline, int&
   MATHDX_TRY(choose_cluster(request, pipeline, best));
   work.cluster = best.cluster;
   work.tiles = {static_cast<int>(best.tiles.m), static_cast<int>(best.tiles.n)};
+  const matrix_view<char>& a = pipeline.inputs[0].given.view;
+  work.batches = static_cast<int>(a.row_offsets != nullptr ? a.group_count : batches_of(pipeline));
   work.band = choose_band(best, p.detail.shared);
   work.whole_units = static_cast<int>(best.whole);
   work.units = static_cast<int>(best.whole + (best.count - best.whole) * best.splits);

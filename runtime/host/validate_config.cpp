@@ -50,8 +50,8 @@ status check_block(const kernel_facts& kernel, const launch_extents& block, dim3
   for (const planned_product& product : kernel.products) exact |= product.described.static_block_dim.value;
   if (exact && wanted != planned) {
     return bad_launch("the block is ", wanted.x, " x ", wanted.y, " x ", wanted.z, ", but ",
-                      kernel.pipelined.empty() ? "static_block_dim promises " : "the pipeline needs exactly ", planned.x,
-                      " x ", planned.y, " x ", planned.z, "; leave .block out");
+                      kernel.pipelined.empty() ? "static_block_dim promises " : "the pipeline needs exactly ",
+                      planned.x, " x ", planned.y, " x ", planned.z, "; leave .block out");
   }
   if (threads > kernel.attributes.maxThreadsPerBlock) {
     return bad_launch("the block has ", threads, " threads, but the kernel's registers and launch bounds allow ",
@@ -83,7 +83,8 @@ status check_config(const kernel_facts& kernel, const launch_config& config, lau
   MATHDX_TRY(check_extents("grid", config.grid.value, 0, {INT_MAX, max_grid_yz, max_grid_yz}, shape.grid));
   const number blocks = config.grid.value.x * config.grid.value.y * config.grid.value.z;
   if (!kernel.pipelined.empty() && (blocks == 0 || blocks > INT_MAX)) {
-    return bad_launch("the grid has ", blocks, " blocks, but a pipeline needs from 1 to ", INT_MAX, "; leave .grid out");
+    return bad_launch("the grid has ", blocks, " blocks, but a pipeline needs from 1 to ", INT_MAX,
+                      "; leave .grid out");
   }
   MATHDX_TRY(check_block(kernel, config.block, shape.block));
   return check_shared_bytes(kernel, config.extra_shared_bytes.value, shape.shared_bytes);

@@ -35,8 +35,8 @@ status check_operand(const raw_matrix& matrix, const char* name, const descripto
   if (!d.global_memory_alignment.given() || is_empty(m)) return {};
   const number promised = d.global_memory_alignment[which];
   if (reinterpret_cast<std::uintptr_t>(m.data) % promised == 0) return {};
-  return bad_argument(name, " is at ", static_cast<const void*>(m.data), ", but global_memory_alignment promises a multiple of ",
-                      promised);
+  return bad_argument(name, " is at ", static_cast<const void*>(m.data),
+                      ", but global_memory_alignment promises a multiple of ", promised);
 }
 
 status check_groups(const pipeline_state& p) {
@@ -48,7 +48,8 @@ status check_groups(const pipeline_state& p) {
   }
   for (int i = 1; i < p.input_count; ++i) {
     const matrix_view<char>& b = p.inputs[i].given.view;
-    if (b.row_offsets != nullptr) return bad_argument(input_names[i], " is grouped, but only A and C can be; make it batched");
+    if (b.row_offsets != nullptr)
+      return bad_argument(input_names[i], " is grouped, but only A and C can be; make it batched");
     if (a.row_offsets != nullptr && b.batch_count != a.group_count && b.batch_count != 1) {
       return bad_argument("A has ", a.group_count, " groups, but ", input_names[i], " has ", b.batch_count, " batches");
     }
@@ -81,11 +82,12 @@ long long batches_of(const pipeline_state& p) {
 
 status check_matrix(const raw_matrix& matrix, const std::string& name) {
   const matrix_view<char>& m = matrix.view;
-  if (m.rows < 0 || m.cols < 0) return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but no extent may be negative");
+  if (m.rows < 0 || m.cols < 0)
+    return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but no extent may be negative");
   if (m.batch_count < 0) return bad_argument(name, " has ", m.batch_count, " batches, but needs at least 0");
   if (m.ld < line_length(m)) {
-    return bad_argument("the leading dimension of ", name, " is ", m.ld, ", but a ", name_of(m.arrangement), " ", m.rows,
-                        " x ", m.cols, " matrix needs at least ", line_length(m));
+    return bad_argument("the leading dimension of ", name, " is ", m.ld, ", but a ", name_of(m.arrangement), " ",
+                        m.rows, " x ", m.cols, " matrix needs at least ", line_length(m));
   }
   if (m.group_count < 0 || m.group_count > INT_MAX || (m.group_count > 0 && m.row_offsets == nullptr)) {
     return bad_argument(name, " has ", m.group_count, " groups at ", m.row_offsets,
@@ -98,7 +100,9 @@ status check_matrix(const raw_matrix& matrix, const std::string& name) {
     return bad_argument(name, " is at ", static_cast<const void*>(m.data), ", which is not aligned to its values' ",
                         matrix.kind.bytes(), " bytes");
   }
-  const auto span = [](long long count, long long stride) { return static_cast<double>(count - 1) * std::abs(static_cast<double>(stride)); };
+  const auto span = [](long long count, long long stride) {
+    return static_cast<double>(count - 1) * std::abs(static_cast<double>(stride));
+  };
   if ((span(line_count(m), m.ld) + span(m.batch_count, m.batch_stride)) * matrix.kind.bytes() > 0x1p60) {
     return bad_argument(name, ", with leading dimension ", m.ld, " and batch stride ", m.batch_stride,
                         ", spans more than the address space");

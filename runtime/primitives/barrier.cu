@@ -3,9 +3,9 @@
 
 namespace mathdx::detail::ptx {
 
-#define MATHDX_BARRIER_SYNC(id)                                        \
-  template <>                                                          \
-  MATHDX_PRIMITIVE void barrier_sync<id>(int threads) {                \
+#define MATHDX_BARRIER_SYNC(id)                                          \
+  template <>                                                            \
+  MATHDX_PRIMITIVE void barrier_sync<id>(int threads) {                  \
     asm volatile("barrier.sync " #id ", %0;" ::"r"(threads) : "memory"); \
   }
 MATHDX_FOR_0_TO_7(MATHDX_BARRIER_SYNC)
@@ -35,7 +35,9 @@ MATHDX_PRIMITIVE void mbarrier_arrive_expecting(unsigned barrier, int bytes) {
 MATHDX_PRIMITIVE bool mbarrier_try_wait(unsigned barrier, unsigned parity) {
   unsigned done = 0;
   asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-               : "=r"(done) : "r"(barrier), "r"(parity) : "memory");
+               : "=r"(done)
+               : "r"(barrier), "r"(parity)
+               : "memory");
   return done != 0;
 }
 
@@ -48,9 +50,9 @@ MATHDX_PRIMITIVE void cluster_wait() { asm volatile("barrier.cluster.wait;" ::: 
 MATHDX_PRIMITIVE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 MATHDX_PRIMITIVE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
-#define MATHDX_WGMMA_WAIT(pending)                                           \
-  template <>                                                                \
-  MATHDX_PRIMITIVE void wgmma_wait<pending>() {                              \
+#define MATHDX_WGMMA_WAIT(pending)                                            \
+  template <>                                                                 \
+  MATHDX_PRIMITIVE void wgmma_wait<pending>() {                               \
     asm volatile("wgmma.wait_group.sync.aligned " #pending ";" ::: "memory"); \
   }
 MATHDX_FOR_0_TO_7(MATHDX_WGMMA_WAIT)

@@ -15,11 +15,11 @@ MATHDX_PRIMITIVE std::uint16_t to_f16(float value) {
   return bits;
 }
 
-#define MATHDX_CONVERT_PAIR(Result, constraint, type, mode)                                \
-  MATHDX_PRIMITIVE Result to_##type(float low, float high) {                               \
-    Result bits = 0;                                                                       \
+#define MATHDX_CONVERT_PAIR(Result, constraint, type, mode)                                 \
+  MATHDX_PRIMITIVE Result to_##type(float low, float high) {                                \
+    Result bits = 0;                                                                        \
     asm("cvt." mode "." #type ".f32 %0, %1, %2;" : constraint(bits) : "f"(high), "f"(low)); \
-    return bits;                                                                           \
+    return bits;                                                                            \
   }
 MATHDX_CONVERT_PAIR(unsigned, "=r", f16x2, "rn")
 MATHDX_CONVERT_PAIR(unsigned, "=r", bf16x2, "rn")

@@ -3,40 +3,49 @@
 
 namespace mathdx::detail::ptx {
 
-#define MATHDX_LDMATRIX(transpose, suffix)                                                            \
-  template <>                                                                                         \
-  MATHDX_PRIMITIVE void ldmatrix<1, transpose>(unsigned* r, unsigned address) {                       \
-    asm volatile("ldmatrix.sync.aligned.m8n8.x1" suffix ".shared.b16 {%0}, [%1];"                     \
-                 : "=r"(r[0]) : "r"(address) : "memory");                                             \
-  }                                                                                                   \
-  template <>                                                                                         \
-  MATHDX_PRIMITIVE void ldmatrix<2, transpose>(unsigned* r, unsigned address) {                       \
-    asm volatile("ldmatrix.sync.aligned.m8n8.x2" suffix ".shared.b16 {%0, %1}, [%2];"                 \
-                 : "=r"(r[0]), "=r"(r[1]) : "r"(address) : "memory");                                 \
-  }                                                                                                   \
-  template <>                                                                                         \
-  MATHDX_PRIMITIVE void ldmatrix<4, transpose>(unsigned* r, unsigned address) {                       \
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4" suffix ".shared.b16 {%0, %1, %2, %3}, [%4];"         \
-                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(address) : "memory");         \
+#define MATHDX_LDMATRIX(transpose, suffix)                                                    \
+  template <>                                                                                 \
+  MATHDX_PRIMITIVE void ldmatrix<1, transpose>(unsigned* r, unsigned address) {               \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1" suffix ".shared.b16 {%0}, [%1];"             \
+                 : "=r"(r[0])                                                                 \
+                 : "r"(address)                                                               \
+                 : "memory");                                                                 \
+  }                                                                                           \
+  template <>                                                                                 \
+  MATHDX_PRIMITIVE void ldmatrix<2, transpose>(unsigned* r, unsigned address) {               \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2" suffix ".shared.b16 {%0, %1}, [%2];"         \
+                 : "=r"(r[0]), "=r"(r[1])                                                     \
+                 : "r"(address)                                                               \
+                 : "memory");                                                                 \
+  }                                                                                           \
+  template <>                                                                                 \
+  MATHDX_PRIMITIVE void ldmatrix<4, transpose>(unsigned* r, unsigned address) {               \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4" suffix ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])                             \
+                 : "r"(address)                                                               \
+                 : "memory");                                                                 \
   }
 MATHDX_LDMATRIX(false, "")
 MATHDX_LDMATRIX(true, ".trans")
 
-#define MATHDX_STMATRIX(transpose, suffix)                                                            \
-  template <>                                                                                         \
-  MATHDX_PRIMITIVE void stmatrix<transpose>(unsigned address, const unsigned* r) {                    \
-    asm volatile("stmatrix.sync.aligned.m8n8.x4" suffix ".shared.b16 [%0], {%1, %2, %3, %4};"         \
-                 :: "r"(address), "r"(r[0]), "r"(r[1]), "r"(r[2]), "r"(r[3]) : "memory");             \
+#define MATHDX_STMATRIX(transpose, suffix)                                                                    \
+  template <>                                                                                                 \
+  MATHDX_PRIMITIVE void stmatrix<transpose>(unsigned address, const unsigned* r) {                            \
+    asm volatile("stmatrix.sync.aligned.m8n8.x4" suffix ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address), \
+                 "r"(r[0]), "r"(r[1]), "r"(r[2]), "r"(r[3])                                                   \
+                 : "memory");                                                                                 \
   }
 MATHDX_STMATRIX(false, "")
 MATHDX_STMATRIX(true, ".trans")
 
 // Only 16-byte copies can bypass the L1 cache.
-#define MATHDX_CP_ASYNC(bytes, cache)                                                                 \
-  template <>                                                                                         \
-  MATHDX_PRIMITIVE void cp_async<bytes>(unsigned destination, const void* source, int source_bytes) { \
-    asm volatile("{ .reg .u64 g; cvta.to.global.u64 g, %1; cp.async." cache ".shared.global [%0], [g], " #bytes ", %2; }" \
-                 :: "r"(destination), "l"(source), "r"(source_bytes) : "memory"); \
+#define MATHDX_CP_ASYNC(bytes, cache)                                                                           \
+  template <>                                                                                                   \
+  MATHDX_PRIMITIVE void cp_async<bytes>(unsigned destination, const void* source, int source_bytes) {           \
+    asm volatile("{ .reg .u64 g; cvta.to.global.u64 g, %1; cp.async." cache ".shared.global [%0], [g], " #bytes \
+                 ", %2; }" ::"r"(destination),                                                                  \
+                 "l"(source), "r"(source_bytes)                                                                 \
+                 : "memory");                                                                                   \
   }
 MATHDX_CP_ASYNC(4, "ca")
 MATHDX_CP_ASYNC(8, "ca")
@@ -45,38 +54,44 @@ MATHDX_CP_ASYNC(16, "cg")
 MATHDX_PRIMITIVE void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 MATHDX_PRIMITIVE void cp_async_wait_all() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
-#define MATHDX_CP_ASYNC_WAIT(pending) \
-  template <>                         \
-  MATHDX_PRIMITIVE void cp_async_wait<pending>() { asm volatile("cp.async.wait_group " #pending ";" ::: "memory"); }
+#define MATHDX_CP_ASYNC_WAIT(pending)                               \
+  template <>                                                       \
+  MATHDX_PRIMITIVE void cp_async_wait<pending>() {                  \
+    asm volatile("cp.async.wait_group " #pending ";" ::: "memory"); \
+  }
 MATHDX_FOR_0_TO_15(MATHDX_CP_ASYNC_WAIT)
 
 MATHDX_PRIMITIVE void prefetch_tensor_map(const void* map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map)); }
 
 MATHDX_PRIMITIVE void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];"
-      :: "r"(destination), "l"(map), "r"(x), "r"(y), "r"(z), "r"(barrier) : "memory");
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];" ::
+          "r"(destination),
+      "l"(map), "r"(x), "r"(y), "r"(z), "r"(barrier)
+      : "memory");
 }
 
 MATHDX_PRIMITIVE void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
                                          std::uint16_t blocks) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-      " [%0], [%1, {%2, %3, %4}], [%5], %6;"
-      :: "r"(destination), "l"(map), "r"(x), "r"(y), "r"(z), "r"(barrier), "h"(blocks) : "memory");
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(destination),
+      "l"(map), "r"(x), "r"(y), "r"(z), "r"(barrier), "h"(blocks)
+      : "memory");
 }
 
 MATHDX_PRIMITIVE void tma_store(const void* map, int x, int y, int z, unsigned source) {
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
-               :: "l"(map), "r"(x), "r"(y), "r"(z), "r"(source) : "memory");
+  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(map), "r"(x),
+               "r"(y), "r"(z), "r"(source)
+               : "memory");
 }
 
 MATHDX_PRIMITIVE void tma_store_commit() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
 MATHDX_PRIMITIVE void tma_store_wait_all() { asm volatile("cp.async.bulk.wait_group 0;" ::: "memory"); }
 
-#define MATHDX_TMA_STORE_WAIT_READ(pending)                                \
-  template <>                                                              \
-  MATHDX_PRIMITIVE void tma_store_wait_read<pending>() {                   \
+#define MATHDX_TMA_STORE_WAIT_READ(pending)                                   \
+  template <>                                                                 \
+  MATHDX_PRIMITIVE void tma_store_wait_read<pending>() {                      \
     asm volatile("cp.async.bulk.wait_group.read " #pending ";" ::: "memory"); \
   }
 MATHDX_FOR_0_TO_7(MATHDX_TMA_STORE_WAIT_READ)

@@ -35,7 +35,8 @@ class operand_list {
   }
   std::string add_array(const std::string& constraint, const std::string& array, int size) {
     std::string names;
-    for (int i = 0; i < size; ++i) names += (i == 0 ? "" : ",") + add(constraint, array + "[" + std::to_string(i) + "]");
+    for (int i = 0; i < size; ++i)
+      names += (i == 0 ? "" : ",") + add(constraint, array + "[" + std::to_string(i) + "]");
     return "{" + names + "}";
   }
   std::string statement(const std::string& code, const std::string& clobbers = "") const {
@@ -51,7 +52,9 @@ std::string shape(const instruction& op, int n) {
   return ".m" + std::to_string(op.m) + "n" + std::to_string(n) + "k" + std::to_string(op.k);
 }
 
-std::string types(const instruction& op) { return "." + ptx_type(op.sum) + "." + ptx_type(op.a) + "." + ptx_type(op.b); }
+std::string types(const instruction& op) {
+  return "." + ptx_type(op.sum) + "." + ptx_type(op.a) + "." + ptx_type(op.b);
+}
 
 void write_mma(std::ostream& out, int row, const instruction& op) {
   const register_type sum = sum_type(op);
@@ -83,7 +86,8 @@ void write_wgmma(std::ostream& out, int row, const instruction& op, int n, a_sou
   }
   const std::string accumulate = operands.add("r", "static_cast<int>(accumulate)");
 
-  out << "template <> MATHDX_PRIMITIVE void " << (in_registers ? "wgmma_from_registers<" : "wgmma<") << row << ", " << n;
+  out << "template <> MATHDX_PRIMITIVE void " << (in_registers ? "wgmma_from_registers<" : "wgmma<") << row << ", "
+      << n;
   if (!in_registers) out << ", " << transpose_a;
   out << ", " << transpose_b << ">(" << sum_type(op).name << "* sums, "
       << (in_registers ? "const unsigned*" : "std::uint64_t") << " a, std::uint64_t b, bool accumulate) {\n"

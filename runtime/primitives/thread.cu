@@ -3,11 +3,11 @@
 
 namespace mathdx::detail::ptx {
 
-#define MATHDX_SPECIAL_REGISTER(function, name) \
-  MATHDX_PRIMITIVE unsigned function() {        \
-    unsigned value = 0;                         \
+#define MATHDX_SPECIAL_REGISTER(function, name)   \
+  MATHDX_PRIMITIVE unsigned function() {          \
+    unsigned value = 0;                           \
     asm("mov.u32 %0, %%" name ";" : "=r"(value)); \
-    return value;                               \
+    return value;                                 \
   }
 MATHDX_SPECIAL_REGISTER(cluster_rank, "cluster_ctarank")
 MATHDX_SPECIAL_REGISTER(cluster_blocks, "cluster_nctarank")
@@ -19,14 +19,14 @@ MATHDX_PRIMITIVE bool elect_one() {
   return elected != 0;
 }
 
-#define MATHDX_SETMAXNREG(eights)                                                                  \
-  template <>                                                                                      \
-  MATHDX_PRIMITIVE void raise_registers<8 * (eights)>() {                                          \
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(8 * (eights)));                       \
-  }                                                                                                \
-  template <>                                                                                      \
-  MATHDX_PRIMITIVE void lower_registers<8 * (eights)>() {                                          \
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(8 * (eights)));                       \
+#define MATHDX_SETMAXNREG(eights)                                            \
+  template <>                                                                \
+  MATHDX_PRIMITIVE void raise_registers<8 * (eights)>() {                    \
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(8 * (eights))); \
+  }                                                                          \
+  template <>                                                                \
+  MATHDX_PRIMITIVE void lower_registers<8 * (eights)>() {                    \
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(8 * (eights))); \
   }
 #define MATHDX_SETMAXNREG_FROM_8(i) MATHDX_SETMAXNREG(1 + 2 * (i)) MATHDX_SETMAXNREG(2 + 2 * (i))
 MATHDX_FOR_0_TO_15(MATHDX_SETMAXNREG_FROM_8)
@@ -35,15 +35,14 @@ MATHDX_PRIMITIVE void wait_for_earlier_grids() { asm volatile("griddepcontrol.wa
 MATHDX_PRIMITIVE void let_later_grids_start() { asm volatile("griddepcontrol.launch_dependents;"); }
 
 // A label survives in the embedded PTX, where a comment would not.
-#define MATHDX_TRAP(function, label)              \
-  MATHDX_PRIMITIVE void function() {              \
-    asm volatile("{ mathdx_" #label ": trap; }"); \
-  }
+#define MATHDX_TRAP(function, label) \
+  MATHDX_PRIMITIVE void function() { asm volatile("{ mathdx_" #label ": trap; }"); }
 MATHDX_TRAP(trap_too_few_threads, the_block_has_fewer_threads_than_block_dim)
 MATHDX_TRAP(trap_too_little_shared_memory, the_launch_has_less_dynamic_shared_memory_than_the_product_needs)
 MATHDX_TRAP(trap_operand_misplaced, an_operand_is_not_in_shared_memory_or_not_aligned_as_its_layout_requires)
 MATHDX_TRAP(trap_leading_dimension, a_leading_dimension_is_less_than_the_contiguous_extent)
 MATHDX_TRAP(trap_pipeline_not_prepared, the_pipeline_was_not_prepared_for_this_product_and_block_size)
+MATHDX_TRAP(trap_pipeline_copied, tma_cannot_read_a_copy_of_the_kernel_parameter_so_pass_it_by_reference)
 MATHDX_TRAP(trap_group_offsets, the_row_offsets_of_a_grouped_matrix_decrease_or_pass_its_last_row)
 MATHDX_TRAP(trap_queue_misused, a_queue_was_pushed_when_full_or_read_when_empty)
 

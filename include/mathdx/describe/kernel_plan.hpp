@@ -32,7 +32,8 @@ constexpr number shared_offset(const descriptor* products, int count, int index,
 
 constexpr int launch_threads(const descriptor* products, int count, architecture sm) {
   int threads = 0;
-  for (int i = 0; i < count; ++i) threads = greater(threads, make_plan(in_kernel(products, count, i), sm).launch_threads);
+  for (int i = 0; i < count; ++i)
+    threads = greater(threads, make_plan(in_kernel(products, count, i), sm).launch_threads);
   return threads;
 }
 

@@ -25,7 +25,8 @@ constexpr number tile_registers(const descriptor& d) {
 constexpr int suggested_warpgroups(const descriptor& d) {
   if (wgmma_row(d) == no_instruction) return 0;
   const auto can_use = [&](int warpgroups) {
-    return wgmma_grid(instructions[wgmma_row(d)], stage_of(d).m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows)
+    return wgmma_grid(instructions[wgmma_row(d)], stage_of(d).m, suggested_swizzle(d, operand::b), warpgroups,
+                      d.whole_rows)
                .m != 0;
   };
   const number per_thread = tile_registers(d) / warpgroup_threads;

@@ -81,7 +81,8 @@ template <auto Kernel, class... Params, std::size_t... Index>
 status launch_with(const launch_config& config, std::index_sequence<Index...> /*indices*/, Params... params) {
   // One more each, so that the arrays exist for a kernel without parameters.
   void* addresses[] = {static_cast<void*>(&params)..., nullptr};
-  const argument arguments[] = {describe_argument<products_of<Kernel>, pipelines_before<Params...>(Index)>(params)..., {}};
+  const argument arguments[] = {describe_argument<products_of<Kernel>, pipelines_before<Params...>(Index)>(params)...,
+                                {}};
   return launch_kernel(describe_kernel<Kernel>(), config, addresses, arguments, sizeof...(Params));
 }
 
@@ -92,7 +93,8 @@ constexpr bool check_arguments(void (*)(Param, Params...), void (*)(Arg, Args...
     misuse<"launch", "argument %0 is %1, but the kernel takes %2", value<Position>, std::remove_cvref_t<Arg>, Param>{};
     return false;
   } else if constexpr (sizeof...(Params) > 0) {
-    return check_arguments<Position + 1>(static_cast<void (*)(Params...)>(nullptr), static_cast<void (*)(Args...)>(nullptr));
+    return check_arguments<Position + 1>(static_cast<void (*)(Params...)>(nullptr),
+                                         static_cast<void (*)(Args...)>(nullptr));
   } else {
     return true;
   }

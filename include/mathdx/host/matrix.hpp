@@ -62,8 +62,15 @@ struct raw_matrix {
 
   template <class T>
   MATHDX_HOST_DEVICE matrix_view<T> as() const {
-    return {reinterpret_cast<T*>(view.data), view.rows,        view.cols,       view.arrangement, view.ld, view.batch_count,
-            view.batch_stride,               view.group_count, view.row_offsets};
+    return {reinterpret_cast<T*>(view.data),
+            view.rows,
+            view.cols,
+            view.arrangement,
+            view.ld,
+            view.batch_count,
+            view.batch_stride,
+            view.group_count,
+            view.row_offsets};
   }
 };
 

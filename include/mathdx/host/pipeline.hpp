@@ -70,7 +70,8 @@ auto make_pipeline(const matrix_view<A>& a, const matrix_view<B>& b, const matri
 
 // One A against two B, for a descriptor with `.b_operands = 2`.
 template <class A, class B0, class B1, class C>
-auto make_pipeline(const matrix_view<A>& a, const matrix_view<B0>& b0, const matrix_view<B1>& b1, const matrix_view<C>& c) {
+auto make_pipeline(const matrix_view<A>& a, const matrix_view<B0>& b0, const matrix_view<B1>& b1,
+                   const matrix_view<C>& c) {
   if constexpr (!std::is_same_v<const B0, const B1>) {
     detail::misuse<"value-type", "both B operands must hold one type, not %0 and %1", B0, B1>{};
   }

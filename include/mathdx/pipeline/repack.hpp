@@ -30,11 +30,13 @@ __global__ void __launch_bounds__(repack_threads) repack(repack_job job) {
   for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
 #pragma nounroll
     for (long long line = blockIdx.y * blockDim.y + threadIdx.y; line < job.lines; line += gridDim.y * blockDim.y) {
-      const char* const from = job.from + (batch * job.from_batch + line * job.from_line + first * job.from_step) * from_bytes;
+      const char* const from =
+          job.from + (batch * job.from_batch + line * job.from_line + first * job.from_step) * from_bytes;
       run<To, count> values{};
       MATHDX_UNROLL
       for (int i = 0; i < count; ++i) {
-        if (i < inside) values.values[i] = narrow<To>(load_aligned<element<From>>(from + i * job.from_step * from_bytes));
+        if (i < inside)
+          values.values[i] = narrow<To>(load_aligned<element<From>>(from + i * job.from_step * from_bytes));
       }
       store_aligned(job.to + ((batch * job.lines + line) * job.to_line + first) * to_bytes, values);
     }

@@ -28,6 +28,7 @@ struct input_state {
 struct work_order {
   mn<int> cluster{1, 1};
   mn<int> tiles{};  // of clusters, in one batch
+  int batches = 1;  // or groups
   int band = 1;     // rows of them that are finished together, to share the L2 cache
   int steps = 0;    // along k
   int whole_units = 0;
@@ -64,7 +65,8 @@ constexpr unsigned signature_of(const descriptor& d, const plan& p) {
 
 // The piece of C that a warp passes to TMA at a time: 16 rows, and as many columns as fill a buffer.
 constexpr swizzle store_chunk(const tiling& tiles, arrangement order, int value_bytes) {
-  return make_swizzle(16, power_of_two_in(8LL * tiles.cols.blocks, store_buffer_bytes / 16 / value_bytes), order, value_bytes);
+  return make_swizzle(16, power_of_two_in(8LL * tiles.cols.blocks, store_buffer_bytes / 16 / value_bytes), order,
+                      value_bytes);
 }
 
 }  // namespace mathdx::detail

@@ -1,0 +1,133 @@
+// The persistent loop over tiles, with each thread in its role.
+#pragma once
+
+#include <mathdx/pipeline/consumer.hpp>
+#include <mathdx/pipeline/multistage.hpp>
+#include <mathdx/pipeline/producer.hpp>
+#include <mathdx/pipeline/split_k.hpp>
+#include <mathdx/pipeline/tile.hpp>
+
+namespace mathdx::detail {
+
+// Unoptimised code needs more registers than the producer would be left with.
+#if defined(__OPTIMIZE__) || (defined(__NVCC__) && !defined(__CUDACC_DEBUG__))
+inline constexpr bool is_optimised = true;
+#else
+inline constexpr bool is_optimised = false;
+#endif
+
+template <class MM, class C, class Inputs>
+class tile_loop {
+  using memory_type = stages<MM>;
+  using walker = work_walker<MM::m, MM::n>;
+  using accumulator_type = typename MM::accumulator_type;
+  static constexpr bool moves_registers = MM::planned.detail.moves_registers && is_optimised;
+  static constexpr int even_registers = registers_per_thread(memory_type::launch_threads);
+
+ public:
+  MATHDX_DEVICE explicit tile_loop(const Inputs& inputs)
+      : inputs_(inputs), memory_(MM::own_shared_memory()), cluster_(inputs.state.work.cluster) {}
+
+  template <class Epilogue>
+  MATHDX_DEVICE void run(Epilogue& epilogue) const {
+    if constexpr (memory_type::by_tma) {
+      const unsigned warp = from_first_lane(threadIdx.x / warp_threads);
+      open_barriers();
+      if (warp >= memory_type::computing_warps) {
+        produce(warp - memory_type::computing_warps);
+      } else {
+        consume(warp, epilogue);
+      }
+      memory_.barriers().close(threadIdx.x);
+    } else {
+      multistage_loop<MM, Inputs> loop(inputs_, memory_);
+      work_item item;
+      for (walker walk(inputs_.state, cluster_); walk.next(item);) {
+        loop.begin(item.at, item.first_step, item.steps);
+        compute(loop, item, epilogue);
+      }
+      MM::sync();
+    }
+  }
+
+ private:
+  static MATHDX_DEVICE void meet() { ptx::barrier_sync<0>(memory_type::launch_threads); }
+
+  MATHDX_DEVICE void open_barriers() const {
+    if (threadIdx.x == warp_threads && inputs_.direct()) {
+      MATHDX_UNROLL
+      for (int i = 0; i <= memory_type::b_count; ++i) ptx::prefetch_tensor_map(&inputs_.state.inputs[i].map);
+      if (inputs_.state.direct_c) ptx::prefetch_tensor_map(&inputs_.state.c_map);
+    }
+    memory_.barriers().open(threadIdx.x, producer<MM, Inputs>::arrivals(inputs_),
+                            memory_type::team_warps * static_cast<int>(cluster_.size), memory_type::team_warps);
+    meet();
+    if (cluster_.size > 1) {
+      ptx::cluster_arrive();
+      ptx::cluster_wait();
+    }
+  }
+
+  MATHDX_DEVICE void produce(unsigned warp) const {
+    if constexpr (moves_registers) ptx::lower_registers<producer_registers>();
+    producer<MM, Inputs> loader(inputs_, memory_, cluster_);
+    walker walk(inputs_.state, cluster_);
+    work_item item;
+    if (!inputs_.direct()) {
+      while (walk.next(item)) loader.gather(item.at, item.first_step, item.steps);
+      loader.drain();
+    } else if (warp == 0 && ptx::elect_one()) {
+      while (walk.next(item)) loader.stream(item.at, item.first_step, item.steps);
+      loader.drain();
+    }
+    __syncwarp();
+    // Asking for registers spins until they are free, so it comes after the others have given theirs back.
+    meet();
+    if constexpr (moves_registers) ptx::raise_registers<even_registers>();
+  }
+
+  template <class Epilogue>
+  MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
+    if constexpr (moves_registers) ptx::raise_registers<MM::planned.registers_available>();
+    consumer<MM> loop(memory_, warp, cluster_.size);
+    walker walk(inputs_.state, cluster_);
+    work_item item;
+    for (unsigned nth = 0; walk.next(item); ++nth) {
+      if (memory_type::teams == 2 && nth % 2 != loop.team()) {
+        loop.skip(item.steps);
+      } else {
+        compute(loop, item, epilogue);
+      }
+    }
+    MM::threads::finish_stores();
+    if constexpr (moves_registers) ptx::lower_registers<even_registers>();
+    meet();
+  }
+
+  template <class Loop, class Epilogue>
+  MATHDX_DEVICE void compute(Loop& loop, const work_item& item, Epilogue& epilogue) const {
+    const auto on = [&](auto&... acc) MATHDX_LAMBDA {
+      loop.multiply(item.steps, acc.get_results()...);
+      if (item.at.is_empty()) return;
+      if constexpr (MM::split_k != 1) {
+        if (item.split_tile >= 0 && !join_parts(inputs_.state.work, item, memory_, acc.get_results()...)) return;
+      }
+      (place_at(acc, item.at), ...);
+      pipeline_tile<MM, C> tile(inputs_.state, memory_, item.at);
+      MATHDX_INLINE_CALL epilogue(acc..., tile);
+    };
+    accumulator_type first;
+    if constexpr (memory_type::b_count == 2) {
+      accumulator_type second;
+      on(first, second);
+    } else {
+      on(first);
+    }
+  }
+
+  Inputs inputs_;
+  memory_type memory_;
+  cluster_place cluster_;
+};
+
+}  // namespace mathdx::detail
