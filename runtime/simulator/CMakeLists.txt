@@ -3,6 +3,7 @@
 function(mathdx_simulator_settings target)
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
   # Registers are read as whatever type an instruction names, and arithmetic must round as written.
   target_compile_options(${target} PUBLIC -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
 endfunction()
@@ -40,6 +41,10 @@ add_library(mathdx-sim-runtime SHARED ${api_sources})
 target_include_directories(mathdx-sim-runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(mathdx-sim-runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mathdx-sim-runtime PRIVATE mathdx-sim-core)
+target_compile_options(mathdx-sim-runtime PRIVATE -O1)
+set_target_properties(mathdx-sim-runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Its definitions have no parameters, so it must not see the runtime's header.
+set_source_files_properties(api/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # With the runtime's own name inside, the loader does not look for the real one.
 target_link_options(mathdx-sim-runtime PRIVATE LINKER:-soname,libcudart.so.13 LINKER:-z,defs
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map

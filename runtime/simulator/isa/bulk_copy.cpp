@@ -8,8 +8,6 @@ namespace {
 
 using ptx::space;
 
-constexpr u32 piece_bytes = bulk_piece::bytes;
-
 struct bulk_copy {
   bool loads = false;
   address_operand shared, global, barrier;

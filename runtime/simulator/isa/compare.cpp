@@ -123,6 +123,12 @@ action decode_testp(decoder& d) {
 action decode_select(decoder& d) {
   const type as = d.take_type();
   decoder::require(as.kind != type::predicate);
+  if (d.name() == "slct") {
+    const type tested = d.take_type();
+    return lane_by_lane(
+        d, d.out(0, as), [tested](u64 a, u64 b, u64 c) { return tested.to_double(c) >= 0 ? a : b; }, d.in(1, as),
+        d.in(2, as), d.in(3, tested));
+  }
   d.set_role(origin::forwards);
   return as.register_bytes() == 8 ? select<u64>(d, as) : select<u32>(d, as);
 }

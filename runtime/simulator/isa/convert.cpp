@@ -76,9 +76,21 @@ std::optional<action> between_integers(decoder& d, type to, type from, operand r
   return result.bytes == 8 ? vectorised<u64, u32>(d, extend) : vectorised<u32, u32>(d, extend);
 }
 
+// Saturates two integers, and shifts what a third operand holds above them.
+action pack(decoder& d) {
+  decoder::require(d.take("sat"));
+  const type to = d.take_type();
+  decoder::require(d.take("s32") && (to.bits == 16 || (to.bits == 8 && d.take("b32"))));
+  const auto field = [to](u64 bits) { return clamp_to(to, static_cast<i32>(bits)) & low_bits(to.bits); };
+  return lane_by_lane(
+      d, d.out(0, b32_type), [=](u64 a, u64 b, u64 c) { return (((c << to.bits) | field(a)) << to.bits) | field(b); },
+      d.in(1, b32_type), d.in(2, b32_type), d.in(to.bits == 8 ? 3 : 1, b32_type));
+}
+
 }  // namespace
 
 action decode_convert(decoder& d) {
+  if (d.take("pack")) return pack(d);
   const type to = d.take_type();
   const type from = d.take_type();
   decoder::require(to.kind != type::predicate && from.kind != type::predicate);

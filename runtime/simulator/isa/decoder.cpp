@@ -51,7 +51,7 @@ decode_function decoder_named(std::string_view name) {
         {"popc", "clz", "brev", "bfind", "bfe", "bfi", "shf", "prmt", "lop3", "bmsk", "szext", "fns", "cnot"});
     add(decode_compare, {"setp", "set"});
     add(decode_testp, {"testp"});
-    add(decode_select, {"selp"});
+    add(decode_select, {"selp", "slct"});
     add(decode_move, {"mov"});
     add(decode_convert, {"cvt"});
     add(decode_address, {"cvta", "isspacep", "mapa", "getctarank"});

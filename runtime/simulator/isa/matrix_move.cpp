@@ -6,7 +6,6 @@ namespace {
 
 // Lane 4r + c holds columns 2c and 2c + 1 of row r, so a register of the warp is the matrix in row-major order.
 using matrix = std::array<u16, 64>;
-constexpr u32 row_bytes = 16;
 
 matrix transposed(const matrix& from) {
   matrix to;
@@ -31,21 +30,22 @@ action decode_matrix_move(decoder& d) {
   decoder::require(registers.size() == count);
   return d.make([=, address = d.address(loads ? 1 : 0, d.take_space())](warp& by) {
     if (!by.gather_whole()) return;
-    count_for_stats(by, low_bits(8 * count), address, row_bytes);
+    count_for_stats(by, low_bits(8 * count), address, piece_bytes);
     std::array<matrix, 4> all;
     for (u32 index = 0; !loads && index < count; ++index) {
       all[index] = transposes ? transposed(*by.data<matrix>(registers[index])) : *by.data<matrix>(registers[index]);
     }
     for (u32 lane = 0; lane < 8 * count; ++lane) {
-      const shared_place place = locate_shared(by, lane, address, row_bytes, row_bytes);
+      const shared_place place = locate_shared(by, lane, address, piece_bytes, piece_bytes);
       u16* row = &all[lane / 8][lane % 8 * 8];
       const access now = by.stamp(lane, access_kind::matrix);
       if (loads) {
-        place.owner->shadow.read(by, now, place.address, row_bytes);
-        std::memcpy(row, place.bytes(), row_bytes);
+        place.owner->shadow.read(by, now, place.address, piece_bytes);
+        std::memcpy(row, place.bytes(), piece_bytes);
       } else {
-        place.owner->shadow.write(by, now, place.address, row_bytes, std::memcmp(place.bytes(), row, row_bytes) == 0);
-        std::memcpy(place.bytes(), row, row_bytes);
+        place.owner->shadow.write(by, now, place.address, piece_bytes,
+                                  std::memcmp(place.bytes(), row, piece_bytes) == 0);
+        std::memcpy(place.bytes(), row, piece_bytes);
       }
     }
     for (u32 index = 0; loads && index < count; ++index) {

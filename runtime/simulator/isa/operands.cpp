@@ -77,6 +77,10 @@ operand decoder::in(const term& part, type as, bool loose) {
   }
   if (part.kind != term::name) return reads_.emplace_back(register_of(part, as, loose));
   if (part.text == "WARP_SZ") return context_.constant(warp_size, as.register_bytes());
+  if (part.text == "%reserved_smem_offset_1") {
+    context_.result.lowest_shared_address = reserved_shared_address;
+    return context_.constant(reserved_shared_address, as.register_bytes());
+  }
   const special_value value = special_register_named(part.text);
   if (value == nullptr) throw refusal{"the name '" + std::string(part.text) + "' is not simulated"};
   require(as.register_bytes() == sizeof(u32));

@@ -9,7 +9,6 @@ namespace {
 
 constexpr u32 warpgroup_warps = 4;
 constexpr u32 rows_per_warp = 16;
-constexpr u32 piece_bytes = 16;
 
 u32 wgmma_agent(const warp& by) { return by.agent - by.index + agents::wgmmas + (by.index / warpgroup_warps); }
 
@@ -94,7 +93,7 @@ struct multiplicand {
   }
 };
 
-action multiply(decoder& d) {
+action multiply_async(decoder& d) {
   const auto [m, n, k] = d.take_shape();
   const type sum = d.take_type();
   const product_form form{rows_per_warp, n, k, d.take_type(), d.take_type(), sum, sum, d.take("satfinite"), true};
@@ -158,7 +157,7 @@ action decode_wgmma(decoder& d) {
         ++by.home->grid->progress;
       });
     case 2: return d.make([pending = static_cast<u32>(d.immediate(0))](warp& by) { wait_for_groups(by, pending); });
-    default: return multiply(d);
+    default: return multiply_async(d);
   }
 }
 

@@ -94,7 +94,7 @@ template <class Body>
 shared_place locate_shared(const warp& by, u32 lane, u64 address, u32 size, u32 alignment) {
   block* owner = address >> rank_shift == 0 ? by.home : remote_block(by, lane, address);
   const u32 offset = address & low_bits(rank_shift);
-  if (offset < first_shared_address || u64{offset} + size > owner->shared.size()) {
+  if (offset < by.code->lowest_shared_address || u64{offset} + size > owner->shared.size()) {
     fail(by, lane, "out-of-bounds",
          format("access of %u bytes at byte %d of the block's %zu bytes of shared memory", size,
                 static_cast<int>(offset - first_shared_address), owner->shared.size() - first_shared_address));

@@ -10,7 +10,7 @@ namespace {
 constexpr i64 largest_count = (1 << 20) - 1;
 
 void round_to_tf32(u8* bytes) {
-  for (u32& word : std::span(reinterpret_cast<u32*>(bytes), bulk_piece::bytes / sizeof(u32))) {
+  for (u32& word : std::span(reinterpret_cast<u32*>(bytes), piece_bytes / sizeof(u32))) {
     word = narrow(widen(word, f32_format), tf32_format) << tf32_padding;
   }
 }
@@ -74,13 +74,13 @@ void land_bulk_loads(const warp& by, u32 lane, block& owner, mbarrier& barrier) 
     landed.time = ++owner.bulk_loads_landed;
     for (const bulk_piece& piece : load->pieces) {
       u8* target = owner.shared.data() + piece.address;
-      std::memset(target, 0, bulk_piece::bytes);
+      std::memset(target, 0, piece_bytes);
       if (piece.global_bytes != 0) std::memcpy(target, piece.global, piece.global_bytes);
       if (load->rounds_to_tf32) round_to_tf32(target);
-      owner.shadow.land(landed, piece.address, bulk_piece::bytes);
+      owner.shadow.land(landed, piece.address, piece_bytes);
     }
     barrier.arriving.advance(landed.agent, landed.time);
-    count_on_mbarrier(by, lane, barrier, 0, -static_cast<i64>(load->pieces.size() * bulk_piece::bytes));
+    count_on_mbarrier(by, lane, barrier, 0, -static_cast<i64>(load->pieces.size() * piece_bytes));
   }
   barrier.loads.erase(barrier.loads.begin(), load);
 }

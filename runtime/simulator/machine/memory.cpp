@@ -21,20 +21,20 @@ struct address_space {
 };
 
 // Never destroyed: programs free memory from their own exit handlers.
-address_space& space() {
+address_space& table() {
   static auto* const instance = new address_space;
   return *instance;
 }
 
 const allocation* at_or_before(u64 address) {
-  const auto after = space().allocations.upper_bound(address);
-  return after == space().allocations.begin() ? nullptr : &std::prev(after)->second;
+  const auto after = table().allocations.upper_bound(address);
+  return after == table().allocations.begin() ? nullptr : &std::prev(after)->second;
 }
 
 }  // namespace
 
 allocation* allocate(u64 size, allocation::kind_type kind) {
-  if (size > device_memory_bytes - space().used) return nullptr;
+  if (size > device_memory_bytes - table().used) return nullptr;
   auto* bytes = static_cast<u8*>(std::aligned_alloc(host_alignment, align_up(size + 1, host_alignment)));
   if (bytes == nullptr) return nullptr;
   if (kind == allocation::variable || kind == allocation::constant) {
@@ -44,34 +44,34 @@ allocation* allocate(u64 size, allocation::kind_type kind) {
   }
   u64 address = reinterpret_cast<u64>(bytes);
   if (kind != allocation::managed && kind != allocation::pinned) {
-    address = space().next;
-    space().next += align_up(size, gap) + gap;
+    address = table().next;
+    table().next += align_up(size, gap) + gap;
   }
-  space().used += size;
-  return &(space().allocations[address] = {address, size, bytes, kind});
+  table().used += size;
+  return &(table().allocations[address] = {address, size, bytes, kind});
 }
 
 void register_host_range(void* start, u64 size) {
   const auto address = reinterpret_cast<u64>(start);
-  space().allocations[address] = {address, size, static_cast<u8*>(start), allocation::registered};
+  table().allocations[address] = {address, size, static_cast<u8*>(start), allocation::registered};
 }
 
 void release(const allocation& gone) {
   if (gone.kind != allocation::registered) {
     std::free(gone.bytes);
-    space().used -= gone.size;
+    table().used -= gone.size;
   }
-  space().allocations.erase(u64{gone.address});
+  table().allocations.erase(u64{gone.address});
 }
 
 void release_program_allocations() {
-  for (auto next = space().allocations.begin(); next != space().allocations.end();) {
+  for (auto next = table().allocations.begin(); next != table().allocations.end();) {
     const allocation& each = next++->second;
     if (each.kind == allocation::device || each.kind == allocation::pinned) release(each);
   }
 }
 
-u64 allocated_bytes() { return space().used; }
+u64 allocated_bytes() { return table().used; }
 
 const allocation* find_allocation(u64 address, u64 size) {
   const allocation* found = at_or_before(address);
@@ -88,7 +88,7 @@ std::string describe_address(u64 address) {
     if (offset < near->size + (gap / 2)) return format("byte %lu of an allocation of %lu bytes", offset, near->size);
   }
   if (!is_device_address(address)) return "host memory that is neither pinned nor managed";
-  return address < space().next ? "memory that was freed, or far outside its allocation" : "outside every allocation";
+  return address < table().next ? "memory that was freed, or far outside its allocation" : "outside every allocation";
 }
 
 }  // namespace sim

@@ -68,6 +68,8 @@ struct special_register {
 
 // Shared addresses start here, so that a null pointer is out of bounds.
 constexpr u32 first_shared_address = 1024;
+// The part below it that cooperative groups may use as scratch.
+constexpr u32 reserved_shared_address = 512;
 constexpr u32 largest_parameters = 32764;
 
 struct program {
@@ -80,6 +82,7 @@ struct program {
   std::vector<special_register> special_registers;
   u32 register_bytes = 0;
   u32 stack_bytes = 0;
+  u32 lowest_shared_address = first_shared_address;
   u32 static_shared_bytes = 0;
   u32 dynamic_shared_address = 0;
   u32 parameter_bytes = 0;

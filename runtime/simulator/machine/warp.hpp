@@ -47,9 +47,11 @@ struct async_copy {
   u8 source_bytes;
 };
 
-// Sixteen bytes of a bulk copy. Those beyond `global_bytes` lie outside the tensor.
+// Bulk copies, swizzles and WGMMA operands all work in pieces of this size.
+constexpr u32 piece_bytes = 16;
+
+// One piece of a bulk copy. Those beyond `global_bytes` lie outside the tensor.
 struct bulk_piece {
-  static constexpr u32 bytes = 16;
   u8* global;
   u32 address;
   u32 global_bytes;

@@ -1,0 +1,35 @@
+# The simulator's own tests. Of these, only the planted faults use the plugin and the library.
+
+function(add_plain_program target architectures)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;OPTIONS;LIBRARIES")
+  mathdx_add_program(${target} NO_PLUGIN ARCHITECTURES ${architectures} SOURCES ${arg_SOURCES} LIBRARIES ${arg_LIBRARIES}
+                     OPTIONS -Xarch_host -O0 -Xcuda-ptxas --suppress-stack-size-warning ${arg_OPTIONS})
+endfunction()
+
+add_plain_program(record-instructions sm_90a
+                  SOURCES recorder/recorder.cpp recorder/matrix.cu recorder/scalar.cu recorder/copies.cu)
+add_plain_program(ordinary sm_80 SOURCES programs/ordinary.cu)
+add_plain_program(ordinary-unoptimised sm_90a SOURCES programs/ordinary.cu OPTIONS -O0 -g)
+add_plain_program(thread-faults sm_80 SOURCES programs/thread_faults.cu OPTIONS -gline-tables-only)
+add_plain_program(async-faults sm_90a SOURCES programs/async_faults.cu OPTIONS -gline-tables-only)
+add_plain_program(usage "sm_80;sm_90a" SOURCES programs/usage.cu OPTIONS -gline-tables-only)
+
+add_plain_program(simulator-runtime sm_80 SOURCES runtime_test.cu LIBRARIES GTest::gtest_main)
+mathdx_add_device_test(simulator-runtime NAME simulator.runtime ARCHITECTURES sm_90)
+
+add_executable(simulator-readers readers_test.cpp)
+target_link_libraries(simulator-readers PRIVATE mathdx-sim-core GTest::gtest_main)
+set(seeds record-instructions ordinary async-faults)
+add_dependencies(simulator-readers ${seeds})
+list(TRANSFORM seeds REPLACE .+ "\"$<TARGET_FILE:\\0>\"")
+list(JOIN seeds , seeds)
+target_compile_definitions(simulator-readers PRIVATE MATHDX_SEED_PROGRAMS=${seeds})
+add_test(NAME simulator.readers COMMAND simulator-readers)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.test programs/*.cu)
+foreach(test IN LISTS tests)
+  cmake_path(GET test STEM name)
+  add_test(NAME simulator.${name}
+           COMMAND ${Python3_EXECUTABLE} ${MATHDX_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR}/${test})
+endforeach()
