@@ -33,7 +33,8 @@ struct answer {};
 // Without the plugin, `mathdx lower` instantiates `bind`, which defines the function that `kernel_key` declares.
 // Unlike a specialisation, that can be done from any namespace.
 #pragma GCC diagnostic push
-#ifndef __clang__
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1301
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
 #endif
 template <auto Kernel>

@@ -7,8 +7,16 @@
 // `#pragma unroll` gives up on long bodies.
 #define MATHDX_INLINE inline __attribute__((always_inline))
 #define MATHDX_LAMBDA __attribute__((always_inline))
+#ifdef __clang__
 #define MATHDX_INLINE_CALL [[clang::always_inline]]
 #define MATHDX_UNROLL _Pragma("clang loop unroll(full)")
+#elif defined(__CUDA_ARCH__)
+#define MATHDX_INLINE_CALL
+#define MATHDX_UNROLL _Pragma("unroll")
+#else
+#define MATHDX_INLINE_CALL
+#define MATHDX_UNROLL
+#endif
 
 #ifdef __CUDACC__
 #define MATHDX_DEVICE __device__ MATHDX_INLINE

@@ -42,7 +42,11 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
       value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers,
       std::conditional_t<matmul::with_pipeline, tile_place<matmul::m, matmul::n>, whole_place<matmul::m, matmul::n>>>;
 
+#ifdef __NVCC__
+  [[no_unique_address]] shared_key<matmul> shared;  // nvcc's device code cannot call a static data member
+#else
   static constexpr shared_key<matmul> shared{};
+#endif
 
   template <class T = void>
   static MATHDX_DEVICE T* extra_shared() {

@@ -89,3 +89,7 @@ __device__ void trap_group_offsets();
 __device__ void trap_queue_misused();
 
 }  // namespace mathdx::detail::ptx
+
+#ifdef MATHDX_LOWERED
+#include <mathdx-generated/primitives.cuh>
+#endif

@@ -122,7 +122,7 @@ struct executor {
   // (a, b, acc, functors...) or (a, b, functors...)
   template <bool Async, class A, class B, class... Rest>
   static MATHDX_DEVICE auto summing_form(A& a, B& b, Rest&... rest) {
-    if constexpr (any_fragment<__type_pack_element<0, Rest..., void>>) {
+    if constexpr (any_fragment<nth_type<0, Rest..., void>>) {
       add<Async>(true, as_tensor<operand::a>(a), as_tensor<operand::b>(b), rest...);
     } else {
       accumulator_type acc;
@@ -137,7 +137,7 @@ struct executor {
 
   template <bool Async, class... Args>
   static MATHDX_DEVICE auto run(Args&... args) {
-    constexpr bool has_alpha = scalar<std::remove_const_t<__type_pack_element<0, Args..., void>>>;
+    constexpr bool has_alpha = scalar<std::remove_const_t<nth_type<0, Args..., void>>>;
     if constexpr (Async && MM::execution == per_thread) {
       misuse<"execute", "a thread runs its own product to the end; use execute instead of execute_async", MM>{};
       return accumulator_type();

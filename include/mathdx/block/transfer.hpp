@@ -37,22 +37,46 @@ struct register_runs {
   static constexpr int stride = order == row_major ? 1 : Layout::tiles.cols.run;
 };
 
+// A tensor as one thread addresses it: from its own first value, so that the others lie at constant distances.
+template <class Layout, class Tensor>
+class own_view {
+ public:
+  MATHDX_DEVICE explicit own_view(const Tensor& t)
+      : first_(is_swizzled<typename Tensor::layout_type> ? position{} : Layout::origin()),
+        from_first_(shifted(t, first_.row, first_.col)) {}
+
+  template <int Count>
+  MATHDX_DEVICE auto read(int row, int col) const {
+    return read_run<Count>(from_first_, row - first_.row, col - first_.col);
+  }
+  template <int Count, class Value>
+  MATHDX_DEVICE void write(int row, int col, Value value_at) const {
+    write_run<Count>(from_first_, row - first_.row, col - first_.col, value_at);
+  }
+
+ private:
+  position first_;
+  tensor<typename Tensor::element_type, typename Tensor::layout_type, Tensor::conjugated> from_first_;
+};
+
 // Calls take(index, element) on each element of the tile. Beyond a window's edge it is zero.
 template <class Layout, class Tensor, class Take>
 MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
   using runs = register_runs<Layout, Tensor>;
+  const own_view<Layout, Tensor> own(t);
   if constexpr (runs::length > 1) {
     if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
       return for_each_value<Layout, true, runs::order, runs::length>(
           {}, [&](int index, int row, int col) MATHDX_LAMBDA {
-            const auto read = read_run<runs::length>(t, row, col);
+            const auto read = own.template read<runs::length>(row, col);
             MATHDX_UNROLL
             for (int i = 0; i < runs::length; ++i) take(index + i * runs::stride, read.values[i]);
           });
     }
   }
-  for_each_value<Layout, true>(
-      {}, [&](int index, int row, int col) MATHDX_LAMBDA { take(index, read_element(t, row, col)); });
+  for_each_value<Layout, true>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
+    take(index, contains(t, row, col) ? own.template read<1>(row, col).values[0] : element<format_stored<Tensor>>{});
+  });
 }
 
 // Four lanes hold only 16 bytes of a row of 16-bit values, half of what global memory moves at a time.
@@ -67,6 +91,7 @@ template <class Layout, class Tensor, class Value>
 MATHDX_DEVICE void write_traded_pairs(const Tensor& t, Value value_at) {
   const position first = Layout::origin();
   const bool odd = (Layout::threads::rank() & 1) != 0;
+  const auto own = shifted(t, first.row, first.col + (odd ? 6 : 0));
   MATHDX_UNROLL
   for (int i = 0; i < Layout::row_values; ++i) {
     MATHDX_UNROLL
@@ -79,7 +104,7 @@ MATHDX_DEVICE void write_traded_pairs(const Tensor& t, Value value_at) {
       const unsigned right = pair(Layout::index(i, j + 2));
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
       const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
-      store_aligned(address_of(t, first.row + Layout::row_offset(i), first.col + (odd ? 6 : 0) + 4 * j), words);
+      store_aligned(address_of<4>(own, Layout::row_offset(i), 4 * j), words);
     }
   }
 }
@@ -91,19 +116,21 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
   if constexpr (requires { typename Tensor::staging_for_stores; }) {
     return t.template store<Layout>(value_at);
   } else {
+    const own_view<Layout, Tensor> own(t);
     if constexpr (trades_pairs<Layout, Tensor>) {
       if (is_whole(t) && has_runs<4>(t, alignment)) return write_traded_pairs<Layout>(t, value_at);
     } else if constexpr (runs::length > 1) {
       if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
-        return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int row,
-                                                                               int col) MATHDX_LAMBDA {
-          write_run<runs::length>(t, row, col, [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); });
-        });
+        return for_each_value<Layout, true, runs::order, runs::length>(
+            {}, [&](int index, int row, int col) MATHDX_LAMBDA {
+              own.template write<runs::length>(row, col,
+                                               [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); });
+            });
       }
     }
     for_each_value<Layout, !Tensor::layout_type::bounded>(
         t.layout().valid(), [&](int index, int row, int col) MATHDX_LAMBDA {
-          write_run<1>(t, row, col, [&](int) MATHDX_LAMBDA { return value_at(index); });
+          own.template write<1>(row, col, [&](int) MATHDX_LAMBDA { return value_at(index); });
         });
   }
 }
@@ -134,7 +161,8 @@ MATHDX_DEVICE void store_fragment(const fragment<T, Layout>& from, const Tensor&
   }
 }
 
-struct unchanged_t {};
+// An enumerator, because nvcc's device code cannot refer to a constant object.
+enum class unchanged_t : std::uint8_t { unchanged };
 
 template <class F, class T, format Kind>
 MATHDX_DEVICE auto apply_functor(const F& f, const element<Kind>& x) {
@@ -174,7 +202,7 @@ MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alph
 }  // namespace detail
 
 // Holds the place of an element functor.
-inline constexpr detail::unchanged_t unchanged{};
+using detail::unchanged_t::unchanged;
 
 // Between a fragment and a tensor, either way. `alignment` is a promise about the tensor's pointer.
 template <class From, class To>

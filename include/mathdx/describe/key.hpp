@@ -18,6 +18,29 @@ struct text {
   }
 };
 
+// A key's name, eight letters to a word. It is part of a descriptor's type, where nvcc cannot spell an array.
+struct key_name {
+  std::uint64_t first = 0, second = 0, third = 0;
+
+  constexpr key_name(std::uint64_t x, std::uint64_t y, std::uint64_t z) : first(x), second(y), third(z) {}
+  template <std::size_t Size>
+    requires(Size <= 24)
+  constexpr key_name(const char (&literal)[Size]) {
+    for (std::size_t i = 0; i < Size; ++i) word(i) |= static_cast<std::uint64_t>(literal[i]) << i % 8 * 8;
+  }
+  constexpr std::uint64_t& word(std::size_t letter) { return letter < 8 ? first : letter < 16 ? second : third; }
+};
+
+struct key_letters {
+  char chars[24]{};
+  constexpr explicit key_letters(key_name name) {
+    for (std::size_t i = 0; i < sizeof(chars); ++i) chars[i] = static_cast<char>(name.word(i) >> i % 8 * 8);
+  }
+};
+
+template <key_name Name>
+inline constexpr key_letters letters_of{Name};
+
 // Wider than any valid value, so that the rules see absurd numbers unwrapped.
 using number = long long;
 
@@ -46,9 +69,9 @@ struct spellings {
   bool trailing_ones = false;  // `{64, 2}` for `{64, 2, 1}`
 };
 
-template <text Name, class Element, spellings Takes = {}>
+template <key_name Name, class Element, spellings Takes = spellings{}>
 struct scalar_key {
-  static constexpr const char* name = Name.chars;
+  static constexpr const char* name = letters_of<Name>.chars;
   static constexpr spellings takes = Takes;
   static constexpr int arity = 1;
   using element_type = Element;
@@ -62,13 +85,18 @@ struct scalar_key {
     requires(Takes.suggested)
       : state(presence::suggested) {}
 
+#ifdef __NVCC__
+  // nvcc spells a template argument member by member for the host compiler.
+  constexpr scalar_key(auto held, presence how) : value(static_cast<Element>(held)), state(how) {}
+#endif
+
   constexpr operator Element() const { return value; }
   constexpr bool given() const { return state == presence::given; }
 };
 
-template <text Name, template <class> class Tuple, class Element, spellings Takes = {}>
+template <key_name Name, template <class> class Tuple, class Element, spellings Takes = spellings{}>
 struct tuple_key : Tuple<Element> {
-  static constexpr const char* name = Name.chars;
+  static constexpr const char* name = letters_of<Name>.chars;
   static constexpr spellings takes = Takes;
   static constexpr int arity = sizeof(Tuple<Element>) / sizeof(Element);
   using element_type = Element;
@@ -85,6 +113,10 @@ struct tuple_key : Tuple<Element> {
   constexpr tuple_key(suggested_t)
     requires(Takes.suggested)
       : state(presence::suggested) {}
+
+#ifdef __NVCC__
+  constexpr tuple_key(Tuple<Element> held, presence how) : Tuple<Element>(held), state(how) {}
+#endif
 
   // Another product's trait, such as `MM::size`.
   template <element_of<Element> Other>

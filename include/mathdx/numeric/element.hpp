@@ -8,11 +8,14 @@
 
 namespace mathdx::detail {
 
+#ifdef __NVCC__
+using vector128 = uint4;
+#else
 using vector128 = std::uint32_t __attribute__((vector_size(16)));
+#endif
 
 template <int Bytes>
-using bits =
-    __type_pack_element<__builtin_ctz(Bytes), std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, vector128>;
+using bits = nth_type<__builtin_ctz(Bytes), std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, vector128>;
 
 template <format F>
 struct element {

@@ -33,13 +33,23 @@ class tfloat32 {
 
 namespace detail {
 
-template <precision P>
-using real_type = __type_pack_element<static_cast<int>(P), __nv_fp8_e4m3, __nv_fp8_e5m2, __half, __nv_bfloat16,
-                                      tfloat32, float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                                      std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
+template <int Index, class First, class... Rest>
+struct nth : nth<Index - 1, Rest...> {};
+template <class First, class... Rest>
+struct nth<0, First, Rest...> : std::type_identity<First> {};
+template <int Index, class... Types>
+using nth_type = typename nth<Index, Types...>::type;
 
+template <precision P>
+using real_type = nth_type<static_cast<int>(P), __nv_fp8_e4m3, __nv_fp8_e5m2, __half, __nv_bfloat16, tfloat32, float,
+                           double, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
+                           std::uint32_t, std::uint64_t>;
+
+// GCC 12, nvcc's host compiler, crashes on an alias that reads a member of its argument.
 template <format F>
-using value_type = std::conditional_t<F.complex, complex<real_type<F.part>>, real_type<F.part>>;
+struct value_of_format : std::conditional<F.complex, complex<real_type<F.part>>, real_type<F.part>> {};
+template <format F>
+using value_type = typename value_of_format<F>::type;
 
 // Has a member `value` for each type that the library can read and write.
 template <class T>
