@@ -5,9 +5,9 @@ target_link_libraries(product_harness PUBLIC test_support)
 
 # sm_80 has no fp8 instruction, of which the plugin would warn.
 mathdx_add_program(tile-tests
-                   SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu copy_test.cu execute_test.cu
-                           functor_test.cu launch_test.cu precision_test.cu shared_memory_test.cu threads_test.cu
-                           vector_test.cu
+                   SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu conversion_test.cu copy_test.cu
+                           execute_test.cu functor_test.cu launch_test.cu precision_test.cu shared_memory_test.cu
+                           threads_test.cu vector_test.cu
                    OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path TUNED LIBRARIES product_harness)
 mathdx_add_device_test(tile-tests)
 

@@ -66,6 +66,13 @@ DEVICE_TEST(precision, complex_with_each_conjugation) {
   check_product<complex_tile_of({e4m3, e4m3, f32}, {true, true}), recipe{form::fragment}>();
 }
 
+// With whole lines of 128 bytes, the lanes take k in another order.
+DEVICE_TEST(precision, wide_values_spread_over_the_banks) {
+  constexpr descriptor deep{.size = {16, 32, 32}, .arrangement = {row_major, row_major, row_major}, .block_size = 32};
+  check_product<merge(tile_of({f64, f64, f64}), deep)>();
+  check_product<merge(complex_tile_of({f64, f64, f64}, {false, true}), deep, {.size = {16, 16, 16}})>();
+}
+
 // C += A B over `steps` tiles along k, with the sums in registers throughout. A is row-major and B column-major.
 template <descriptor D, class In, class Out>
 [[mathdx::matmul(mm, D)]]

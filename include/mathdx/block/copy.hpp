@@ -49,8 +49,8 @@ MATHDX_DEVICE int inside_of_run(const Tensor& t, int row, int col) {
   return lesser(Run, Order == row_major ? valid.cols - col : valid.rows - row);
 }
 
-template <arrangement Order, int Run, class From, class To>
-MATHDX_DEVICE void copy_run(const From& from, const To& to, int row, int col) {
+template <arrangement Order, int Run, class From>
+MATHDX_DEVICE auto gather_run(const From& from, int row, int col) {
   constexpr int down = Order == col_major ? 1 : 0;
   run<format_stored<From>, Run> values;
   if (From::layout_type::order == Order && inside_of_run<Order, Run>(from, row, col) == Run) {
@@ -59,11 +59,46 @@ MATHDX_DEVICE void copy_run(const From& from, const To& to, int row, int col) {
     MATHDX_UNROLL
     for (int i = 0; i < Run; ++i) values.values[i] = read_element(from, row + i * down, col + i * (1 - down));
   }
+  return values;
+}
+
+template <arrangement Order, format Kind, int Run, class To>
+MATHDX_DEVICE void scatter_run(const run<Kind, Run>& values, const To& to, int row, int col) {
+  constexpr int down = Order == col_major ? 1 : 0;
   if (To::layout_type::order == Order && inside_of_run<Order, Run>(to, row, col) == Run) {
     write_run<Run>(to, row, col, [&](int i) MATHDX_LAMBDA { return values.values[i]; });
   } else {
     MATHDX_UNROLL
     for (int i = 0; i < Run; ++i) write_element(to, row + i * down, col + i * (1 - down), values.values[i]);
+  }
+}
+
+template <arrangement Order, int Run, class From, class To>
+MATHDX_DEVICE void copy_run(const From& from, const To& to, int row, int col) {
+  scatter_run<Order>(gather_run<Order, Run>(from, row, col), to, row, col);
+}
+
+// Four loads go out before the first store, so that a thread waits for global memory once for all of them.
+template <arrangement Order, int Run, int Count, class From, class To>
+MATHDX_DEVICE void copy_in_rounds(const From& from, const To& to, copiers<Count> who) {
+  constexpr int together = 4;
+  constexpr unsigned per_line = extents{From::rows, From::cols}.along(Order) / Run;
+  constexpr unsigned total = From::rows * From::cols / Run;
+  const auto for_round = [&](unsigned first, auto visit) MATHDX_LAMBDA {
+    MATHDX_UNROLL
+    for (int nth = 0; nth < together; ++nth) {
+      const unsigned i = first + nth * who.count;
+      const auto line = static_cast<int>(i / per_line);
+      const auto along = static_cast<int>(i % per_line * Run);
+      if (nth == 0 || i < total) visit(nth, Order == row_major ? line : along, Order == row_major ? along : line);
+    }
+  };
+#pragma nounroll
+  for (unsigned first = who.rank; first < total; first += together * who.count) {
+    run<format_stored<From>, Run> held[together]{};
+    for_round(first,
+              [&](int nth, int row, int col) MATHDX_LAMBDA { held[nth] = gather_run<Order, Run>(from, row, col); });
+    for_round(first, [&](int nth, int row, int col) MATHDX_LAMBDA { scatter_run<Order>(held[nth], to, row, col); });
   }
 }
 
@@ -82,7 +117,7 @@ MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> w
       const unsigned base = shared_address(to.data());
       share_runs<shape, Order, Run>(who, [&](int row, int col) MATHDX_LAMBDA {
         ptx::cp_async<Run * value_bytes>(base + static_cast<unsigned>(to.layout()(row, col)) * value_bytes,
-                                         address_of(from, row, col),
+                                         address_of<Run>(from, row, col),
                                          inside_of_run<Order, Run>(from, row, col) * value_bytes);
       });
       return;
@@ -90,6 +125,8 @@ MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> w
     // Rare, so not worth unrolling.
     share_runs<shape, Order, Run>(copiers<0>{who.rank, who.count},
                                   [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });
+  } else if constexpr (From::layout_type::global && From::rows * From::cols / Run > (Count > 0 ? 16 * Count : 256)) {
+    copy_in_rounds<Order, Run>(from, to, who);
   } else {
     share_runs<shape, Order, Run>(who,
                                   [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });

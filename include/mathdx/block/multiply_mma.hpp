@@ -62,15 +62,13 @@ MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
   }
 }
 
-enum class mma_loads : std::uint8_t { fastest, by_value, partial };
-
 template <math_plan Math, mma_loads Loads, int Groups, bool IsA, class Operand>
-MATHDX_DEVICE auto load_lines(const Operand& from, int line, int k, unsigned lane) {
+MATHDX_DEVICE auto load_lines(const Operand& from, int line, int further, int k, unsigned lane) {
   constexpr bool overhangs = (IsA ? Math.tiles.rows : Math.tiles.cols).covered() > Operand::lines;
   if constexpr (Loads == mma_loads::fastest && may_use_ldmatrix<Operand>()) {
-    return load_by_ldmatrix<Math.mma, Groups, IsA, overhangs>(from, line, k, lane);
+    return load_by_ldmatrix<Math.mma, Groups, IsA, overhangs>(from, line, further, k, lane);
   } else {
-    return load_by_value<Math.mma, Groups, overhangs, Loads == mma_loads::partial>(from, line, k, lane);
+    return load_by_value<Math.mma, Groups, overhangs, Loads>(from, line, further, k, lane);
   }
 }
 
@@ -87,18 +85,18 @@ MATHDX_DEVICE void mma_step(Sum* sums, const A& a, const B& b, int k, unsigned t
     if constexpr (A::in_registers) {
       from_a[i] = load_from_registers<Math.mma>(a, i, k);
     } else {
-      from_a[i] = load_lines<Math, Loads, 2, true>(a, warp.row + i * rows.block_stride, k, lane);
+      from_a[i] = load_lines<Math, Loads, 2, true>(a, warp.row, i * rows.block_stride, k, lane);
     }
   }
   MATHDX_UNROLL
   for (int j = 0; j < col_blocks; j += 2) {
     const bool both = col_blocks % 2 == 0 || j + 1 < col_blocks;
-    const auto from_b = both ? load_lines<Math, Loads, 2, false>(b, warp.col + 8 * j, k, lane)
-                             : load_lines<Math, Loads, 1, false>(b, warp.col + 8 * j, k, lane);
+    const auto from_b = both ? load_lines<Math, Loads, 2, false>(b, warp.col, 8 * j, k, lane)
+                             : load_lines<Math, Loads, 1, false>(b, warp.col, 8 * j, k, lane);
     MATHDX_UNROLL
     for (int i = 0; i < 2 * rows.blocks; ++i) {
-      if (both || i % 2 == 0)
-        mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
+      if (!both && i % 2 == 1) continue;
+      mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
     }
   }
 }
@@ -111,9 +109,10 @@ MATHDX_DEVICE void multiply_mma(Sum* sums, const A& a, const B& b, unsigned thre
   constexpr int end = Begin + steps * step;
   if constexpr (steps > 0) {
     constexpr int unrolled = A::in_registers ? steps : clamped(1024 / Math.tiles.values(), 1, 8);
+    constexpr mma_loads best = spreads_k<A, B>(Math.size.k) ? mma_loads::spread : mma_loads::fastest;
     if (allows_ldmatrix(a) && allows_ldmatrix(b)) {
 #pragma unroll unrolled
-      for (int k = Begin; k < end; k += step) mma_step<Math, mma_loads::fastest>(sums, a, b, k, thread);
+      for (int k = Begin; k < end; k += step) mma_step<Math, best>(sums, a, b, k, thread);
     } else if constexpr (may_use_ldmatrix<A>() || may_use_ldmatrix<B>()) {
       constexpr int least_unrolled = A::in_registers ? steps : 1;
 #pragma unroll least_unrolled

@@ -27,9 +27,23 @@ struct operand_lines {
     return has_functor && k >= k_end ? element<Kind>{} : conjugated_if<Conjugate>(x);
   }
 
-  // `Count` values from (line, k), along k or else along the lines; both are multiples of it where a run is read.
+  // The part of a distance between lines over which a swizzle repeats. Moving the pointer by it leaves the compiler one
+  // address and a constant, where it would keep an address for each line in a register.
+  static constexpr int whole_periods(int distance) {
+    if constexpr (is_swizzled<layout>) {
+      constexpr int period = k_major ? 8 : layout::shape.panel_values();
+      return distance / period * period;
+    } else {
+      return 0;
+    }
+  }
+
+  // `Count` values from (line + further, k), along k or else along the lines; both are multiples of it where a run is
+  // read.
   template <int Count, bool AlongK>
-  MATHDX_DEVICE run<Kind, Count> read(int line, int k) const {
+  MATHDX_DEVICE run<Kind, Count> read(int line, int k, int further = 0) const {
+    const int skipped = whole_periods(further);
+    line += further - skipped;
     constexpr int length = k_major == AlongK ? power_of_two_in(Count, static_run<Tensor>) : 1;
     run<Kind, Count> out;
     MATHDX_UNROLL
@@ -39,7 +53,7 @@ struct operand_lines {
         out.values[i] =
             contains(t, at.row, at.col) ? prepared(read_element(t, at.row, at.col), at.col) : element<Kind>{};
       } else {
-        const auto stored = read_run<length>(t, at.row, at.col);
+        const auto stored = read_run<length>(shifted(t, skipped, 0), at.row, at.col);
         MATHDX_UNROLL
         for (int j = 0; j < length; ++j) out.values[i + j] = prepared(stored.values[j], at.col + (AlongK ? j : 0));
       }

@@ -105,9 +105,21 @@ MATHDX_HOST_DEVICE T* advanced(T* pointer, auto elements) {
   return reinterpret_cast<T*>(reinterpret_cast<byte*>(pointer) + elements * bytes);
 }
 
-template <class Tensor>
+// Of the first of `Run` elements that one access moves.
+template <int Run = 1, class Tensor>
 MATHDX_HOST_DEVICE auto* address_of(const Tensor& t, int row, int col) {
-  return advanced(t.data(), t.layout()(row, col));
+  if constexpr (Run > 1 && Tensor::layout_type::bounded) {
+    return advanced(t.data(), t.layout().in_run(row, col));
+  } else {
+    return advanced(t.data(), t.layout()(row, col));
+  }
+}
+
+// The same layout from (row, col) on, which in a swizzled one must be on whole periods. A window's edge does not move.
+template <class Tensor>
+MATHDX_HOST_DEVICE auto shifted(const Tensor& t, int row, int col) {
+  using moved = tensor<typename Tensor::element_type, typename Tensor::layout_type, Tensor::conjugated>;
+  return moved(address_of(t, row, col), t.layout());
 }
 
 // How many elements along the tensor's order one access can always move.
@@ -136,7 +148,7 @@ MATHDX_HOST_DEVICE bool has_runs(const Tensor& t, int alignment = 1) {
 // `Count` elements from (row, col) along the tensor's order, with no test of its edge.
 template <int Count, class Tensor>
 MATHDX_HOST_DEVICE auto read_run(const Tensor& t, int row, int col) {
-  auto values = load_aligned<run<format_stored<Tensor>, Count>>(address_of(t, row, col));
+  auto values = load_aligned<run<format_stored<Tensor>, Count>>(address_of<Count>(t, row, col));
   if constexpr (Tensor::conjugated) {
     MATHDX_UNROLL
     for (int i = 0; i < Count; ++i) values.values[i] = conjugated_if<true>(values.values[i]);
@@ -151,7 +163,7 @@ MATHDX_HOST_DEVICE void write_run(const Tensor& t, int row, int col, F value_at)
     MATHDX_UNROLL
     for (int i = 0; i < Count; ++i) values.values[i] = conjugated_if<true>(values.values[i]);
   }
-  store_aligned(address_of(t, row, col), values);
+  store_aligned(address_of<Count>(t, row, col), values);
 }
 
 template <class Tensor>

@@ -23,6 +23,10 @@ struct window_layout {
   long long cosize = inside.rows > 0 && inside.cols > 0 ? (*this)(inside.rows - 1, inside.cols - 1) + 1 : 0;
 
   constexpr long long operator()(int row, int col) const { return row * row_stride + col * col_stride; }
+  // The same where `has_runs` holds, with one multiplication less.
+  constexpr long long in_run(int row, int col) const {
+    return Order == row_major ? row * row_stride + col : col * col_stride + row;
+  }
   constexpr extents valid() const { return inside; }
   static constexpr bool may_have_runs(int /*run*/) { return true; }
   constexpr bool has_runs(int run) const {

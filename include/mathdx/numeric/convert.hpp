@@ -18,6 +18,11 @@ template <precision P>
 MATHDX_HOST_DEVICE wide_real<P> decode(bits<bytes_of(P)> code) {
 #ifdef __CUDA_ARCH__
   if constexpr (P == f16) return ptx::from_f16(code);
+  // e5m2 is the upper byte of an f16. e4m3's bits, moved into an f16's fields, give a 256th of its value.
+  if constexpr (P == e5m2) return ptx::from_f16(code << 8);
+  if constexpr (P == e4m3) {
+    return 256 * ptx::from_f16((code & 0x7f) == 0x7f ? 0x7fff : (code & 0x80) << 8 | (code & 0x7f) << 7);
+  }
 #endif
   if constexpr (P < tf32) {
     return decode_minifloat<P>(code);

@@ -22,7 +22,7 @@ __device__ __noinline__ inline void poison_dynamic_shared(int bytes) {
 }
 
 template <precision C, bool Complex>
-static __device__ auto to_factor(scalar x) {
+__device__ __forceinline__ auto to_factor(scalar x) {
   using real = std::conditional_t<(C > f64), int, std::conditional_t<C == f64, double, float>>;
   if constexpr (Complex) {
     return complex<real>(static_cast<real>(x.re), static_cast<real>(x.im));
@@ -41,13 +41,14 @@ struct operand {
 };
 
 template <class Global, class Shared>
-static __device__ auto staged_in(Global global, Shared shared, int ld = 0) {
+__device__ __forceinline__ auto staged_in(Global global, Shared shared, int ld = 0) {
   return operand<Global, Shared, true>{global, shared, ld};
 }
 
 // For an operand that mm.shared() does not provide.
 template <class T, class MM, class Global, class Layout>
-static __device__ auto placed_by_user(MM mm, Global global, Layout shared_layout, const operand_arguments& at) {
+__device__ __forceinline__ auto placed_by_user(MM mm, Global global, Layout shared_layout,
+                                               const operand_arguments& at) {
   if constexpr (MM::execution == per_block) {
     char* memory = reinterpret_cast<char*>(mm.extra_shared()) + at.shared_offset;
     return staged_in(global, make_tensor(reinterpret_cast<T*>(memory), shared_layout), at.shared_ld);
@@ -57,7 +58,7 @@ static __device__ auto placed_by_user(MM mm, Global global, Layout shared_layout
 }
 
 template <class MM, class Source, class Destination>
-static __device__ void group_copy(MM mm, Source source, Destination destination) {
+__device__ __forceinline__ void group_copy(MM mm, Source source, Destination destination) {
   if constexpr (MM::execution == per_block) {
     copy(source, destination);
   } else {
@@ -66,7 +67,7 @@ static __device__ void group_copy(MM mm, Source source, Destination destination)
 }
 
 template <form Call, class MM, class Factor, class A, class B, class C>
-static __device__ void multiply(MM mm, Factor alpha, A a, B b, Factor beta, C c) {
+__device__ __forceinline__ void multiply(MM mm, Factor alpha, A a, B b, Factor beta, C c) {
   constexpr bool stages_c = C::is_copy && Call >= form::tensors;
   if constexpr (A::is_copy) group_copy(mm, a.global, a.staged);
   if constexpr (B::is_copy) group_copy(mm, b.global, b.staged);
@@ -105,7 +106,7 @@ static __device__ void multiply(MM mm, Factor alpha, A a, B b, Factor beta, C c)
 }
 
 template <bool First, class T, class U>
-static __device__ auto either(T first, U second) {
+__device__ __forceinline__ auto either(T first, U second) {
   if constexpr (First) {
     return first;
   } else {
