@@ -45,3 +45,8 @@ __global__ void __launch_bounds__(repack_threads) repack(repack_job job) {
 #endif
 
 }  // namespace mathdx::detail
+
+#ifdef __NVCC__
+// The name by which nvcc's host stub calls the kernel's template arguments.
+using _ZN6mathdx6detail6formatE = mathdx::detail::format;
+#endif

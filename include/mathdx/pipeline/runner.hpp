@@ -8,6 +8,9 @@
 
 namespace mathdx::detail {
 
+template <class Epilogue, class... Args>
+concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
+
 template <class MM>
 struct pipeline_runner {
   template <class Pipeline, class Epilogue, class... Functors>
@@ -93,11 +96,11 @@ struct pipeline_runner {
     using acc = typename MM::accumulator_type&;
     using tile = pipeline_tile<MM, C>&;
     if constexpr (stages<MM>::b_count == 2) {
-      constexpr bool fits = requires(Epilogue& f, acc sums, tile at) { f(sums, sums, at); };
+      constexpr bool fits = epilogue_of<Epilogue, acc, acc, tile>;
       if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc0, auto& acc1, auto tile)", Epilogue>{};
       return fits;
     } else {
-      constexpr bool fits = requires(Epilogue& f, acc sums, tile at) { f(sums, at); };
+      constexpr bool fits = epilogue_of<Epilogue, acc, tile>;
       if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc, auto tile)", Epilogue>{};
       return fits;
     }
