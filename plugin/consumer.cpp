@@ -49,8 +49,8 @@ void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   if (unit_->sema.Diags.hasUncompilableErrorOccurred() || !unit_->library_is_usable.value_or(false)) return;
   for (const FunctionDecl* function : unit_->bodies) {
     if (function->getBody() == nullptr) continue;
-    for (const auto check : {check_copy_alignment, check_static_shared, check_divergent_call, check_shared_hazards,
-                             check_epilogue_barrier, check_launch}) {
+    for (const auto check : {check_copy_alignment, check_reserved_memory, check_static_shared, check_divergent_call,
+                             check_shared_hazards, check_epilogue_barrier, check_launch}) {
       check(*unit_, function);
     }
   }

@@ -69,8 +69,7 @@ void handle_generated_definition(session& unit, FunctionDecl* definition) {
   inject_names(unit, definition, attributes);
 }
 
-void handle_definition(session& unit, const FunctionDecl* function, const ParsedAttr& attribute,
-                       written_product written) {
+void handle_definition(session& unit, FunctionDecl* function, const ParsedAttr& attribute, written_product written) {
   annotation& attributes = unit.annotations[function];
   const IdentifierInfo* name = written.name.getIdentifierInfo();
   if (name == nullptr && !written.broken) {
@@ -83,6 +82,16 @@ void handle_definition(session& unit, const FunctionDecl* function, const Parsed
     finding found{"name", written.name.getLoc(), formatv("two products are named '{0}'", name->getName())};
     found.notes.push_back({earlier.name.getLoc(), "the first is here"});
     refuse(unit, written, found);
+    written.name = {};
+  }
+  for (ParmVarDecl* parameter : function->parameters()) {
+    if (name == nullptr || parameter->getIdentifier() != name) continue;
+    finding found{"name", written.name.getLoc(),
+                  formatv("the product and a parameter are both named '{0}'", name->getName())};
+    found.notes.push_back({parameter->getLocation(), "the parameter is here"});
+    refuse(unit, written, found);
+    // The body may mean either, so Clang must be silent about both.
+    parameter->setInvalidDecl();
     written.name = {};
   }
   attributes.products.push_back(written);

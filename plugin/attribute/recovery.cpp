@@ -53,7 +53,10 @@ class lost_names : public ExternalSemaSource {
     FunctionDecl* function = sema.getCurFunctionDecl();
     const IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
     if (unit == nullptr || function == nullptr || name == nullptr || result.isForRedeclaration()) return false;
-    if (!llvm::is_contained(report_forward_only(*unit, function), name->getName()) &&
+    // The fix-it for a missing name offers this one.
+    const bool may_be_unnamed = name->isStr("mm") && unit->annotations.contains(function) &&
+                                unit->refused.contains(function->getCanonicalDecl());
+    if (!may_be_unnamed && !llvm::is_contained(report_forward_only(*unit, function), name->getName()) &&
         !llvm::is_contained(names_in_text(sema, function), name->getName())) {
       return false;
     }

@@ -22,6 +22,7 @@ void check_copy_alignment(session& unit, const FunctionDecl* function);
 void check_divergent_call(session& unit, const FunctionDecl* function);
 void check_epilogue_barrier(session& unit, const FunctionDecl* function);
 void check_launch(session& unit, const FunctionDecl* function);
+void check_reserved_memory(session& unit, const FunctionDecl* function);
 void check_shared_hazards(session& unit, const FunctionDecl* function);
 void check_static_shared(session& unit, const FunctionDecl* function);
 

@@ -2,6 +2,7 @@
 #include <mathdx/describe/plan.hpp>
 
 #include "checks/checks.hpp"
+#include "product/advice.hpp"
 #include "product/validate.hpp"
 #include "support/calls.hpp"
 #include "support/target.hpp"
@@ -9,18 +10,22 @@
 namespace mathdx::plugin {
 namespace {
 
-std::optional<long long> constant_threads(const Expr* block, const ASTContext& context) {
+using block_shape = xyz<detail::number>;
+
+std::optional<block_shape> constant_block(const Expr* block, const ASTContext& context) {
   Expr::EvalResult result;
-  if (block->isValueDependent() || !block->EvaluateAsRValue(result, context) || !result.Val.isStruct()) {
+  if (block->isValueDependent() || !block->EvaluateAsRValue(result, context) || !result.Val.isStruct() ||
+      result.Val.getStructNumFields() != 3) {
     return std::nullopt;
   }
-  long long threads = 1;
-  for (unsigned i = 0; i < result.Val.getStructNumFields(); ++i) {
-    const APValue& extent = result.Val.getStructField(i);
-    if (!extent.isInt()) return std::nullopt;
-    threads = llvm::SaturatingMultiply<unsigned>(threads, extent.getInt().getLimitedValue(UINT_MAX));
+  std::array<detail::number, 3> extents{};
+  for (const auto [index, extent] : llvm::enumerate(extents)) {
+    const APValue& value = result.Val.getStructField(index);
+    if (!value.isInt()) return std::nullopt;
+    // Far beyond any block, and small enough for their product.
+    extent = static_cast<detail::number>(value.getInt().getLimitedValue(1 << 20));
   }
-  return threads;
+  return block_shape{extents[0], extents[1], extents[2]};
 }
 
 // A kernel may ignore what its attribute reserves, and bring memory of its own.
@@ -34,12 +39,18 @@ bool uses_dynamic_memory(const FunctionDecl* kernel) {
   return uses;
 }
 
-std::string block_problem(const resolution& resolved, long long threads, architecture sm) {
+std::string block_problem(const resolution& resolved, block_shape block, architecture sm) {
+  const long long threads = block.x * block.y * block.z;
   if (threads > detail::max_block_threads)
     return formatv("the launch has {0} threads in a block, and the most is 1024", threads);
   for (const descriptor& described : in_joint_block(resolved.products)) {
     const int needed = detail::make_plan(described, sm).launch_threads;
     const bool exact = described.static_block_dim.value || described.with_pipeline.value;
+    const block_shape promised = described.with_pipeline.value ? block_shape{needed} : detail::block_dim_of(described);
+    if (exact && threads == needed && block != promised) {
+      return formatv("the launch's block is {0}, but '{1}' promises {2}", describe_block(block),
+                     described.with_pipeline.value ? "with_pipeline" : "static_block_dim", describe_block(promised));
+    }
     if (threads == needed || (threads > needed && !exact)) continue;
     return formatv("the launch has {0} threads in a block, but on {1} the kernel needs {2} {3}", threads,
                    detail::name_of(sm), exact ? "exactly" : "at least", needed);
@@ -53,7 +64,9 @@ std::string memory_problem(const resolution& resolved, long long bytes, bool is_
     return formatv("the launch has {0} bytes of dynamic shared memory, but on {1} the kernel needs {2}", bytes,
                    detail::name_of(sm), needed);
   }
-  return {};
+  if (bytes <= detail::shared_memory_limit(sm)) return {};
+  return formatv("the launch has {0} bytes of dynamic shared memory, and {1} has {2}", bytes, detail::name_of(sm),
+                 detail::shared_memory_limit(sm));
 }
 
 // The problem on the first GPU of the build that has one.
@@ -86,8 +99,8 @@ void check_launch(session& unit, const FunctionDecl* function) {
     };
 
     const Expr* block = launch->getConfig()->getArg(1);
-    if (const std::optional<long long> threads = constant_threads(block, context)) {
-      report(block, on_any_target(unit.sema, [&](architecture sm) { return block_problem(*resolved, *threads, sm); }));
+    if (const std::optional<block_shape> shape = constant_block(block, context)) {
+      report(block, on_any_target(unit.sema, [&](architecture sm) { return block_problem(*resolved, *shape, sm); }));
     }
     const Expr* memory = launch->getConfig()->getArg(2);
     if (const std::optional<long long> bytes = constant_value(memory, context)) {

@@ -145,12 +145,21 @@ class follower {
     std::erase_if(history_, [&](const auto& known) { return known.first.first == variable; });
   }
 
+  bool threads_share_tensors() const {
+    const resolution* resolved = unit_.products_of(function_);
+    return resolved != nullptr && llvm::none_of(resolved->products, [](const product& one) {
+             return one.described.execution.value == per_thread;
+           });
+  }
+
   void follow_our_call(const CallExpr* call) {
     const std::optional<descriptor> product = product_called(call);
     const bool is_shared_work = !product || product->execution.value != per_thread;
     if (calls_ours(call, {"copy"}) && call->getNumArgs() >= 2) {
       use(call, call->getArg(0), {access::copying, access::written}, std::nullopt);
       use(call, call->getArg(1), {access::read}, access::copying);
+    } else if (calls_ours(call, {"clear", "store"}) && call->getNumArgs() == 1 && threads_share_tensors()) {
+      use(call, call->getArg(0), {access::read}, access::written);
     } else if (calls_ours(call, {"execute", "execute_async"}) && product) {
       // In the forms that start with alpha, the third tensor is C.
       int position = 0;
@@ -217,6 +226,12 @@ class follower {
 
 void check_shared_hazards(session& unit, const FunctionDecl* function) {
   follower(unit, function).follow(function->getBody());
+  // A lambda runs at a time that is unknown here, so it starts afresh. Generic ones arrive as instantiations.
+  for_each_statement(function->getBody(), [&](const Stmt* statement) {
+    const auto* lambda = dyn_cast<LambdaExpr>(statement);
+    if (lambda != nullptr && !lambda->getCallOperator()->isTemplated())
+      follower(unit, function).follow(lambda->getBody());
+  });
 }
 
 }  // namespace mathdx::plugin

@@ -66,13 +66,22 @@ std::string link_primitives(llvm::Module& module, const std::string& path) {
          "'; the plugin and the headers must come from one installation";
 }
 
+// Clang puts a constexpr struct in constant memory and assumes that the host may overwrite it. Nobody overwrites
+// ours, and only if loads from them fold do the accumulators that they index stay in registers.
+void freeze_our_constants(llvm::Module& module) {
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    const bool is_ours = variable.getName().starts_with("_ZN6mathdx") || variable.getName().starts_with("_ZZN6mathdx");
+    if (is_ours && variable.isConstant() && variable.hasInitializer()) variable.setExternallyInitialized(false);
+  }
+}
+
 struct link_pass : llvm::PassInfoMixin<link_pass> {
   static bool isRequired() { return true; }
 
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
-    if (!module.getTargetTriple().isNVPTX() || llvm::none_of(module, is_unlinked_primitive)) {
-      return llvm::PreservedAnalyses::all();
-    }
+    if (!module.getTargetTriple().isNVPTX()) return llvm::PreservedAnalyses::all();
+    freeze_our_constants(module);
+    if (llvm::none_of(module, is_unlinked_primitive)) return llvm::PreservedAnalyses::none();
     if (const std::string problem = link_primitives(module, bitcode_path()); !problem.empty()) {
       module.getContext().emitError(problem + " [mathdx-primitives]");
     }

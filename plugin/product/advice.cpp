@@ -130,13 +130,11 @@ std::vector<advice> advise(const descriptor& described, const detail::fault& fau
   };
   const std::string_view tag = fault.tag;
   const bool is_planned = detail::find_key_faults(described).empty();
+  if (tag == "shared-memory" && offer(drop_leading_dimension(described, sm))) return options;
   if (tag == "shared-memory" || tag == "registers" || tag == "size") {
     if (!offer(shrink_one_extent(described, sm))) offer(shrink_tile(described, sm));
   }
-  if (tag == "shared-memory") {
-    offer(change_depth(described, sm));
-    offer(drop_leading_dimension(described, sm));
-  }
+  if (tag == "shared-memory") offer(change_depth(described, sm));
   if (is_planned && tag != "architecture") offer(change_block(described, sm));
   return options;
 }

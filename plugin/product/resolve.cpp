@@ -87,7 +87,8 @@ class site_reader {
     if (spelling.elements.size() != values.size()) spelling.elements.clear();
     const key_reading reading = read_key(unit_.sema.Context, key, values);
     if (!reading.complaint.empty()) {
-      refuse("value", spelling.element(reading.culprit), reading.complaint);
+      refuse("value", spelling.element(reading.culprit), reading.complaint,
+             reading.wants_repeating ? repeat(key, spelling) : std::vector<FixItHint>{});
     } else if (reading.value.state != detail::presence::absent) {
       set_key(part_, key, reading.value);
       products_.back().spelling.keys[key] = spelling;
@@ -109,8 +110,16 @@ class site_reader {
     }
   }
 
-  void refuse(const char* tag, SourceRange range, const std::string& message) {
-    unit_.report.error({tag, range.getBegin(), message, range, {}, unit_.report.current_origin().instantiations});
+  std::vector<FixItHint> repeat(int key, const key_spelling& spelling) const {
+    const StringRef one = source_text(unit_.sema, spelling.element(0));
+    if (one.empty() || one.contains("...")) return {};
+    const SmallVector<StringRef> all(all_keys()[key].arity, one);
+    return {FixItHint::CreateReplacement(spelling.value, "{" + llvm::join(all, ", ") + "}")};
+  }
+
+  void refuse(const char* tag, SourceRange range, const std::string& message,
+              const std::vector<FixItHint>& fixes = {}) {
+    unit_.report.error({tag, range.getBegin(), message, range, fixes, unit_.report.current_origin().instantiations});
     failed_ = true;
   }
 

@@ -11,12 +11,18 @@
 namespace mathdx::plugin {
 namespace {
 
-// Only a literal is rewritten: a constant or a template argument may serve other code too.
-std::vector<FixItHint> replace_number(const Sema& sema, SourceRange range, detail::number value) {
+// Only a literal or a precision's own name is rewritten: a constant or a template argument may serve other code too.
+std::vector<FixItHint> replace_value(const Sema& sema, SourceRange range, detail::fault_argument fix) {
   StringRef text = source_text(sema, range);
+  if (fix.word != nullptr) {
+    const StringRef last = source_text(sema, range.getEnd());
+    const auto is_named = [&](int index) { return last == detail::name_of(static_cast<precision>(index)); };
+    if (llvm::none_of(llvm::seq_inclusive(0, static_cast<int>(u64)), is_named)) return {};
+    return {FixItHint::CreateReplacement(range.getEnd(), fix.word)};
+  }
   text.consume_front("-");
-  if (text.empty() || !llvm::all_of(text, llvm::isDigit)) return {};
-  return {FixItHint::CreateReplacement(range, std::to_string(value))};
+  if (fix.value == 0 || text.empty() || !llvm::all_of(text, llvm::isDigit)) return {};
+  return {FixItHint::CreateReplacement(range, std::to_string(fix.value))};
 }
 
 class validator {
@@ -75,12 +81,12 @@ class validator {
       // One token can break a rule three times, as `.alignment = 1` does. The strictest fault speaks for all.
       const auto overrules = [&](const detail::fault& other) {
         return StringRef(other.place.key) == fault.place.key && range_of(other) == range_of(fault) &&
-               (other.fix > fault.fix || (other.fix == fault.fix && &other < &fault));
+               (other.fix.value > fault.fix.value || (other.fix.value == fault.fix.value && &other < &fault));
       };
       if (llvm::any_of(faults, overrules)) continue;
       const SourceRange range = range_of(fault);
       finding found{fault.tag, range.getBegin(), message_of(fault), range};
-      if (fault.fix != 0) found.fixes = replace_number(unit_.sema, range, fault.fix);
+      found.fixes = replace_value(unit_.sema, range, fault.fix);
       for (const advice& option : advise(described, fault, sm)) {
         const key_spelling spelling = one.spelling.of(option.place.key);
         found.notes.push_back({spelling.element(option.place.element).getBegin(), option.message});
@@ -140,9 +146,9 @@ long long shared_bytes_of(ArrayRef<product> products, architecture sm) {
 std::vector<descriptor> in_joint_block(ArrayRef<product> products) {
   std::vector<descriptor> own;
   for (const product& one : products) own.push_back(one.described);
-  std::vector<descriptor> joint;
+  std::vector<descriptor> joint(own.size());
   const auto count = static_cast<int>(own.size());
-  for (int i = 0; i < count; ++i) joint.push_back(detail::in_kernel(own.data(), count, i));
+  for (int i = 0; i < count; ++i) joint[i] = detail::in_kernel(own.data(), count, i);
   return joint;
 }
 

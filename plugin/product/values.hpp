@@ -13,7 +13,8 @@ bool headers_match_plugin(ASTContext& context);
 struct key_reading {
   key_value value{};
   std::string complaint{};
-  int culprit = -1;  // the value at fault, if it is a single one
+  bool wants_repeating = false;  // one enumerator stands where each operand needs its own
+  int culprit = -1;              // the value at fault, if it is a single one
 };
 
 key_reading read_key(ASTContext& context, int key, ArrayRef<TemplateArgument> values);

@@ -66,10 +66,20 @@ std::optional<long long> member_value(Sema& sema, QualType type, StringRef name)
   return result.Val.getInt().getExtValue();
 }
 
+// A descriptor or a layout among the arguments prints as several lines of braces.
+std::string shortened(std::string name) {
+  constexpr std::size_t longest = 100;
+  const std::size_t open = name.find('<');
+  const std::size_t close = name.rfind('>');
+  const bool is_noisy = name.size() > longest || name.find('{') != std::string::npos;
+  if (is_noisy && open < close && close != std::string::npos) name.replace(open + 1, close - open - 1, "...");
+  return name;
+}
+
 std::string print_type(QualType type, const ASTContext& context) {
   PrintingPolicy policy = context.getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
-  return type.getAsString(policy);
+  return shortened(type.getAsString(policy));
 }
 
 }  // namespace mathdx::plugin

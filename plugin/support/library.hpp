@@ -24,6 +24,9 @@ NamedDecl* find_member(Sema& sema, QualType type, StringRef name);
 // The value of a static constexpr member.
 std::optional<long long> member_value(Sema& sema, QualType type, StringRef name);
 
+// The name, with `<...>` for template arguments that are too long to read.
+std::string shortened(std::string name);
+
 // A type as users would write it.
 std::string print_type(QualType type, const ASTContext& context);
 

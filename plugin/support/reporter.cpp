@@ -103,10 +103,7 @@ std::string name_in_messages(const NamedDecl* instantiated) {
   std::string name;
   llvm::raw_string_ostream out(name);
   instantiated->getNameForDiagnostic(out, instantiated->getASTContext().getPrintingPolicy(), /*Qualified=*/true);
-  // A descriptor among the arguments prints as several lines of braces.
-  constexpr std::size_t longest = 100;
-  if (name.size() > longest) name = name.substr(0, name.find('<')) + "<...>";
-  return name;
+  return shortened(name);
 }
 
 note instantiation_note(const NamedDecl* instantiated, SourceLocation at) {

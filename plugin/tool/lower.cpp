@@ -1,5 +1,4 @@
 // `mathdx lower`: checks a file for each GPU, and writes it without attributes.
-#include "support/library.hpp"
 #include "tool/commands.hpp"
 #include "tool/lowering.hpp"
 
@@ -19,7 +18,6 @@ class lowerer : public pass_reader {
     lower_functions(unit, *editor_);
     lower_questions(unit, *editor_);
     text = "// Written by mathdx lower.\n#define MATHDX_LOWERED 1\n" + editor_->flattened() + "\n";
-    if (find_in_library(unit.sema.Context, "ptx") != nullptr) text += "#include <mathdx/primitives/all.cuh>\n";
     dependencies = editor_->dependencies();
   }
 

@@ -20,8 +20,8 @@ void remove_attribute(session& unit, source_editor& editor, const written_produc
   if (!sources.isWrittenInSameFile(begin, end) || end < begin) return refuse(unit, written.at, "the attribute");
   const auto [file, offset] = sources.getDecomposedLoc(begin);
   StringRef before = sources.getBufferData(file).take_front(offset).rtrim();
-  if (before.consume_back("::") && (before = before.rtrim()).consume_back("mathdx")) {
-    begin = sources.getComposedLoc(file, before.size());
+  if (before.consume_back("::") && before.rtrim().ends_with("mathdx")) {
+    begin = sources.getComposedLoc(file, before.rfind("mathdx"));
   }
   editor.replace(CharSourceRange::getTokenRange(begin, end), "");
 }

@@ -14,12 +14,17 @@ PrintingPolicy source_policy(const ASTContext& context) {
   return policy;
 }
 
+std::string spell_name(ASTContext& context, const NamedDecl* named);
+
 void spell_arguments(ASTContext& context, ArrayRef<TemplateArgument> arguments, SmallVectorImpl<std::string>& spelt) {
   for (const TemplateArgument& argument : arguments) {
     if (argument.getKind() == TemplateArgument::Pack) {
       spell_arguments(context, argument.pack_elements(), spelt);
     } else if (const std::optional<descriptor> described = read_descriptor(argument)) {
       spelt.push_back(spell_descriptor(context, *described));
+    } else if (argument.getKind() == TemplateArgument::Type && argument.getAsType()->isRecordType()) {
+      const QualType type = argument.getAsType();
+      spelt.push_back(spell_name(context, type->getAsRecordDecl()) + " " + type.getQualifiers().getAsString());
     } else {
       llvm::raw_string_ostream out(spelt.emplace_back());
       argument.print(source_policy(context), out, /*IncludeType=*/true);
@@ -27,21 +32,59 @@ void spell_arguments(ASTContext& context, ArrayRef<TemplateArgument> arguments, 
   }
 }
 
-std::string spell_address(ASTContext& context, const FunctionDecl* function) {
-  std::string address = "&::";
-  llvm::raw_string_ostream out(address);
-  function->printQualifiedName(out, source_policy(context));
-  if (const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs()) {
-    SmallVector<std::string> spelt;
-    spell_arguments(context, arguments->asArray(), spelt);
-    out << '<' << llvm::join(spelt, ", ") << '>';
+// A class among template arguments that cannot be named at namespace scope, or null.
+const TagDecl* local_class_in(ArrayRef<TemplateArgument> arguments) {
+  for (const TemplateArgument& argument : arguments) {
+    const TagDecl* found = nullptr;
+    if (argument.getKind() == TemplateArgument::Pack) found = local_class_in(argument.pack_elements());
+    if (argument.getKind() == TemplateArgument::Type) {
+      const TagDecl* tag = argument.getAsType().getNonReferenceType()->getPointeeOrArrayElementType()->getAsTagDecl();
+      if (tag != nullptr && (tag->getParentFunctionOrMethod() != nullptr || !tag->hasNameForLinkage())) return tag;
+      const auto* instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(tag);
+      if (instance != nullptr) found = local_class_in(instance->getTemplateArgs().asArray());
+    }
+    if (found != nullptr) return found;
   }
+  return nullptr;
+}
+
+bool can_be_named(session& unit, const question& asked) {
+  const TemplateArgumentList* arguments = asked.function->getTemplateSpecializationArgs();
+  const TagDecl* local = arguments != nullptr ? local_class_in(arguments->asArray()) : nullptr;
+  if (local == nullptr) return true;
+  unit.report.error({"lower", asked.at,
+                     formatv("cannot name '{0}' for nvcc, because '{1}' has no name outside its function; define the "
+                             "type at namespace scope",
+                             name_in_messages(asked.function), name_in_messages(local))});
+  return false;
+}
+
+// Clang's own printer writes a descriptor among the arguments as its bare fields, which is not C++.
+std::string spell_name(ASTContext& context, const NamedDecl* named) {
+  const DeclContext* scope = named->getDeclContext()->getRedeclContext();
+  std::string name = scope->isTranslationUnit() ? "" : spell_name(context, cast<NamedDecl>(scope));
+  if (const auto* tag = dyn_cast<TagDecl>(named); tag != nullptr && tag->getTypedefNameForAnonDecl() != nullptr) {
+    named = tag->getTypedefNameForAnonDecl();
+  }
+  if (!named->getDeclName()) return name;
+  name += "::" + named->getNameAsString();
+  const TemplateArgumentList* arguments = nullptr;
+  if (const auto* function = dyn_cast<FunctionDecl>(named)) arguments = function->getTemplateSpecializationArgs();
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(named)) arguments = &instance->getTemplateArgs();
+  if (arguments == nullptr) return name;
+  SmallVector<std::string> spelt;
+  spell_arguments(context, arguments->asArray(), spelt);
+  return name + "<" + llvm::join(spelt, ", ") + ">";
+}
+
+std::string spell_address(ASTContext& context, const FunctionDecl* function) {
+  std::string address = "&" + spell_name(context, function);
   if (function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName()).isSingleResult()) return address;
   return formatv("static_cast<{0}>({1})",
                  context.getPointerType(function->getType()).getAsString(source_policy(context)), address);
 }
 
-// The declaration at namespace scope that holds a location, or null.
+// The declaration in `scope`, or in a namespace there, that holds a location. Null if none does.
 const Decl* declaration_around(const SourceManager& sources, const DeclContext* scope, SourceLocation at) {
   for (const Decl* declaration : scope->decls()) {
     const SourceRange range = sources.getExpansionRange(declaration->getSourceRange()).getAsRange();
@@ -52,6 +95,17 @@ const Decl* declaration_around(const SourceManager& sources, const DeclContext* 
     return declaration_around(sources, cast<DeclContext>(declaration), at);
   }
   return nullptr;
+}
+
+// The body of the member function that holds a location, or null.
+const Stmt* method_body_around(const SourceManager& sources, const Decl* declaration, SourceLocation at) {
+  const auto* record = dyn_cast_or_null<CXXRecordDecl>(declaration);
+  if (record == nullptr || record->isTemplated()) return nullptr;
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(declaration_around(sources, record, at));
+  const Stmt* body = method != nullptr ? method->getBody() : nullptr;
+  return body != nullptr && body->getBeginLoc().isFileID() && sources.isBeforeInTranslationUnit(body->getBeginLoc(), at)
+             ? body
+             : nullptr;
 }
 
 // Clang starts a declaration after its attributes, so this looks for the end of whatever comes before.
@@ -80,7 +134,7 @@ void lower_questions(session& unit, source_editor& editor) {
   const SourceManager& sources = sema.SourceMgr;
   std::set<const Decl*> answered;
   for (const question& asked : unit.questions) {
-    if (!answered.insert(asked.function->getCanonicalDecl()).second) continue;
+    if (!answered.insert(asked.function->getCanonicalDecl()).second || !can_be_named(unit, asked)) continue;
     const std::string answer =
         formatv("static_assert(::mathdx::detail::bind<{0}, {1}>::done); ", spell_address(sema.Context, asked.function),
                 spell_products(sema.Context, asked.products));
@@ -88,10 +142,13 @@ void lower_questions(session& unit, source_editor& editor) {
     const FunctionDecl* definition = written_definition(asked.function);
     const SourceRange body = sources.getExpansionRange(definition->getBody()->getSourceRange()).getAsRange();
     const Decl* asker = declaration_around(sources, sema.Context.getTranslationUnitDecl(), at);
+    const bool is_before_asker = asker != nullptr && sources.isBeforeInTranslationUnit(
+                                                         body.getEnd(), sources.getExpansionLoc(asker->getBeginLoc()));
     if (sources.isPointWithin(at, body.getBegin(), body.getEnd())) {
       editor.insert(sema.getLocForEndOfToken(body.getBegin()), answer);
-    } else if (asker != nullptr && !sources.isInSystemHeader(at) &&
-               sources.isBeforeInTranslationUnit(body.getEnd(), at)) {
+    } else if (const Stmt* method = method_body_around(sources, asker, at); method != nullptr && !is_before_asker) {
+      editor.insert(sema.getLocForEndOfToken(method->getBeginLoc()), answer);
+    } else if (is_before_asker && !sources.isInSystemHeader(at)) {
       editor.insert(true_start(sema, asker), answer);
     } else {
       // Such a question comes from a function template, which is instantiated at the end of the file.

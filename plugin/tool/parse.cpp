@@ -1,6 +1,7 @@
 // Runs Clang, with the plugin built in, over one pass of a CUDA file.
 #include "tool/parse.hpp"
 
+#include <clang/Basic/OffloadArch.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
@@ -117,6 +118,11 @@ llvm::Expected<compilation> find_compilation(StringRef file, StringRef database,
   }
   llvm::append_range(job.flags, flags);
   split_off_targets(job);
+  for (const std::string& target : job.targets) {
+    if (IsNVIDIAOffloadArch(StringToOffloadArch(target))) continue;
+    return llvm::createStringError("'" + target +
+                                   "' is not an NVIDIA architecture that Clang knows; name one such as sm_80");
+  }
   return job;
 }
 

@@ -19,6 +19,13 @@ struct fault_argument {
 struct key_place {
   const char* key = nullptr;
   int element = -1;
+
+  constexpr key_place() = default;
+  constexpr key_place(const char* name, int index = -1) : key(name), element(index) {}
+  // nvcc garbles `{d.size.name}` on its way to the host compiler, so the rules write `{d.size}`.
+  template <class Key>
+    requires requires { Key::name; }
+  constexpr key_place(const Key& /*of*/, int index = -1) : key(Key::name), element(index) {}
 };
 
 struct fault {
@@ -26,7 +33,7 @@ struct fault {
   key_place place{};
   const char* message = nullptr;  // %0 to %7 stand for the arguments
   fault_argument arguments[8]{};
-  number fix = 0;  // the nearest value that passes, if there is just one
+  fault_argument fix{};  // the nearest value that passes, if there is just one
 };
 
 class fault_list {

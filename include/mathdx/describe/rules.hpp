@@ -39,7 +39,7 @@ constexpr fault_list find_faults(const descriptor& d, architecture target) {
   if (faults.empty() && d.sm.given()) {
     if (target < d.sm.value) {
       faults.add({"architecture",
-                  {d.sm.name},
+                  {d.sm},
                   "the product is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
                   {name_of(d.sm.value), name_of(target)}});
     } else if (target != d.sm.value) {

@@ -23,7 +23,7 @@ constexpr void check_unreserved_operands(const descriptor& d, architecture sm, f
     const number bytes = static_cast<number>(shape.rows) * shape.cols * format_of(d, which).bytes();
     if (which == operand::c || d.execution.value != per_block || bytes <= shared_memory_limit(sm)) continue;
     faults.add({"shared-memory",
-                {d.size.name},
+                {d.size},
                 "%0 alone needs %1 bytes of shared memory and %2 has %3",
                 {name_of(which), bytes, name_of(sm), shared_memory_limit(sm)}});
     return;
@@ -40,12 +40,14 @@ constexpr void check_shared_memory(const descriptor& d, const plan& p, fault_lis
   const number tensors = shared.bytes.a + shared.bytes.b + shared.bytes.c;
   const number rest = p.shared_bytes - shared.slices * tensors;
   fault found{"shared-memory",
-              {d.size.name},
+              {d.size},
               "the tile needs %0 bytes of shared memory (A %3 + B %4) and %1 has %2",
               {tensors, name_of(p.sm), limit, shared.bytes.a, shared.bytes.b, shared.bytes.c, shared.slices, rest}};
   if (d.with_pipeline.value) {
     found.message =
         "the pipeline needs %0 bytes of shared memory (%6 stages of A %3 + B %4, and %7 more) and %1 has %2";
+  } else if (has_queues(d)) {
+    found.message = "the queues need %0 bytes of shared memory (%6 stages of A %3 + B %4, and %7 more) and %1 has %2";
   } else if (shared.slices > 1) {
     found.message =
         "the block needs %0 bytes of shared memory (%6 products of A %3 + B %4 + C %5, and %7 for alignment) "
@@ -62,7 +64,7 @@ constexpr void check_shared_memory(const descriptor& d, const plan& p, fault_lis
 constexpr void check_registers(const descriptor& d, const plan& p, fault_list& faults) {
   if (p.registers_needed <= p.registers_available) return;
   faults.add({"registers",
-              {d.size.name},
+              {d.size},
               "the %0 x %1 tile needs %2 registers in each of %3 %4 (%5 of them for sums), and on %6 each has %7",
               {d.size.m, d.size.n, p.registers_needed, p.threads, p.threads == 1 ? "thread" : "threads",
                p.accumulator_registers, name_of(p.sm), p.registers_available}});

@@ -26,12 +26,12 @@ constexpr void check_enumerators(const descriptor& d, fault_list& faults) {
     require(d.precision[which] <= u64, place_of(d.precision.name, which));
     require(d.arrangement[which] <= col_major, place_of(d.arrangement.name, which));
   }
-  require(d.transpose_mode.a <= conj_transposed && d.transpose_mode.b <= conj_transposed, {d.transpose_mode.name});
-  require(d.data_type.value <= data_type::complex, {d.data_type.name});
-  require(d.execution.value <= per_thread, {d.execution.name});
-  require(d.shared.value <= shared_none, {d.shared.name});
-  require(d.schedule.value <= ping_pong, {d.schedule.name});
-  require(!d.sm.given() || facts_of(static_cast<int>(d.sm.value)).sm == d.sm.value, {d.sm.name});
+  require(d.transpose_mode.a <= conj_transposed && d.transpose_mode.b <= conj_transposed, {d.transpose_mode});
+  require(d.data_type.value <= data_type::complex, {d.data_type});
+  require(d.execution.value <= per_thread, {d.execution});
+  require(d.shared.value <= shared_none, {d.shared});
+  require(d.schedule.value <= ping_pong, {d.schedule});
+  require(!d.sm.given() || facts_of(static_cast<int>(d.sm.value)).sm == d.sm.value, {d.sm});
 }
 
 constexpr void check_required_keys(const descriptor& d, fault_list& faults) {
@@ -49,10 +49,10 @@ constexpr void check_size(const descriptor& d, fault_list& faults) {
   const char* const names[] = {"m", "n", "k"};
   for (int i = 0; i < 3; ++i) {
     if (extents[i] < 1) {
-      faults.add({"size", {d.size.name, i}, "%0 is %1, but each extent must be at least 1", {names[i], extents[i]}});
+      faults.add({"size", {d.size, i}, "%0 is %1, but each extent must be at least 1", {names[i], extents[i]}});
     } else if (extents[i] > max_extent) {
       faults.add({"size",
-                  {d.size.name, i},
+                  {d.size, i},
                   "%0 is %1, but 'size' is one tile, with extents of at most %2; a pipeline takes larger matrices",
                   {names[i], extents[i], max_extent}});
       return;
@@ -67,25 +67,27 @@ constexpr void check_precision(const descriptor& d, fault_list& faults) {
   if (is_floating(p.a) != is_floating(p.b)) odd = is_floating(p.a) == is_floating(p.c) ? operand::b : operand::a;
   const precision other = odd == operand::a ? p.b : p.a;
   const precision sum = is_floating(other) ? f32 : i32;
+  const char* const passing = name_of(odd == operand::c ? sum : other);
   faults.add({"precision",
               place_of(d.precision.name, odd),
               "precision of %0 is %1, but all three must be integer or all floating; %2 would pass",
-              {name_of(odd), name_of(p[odd]), name_of(odd == operand::c ? sum : other)}});
+              {name_of(odd), name_of(p[odd]), passing},
+              passing});
 }
 
 constexpr void check_conflicts(const descriptor& d, fault_list& faults) {
   if (d.arrangement.given() && d.transpose_mode.given()) {
     faults.add({"conflict",
-                {d.transpose_mode.name},
+                {d.transpose_mode},
                 "'transpose_mode' and 'arrangement' are both given, but say the same thing; keep 'arrangement'"});
   }
   if (d.block_dim.state != presence::absent && d.block_size.state != presence::absent) {
-    faults.add({"conflict", {d.block_size.name}, "'block_size' and 'block_dim' are both given in one part; keep one"});
+    faults.add({"conflict", {d.block_size}, "'block_size' and 'block_dim' are both given in one part; keep one"});
   }
   if ((d.conjugate.a || d.conjugate.b) && !is_complex(d)) {
     faults.add(
         {"conjugate",
-         {d.conjugate.name, d.conjugate.a ? 0 : 1},
+         {d.conjugate, d.conjugate.a ? 0 : 1},
          "%0 is conjugated, but the product is real; add '.data_type = data_type::complex', or remove 'conjugate'",
          {name_of(d.conjugate.a ? operand::a : operand::b)}});
   }
@@ -132,13 +134,13 @@ constexpr void check_alignment(const descriptor& d, const Key& key, fault_list& 
       faults.add({"alignment",
                   place,
                   "%0 of %1 is %2 bytes, but must be a power of two of at most 16; %3 would pass",
-                  {key.name, name_of(which), bytes, implied},
+                  {Key::name, name_of(which), bytes, implied},
                   implied});
     } else if (bytes < needed) {
       faults.add({"alignment",
                   place,
                   "%0 of %1 is %2 %3, but %4%5 values need a multiple of %6",
-                  {key.name, name_of(which), bytes, bytes == 1 ? "byte" : "bytes", is_complex(d) ? "complex " : "",
+                  {Key::name, name_of(which), bytes, bytes == 1 ? "byte" : "bytes", is_complex(d) ? "complex " : "",
                    name_of(d.precision[which]), needed},
                   needed});
     }

@@ -1,0 +1,76 @@
+// RUN: %verify %s
+#include "kernel.hpp"
+
+TILE __global__ void refilled(float* p, int steps) {
+  TENSORS
+  for (int i = 0; i < steps; ++i) {
+    copy(ga, sa); // expected-warning {{'sa' is refilled while other threads may still be reading it; call __syncthreads() or mm.sync() first [mathdx-missing-barrier]}}
+    copy(gb, sb);
+    copy_wait();
+    mm.execute(sa, sb, acc); // expected-note {{they read it here, in the loop's previous round}}
+  }
+}
+
+TILE __global__ void result_copied_early(float* p) {
+  TENSORS
+  mm.execute(1.f, sa, sb, 0.f, sc); // expected-note {{they write it here}}
+  copy(sc, gc); // expected-warning {{'sc' is read while other threads may still be writing it}}
+}
+
+TILE __global__ void stored_then_copied(float* p) {
+  TENSORS
+  acc.store(sc); // expected-note {{they write it here}}
+  copy(sc, gc); // expected-warning {{'sc' is read while other threads may still be writing it}}
+}
+
+TILE __global__ void cleared_early(float* p) {
+  TENSORS
+  mm.execute(sa, sb, acc); // expected-note {{they read it here}}
+  clear(sb); // expected-warning {{'sb' is refilled}}
+}
+
+// The rest are right.
+
+TILE __global__ void barriers(float* p, int steps) {
+  TENSORS
+  for (int i = 0; i < steps; ++i) {
+    if (i > 0) mm.sync();
+    copy(ga, sa);
+    copy_wait();
+    mm.execute(sa, sb, acc);
+    mm.execute(sa, sb, acc);
+  }
+  __syncthreads();
+  for (int i = 0; i < 64; i += mm.k) {
+    copy(ga, sa);
+    copy_wait();
+    mm.execute(sa, sb, acc);
+  }
+}
+
+TILE __global__ void first_round_only(float* p, int steps) {
+  TENSORS
+  for (int i = 0; i < steps; ++i) {
+    if (i == 0) copy(ga, sa);
+    if (i == 0) copy_wait();
+    mm.execute(sa, sb, acc);
+  }
+}
+
+[[mathdx::matmul(mm, small, {.size = {2, 2, 2}, .precision = f32, .execution = per_thread, .shared = shared_abc})]]
+__global__ void own_slices(float* p, int steps) {
+  TENSORS
+  while (steps-- > 0) {
+    mm.copy(ga, sa);
+    mm.copy_wait();
+    mm.execute(sa, sb, acc);
+    acc.store(sc);
+    mm.copy(sc, gc);
+  }
+}
+
+TILE __global__ void silenced(float* p) {
+  TENSORS
+  mm.execute(sa, sb, acc);
+  copy(ga, sa); // NOLINT(mathdx-missing-barrier)
+}

@@ -1,0 +1,16 @@
+// The plugin links the primitives from beside itself, and says so when they are not there.
+// RUN: rm -rf %t && mkdir %t && cp %plugin %t/alone.so
+// RUN: not %clang %flags -fplugin=%t/alone.so --cuda-gpu-arch=sm_80 --cuda-device-only -S -o %t/out %s 2>&1 | FileCheck %s
+// CHECK: error: cannot read '{{.*}}primitives.bc': {{.*}} [mathdx-primitives]
+
+// RUN: %compile -O2 --cuda-device-only -S -o - %s | FileCheck %s --check-prefix=PTX --implicit-check-not=.extern{{.}}.func --implicit-check-not=ld.const
+// PTX: mma.sync
+#include "common.hpp"
+
+[[mathdx::matmul(mm, small)]] __global__ void product(float* c) {
+  auto [sa, sb] = mm.shared();
+  mm.execute(sa, sb).store(make_tensor(c, mm.get_layout_gmem_c()));
+  // A trait that is a struct folds like any constant.
+  const auto& strides = mm.leading_dimension;
+  c[strides.a] = 0;
+}
