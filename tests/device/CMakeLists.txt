@@ -7,12 +7,24 @@ target_link_libraries(product_harness PUBLIC test_support)
 mathdx_add_program(tile-tests
                    SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu conversion_test.cu copy_test.cu
                            execute_test.cu functor_test.cu launch_test.cu precision_test.cu shared_memory_test.cu
-                           threads_test.cu vector_test.cu
+                           threads_test.cu vector_test.cu harness/checks_test.cpp
                    OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path TUNED LIBRARIES product_harness)
 mathdx_add_device_test(tile-tests)
 
 mathdx_add_program(unoptimised-tests SOURCES unoptimised_test.cu OPTIONS -O0 -g LIBRARIES product_harness)
 mathdx_add_device_test(unoptimised-tests)
+
+# Only the simulator names a trap's cause.
+mathdx_add_program(traps SOURCES traps.cu ARCHITECTURES sm_80)
+function(add_trap_test mistake expected)
+  add_test(NAME trap.${mistake} COMMAND $<TARGET_FILE:mathdx-sim> $<TARGET_FILE:traps> ${mistake})
+  set_tests_properties(trap.${mistake} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
+add_trap_test(none "^no error")
+add_trap_test(threads "trapped: the block has fewer threads")
+add_trap_test(memory "trapped: the launch has less dynamic shared memory")
+add_trap_test(leading-dimension "trapped: a leading dimension")
+add_trap_test(alignment "trapped: an operand is not in shared memory or not aligned")
 
 add_subdirectory(sweep)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/pipeline/CMakeLists.txt)

@@ -1,4 +1,6 @@
 // Row and column vectors, the reductions that make them, and transform with other operands.
+#include <cuda_fp16.h>
+
 #include "device/harness/tile_problem.hpp"
 
 namespace {
@@ -89,6 +91,28 @@ DEVICE_TEST(reduce, per_warp_and_per_thread) {
   check_reductions<merge(float_tile, per_warp_tile), true, true>();
   check_reductions<merge(float_tile, descriptor{.size = {3, 5, 2}, .block_size = 7, .execution = per_thread}), false,
                    false>();
+}
+
+[[mathdx::matmul(mm, whole_tile, {.with_pipeline = true, .pipeline_depth = 2, .whole_rows = true})]]
+__global__ void reduced_tile(device_pipeline<__half, __half, void> p, float* of_rows, float* of_cols) {
+  __shared__ reduction_buffer<mm> buffer;
+  mm.for_each_tile(p, [&](auto& acc, auto /*tile*/) {
+    acc.transform([](float x) { return x - 1000; });
+    acc.reduce_rows(larger{}).store(of_rows, p.m());
+    acc.reduce_cols(plus{}, buffer).store(of_cols, p.n());
+  });
+}
+
+DEVICE_TEST(reduce, skips_what_is_outside_the_matrix) {
+  for (const mnk<int> size : {mnk<int>{35, 19, 40}, mnk<int>{3, 1, 8}}) {
+    const tile_problem p(merge(whole_tile, descriptor{.size = size}));
+    const device_matrix of_rows({f32, 1, size.m});
+    const device_matrix of_cols({f32, 1, size.n});
+    const auto pipeline = make_pipeline(matrix(p.a.data<__half>(), size.m, size.k, row_major),
+                                        matrix(p.b.data<__half>(), size.k, size.n, col_major));
+    expect_ok(launch<reduced_tile>({}, pipeline, of_rows.data<float>(), of_cols.data<float>()));
+    expect_reduced(p.product().map([](number x, position) { return x + -1000; }), of_rows, of_cols);
+  }
 }
 
 template <descriptor D>

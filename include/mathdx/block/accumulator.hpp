@@ -95,8 +95,11 @@ class accumulator {
   MATHDX_DEVICE auto make_empty_fragment() const { return make_fragment_like<detail::value_type<Stored>>(sums_); }
   template <class Tensor>
   MATHDX_DEVICE auto partition_like_C(const Tensor& t) const {  // NOLINT(readability-identifier-naming): cuBLASDx's
-    detail::check_counterpart<"the tensor", Tensor, accumulator, false>();
-    return detail::partition<Tensor, Layout>{t};
+    if constexpr (detail::check_counterpart<"the argument of partition_like_C", Tensor, accumulator, false>()) {
+      return detail::partition<Tensor, Layout>{t};
+    } else {
+      return sums_;
+    }
   }
   template <class From, class To>
   MATHDX_DEVICE void partition_and_copy(const From& from, To&& to) const {

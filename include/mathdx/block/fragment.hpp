@@ -131,6 +131,8 @@ MATHDX_DEVICE void axpby(const Alpha& alpha, const X& x, const Beta& beta, Y&& y
   using result = std::remove_cvref_t<Y>;
   if constexpr (!check_factors<Alpha, Beta>()) {
   } else if constexpr (!check_fragment<"x", X>()) {
+  } else if constexpr (std::is_const_v<std::remove_reference_t<Y>>) {
+    misuse<"const", "y is written, so it cannot be const", Y>{};
   } else if constexpr (check_fragment_of<"y", result, typename X::register_layout>() && device_pass) {
     using out = typename result::value_type;
     constexpr bool y_is_wider = format_in<out>.part == f64 || (is_floating(format_in<out>.part) &&

@@ -209,7 +209,9 @@ template <class From, class To>
 MATHDX_DEVICE void copy_fragment(const From& from, To&& to, int alignment = 1) {
   using namespace detail;
   using destination = std::remove_cvref_t<To>;
-  if constexpr (any_fragment<From> && any_fragment<destination>) {
+  if constexpr (any_fragment<destination> && std::is_const_v<std::remove_reference_t<To>>) {
+    misuse<"const", "the destination is written, so it cannot be const", To>{};
+  } else if constexpr (any_fragment<From> && any_fragment<destination>) {
     if constexpr (check_fragment_of<"the destination", destination, typename From::register_layout>()) {
       MATHDX_UNROLL
       for (int i = 0; i < From::register_layout::size; ++i) {
@@ -220,8 +222,6 @@ MATHDX_DEVICE void copy_fragment(const From& from, To&& to, int alignment = 1) {
     store_fragment(fragment_of(from), to, alignment);
   } else if constexpr (!any_fragment<destination>) {
     misuse<"copy", "copy_fragment needs registers on one side; use copy between global and shared memory", From, To>{};
-  } else if constexpr (std::is_const_v<std::remove_reference_t<To>>) {
-    misuse<"const", "the destination is written, so it cannot be const", To>{};
   } else {
     load_fragment(from, fragment_of(to), alignment);
   }

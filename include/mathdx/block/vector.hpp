@@ -90,13 +90,19 @@ struct tile_vector {
   }
 
   // The first `count` values, from or to consecutive elements.
-  template <detail::storable Stored>
+  template <class Stored>
   MATHDX_DEVICE void load(const Stored* from, long long count = length) {
-    visit(count, [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(from[at]); });
+    if constexpr (detail::check_storable<Stored>()) {
+      visit(count, [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(from[at]); });
+    }
   }
-  template <detail::storable Stored>
+  template <class Stored>
   MATHDX_DEVICE void store(Stored* to, long long count = length) const {
-    if (Map::leads()) visit(count, [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
+    if constexpr (std::is_const_v<Stored>) {
+      detail::misuse<"const", "the destination is written, so it cannot hold %0", Stored>{};
+    } else if constexpr (detail::check_storable<Stored>()) {
+      if (Map::leads()) visit(count, [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
+    }
   }
 
   // The value that goes with a sum.

@@ -188,9 +188,15 @@ MATHDX_HOST_DEVICE void write_element(const Tensor& t, int row, int col, const V
   if (contains(t, row, col)) write_run<1>(t, row, col, [&](int) MATHDX_LAMBDA { return value; });
 }
 
+// Stands in for a tensor after an error, and draws no further ones. No program that holds one compiles.
+struct refused_tensor {
+  constexpr float* data() const { return nullptr; }
+  constexpr float& operator()(int row, int col) const { return data()[row + col]; }
+};
+
 template <text Role, class T>
 constexpr bool check_tensor() {
-  if constexpr (!any_tensor<T>) {
+  if constexpr (!any_tensor<T> && !std::is_same_v<T, refused_tensor>) {
     misuse<"tensor", "%0 must be a tensor, not %1; use make_tensor(pointer, layout)", words<Role>, T>{};
   }
   return any_tensor<T>;
@@ -235,7 +241,7 @@ MATHDX_HOST_DEVICE auto transposed_tensor(const Tensor& t) {
     return tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated>(
         t.data(), t.layout().transposed());
   } else {
-    return t;
+    return refused_tensor{};
   }
 }
 
@@ -245,6 +251,7 @@ template <class T, class Layout>
 MATHDX_HOST_DEVICE auto make_tensor(T* pointer, Layout layout) {
   if constexpr (!detail::tile_layout<Layout>) {
     detail::misuse<"tensor", "%0 is not the layout of a tensor; use one such as mm.get_layout_gmem_a()", Layout>{};
+    return detail::refused_tensor{};
   } else if constexpr (detail::check_storable<T>()) {
     detail::check_placement(pointer, layout);
     return tensor<T, Layout>(pointer, layout);

@@ -27,7 +27,7 @@ add_sweep(sweep sm_90a 24 1)
 
 if(MATHDX_WIDE_SWEEP)
   foreach(sm IN ITEMS sm_75 sm_80 sm_86 sm_89 sm_90)
-    add_sweep(wide-sweep ${sm} 48 2 3 4)
+    add_sweep(wide-sweep ${sm} 48 5 6 7)
   endforeach()
   add_sweep(wide-sweep sm_90a 48 2 3 4 5 6 7)
 endif()
