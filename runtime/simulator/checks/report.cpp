@@ -21,7 +21,7 @@ std::string describe_line(const program& code, ptx::location where) {
 
 std::string describe_instruction(const program& code, u32 pc) {
   const origin& from = code.origins[pc];
-  const std::string opcode(from.opcode);
+  std::string opcode(from.opcode);
   if (from.where.line == 0) return opcode;
   if (from.user.line == 0 || from.user == from.where) return describe_line(code, from.where) + ": " + opcode;
   return describe_line(code, from.user) + ": " + opcode + ", from " + describe_line(code, from.where);

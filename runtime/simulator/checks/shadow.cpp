@@ -101,7 +101,9 @@ void shadow_memory::read(const warp& by, const access& now, u32 address, u32 siz
   });
   // A thread may copy a structure with its padding.
   const bool needs_all = now.kind == access_kind::matrix || now.kind == access_kind::wgmma;
-  if (!(needs_all ? all_written : any_written) && by.home->grid->settings.check_uninitialized) {
+  // Cooperative groups set and test single bits of their scratch, whatever the others hold.
+  if (!(needs_all ? all_written : any_written) && address >= first_shared_address &&
+      by.home->grid->settings.check_uninitialized) {
     fail(by, now.lane, "uninitialized", format("read of shared memory at %#x, which nothing has written", address),
          "if another thread is meant to write it first, a barrier or a wait is missing");
   }

@@ -49,7 +49,8 @@ u64 nth_set_bit(u64 bits, u64 base, u64 offset) {
   const int step = count > 0 ? 1 : -1;
   if (count == 0) return base < 32 && (bits >> base & 1) != 0 ? base : ~u64{0};
   for (u64 position = base; position < 32; position += step) {
-    if ((bits >> position & 1) != 0 && (count -= step) == 0) return position;
+    if ((bits >> position & 1) != 0) count -= step;
+    if (count == 0) return position;
   }
   return ~u64{0};
 }

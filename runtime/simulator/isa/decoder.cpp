@@ -45,6 +45,7 @@ decode_function decoder_named(std::string_view name) {
     add(decode_float, {"fma", "rcp", "sqrt", "rsqrt", "sin", "cos", "lg2", "ex2", "tanh", "copysign"});
     add(decode_integer, {"addc", "subc", "madc", "mul24", "mad24", "sad"});
     add(decode_dot, {"dp4a", "dp2a"});
+    add(decode_byte_difference, {"vabsdiff4"});
     add(decode_logic, {"and", "or", "xor", "not"});
     add(decode_shift, {"shl", "shr"});
     add(decode_bits,

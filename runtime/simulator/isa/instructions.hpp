@@ -10,6 +10,7 @@ action decode_integer(decoder& d);
 action decode_float(decoder& d);
 action decode_float(decoder& d, type as);
 action decode_dot(decoder& d);
+action decode_byte_difference(decoder& d);
 action decode_logic(decoder& d);
 action decode_shift(decoder& d);
 action decode_bits(decoder& d);

@@ -83,8 +83,9 @@ action with_carry(decoder& d, type as, bool sets_carry) {
     for (const u32 lane : each_lane{by.mask}) {
       const u128 first =
           (multiplies ? product(as, part, by.get(a, lane), by.get(b, lane)) : by.get(a, lane)) & low_bits(as.bits);
-      const u128 second = u128{by.get(last, lane)} + (uses_carry ? by.carry >> lane & 1 : 0);
-      const u128 total = subtracts ? first - second : first + second;
+      // A GPU subtracts by adding the complement, so its flag is set where nothing is borrowed. nvcc relies on that.
+      const u64 second = (subtracts ? ~by.get(last, lane) : by.get(last, lane)) & low_bits(as.bits);
+      const u128 total = first + second + (uses_carry ? by.carry >> lane & 1 : u32{subtracts});
       by.set(result, lane, total);
       if (sets_carry) by.carry = (by.carry & ~lane_bit(lane)) | ((total >> as.bits & 1) << lane);
     }
@@ -131,6 +132,24 @@ action decode_integer(decoder& d) { return integer_arithmetic(d, d.take_type());
 action decode_arithmetic(decoder& d) {
   const type as = d.take_type();
   return as.is_float() ? decode_float(d, as) : integer_arithmetic(d, as);
+}
+
+// The one video instruction that GPUs still have, and so that CUDA's SIMD intrinsics still use.
+action decode_byte_difference(decoder& d) {
+  d.take_type();
+  const type left{d.take_type().kind, 8};
+  const type right{d.take_type().kind, 8};
+  return lane_by_lane(
+      d, d.out(0, b32_type),
+      [=, sums = d.take("add")](u64 a, u64 b, u64 c) {
+        u64 result = sums ? c : 0;
+        for (u32 shift = 0; shift < 32; shift += 8) {
+          const u64 difference = std::abs(static_cast<i64>(left.extend(a >> shift) - right.extend(b >> shift)));
+          result += sums ? difference : (difference & 0xff) << shift;
+        }
+        return result;
+      },
+      d.in(1, b32_type), d.in(2, b32_type), d.in(3, b32_type));
 }
 
 action decode_dot(decoder& d) {

@@ -45,7 +45,7 @@ template <class Header>
 Header header_of(std::string_view bytes) {
   Header header{};
   if (bytes.size() < sizeof header) damaged("a header is cut short");
-  std::memcpy(&header, bytes.data(), sizeof header);
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
   if (header.header_size < sizeof header || header.header_size > bytes.size()) damaged("a header has a wrong size");
   return header;
 }

@@ -77,6 +77,18 @@ void check_atomics() {
   assert(__low2float(all->halves) == 120 && __high2float(all->halves) == 240);
 }
 
+__global__ void divide(unsigned __int128* values) { values[threadIdx.x] /= values[32] >> (3 * threadIdx.x); }
+
+void check_wide_integers() {
+  auto* values = managed<unsigned __int128>(33);
+  const unsigned __int128 dividend = ~static_cast<unsigned __int128>(0) / 7;
+  for (int index = 0; index < 32; ++index) values[index] = dividend;
+  values[32] = dividend / 1000003;
+  divide<<<1, 32>>>(values);
+  finish();
+  for (int index = 0; index < 32; ++index) assert(values[index] == dividend / (values[32] >> (3 * index)));
+}
+
 constexpr int function_count = 12;
 
 template <class T>
@@ -149,7 +161,8 @@ void check_wmma() {
   finish();
   for (int index = 0; index < M * N; ++index) {
     float sum = 1;
-    for (int k = 0; k < 16; ++k) sum += float(a[(index % M * 16) + k]) * float(b[(index / M * 16) + k]);
+    const int row = index % M, column = index / M;
+    for (int k = 0; k < 16; ++k) sum += float(a[(row * 16) + k]) * float(b[(column * 16) + k]);
     assert(float(c[index]) == 2 * sum);
   }
 }
@@ -162,7 +175,7 @@ __global__ void groups(int* out) {
   if (tile.thread_rank() == 0) partial[tile.meta_group_rank()] = sum;
   block.sync();
   const int rank = (blockIdx.x * 64) + block.thread_rank();
-  out[rank] = partial[7 - tile.meta_group_rank()] + cg::tiled_partition<32>(block).shfl(rank, 3);
+  out[rank] = partial[7 - tile.meta_group_rank()] + cg::tiled_partition<64>(block).shfl(rank, 3);
   cg::this_grid().sync();
   out[128 + rank] = out[127 - rank];
 }
@@ -173,7 +186,7 @@ void check_cooperative_groups() {
   cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(groups), 2, 64, arguments);
   finish();
   for (int rank = 0; rank < 128; ++rank) {
-    assert(out[rank] == (64 * (7 - (rank % 64 / 8))) + 28 + (rank / 32 * 32) + 3 && out[255 - rank] == out[rank]);
+    assert(out[rank] == (64 * (7 - (rank % 64 / 8))) + 28 + (rank / 64 * 64) + 3 && out[255 - rank] == out[rank]);
   }
 }
 
@@ -218,6 +231,7 @@ void check_variables_and_calls() {
 int main() {
   check_shuffles_and_votes();
   check_atomics();
+  check_wide_integers();
   check_maths<float>(1e-6);
   check_maths<double>(1e-14);
   check_narrow_floats();

@@ -73,12 +73,11 @@ __global__ void read_after_write(bool faulty, int* data) {
 // WRITE-AFTER-READ: read by block
 __global__ void write_after_read(bool faulty, int* data) {
   __shared__ int tile[64];
-  for (int round = 0; round < 2; ++round) {
-    tile[threadIdx.x] = threadIdx.x + round;
-    __syncthreads();
-    data[threadIdx.x] += tile[63 - threadIdx.x];
-    if (!faulty) __syncthreads();
-  }
+  tile[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x == 32) data[1] = tile[data[0]];
+  if (!faulty) __syncthreads();
+  if (threadIdx.x == 0) tile[data[0]] = 2;
 }
 
 // RUN: %{fault} lockstep | FileCheck %s --check-prefix=LOCKSTEP

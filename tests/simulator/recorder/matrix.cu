@@ -14,7 +14,7 @@ constexpr int wgmma_sums = 64;
 constexpr int operand_words = 8192;
 
 // clang-format off
-// NOLINTBEGIN(readability-identifier-naming): PTX types are pasted into macro names
+// NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): PTX types are pasted into macro names
 // The registers of A and B, then those of the sums.
 #define MMA_FORMS(F) \
   F(m16n8k16, f32, f16, f16, "{%4,%5,%6,%7}, {%8,%9}", "{%0,%1,%2,%3}", "") \
@@ -106,7 +106,7 @@ constexpr int operand_words = 8192;
 #define RUN_MOVE(name, operands) \
   if (form-- == 0) asm volatile(name " " operands ";" : "+r"(r.x), "+r"(r.y), "+r"(r.z), "+r"(r.w) : "r"(row) : "memory");
 #define DESCRIBE_MOVE(name, operands) name,
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 // clang-format on
 
 struct product {

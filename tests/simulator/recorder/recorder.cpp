@@ -14,7 +14,7 @@ bool prints_all = false;
 template <class Range>
 u64 digest(const Range& values) {
   u64 hash = 0xcbf29ce484222325;
-  for (const u64 each : values) hash = ((hash ^ (hash >> 32)) ^ each) * 0x100000001b3;
+  for (const auto each : values) hash = ((hash ^ (hash >> 32)) ^ static_cast<u32>(each)) * 0x100000001b3;
   return hash;
 }
 

@@ -72,6 +72,12 @@
   F(s32, "mad.lo.cc.u32 r0, r1, r2, r3; madc.hi.u32 r0, r1, r2, r0") \
   F(s32, "cvt.pack.sat.s8.s32.b32 r0, r1, r2, r3") \
   F(s32, "cvt.pack.sat.u16.s32 r0, r1, r2") \
+  F(s32, "sub.cc.u32 r0, r1, r2; addc.u32 r0, r0, r3") \
+  F(s32, "add.cc.u32 r0, r1, r2; subc.u32 r0, r0, r3") \
+  F(s32, "vabsdiff4.u32.u32.u32 r0, r1, r2, r3") \
+  F(s32, "vabsdiff4.s32.s32.s32.add r0, r1, r2, r3") \
+  F(s32, "div.s32 r0, r1, r2") \
+  F(s32, "rem.u32 r0, r1, r2") \
   F(s32, "slct.b32.s32 r0, r1, r2, r3") \
   F(s64, "mul.hi.s64 d0, d1, d2") \
   F(s64, "mul.hi.u64 d0, d1, d2") \
