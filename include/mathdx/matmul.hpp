@@ -51,7 +51,7 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
   template <class T = void>
   static MATHDX_DEVICE T* extra_shared() {
     constexpr number used = kernel_products::shared_bytes(target);
-    return static_cast<T*>(static_cast<void*>(dynamic_shared_memory() + used));
+    return reinterpret_cast<T*>(dynamic_shared_memory() + used);
   }
   static MATHDX_DEVICE char* own_shared_memory() {
     constexpr number offset = shared_offset(kernel_products::described, sizeof...(Ds), Index, target);

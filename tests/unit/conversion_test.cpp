@@ -152,7 +152,7 @@ TEST(conversion, keeps_nan_and_saturates_infinity_where_it_must) {
 }
 
 TEST(tfloat32, is_the_nearest_value_with_ten_mantissa_bits) {
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
   for (int i = 0; i < 100000; ++i) {
     const auto x = std::bit_cast<float>(static_cast<std::uint32_t>(engine()));
     const float rounded = tfloat32(x);

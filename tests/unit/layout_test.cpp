@@ -146,6 +146,9 @@ TEST(plain_layout, steps_by_its_leading_dimension) {
   expect_strided(tabulate(plain_layout<{5, 7, col_major, 9}>{}, 1), 9);
   expect_strided(tabulate(plain_layout<{5, 7, row_major}>(11), 1), 11);
   expect_strided(tabulate(plain_layout<{5, 7, col_major}>(5), 1), 5);
+  expect_strided(tabulate(make_layout<5, 7>(), 1), 7);
+  expect_strided(tabulate(make_layout<5, 7, col_major, 6>(), 1), 6);
+  expect_strided(tabulate(make_layout<5, 7, col_major>(8), 1), 8);
 }
 
 TEST(plain_layout, has_offsets_past_32_bits) {

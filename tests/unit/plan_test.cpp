@@ -103,7 +103,7 @@ TEST(valid_block_dims, lists_only_valid_ones_and_the_suggestion) {
 }
 
 std::vector<descriptor> random_descriptors() {
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
   const auto up_to = [&](int most) { return 1 + static_cast<int>(engine() % most); };
   const auto extent = [&] { return up_to(2) == 1 ? up_to(130) : 8 << (up_to(5) - 1); };
   const auto order = [&] { return up_to(2) == 1 ? row_major : col_major; };

@@ -22,7 +22,8 @@ static_assert(plain::precision.b == f32 && plain::data_type == data_type::real &
 static_assert(!plain::conjugate.a && !plain::static_block_dim && !plain::fast_accumulation && !plain::with_pipeline);
 static_assert(plain::execution == per_block && plain::products_per_block == 1);
 static_assert(std::is_same_v<plain::a_value_type, __half> && std::is_same_v<plain::b_value_type, float> &&
-              std::is_same_v<plain::c_value_type, double> && std::is_same_v<a_value_t<plain{}>, __half>);
+              std::is_same_v<plain::c_value_type, double>);
+static_assert(std::is_same_v<a_value_t<plain{}>, __half>);
 static_assert(plain::a_dim.rows == 5 && plain::a_dim.cols == 3 && plain::b_dim.rows == 3 && plain::c_dim.cols == 7);
 static_assert(plain::leading_dimension.a == 3 && plain::leading_dimension.b == 7 && plain::leading_dimension.c == 5);
 static_assert(plain::a_size == 15 && plain::b_size == 21 && plain::c_size == 35);

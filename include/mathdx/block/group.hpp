@@ -46,7 +46,7 @@ struct group {
 
   // Makes the warp's earlier TMA stores visible to what it does next.
   static MATHDX_DEVICE void finish_stores() {
-    if constexpr (Plan.pipelined && target == sm_90a) {
+    if constexpr (Plan.stores_by_tma) {
       ptx::tma_store_wait_all();
       __syncwarp();
     }

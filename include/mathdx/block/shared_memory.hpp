@@ -121,9 +121,11 @@ MATHDX_HOST_DEVICE auto slice_shared_memory(void* memory, long long lda = MM::le
 
 }  // namespace mathdx
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): the protocol of structured bindings.
 template <class Tensor>
 struct std::tuple_size<mathdx::detail::lone<Tensor>> : std::integral_constant<std::size_t, 1> {};
 template <class Tensor>
 struct std::tuple_element<0, mathdx::detail::lone<Tensor>> {
   using type = Tensor;
 };
+// NOLINTEND(bugprone-std-namespace-modification)
