@@ -35,6 +35,7 @@ DEVICE_TEST(precision, mixed_triples_without_an_instruction) {
   check_product<tile_of({f16, bf16, f64}, {9, 10, 11})>();
   check_product<tile_of({i64, u32, i64}, {9, 10, 11})>();
   check_product<tile_of({u32, u16, i16}, {9, 10, 11})>();
+  check_product<tile_of({u32, u64, i16}, {3, 4, 3})>();  // unsigned sums meet a negative beta C
 }
 
 template <precision Type>

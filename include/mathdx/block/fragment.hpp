@@ -135,9 +135,7 @@ MATHDX_DEVICE void axpby(const Alpha& alpha, const X& x, const Beta& beta, Y&& y
     misuse<"const", "y is written, so it cannot be const", Y>{};
   } else if constexpr (check_fragment_of<"y", result, typename X::register_layout>() && device_pass) {
     using out = typename result::value_type;
-    constexpr bool y_is_wider = format_in<out>.part == f64 || (is_floating(format_in<out>.part) &&
-                                                               !is_floating(format_in<typename X::value_type>.part));
-    using wide = value_type<scaling_format<std::conditional_t<y_is_wider, out, typename X::value_type>, Alpha, Beta>()>;
+    using wide = value_type<scaling_format<typename X::value_type, out, Alpha, Beta>()>;
     auto& to = fragment_of(y);
     const bool reads = !is_zero(beta);
     MATHDX_UNROLL

@@ -183,7 +183,7 @@ MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alph
                               const Load& load = {}, const Store& store = {}) {
   if constexpr (!check_factors<Alpha, Beta>()) {
   } else if constexpr (check_counterpart<"C", Tensor, fragment<T, Layout>, true>() && device_pass) {
-    using wide = value_type<scaling_format<T, Alpha, Beta>()>;
+    using wide = value_type<scaling_format<T, typename Tensor::value_type, Alpha, Beta>()>;
     if (!Layout::is_thread_active()) return;
     Layout::threads::finish_stores();
     fragment<wide, Layout> blended;

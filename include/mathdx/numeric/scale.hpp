@@ -11,13 +11,14 @@ concept scalar = storable<T> || requires { typename T::referenced_type; };
 template <class T>
 inline constexpr format kind_of = decltype(as_element(std::declval<T>()))::kind;
 
-// Integer sums are scaled in 64 bits, or in double by a floating alpha or beta.
-template <class Sum, class... Scalars>
+// Integer sums are scaled in 64 bits, signed unless both sides are u64; or in double, if anything else is floating.
+template <class Sum, class Out, class... Scalars>
 constexpr format scaling_format() {
   constexpr format sum = kind_of<Sum>;
-  if (is_floating(sum.part)) return {sum.part == f64 ? f64 : f32, sum.complex};
-  if ((is_floating(kind_of<Scalars>.part) || ...)) return {f64};
-  return {sum.part == u64 ? u64 : i64};
+  constexpr precision out = kind_of<Out>.part;
+  if (is_floating(sum.part)) return {sum.part == f64 || out == f64 ? f64 : f32, sum.complex};
+  if (is_floating(out) || (is_floating(kind_of<Scalars>.part) || ...)) return {f64};
+  return {sum.part == u64 && out == u64 ? u64 : i64};
 }
 
 template <class T>
