@@ -20,7 +20,11 @@ if(MATHDX_SIMULATOR)
 endif()
 
 add_library(mathdx-clang::mathdx INTERFACE IMPORTED GLOBAL)
-target_compile_features(mathdx-clang::mathdx INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:cuda_std_20>)
+if(CMAKE_VERSION VERSION_LESS 3.25.2 AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+  list(APPEND nvcc_flags -std=c++20)  # which this CMake does not know that nvcc has
+else()
+  target_compile_features(mathdx-clang::mathdx INTERFACE cuda_std_20)
+endif()
 target_compile_options(mathdx-clang::mathdx INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,Clang>:${clang_flags}>"
                                                       "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${nvcc_flags}>")
 target_include_directories(mathdx-clang::mathdx INTERFACE ${prefix}include ${MATHDX_BOOST_INCLUDE}

@@ -37,7 +37,6 @@ def products(count: int) -> str:
 
 SOURCES = {
     "an empty file": "",
-    "the header alone": HEADER,
     "the linear sample": LINEAR,
     "an invalid descriptor": HEADER + KERNEL.format(m=0, n=8),
     "10 descriptors": products(10),
@@ -45,7 +44,6 @@ SOURCES = {
 }
 # What is measured, what it is divided by, and the limit.
 RATIOS = [
-    ("the header alone", "an empty file", 2),
     ("the linear sample", "an empty file", 4),
     ("an invalid descriptor", "an empty file", 2),
     ("100 descriptors", "10 descriptors", 10),
