@@ -11,8 +11,10 @@ cmake_path(GET llvm_root PARENT_PATH MATHDX_LLVM_BIN)
 cmake_path(GET MATHDX_LLVM_BIN PARENT_PATH llvm_root)
 find_path(MATHDX_LLVM_INCLUDE clang/Frontend/FrontendPluginRegistry.h PATHS ${llvm_root}/include NO_DEFAULT_PATH)
 find_library(MATHDX_LLVM_LIBRARY NAMES LLVM-22 LLVM PATHS ${llvm_root}/lib NO_DEFAULT_PATH)
-if(NOT MATHDX_LLVM_INCLUDE OR NOT MATHDX_LLVM_LIBRARY)
-  message(FATAL_ERROR "Clang 22's development files are not in ${llvm_root}. Install libclang-22-dev and llvm-22-dev.")
+find_library(MATHDX_CLANG_LIBRARY NAMES clang-cpp clang-cpp22 PATHS ${llvm_root}/lib NO_DEFAULT_PATH)
+if(NOT MATHDX_LLVM_INCLUDE OR NOT MATHDX_CLANG_LIBRARY OR NOT MATHDX_LLVM_LIBRARY)
+  message(FATAL_ERROR "Clang 22's development files are not in ${llvm_root}. "
+                      "Install libclang-22-dev, libclang-cpp22-dev and llvm-22-dev.")
 endif()
 
 add_library(mathdx-llvm-headers INTERFACE)

@@ -12,7 +12,8 @@ lint_needs=(clang_format clang_tidy shellcheck ruff mypy)
 
 declare -A labels from_apt from_conda
 need() { labels[$1]=$2 from_apt[$1]=$3 from_conda[$1]=$4; }
-need clang 'Clang 22 with its development files' 'clang-22, libclang-22-dev, llvm-22-dev, lld-22' \
+need clang 'Clang 22 with its development files' \
+  'clang-22, clang-tools-22, libclang-22-dev, libclang-cpp22-dev, llvm-22-dev, lld-22' \
   'clangxx=22 clangdev=22 llvmdev=22 lld=22 libstdcxx-devel_linux-64=14'
 need cmake 'CMake 3.25 or later' 'cmake (>= 3.25)' 'cmake'
 need ninja 'Ninja' 'ninja-build' 'ninja'
@@ -75,7 +76,8 @@ cuda_root() {
 
 is_installed() {
   case $1 in
-    clang) clang_path && [[ -d $(llvm_root)/include/clang/Frontend && -d $(llvm_root)/include/llvm/IR ]] ;;
+    clang) clang_path && (cd "$(llvm_root)" && ls -d include/{clang/Frontend,llvm/IR} lib/libclang-cpp.so \
+      bin/clang-linker-wrapper 2>&1) ;;
     cmake) exists cmake && printf 'cmake version 3.25\n%s\n' "$(cmake --version | sed 1q)" | sort -VC ;;
     python) exists python3 ;;
     gxx) exists g++ ;;
