@@ -36,7 +36,11 @@ class buffer {
   void set_bytes(int value) const { require(cudaMemset(get(), value, bytes_)); }
 
  private:
-  std::unique_ptr<void, decltype([](void* memory) { cudaFree(memory); })> memory_;
+  struct release {
+    void operator()(void* memory) const { cudaFree(memory); }
+  };
+
+  std::unique_ptr<void, release> memory_;
   std::size_t bytes_;
 };
 
