@@ -24,6 +24,8 @@ std::string describe_instruction(const program& code, u32 pc) {
   std::string opcode(from.opcode);
   if (from.where.line == 0) return opcode;
   if (from.user.line == 0 || from.user == from.where) return describe_line(code, from.where) + ": " + opcode;
+  if (from.user_is_guess)
+    return describe_line(code, from.where) + ": " + opcode + ", after " + describe_line(code, from.user);
   return describe_line(code, from.user) + ": " + opcode + ", from " + describe_line(code, from.where);
 }
 

@@ -64,8 +64,9 @@ struct bulk_copy {
       }
       for (u32 offset = 0; offset < row_bytes; offset += piece_bytes) {
         const i64 column = (start_of(0) * element) + offset;
-        const u32 bytes =
-            inside && column >= 0 ? std::clamp<i64>((map.sizes[0] * element) - column, 0, piece_bytes) : 0;
+        u32 bytes = inside && column >= 0 ? std::clamp<i64>((map.sizes[0] * element) - column, 0, piece_bytes) : 0;
+        // A GPU stores the whole piece in which a row ends, over whatever follows the row.
+        if (!loads && bytes != 0) bytes = piece_bytes;
         pieces.push_back(
             {bytes != 0 ? locate_global(by, lane, row_start + column, bytes, piece_bytes, !loads) : nullptr,
              swizzled(address + (row * pitch) + offset, map.swizzle_bytes), bytes});

@@ -42,6 +42,17 @@ struct conversion {
     return static_cast<double>(magnitude) * (negative ? -(1 << excess) : 1 << excess);
   }
 
+  // A few conversions keep a NaN's sign and payload. The rest give the canonical one.
+  u64 not_a_number(u64 bits) const {
+    if (from.format == bf16_format && to == f32_type) return bits << 16;
+    if (to.format == tf32_format)
+      return (mode == rounding::nearest_away ? bits : f32_format.nan()) & ~low_bits(tf32_padding);
+    if (from.bits != 64 && to.bits != 64) return to.format.nan();
+    const u64 fraction = bits << (64 - from.format.fraction_bits) | u64{1} << 63;
+    return ((bits & from.format.sign()) != 0 ? to.format.sign() : 0) | to.format.infinity() |
+           fraction >> (64 - to.format.fraction_bits);
+  }
+
   u64 element(u64 bits) const {
     if (!from.is_float() && !to.is_float()) {
       const u64 value = from.extend(bits);
@@ -57,6 +68,7 @@ struct conversion {
     }
     if (saturates) value = value > 0 ? std::min(value, 1.0) : 0;
     if (relu && value <= 0) value = 0;
+    if (std::isnan(value)) return not_a_number(bits);
     const u64 result = narrow(value, to.format, mode, stays_finite);
     if (to.format == tf32_format) return result << tf32_padding;
     return flushes && to == f32_type ? flush_subnormal(result, f32_format) : result;

@@ -22,6 +22,7 @@ std::optional<action> common(decoder& d) {
   if (name == "div") return vectorised<T, T, T>(d, [](T a, T b) { return canonical(a / b); });
   if (name == "neg") return vectorised<T, T>(d, [](T a) { return -a; });
   if (name == "abs") return vectorised<T, T>(d, [](T a) { return std::abs(a); });
+  if (name == "copysign") return vectorised<T, T, T>(d, [](T a, T b) { return std::copysign(b, a); });
   if (name == "fma" || name == "mad") {
     return vectorised<T, T, T, T>(d, [](T a, T b, T c) { return canonical(std::fma(a, b, c)); });
   }
@@ -32,6 +33,15 @@ double least(double a, double b) { return std::isnan(b) || a < b || (a == b && s
 
 // Every format is computed in double. Rounding that again changes nothing, except in a fused multiply-add.
 using operation = double (*)(double, double, double);
+
+// For 16-bit formats, whose products are exact. An inexact sum is made odd, so that it rounds again as the exact one.
+double narrow_fma(double a, double b, double c) {
+  const double product = a * b;
+  const double sum = product + c;
+  const double lost = std::abs(product) > std::abs(c) ? c - (sum - product) : product - (sum - c);
+  if (!std::isfinite(sum) || lost == 0 || (std::bit_cast<u64>(sum) & 1) != 0) return sum;
+  return std::nextafter(sum, lost * INFINITY);
+}
 
 operation operation_of(decoder& d, type as) {
   static const auto* const operations = new std::map<std::string_view, operation>{
@@ -44,7 +54,7 @@ operation operation_of(decoder& d, type as) {
       {"neg", [](double a, double, double) { return -a; }},
       {"min", [](double a, double b, double c) { return least(least(a, b), c); }},
       {"max", [](double a, double b, double c) { return -least(least(-a, -b), -c); }},
-      {"copysign", [](double a, double b, double) { return std::copysign(b, a); }},
+
       {"rcp", [](double a, double, double) { return 1 / a; }},
       {"sqrt", [](double a, double, double) { return std::sqrt(a); }},
       {"rsqrt", [](double a, double, double) { return 1 / std::sqrt(a); }},
@@ -54,6 +64,7 @@ operation operation_of(decoder& d, type as) {
       {"ex2", [](double a, double, double) { return std::exp2(a); }},
       {"tanh", [](double a, double, double) { return std::tanh(a); }}};
   const std::string_view name = d.name() == "mad" ? "fma" : d.name();
+  if (name == "fma" && as.bits == 16) return narrow_fma;
   if (name == "fma" && as.bits == 32) {
     return [](double a, double b, double c) -> double {
       return std::fma(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
@@ -81,7 +92,7 @@ struct float_instruction {
     }
     double value = compute(x[0], x[1], x[2]);
     if (saturates) value = value > 0 ? std::min(value, 1.0) : 0;
-    if (relu && value < 0) value = 0;
+    if (relu && value <= 0) value = 0;
     const u64 bits = narrow(value, as.format, mode);
     return flushes ? flush_subnormal(bits, as.format) : bits;
   }

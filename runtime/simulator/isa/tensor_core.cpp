@@ -3,6 +3,7 @@
 #include "isa/tensor_core.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace sim {
 namespace {
@@ -81,8 +82,9 @@ void add_group(columns& sums, const factor* a, const panel& b, u32 first, adder 
 
 // Sums in f32 are cut toward zero; those in f16 are rounded.
 u64 encode_sum(double sum, type as, adder how) {
-  if (as.bits == 16) return narrow(sum, f16_format);
-  if (!(std::abs(sum) >= 0x1p-126)) return narrow(sum, f32_format, rounding::toward_zero);
+  const auto unsigned_zero = [&](u64 bits) { return bits == as.format.sign() ? 0 : bits; };
+  if (as.bits == 16) return unsigned_zero(narrow(sum, f16_format));
+  if (!(std::abs(sum) >= 0x1p-126)) return unsigned_zero(narrow(sum, f32_format, rounding::toward_zero));
   const u64 kept = std::bit_cast<u64>(sum) & ~low_bits(52 - std::min(how.fraction_bits, 23));
   return std::bit_cast<u32>(static_cast<float>(std::bit_cast<double>(kept)));
 }
@@ -121,6 +123,30 @@ void add_floats(u64* sums, const factor* a, const panel& b, const product_form& 
   }
 }
 
+// sm_90 has no mma for fp8. ptxas widens the operands to f16, multiplies them in two halves, and adds C last.
+void multiply_as_halves(tile_product& product, const product_form& form, u32 arch) {
+  constexpr type f16_type{type::floating, 16, 1, f16_format};
+  const auto widen_row = [&](u64* row, type as) {
+    std::array<u64, most_k> given;
+    std::copy_n(row, form.k, given.begin());
+    // The first half takes the lower pair of each register.
+    for (u32 k = 0; k < form.k; ++k)
+      row[(k / 2 % 2 * form.k / 2) + (k / 4 * 2) + (k % 2)] = narrow(as.to_double(given[k]), f16_format);
+  };
+  u64 c[most_m][columns_at_once];
+  for (u32 n = 0; n < form.n; ++n) widen_row(product.b[n], form.b);
+  for (u32 m = 0; m < form.m; ++m) {
+    widen_row(product.a[m], form.a);
+    for (u32 n = 0; n < form.n; ++n) c[m][n] = std::exchange(product.sums[m][n], 0);
+  }
+  product.multiply({form.m, form.n, form.k, f16_type, f16_type, form.c, form.d}, arch);
+  for (u32 m = 0; m < form.m; ++m) {
+    for (u32 n = 0; n < form.n; ++n) {
+      product.sums[m][n] = narrow(form.d.to_double(product.sums[m][n]) + form.c.to_double(c[m][n]), form.d.format);
+    }
+  }
+}
+
 // Pairs of columns go round the four lanes of a group, and eight groups make eight rows.
 matrix_position sum_position(u32 lane, u32 index, u32 rows) {
   const u32 pair = index / 2;
@@ -132,6 +158,8 @@ matrix_position sum_position(u32 lane, u32 index, u32 rows) {
 
 void tile_product::multiply(const product_form& form, u32 arch) {
   if (form.a.bits == 64) return multiply_doubles(*this, form);
+  if (form.a.bits == 8 && form.a.is_float() && !form.warpgroup && form.n == columns_at_once && arch == 90)
+    return multiply_as_halves(*this, form, arch);
   const factor_reader read_a(form.a);
   const factor_reader read_b(form.b);
   const adder how = adder_of(form, arch);

@@ -121,6 +121,7 @@ class linker {
       if (user_files_.contains(each.where.file)) user = each.where;
       decoder(context_, function, body, each).append();
       result_->origins.back().user = user;
+      result_->origins.back().user_is_guess = user != each.where && user != each.outermost;
     };
     for (const ptx::statement& each : body.statements) append(each);
     ptx::statement last;

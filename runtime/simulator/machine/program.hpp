@@ -43,6 +43,7 @@ struct origin {
   operands reads;
   operands writes;
   role_type role = computes;
+  bool user_is_guess = false;  // the compiler gave no callers, so `user` is the last such line before it
 };
 
 struct slice {

@@ -126,7 +126,7 @@ __global__ void endless_poll(bool faulty, int* data) {
 }
 
 // RUN: %{fault} failed_assertion | FileCheck %s --check-prefix=FAILED-ASSERTION
-// FAILED-ASSERTION: cu:[[@LINE+2]]: assertion `!faulty || data[0] == 1` failed [assert]
+// FAILED-ASSERTION: cu:[[@LINE+1]]: assertion `!faulty || data[0] == 1` failed [assert]
 __global__ void failed_assertion(bool faulty, int* data) { assert(!faulty || data[0] == 1); }
 
 // RUN: %{fault} labelled_trap | FileCheck %s --check-prefix=LABELLED-TRAP

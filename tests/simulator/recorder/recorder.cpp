@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -29,6 +31,10 @@ std::vector<pattern> patterns_for(format type) {
 
 const char* name_of(pattern values) {
   return std::array{"whole", "near", "wide", "tiny", "special"}[static_cast<int>(values)];
+}
+
+u64 with_one_nan(u64 bits, format type) {
+  return type.exponent_bits == f64.exponent_bits && std::isnan(std::bit_cast<double>(bits)) ? ~low_bits(51) : bits;
 }
 
 generator::generator(const std::string& name) : state_(digest(name)) {}
@@ -64,7 +70,7 @@ u64 generator::value(format type, pattern values) {
     exponent = std::array{u64{0}, top - 1, top, next() & top}[next() % 4];
     fraction = std::array{u64{0}, fraction, low_bits(fraction_bits)}[next() % 3];
   }
-  return sign | (exponent << fraction_bits) | fraction;
+  return with_one_nan(sign | (exponent << fraction_bits) | fraction, type);
 }
 
 void generator::fill(std::span<u32> words, format type, pattern values) {

@@ -26,6 +26,9 @@ enum class pattern : std::uint8_t { whole, near, wide, tiny, special };
 std::vector<pattern> patterns_for(format type);
 const char* name_of(pattern values);
 
+// Which of two f64 NaNs an instruction passes on depends on how ptxas orders them, so all are made the same.
+u64 with_one_nan(u64 bits, format type);
+
 // SplitMix64, so that the operands do not depend on the standard library.
 class generator {
  public:

@@ -46,7 +46,7 @@ u64 operand(generator& random, format type) {
     }
     bits |= each << shift;
   }
-  return bits;
+  return with_one_nan(bits, type);
 }
 
 }  // namespace
