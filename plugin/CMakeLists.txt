@@ -19,7 +19,7 @@ add_library(mathdx-plugin-frontend OBJECT
   link/primitives.cpp
   product/answers.cpp product/function.cpp product/resolve.cpp product/spelling.cpp product/validate.cpp
   product/values.cpp
-  support/calls.cpp support/library.cpp support/reporter.cpp support/target.cpp)
+  support/backtrace_filter.cpp support/calls.cpp support/library.cpp support/reporter.cpp support/target.cpp)
 
 mathdx_plugin_part(mathdx-plugin-rules)
 mathdx_plugin_part(mathdx-plugin-frontend)

@@ -19,6 +19,10 @@ class action : public PluginASTAction {
 
   bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
     for (StringRef argument : arguments) {
+      if (argument == "backtrace") {
+        options_.backtraces = true;
+        continue;
+      }
       if (argument.starts_with("no-") && llvm::is_contained(silenceable_tags, argument.drop_front(3))) {
         options_.silenced.insert(argument.drop_front(3));
         continue;

@@ -13,6 +13,12 @@ namespace mathdx::plugin {
 void consumer::InitializeSema(Sema& sema) {
   unit_.emplace(sema, options_);
   quieten_lost_names(*unit_);
+  if (!options_.backtraces) filter_.emplace(*unit_);
+}
+
+void consumer::ForgetSema() {
+  filter_.reset();
+  unit_.reset();
 }
 
 bool consumer::HandleTopLevelDecl(DeclGroupRef group) {
@@ -30,7 +36,7 @@ void consumer::collect_bodies(const Decl* declaration) {
 }
 
 void consumer::HandleTagDeclDefinition(TagDecl* tag) {
-  if (!unit_ || tag->getIdentifier() == nullptr) return;
+  if (!unit_ || tag->getIdentifier() == nullptr || !unit_->sema.getLangOpts().CPlusPlus20) return;
   if (tag->getName() == anchor_name) {
     if (auto* function = dyn_cast<FunctionDecl>(tag->getDeclContext())) prepare_function(*unit_, function);
   } else if (auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag)) {
@@ -45,6 +51,7 @@ void consumer::HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) {
 
 void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   if (!unit_) return;
+  filter_.reset();
   check_forward_declarations(*unit_);
   if (unit_->sema.Diags.hasUncompilableErrorOccurred() || !unit_->library_is_usable.value_or(false)) return;
   for (const FunctionDecl* function : unit_->bodies) {

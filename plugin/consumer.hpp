@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session.hpp"
+#include "support/backtrace_filter.hpp"
 
 namespace mathdx::plugin {
 
@@ -10,7 +11,7 @@ class consumer : public SemaConsumer {
   explicit consumer(reporting_options options) : options_(std::move(options)) {}
 
   void InitializeSema(Sema& sema) override;
-  void ForgetSema() override { unit_.reset(); }
+  void ForgetSema() override;
   bool HandleTopLevelDecl(DeclGroupRef group) override;
   void HandleInlineFunctionDefinition(FunctionDecl* function) override { collect_bodies(function); }
   // A precompiled header's functions were checked when it was built.
@@ -25,6 +26,7 @@ class consumer : public SemaConsumer {
 
   reporting_options options_;
   std::optional<session> unit_;
+  std::optional<backtrace_filter> filter_;
 };
 
 }  // namespace mathdx::plugin

@@ -144,7 +144,15 @@ class matmul_attribute : public ParsedAttrInfo {
 
   AttrHandling handleDeclAttribute(Sema& sema, Decl* declaration, const ParsedAttr& attribute) const override {
     session* unit = session::of(sema);
-    if (unit == nullptr) return NotHandled;
+    if (unit == nullptr) {
+      const bool names_product =
+          attribute.getNumArgs() > 0 && attribute.isArgIdent(0) && isa<FunctionDecl>(declaration);
+      if (!sema.PP.isCodeCompletionEnabled() || !names_product ||
+          !current_token(sema).isOneOf(tok::l_brace, tok::colon))
+        return NotHandled;
+      inject_stand_in(sema, *attribute.getArgAsIdent(0));
+      return AttributeApplied;
+    }
     if (auto* function = dyn_cast<FunctionDecl>(declaration)) {
       handle(*unit, function, attribute);
       return AttributeApplied;

@@ -67,6 +67,14 @@ void inject_names(session& unit, const FunctionDecl* function, annotation& attri
   attributes.injected_tokens = out.size();
 }
 
+void inject_stand_in(Sema& sema, const IdentifierLoc& name) {
+  token_list out(sema, name.getLoc());
+  out.text(
+      "constexpr ::mathdx::detail::products<::mathdx::descriptor{.size = {64, 64, 64}, .precision = ::mathdx::f32,"
+      ".arrangement = {::mathdx::row_major, ::mathdx::col_major, ::mathdx::row_major}}>::at<0>");
+  out.name(name).text("{};").inject_into_body(0);
+}
+
 void inject_definition(session& unit, const FunctionDecl* function, const written_product& written) {
   token_list out(unit.sema, written.at);
   if (const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate()) {

@@ -8,6 +8,9 @@ namespace mathdx::plugin {
 // Declares the names of all of a function's attributes at the start of its body.
 void inject_names(session& unit, const FunctionDecl* function, annotation& attributes);
 
+// For code completion, where an editor runs no plugin but the attribute's handler. Every product has the same members.
+void inject_stand_in(Sema& sema, const IdentifierLoc& name);
+
 // Follows a bodyless declaration with its definition.
 void inject_definition(session& unit, const FunctionDecl* function, const written_product& written);
 

@@ -24,14 +24,33 @@ std::string print_argument(QualType argument, const ASTContext& context) {
   return print_type(argument, context);
 }
 
-// launch<kernel> sees no products in a kernel whose attribute was refused, and may object to that.
-bool concerns_refused_kernel(const session& unit, const Decl* entered) {
+bool has_broken_call_operator(const CXXRecordDecl* lambda) {
+  if (lambda == nullptr || !lambda->isLambda()) return false;
+  const auto is_invalid = [](const FunctionDecl* call) { return call->isInvalidDecl(); };
+  const FunctionTemplateDecl* generic = lambda->getDependentLambdaCallOperator();
+  return is_invalid(lambda->getLambdaCallOperator()) ||
+         (generic != nullptr && llvm::any_of(generic->specializations(), is_invalid));
+}
+
+// The headers may object to what has already drawn an error: a kernel whose attribute was refused seems to have no
+// products, and a lambda with a mistake in its body seems to take other arguments.
+bool is_diagnosed(const session& unit, const TemplateArgument& argument) {
+  switch (argument.getKind()) {
+    case TemplateArgument::Declaration: return unit.refused.contains(argument.getAsDecl()->getCanonicalDecl());
+    case TemplateArgument::Type:
+      return has_broken_call_operator(argument.getAsType().getNonReferenceType()->getAsCXXRecordDecl());
+    case TemplateArgument::Pack:
+      return llvm::any_of(argument.pack_elements(),
+                          [&](const TemplateArgument& one) { return is_diagnosed(unit, one); });
+    default: return false;
+  }
+}
+
+bool follows_from_error(const session& unit, const Decl* entered) {
   const auto* function = dyn_cast_or_null<FunctionDecl>(entered);
   const TemplateArgumentList* arguments = function != nullptr ? function->getTemplateSpecializationArgs() : nullptr;
-  return arguments != nullptr && llvm::any_of(arguments->asArray(), [&](const TemplateArgument& argument) {
-           return argument.getKind() == TemplateArgument::Declaration &&
-                  unit.refused.contains(argument.getAsDecl()->getCanonicalDecl());
-         });
+  return arguments != nullptr && unit.sema.Diags.hasErrorOccurred() &&
+         llvm::any_of(arguments->asArray(), [&](const TemplateArgument& one) { return is_diagnosed(unit, one); });
 }
 
 }  // namespace
@@ -40,7 +59,7 @@ void report_misuse(session& unit, const ClassTemplateSpecializationDecl* misuse)
   const origin asked = unit.report.current_origin();
   const SourceLocation at = asked.at.isValid() ? asked.at : misuse->getPointOfInstantiation();
   // One wrong call may trip several of the headers' tests.
-  if (concerns_refused_kernel(unit, asked.entered) || !unit.misused_calls.insert(at).second) return;
+  if (follows_from_error(unit, asked.entered) || !unit.misused_calls.insert(at).second) return;
   const TemplateArgumentList& parts = misuse->getTemplateArgs();
   std::vector<std::string> arguments;
   for (const TemplateArgument& argument : parts[2].pack_elements()) {

@@ -76,7 +76,7 @@ class follower {
     if (call != nullptr &&
         (is_block_barrier(call) || called_name(call) == "__syncwarp" || calls_ours(call, {"sync"}))) {
       std::erase_if(history_, [](const auto& known) { return known.first.second != access::copying; });
-    } else if (may_synchronise(statement) || (call != nullptr && hides_barrier(call))) {
+    } else if (!history_.empty() && (may_synchronise(statement) || (call != nullptr && hides_barrier(call)))) {
       history_.clear();
     } else if (call != nullptr && is_ours(call->getDirectCallee())) {
       follow_our_call(call);

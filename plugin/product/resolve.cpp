@@ -168,6 +168,8 @@ const resolution& instantiate_site(session& unit, FunctionDecl* function, const 
 bool require_library(session& unit, SourceLocation at) {
   ASTContext& context = unit.sema.Context;
   if (unit.library_is_usable.value_or(false)) return true;
+  // <mathdx/toolchain.hpp> has said why, and what follows it has been read only in part.
+  if (!context.getLangOpts().CPlusPlus20 && unit.sema.Diags.hasErrorOccurred()) return false;
   const bool included = find_in_library(context, "site") != nullptr;
   const bool usable = included && headers_match_plugin(context);
   if (!usable && !unit.library_is_usable) {

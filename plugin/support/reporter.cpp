@@ -7,14 +7,6 @@
 namespace mathdx::plugin {
 namespace {
 
-// Injected tokens are spelt in a buffer that users cannot see, and stand for the attribute.
-SourceLocation visible(const SourceManager& sources, SourceLocation at) {
-  while (at.isMacroID() && sources.isWrittenInScratchSpace(sources.getSpellingLoc(at))) {
-    at = sources.getImmediateExpansionRange(at).getBegin();
-  }
-  return at;
-}
-
 bool in_users_code(ASTContext& context, SourceLocation at) {
   return at.isValid() && !in_library(context, at) && !context.getSourceManager().isInSystemHeader(at);
 }
@@ -26,6 +18,13 @@ StringRef line_of(const SourceManager& sources, SourceLocation at) {
 }
 
 }  // namespace
+
+SourceLocation visible(const SourceManager& sources, SourceLocation at) {
+  while (at.isMacroID() && sources.isWrittenInScratchSpace(sources.getSpellingLoc(at))) {
+    at = sources.getImmediateExpansionRange(at).getBegin();
+  }
+  return at;
+}
 
 void reporter::error(const finding& found) {
   if (!is_new(found)) return;

@@ -29,6 +29,7 @@ struct origin {
 struct reporting_options {
   llvm::StringSet<> silenced{};  // tags
   bool remarks = false;
+  bool backtraces = false;  // into our headers
 };
 
 class reporter {
@@ -56,6 +57,9 @@ class reporter {
   std::set<std::pair<SourceLocation, std::string>> reported_;
   llvm::DenseMap<const Decl*, origin> origins_;
 };
+
+// Injected tokens are spelt in a buffer that users cannot see, and stand for the attribute.
+SourceLocation visible(const SourceManager& sources, SourceLocation at);
 
 // "ns::kernel<8>"
 std::string name_in_messages(const NamedDecl* instantiated);

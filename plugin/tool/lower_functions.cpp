@@ -121,8 +121,12 @@ class function_lowerer {
       }
       arguments += ", " + name;
     }
-    if (!function_->isInlineSpecified() && !function_->isTemplated() && function_->getStorageClass() != SC_Static) {
-      insert_before(function_->getTypeSpecStartLoc(), "inline ", "the declaration");
+    // Either makes the definition safe in a header, but nvcc ignores `inline` on a kernel.
+    const bool is_kernel = function_->hasAttr<CUDAGlobalAttr>();
+    if ((is_kernel || !function_->isInlineSpecified()) && !function_->isTemplated() &&
+        function_->getStorageClass() != SC_Static) {
+      insert_before(function_->getTypeSpecStartLoc(), is_kernel ? "static __attribute__((unused)) " : "inline ",
+                    "the declaration");
     }
     editor_.replace(CharSourceRange::getTokenRange(attributes_.semicolon),
                     " {" + declare_names(products) + " ::mathdx::detail::generated_body(" + arguments + "); }");

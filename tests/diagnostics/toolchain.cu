@@ -7,6 +7,9 @@
 // RUN: not %device -fplugin-arg-mathdx-no-size %s 2>&1 | FileCheck %s --check-prefix=ARGUMENT --implicit-check-not=error:
 // ARGUMENT: error: unknown plugin argument 'no-size'; -fplugin-arg-mathdx-no-TAG silences one of deprecated,
 
+// RUN: not %device -std=c++17 %s 2>&1 | FileCheck %s --check-prefix=STANDARD --implicit-check-not=error:
+// STANDARD: error: {{.*}}mathdx needs C++20
+
 // Headers whose descriptor has a key more:
 // RUN: rm -rf %t && mkdir -p %t/mathdx/describe
 // RUN: sed 's/^};/  detail::scalar_key<"new_key", bool> new_key{};\n};/' %root/include/mathdx/describe/descriptor.hpp > %t/mathdx/describe/descriptor.hpp
@@ -17,7 +20,7 @@
 #define PARTS {.size = {8, 8, 8}}
 #else
 #include "common.hpp"
-#define PARTS small
+#define PARTS {.size = {8, 8, 8}, .precision = f32, .arrangement = {row_major, row_major, row_major}}
 #endif
 
 [[mathdx::matmul(mm, PARTS)]] __global__ void first() { mm.sync(); }

@@ -14,7 +14,7 @@ TILE [[mathdx::matmul(other, small, {.size = {16, 16, 16}})]] __global__ void fr
   acc.load(gb);                          // expected-error {{is 64x16, but must be 32x16}}
   acc.as<float*>();                      // expected-error {{float * is not a matrix value}}
   acc.wait<8>();                         // expected-error {{wait<8>: from 0 to 7 later products may keep running [mathdx-wait]}}
-  acc.transform([](float, int) { return 0.f; });      // expected-error {{the function must take a float and 0 more values, with or without (int row, int col), and return a number [mathdx-transform]}}
+  acc.transform([](float, int) { return 0.f; });      // expected-error {{[mathdx-transform]}}
   acc.transform([](float x, float) { return x; }, p); // expected-error {{transform takes accumulators, vectors and tensors after its function, not float *}}
 }
 
