@@ -36,6 +36,12 @@ DEVICE_TEST(execute, every_arrangement_of_a_and_b) {
   check_product<merge(half_tile, descriptor{.arrangement = {col_major, row_major, row_major}})>();
 }
 
+DEVICE_TEST(execute, a_16_bit_c_in_each_arrangement) {
+  constexpr descriptor narrow = merge(half_tile, descriptor{.size = {64, 32, 16}, .precision = f16, .block_size = 64});
+  check_product<narrow>();
+  check_product<merge(narrow, descriptor{.arrangement = {row_major, col_major, col_major}})>();
+}
+
 DEVICE_TEST(execute, one_by_one_by_one) { check_product<merge(half_tile, descriptor{.size = {1, 1, 1}})>(); }
 
 DEVICE_TEST(execute, the_end_of_k_counts) { check_product<merge(half_tile, descriptor{.size = {64, 64, 24}})>(); }

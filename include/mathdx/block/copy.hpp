@@ -15,29 +15,39 @@ struct copiers {
   unsigned count = Count;
 };
 
-// Calls visit(row, col) on the caller's share of a tile's runs. Neighbouring threads take neighbouring runs.
+template <arrangement Order>
+constexpr position position_in(int line, int along) {
+  return Order == row_major ? position{line, along} : position{along, line};
+}
+
+// Calls visit(line, along, further) on the caller's share of a tile's runs, each at `along` in line `line + further`.
+// Neighbouring threads take neighbouring runs. `further` is the same in all of them, and a constant.
 template <extents Shape, arrangement Order, int Run, int Count, class Visit>
-MATHDX_DEVICE void share_runs(copiers<Count> who, Visit visit) {
+MATHDX_DEVICE void share_lines(copiers<Count> who, Visit visit) {
   constexpr unsigned per_line = Shape.along(Order) / Run;
   constexpr unsigned total = per_line * Shape.across(Order);
-  const auto visit_at = [&](unsigned line, unsigned nth) MATHDX_LAMBDA {
-    visit(static_cast<int>(Order == row_major ? line : nth * Run),
-          static_cast<int>(Order == row_major ? nth * Run : line));
+  const auto visit_at = [&](unsigned i, unsigned further) MATHDX_LAMBDA {
+    visit(static_cast<int>(i / per_line), static_cast<int>(i % per_line * Run), static_cast<int>(further));
   };
   if constexpr (Count > 0 && total <= 16 * Count) {
     MATHDX_UNROLL
     for (unsigned first = 0; first < total; first += Count) {
-      const unsigned i = first + who.rank;
-      if (first + Count > total && i >= total) break;
-      // Whole lines a round leave a constant distance between a thread's runs.
-      const bool whole_lines = Count % per_line == 0;
-      visit_at(whole_lines ? first / per_line + who.rank / per_line : i / per_line,
-               (whole_lines ? who.rank : i) % per_line);
+      if (first + Count > total && first + who.rank >= total) break;
+      visit_at(first % per_line + who.rank, first / per_line);
     }
   } else {
 #pragma nounroll
-    for (unsigned i = who.rank; i < total; i += who.count) visit_at(i / per_line, i % per_line);
+    for (unsigned i = who.rank; i < total; i += who.count) visit_at(i, 0);
   }
+}
+
+// The same with visit(row, col).
+template <extents Shape, arrangement Order, int Run, int Count, class Visit>
+MATHDX_DEVICE void share_runs(copiers<Count> who, Visit visit) {
+  share_lines<Shape, Order, Run>(who, [&](int line, int along, int further) MATHDX_LAMBDA {
+    const position at = position_in<Order>(line + further, along);
+    visit(at.row, at.col);
+  });
 }
 
 // How many of a run's elements are inside the matrix.
@@ -49,33 +59,34 @@ MATHDX_DEVICE int inside_of_run(const Tensor& t, int row, int col) {
   return lesser(Run, Order == row_major ? valid.cols - col : valid.rows - row);
 }
 
-template <arrangement Order, int Run, class From>
-MATHDX_DEVICE auto gather_run(const From& from, int row, int col) {
-  constexpr int down = Order == col_major ? 1 : 0;
-  run<format_stored<From>, Run> values;
-  if (From::layout_type::order == Order && inside_of_run<Order, Run>(from, row, col) == Run) {
-    values = read_run<Run>(from, row, col);
-  } else {
-    MATHDX_UNROLL
-    for (int i = 0; i < Run; ++i) values.values[i] = read_element(from, row + i * down, col + i * (1 - down));
-  }
-  return values;
-}
+// A run travels as one word of stored bits. Taken apart, a 16-byte load of narrow values may become four.
+template <int Run, class From>
+using run_word = bits<Run * format_stored<From>.bytes()>;
 
-template <arrangement Order, format Kind, int Run, class To>
-MATHDX_DEVICE void scatter_run(const run<Kind, Run>& values, const To& to, int row, int col) {
+template <arrangement Order, int Run, class From>
+MATHDX_DEVICE run_word<Run, From> gather_run(const From& from, int row, int col) {
   constexpr int down = Order == col_major ? 1 : 0;
-  if (To::layout_type::order == Order && inside_of_run<Order, Run>(to, row, col) == Run) {
-    write_run<Run>(to, row, col, [&](int i) MATHDX_LAMBDA { return values.values[i]; });
-  } else {
-    MATHDX_UNROLL
-    for (int i = 0; i < Run; ++i) write_element(to, row + i * down, col + i * (1 - down), values.values[i]);
+  if (From::layout_type::order == Order && inside_of_run<Order, Run>(from, row, col) == Run) {
+    return same_bits<run_word<Run, From>>(read_run<Run>(from, row, col));
   }
+  run<format_stored<From>, Run> values;
+  MATHDX_UNROLL
+  for (int i = 0; i < Run; ++i) values.values[i] = read_element(from, row + i * down, col + i * (1 - down));
+  return same_bits<run_word<Run, From>>(values);
 }
 
 template <arrangement Order, int Run, class From, class To>
-MATHDX_DEVICE void copy_run(const From& from, const To& to, int row, int col) {
-  scatter_run<Order>(gather_run<Order, Run>(from, row, col), to, row, col);
+MATHDX_DEVICE void scatter_run(run_word<Run, From> word, const To& to, int row, int col) {
+  constexpr int down = Order == col_major ? 1 : 0;
+  const auto values = same_bits<run<format_stored<From>, Run>>(word);
+  if (To::layout_type::order != Order || inside_of_run<Order, Run>(to, row, col) != Run) {
+    MATHDX_UNROLL
+    for (int i = 0; i < Run; ++i) write_element(to, row + i * down, col + i * (1 - down), values.values[i]);
+  } else if constexpr (format_stored<From> == format_stored<To> && !To::conjugated) {
+    store_aligned(address_of<Run>(to, row, col), word);
+  } else {
+    write_run<Run>(to, row, col, [&](int i) MATHDX_LAMBDA { return values.values[i]; });
+  }
 }
 
 // Four loads go out before the first store, so that a thread waits for global memory once for all of them.
@@ -88,17 +99,17 @@ MATHDX_DEVICE void copy_in_rounds(const From& from, const To& to, copiers<Count>
     MATHDX_UNROLL
     for (int nth = 0; nth < together; ++nth) {
       const unsigned i = first + nth * who.count;
-      const auto line = static_cast<int>(i / per_line);
-      const auto along = static_cast<int>(i % per_line * Run);
-      if (nth == 0 || i < total) visit(nth, Order == row_major ? line : along, Order == row_major ? along : line);
+      const position at = position_in<Order>(static_cast<int>(i / per_line), static_cast<int>(i % per_line * Run));
+      if (nth == 0 || i < total) visit(nth, at.row, at.col);
     }
   };
 #pragma nounroll
   for (unsigned first = who.rank; first < total; first += together * who.count) {
-    run<format_stored<From>, Run> held[together]{};
+    run_word<Run, From> held[together]{};
     for_round(first,
               [&](int nth, int row, int col) MATHDX_LAMBDA { held[nth] = gather_run<Order, Run>(from, row, col); });
-    for_round(first, [&](int nth, int row, int col) MATHDX_LAMBDA { scatter_run<Order>(held[nth], to, row, col); });
+    for_round(first,
+              [&](int nth, int row, int col) MATHDX_LAMBDA { scatter_run<Order, Run, From>(held[nth], to, row, col); });
   }
 }
 
@@ -108,28 +119,51 @@ inline constexpr bool may_copy_asynchronously =
     From::layout_type::order == To::layout_type::order && !To::layout_type::bounded &&
     !is_swizzled<typename From::layout_type>;
 
+// The number of lines after which a tensor's addresses repeat at a constant distance.
+template <arrangement Order, class Layout>
+constexpr int line_period() {
+  if constexpr (is_swizzled<Layout>) return Layout::order == Order ? 8 : Layout::shape.panel_values();
+  return 1;
+}
+
+// Calls visit(from, to, row, col, offset of `to`) on the caller's runs. Where those lie whole lines apart, the tensors
+// move instead of the coordinates, which leaves the compiler one address and constants.
+template <arrangement Order, int Run, int Count, class From, class To, class Visit>
+MATHDX_DEVICE void share_runs_of(const From& from, const To& to, copiers<Count> who, Visit visit) {
+  constexpr int period =
+      greater(line_period<Order, typename From::layout_type>(), line_period<Order, typename To::layout_type>());
+  share_lines<extents{From::rows, From::cols}, Order, Run>(who, [&](int line, int along, int further) MATHDX_LAMBDA {
+    const int whole = further / period * period;
+    const position skipped = position_in<Order>(whole, 0);
+    const position at = position_in<Order>(line + (further - whole), along);
+    visit(shifted(from, skipped.row, skipped.col), shifted(to, skipped.row, skipped.col), at.row, at.col,
+          to.layout()(skipped.row, skipped.col));
+  });
+}
+
 template <arrangement Order, int Run, int Count, class From, class To>
 MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> who) {
-  constexpr extents shape{From::rows, From::cols};
   constexpr int value_bytes = format_stored<From>.bytes();
+  const auto move = [](const auto& source, const auto& target, int row, int col, auto /*offset*/) MATHDX_LAMBDA {
+    scatter_run<Order, Run, From>(gather_run<Order, Run>(source, row, col), target, row, col);
+  };
   if constexpr (may_copy_asynchronously<From, To> && Run * value_bytes >= 4) {
-    if (__isGlobal(from.data()) && (is_swizzled<typename To::layout_type> || __isShared(to.data()))) {
-      const unsigned base = shared_address(to.data());
-      share_runs<shape, Order, Run>(who, [&](int row, int col) MATHDX_LAMBDA {
-        ptx::cp_async<Run * value_bytes>(base + static_cast<unsigned>(to.layout()(row, col)) * value_bytes,
-                                         address_of<Run>(from, row, col),
-                                         inside_of_run<Order, Run>(from, row, col) * value_bytes);
-      });
-      return;
+    // Anything else is rare, so not worth unrolling.
+    if (!__isGlobal(from.data()) || !(is_swizzled<typename To::layout_type> || __isShared(to.data()))) {
+      return share_runs_of<Order, Run>(from, to, copiers<0>{who.rank, who.count}, move);
     }
-    // Rare, so not worth unrolling.
-    share_runs<shape, Order, Run>(copiers<0>{who.rank, who.count},
-                                  [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });
+    const unsigned base = shared_address(to.data());
+    share_runs_of<Order, Run>(
+        from, to, who, [&](const auto& source, const auto&, int row, int col, auto offset) MATHDX_LAMBDA {
+          ptx::cp_async<Run * value_bytes>(base + static_cast<unsigned>(to.layout()(row, col)) * value_bytes +
+                                               static_cast<unsigned>(offset) * value_bytes,
+                                           address_of<Run>(source, row, col),
+                                           inside_of_run<Order, Run>(source, row, col) * value_bytes);
+        });
   } else if constexpr (From::layout_type::global && From::rows * From::cols / Run > (Count > 0 ? 16 * Count : 256)) {
     copy_in_rounds<Order, Run>(from, to, who);
   } else {
-    share_runs<shape, Order, Run>(who,
-                                  [&](int row, int col) MATHDX_LAMBDA { copy_run<Order, Run>(from, to, row, col); });
+    share_runs_of<Order, Run>(from, to, who, move);
   }
 }
 

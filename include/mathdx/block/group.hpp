@@ -63,7 +63,7 @@ struct group {
       require_threads();
       if (thread() >= counted * Plan.teams) return;
       finish_stores();
-      if (index() == 0) {
+      if ((Plan.teams == 1 ? 0 : from_first_lane(index())) == 0) {
         ptx::barrier_sync<first_team_barrier>(counted);
       } else {
         ptx::barrier_sync<second_team_barrier>(counted);

@@ -34,10 +34,11 @@ MATHDX_DEVICE bool allows_ldmatrix(const Operand& from) {
 }
 
 // The matrices come in the order in which the instruction takes its registers, which differs between A and B.
-template <int Row, int Groups, bool IsA, bool Overhangs, class Operand>
+// With `Half`, k ends in the middle of the step, and the rest is zeros.
+template <int Row, int Groups, bool IsA, bool Overhangs, bool Half, class Operand>
 MATHDX_DEVICE auto load_by_ldmatrix(const Operand& from, int line, int further, int k, unsigned lane) {
-  mma_registers<Row, Operand::kind> out;
-  constexpr int along_k = out.along_k;
+  mma_registers<Row, Operand::kind> out{};
+  constexpr int along_k = Half ? 1 : out.along_k;
   constexpr int bytes = Operand::kind.bytes();
   const auto group_of = [](int matrix) { return IsA ? matrix % Groups : matrix / along_k; };
   const auto register_of = [](int matrix) { return IsA ? matrix / Groups : matrix % along_k; };
@@ -81,8 +82,8 @@ constexpr bool spreads_k(int k) {
   }
 }
 
-// A `partial` step runs past the end of k, where it takes zeros.
-enum class mma_loads : std::uint8_t { fastest, by_value, spread, partial };
+// A `half` or `partial` step runs past the end of k, where it takes zeros.
+enum class mma_loads : std::uint8_t { fastest, by_value, spread, half, partial };
 
 template <int Row, int Groups, bool Overhangs, mma_loads Loads, class Operand>
 MATHDX_DEVICE auto load_by_value(const Operand& from, int line, int further, int k, unsigned lane) {
@@ -99,7 +100,7 @@ MATHDX_DEVICE auto load_by_value(const Operand& from, int line, int further, int
     const int own_k = Loads == mma_loads::spread ? spread_k<kind.bytes()>(k / 4 + i % out.along_k, in_quad)
                                                  : k + count * (4 * (i % out.along_k) + in_quad);
     run<kind, count> read{};
-    if constexpr (Loads == mma_loads::partial) {
+    if constexpr (Loads >= mma_loads::half) {
       MATHDX_UNROLL
       for (int j = 0; j < count; ++j) {
         if (own_k + j >= Operand::tensor_type::cols) continue;

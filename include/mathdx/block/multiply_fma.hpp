@@ -16,16 +16,17 @@ struct fma_values {
     MATHDX_UNROLL
     for (int i = 0; i < Axis.values(); i += together) {
       // Sums beyond the tile are dropped, so any line will do for them.
-      const int wanted = first + Axis.offset(i);
-      const int line = Axis.covered() > Operand::lines ? lesser(wanted, Operand::lines - together) : wanted;
+      constexpr bool overhangs = Axis.covered() > Operand::lines;
+      const int line = overhangs ? lesser(first + Axis.offset(i), Operand::lines - together) : first;
+      const int further = overhangs ? 0 : Axis.offset(i);
       if constexpr (Operand::k_major) {
-        const auto read = from.template read<Depth, true>(line, k);
+        const auto read = from.template read<Depth, true>(line, k, further);
         MATHDX_UNROLL
         for (int d = 0; d < Depth; ++d) at[i][d] = summand(read.values[d]);
       } else {
         MATHDX_UNROLL
         for (int d = 0; d < Depth; ++d) {
-          const auto read = from.template read<together, false>(line, k + d);
+          const auto read = from.template read<together, false>(line, k + d, further);
           MATHDX_UNROLL
           for (int j = 0; j < together; ++j) at[i + j][d] = summand(read.values[j]);
         }

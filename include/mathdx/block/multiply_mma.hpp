@@ -65,8 +65,8 @@ MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
 template <math_plan Math, mma_loads Loads, int Groups, bool IsA, class Operand>
 MATHDX_DEVICE auto load_lines(const Operand& from, int line, int further, int k, unsigned lane) {
   constexpr bool overhangs = (IsA ? Math.tiles.rows : Math.tiles.cols).covered() > Operand::lines;
-  if constexpr (Loads == mma_loads::fastest && may_use_ldmatrix<Operand>()) {
-    return load_by_ldmatrix<Math.mma, Groups, IsA, overhangs>(from, line, further, k, lane);
+  if constexpr ((Loads == mma_loads::fastest || Loads == mma_loads::half) && may_use_ldmatrix<Operand>()) {
+    return load_by_ldmatrix<Math.mma, Groups, IsA, overhangs, Loads == mma_loads::half>(from, line, further, k, lane);
   } else {
     return load_by_value<Math.mma, Groups, overhangs, Loads>(from, line, further, k, lane);
   }
@@ -118,6 +118,9 @@ MATHDX_DEVICE void multiply_mma(Sum* sums, const A& a, const B& b, unsigned thre
 #pragma unroll least_unrolled
       for (int k = Begin; k < end; k += step) mma_step<Math, mma_loads::by_value>(sums, a, b, k, thread);
     }
+  }
+  if constexpr ((Math.size.k - end) * Math.formats.b.bytes() == max_vector_bytes && may_use_ldmatrix<B>()) {
+    if (allows_ldmatrix(a) && allows_ldmatrix(b)) return mma_step<Math, mma_loads::half>(sums, a, b, end, thread);
   }
   if constexpr (end < Math.size.k) mma_step<Math, mma_loads::partial>(sums, a, b, end, thread);
 }

@@ -79,16 +79,47 @@ MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
   });
 }
 
-// Four lanes hold only 16 bytes of a row of 16-bit values, half of what global memory moves at a time.
+// A warp's store would cover only 16 bytes of a line of 16-bit values, half of what global memory moves at a time.
+// So neighbouring lanes trade pairs of values, and each stores a run of this length.
+template <class Tensor>
+inline constexpr int traded_run = Tensor::layout_type::order == row_major ? 4 : 2;
+
 template <class Layout, class Tensor>
 inline constexpr bool trades_pairs =
-    Tensor::layout_type::global && Tensor::layout_type::order == row_major && format_stored<Tensor>.bytes() == 2 &&
-    !format_stored<Tensor>.complex && Layout::tiles.rows.step == 8 && Layout::tiles.cols.blocks % 2 == 0 &&
-    !Layout::tiles.overhangs() && Tensor::layout_type::may_have_runs(4);
+    Tensor::layout_type::global && format_stored<Tensor>.bytes() == 2 && !format_stored<Tensor>.complex &&
+    Layout::tiles.rows.step == 8 && (Tensor::layout_type::order == col_major || Layout::tiles.cols.blocks % 2 == 0) &&
+    !Layout::tiles.overhangs() && Tensor::layout_type::may_have_runs(traded_run<Tensor>);
 
-// So of two neighbouring blocks of columns, even lanes store the first and odd lanes the second.
+template <class Tensor, class Value>
+MATHDX_DEVICE unsigned packed_pair(Value value_at, int index) {
+  return same_bits<unsigned>(
+      narrow_run<format_stored<Tensor>, 2>([&](int nth) MATHDX_LAMBDA { return value_at(index + nth); }));
+}
+
+// Of a block's two halves, lanes with an even row store the upper and the others the lower.
 template <class Layout, class Tensor, class Value>
-MATHDX_DEVICE void write_traded_pairs(const Tensor& t, Value value_at) {
+MATHDX_DEVICE void write_traded_columns(const Tensor& t, Value value_at) {
+  const position first = Layout::origin();
+  const bool odd = (first.row & 1) != 0;
+  const auto own = shifted(t, first.row + (odd ? 7 : 0), first.col);
+  MATHDX_UNROLL
+  for (int j = 0; j < Layout::col_values; j += 2) {
+    MATHDX_UNROLL
+    for (int i = 0; i < Layout::row_values; i += 2) {
+      const unsigned top = packed_pair<Tensor>(value_at, Layout::index(i, j));
+      const unsigned bottom = packed_pair<Tensor>(value_at, Layout::index(i + 1, j));
+      const unsigned traded = __shfl_xor_sync(all_lanes, odd ? top : bottom, 4);
+      const unsigned upper = odd ? traded : top;
+      const unsigned lower = odd ? bottom : traded;
+      store_aligned(address_of<2>(own, Layout::row_offset(i), 4 * j), (upper & 0xffff) | lower << 16);
+      store_aligned(address_of<2>(own, Layout::row_offset(i), 4 * j + 1), upper >> 16 | (lower & 0xffff0000));
+    }
+  }
+}
+
+// Of two neighbouring blocks of columns, even lanes store the first and odd lanes the second.
+template <class Layout, class Tensor, class Value>
+MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at) {
   const position first = Layout::origin();
   const bool odd = (Layout::threads::rank() & 1) != 0;
   const auto own = shifted(t, first.row, first.col + (odd ? 6 : 0));
@@ -96,12 +127,8 @@ MATHDX_DEVICE void write_traded_pairs(const Tensor& t, Value value_at) {
   for (int i = 0; i < Layout::row_values; ++i) {
     MATHDX_UNROLL
     for (int j = 0; j < Layout::col_values; j += 4) {
-      const auto pair = [&](int index) MATHDX_LAMBDA {
-        return same_bits<unsigned>(
-            narrow_run<format_stored<Tensor>, 2>([&](int nth) MATHDX_LAMBDA { return value_at(index + nth); }));
-      };
-      const unsigned left = pair(Layout::index(i, j));
-      const unsigned right = pair(Layout::index(i, j + 2));
+      const unsigned left = packed_pair<Tensor>(value_at, Layout::index(i, j));
+      const unsigned right = packed_pair<Tensor>(value_at, Layout::index(i, j + 2));
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
       const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
       store_aligned(address_of<4>(own, Layout::row_offset(i), 4 * j), words);
@@ -118,7 +145,13 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
   } else {
     const own_view<Layout, Tensor> own(t);
     if constexpr (trades_pairs<Layout, Tensor>) {
-      if (is_whole(t) && has_runs<4>(t, alignment)) return write_traded_pairs<Layout>(t, value_at);
+      if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) {
+        if constexpr (runs::order == row_major) {
+          return write_traded_rows<Layout>(t, value_at);
+        } else {
+          return write_traded_columns<Layout>(t, value_at);
+        }
+      }
     } else if constexpr (runs::length > 1) {
       if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
         return for_each_value<Layout, true, runs::order, runs::length>(

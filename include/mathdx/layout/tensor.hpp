@@ -115,11 +115,13 @@ MATHDX_HOST_DEVICE auto* address_of(const Tensor& t, int row, int col) {
   }
 }
 
-// The same layout from (row, col) on, which in a swizzled one must be on whole periods. A window's edge does not move.
+// The same layout from (row, col) on, which in a swizzled one must be on whole periods.
 template <class Tensor>
 MATHDX_HOST_DEVICE auto shifted(const Tensor& t, int row, int col) {
   using moved = tensor<typename Tensor::element_type, typename Tensor::layout_type, Tensor::conjugated>;
-  return moved(address_of(t, row, col), t.layout());
+  auto layout = t.layout();
+  if constexpr (Tensor::layout_type::bounded) layout.inside = {layout.inside.rows - row, layout.inside.cols - col};
+  return moved(address_of(t, row, col), layout);
 }
 
 // How many elements along the tensor's order one access can always move.
