@@ -76,9 +76,7 @@ u64 heap_free(warp& by, u32 lane, const arguments& given) {
     fail(by, lane, "out-of-bounds", "free() of " + describe_address(given[0]));
   }
   release(*found);
-  for (block& member : by.home->group->blocks) {
-    for (warp& each : member.warps) each.last_allocation = {};
-  }
+  by.last_allocation = {};
   return 0;
 }
 

@@ -28,7 +28,6 @@ void warp::start(block& owner, u32 warp_index) {
   agent = (owner.rank * agents::per_block) + index;
   known.reset(owner.grid->shape.cluster.count());
   tick();
-  last_allocation = {};
   wgmma_group_of.clear();
 
   const u64 register_bytes = align_up(code->register_bytes, cache_line);
@@ -70,6 +69,7 @@ bool warp::select_path() {
 
 bool warp::take_turn() {
   wake(wait::turn);
+  last_allocation = {};  // another warp may have freed it
   jumps_left = jumps_per_turn;
   const instruction* const instructions = code->code.data();
   bool ran = false;

@@ -185,10 +185,28 @@ __global__ void neighbour_has_exited(bool faulty, int* data) {
   if (!faulty) sync_cluster();
 }
 
+// RUN: %{fault} mbarrier_not_initialised | FileCheck %s --check-prefix=NO-MBARRIER
+// NO-MBARRIER: no mbarrier is initialised at {{.*}} [mbarrier]
+__global__ void mbarrier_not_initialised(bool faulty, int* data) {
+  __shared__ staged box;
+  if (!faulty) box.start_load(data, 256);
+  box.wait(0);
+}
+
+// RUN: %{fault} no_tensor_map | FileCheck %s --check-prefix=NO-MAP
+// NO-MAP: not an encoded tensor map of 1 dimensions [tensor-map]
+__global__ void no_tensor_map(bool faulty, int* data) {
+  __shared__ product step;
+  if (!faulty) return;
+  asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {0}], [%1];" ::"l"(data),
+               "r"(shared(&step)));
+}
+
 int main(int /*count*/, char** arguments) {
-  return run_cases(arguments[1],
-                   {FAULT(copy_without_wait), FAULT(bulk_load_without_wait, 1), FAULT(wrong_byte_count, 1),
-                    FAULT(exit_during_load, 1), FAULT(store_without_fence), FAULT(overwrite_during_store),
-                    FAULT(wgmma_without_fence, 128), FAULT(overwrite_during_wgmma, 128), FAULT(sums_before_wait, 128),
-                    FAULT(neighbour_has_exited, 32, 2, 2)});
+  return run_cases(
+      arguments[1],
+      {FAULT(copy_without_wait), FAULT(bulk_load_without_wait, 1), FAULT(wrong_byte_count, 1),
+       FAULT(exit_during_load, 1), FAULT(store_without_fence), FAULT(overwrite_during_store),
+       FAULT(wgmma_without_fence, 128), FAULT(overwrite_during_wgmma, 128), FAULT(sums_before_wait, 128),
+       FAULT(neighbour_has_exited, 32, 2, 2), FAULT(mbarrier_not_initialised, 1), FAULT(no_tensor_map, 1)});
 }

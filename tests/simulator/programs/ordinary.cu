@@ -228,7 +228,19 @@ void check_variables_and_calls() {
   assert(out[8] == 13);
 }
 
+// Clang has no managed variables.
+#ifdef __NVCC__
+__managed__ int shared_with_host = 20;
+__global__ void double_it() { shared_with_host *= 2; }
+#endif
+
 int main() {
+#ifdef __NVCC__
+  ++shared_with_host;
+  double_it<<<1, 1>>>();
+  finish();
+  assert(shared_with_host == 42);
+#endif
   check_shuffles_and_votes();
   check_atomics();
   check_wide_integers();

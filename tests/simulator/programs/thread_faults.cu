@@ -136,10 +136,18 @@ __global__ void labelled_trap(bool faulty, int* data) {
   data[threadIdx.x] = 1;
 }
 
+// RUN: %{fault} wild_call | FileCheck %s --check-prefix=WILD-CALL
+// WILD-CALL: which is no device function [bad-call]
+__global__ void wild_call(bool faulty, int* data) {
+  using function = void (*)(int*);
+  const volatile function target = faulty ? reinterpret_cast<function>(data) : [](int* to) { to[threadIdx.x] = 1; };
+  target(data);
+}
+
 int main(int /*count*/, char** arguments) {
   return run_cases(arguments[1],
                    {FAULT(global_overflow, 64, 2), FAULT(null_pointer), FAULT(misaligned), FAULT(shared_overflow),
                     FAULT(local_overflow), FAULT(uninitialized), FAULT(read_after_write), FAULT(write_after_read),
                     FAULT(lockstep, 32), FAULT(divergent_barrier), FAULT(short_barrier), FAULT(wrong_mask),
-                    FAULT(endless_poll, 1, 2), FAULT(failed_assertion), FAULT(labelled_trap)});
+                    FAULT(endless_poll, 1, 2), FAULT(failed_assertion), FAULT(labelled_trap), FAULT(wild_call)});
 }
