@@ -13,6 +13,8 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include "link/user_lines.hpp"
+
 namespace mathdx::plugin {
 namespace {
 
@@ -94,6 +96,7 @@ struct link_pass : llvm::PassInfoMixin<link_pass> {
 void add_link_pass(llvm::PassBuilder& builder) {
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) { passes.addPass(link_pass()); });
+  add_user_lines_pass(builder);
 }
 
 }  // namespace mathdx::plugin

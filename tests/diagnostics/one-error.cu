@@ -23,6 +23,11 @@
 [[mathdx::matmul(mm, base, {.size = {unheard_of, 8, 8}})]] __global__ void name(float* p) USES
 // expected-error@+1 {{expected expression}}
 [[mathdx::matmul(mm, base, {.size = })]] __global__ void grammar(float* p) USES
+// expected-error@+1 {{an attribute list cannot appear here}}
+static [[mathdx::matmul(mm, small)]] __global__ void misplaced(float* p) USES
+static_assert(matmul_of<misplaced>::m == 32);
+// expected-error@+1 {{attribute cannot be applied to types}}
+__global__ void [[mathdx::matmul(mm, small)]] on_type(float* p) USES
 
 template <auto Kernel>
 status starts(float* p) {
