@@ -22,6 +22,7 @@ class Copy:
     new: str
     compiler: str = ""  # the tag of the diagnostic, if there must be one
     simulator: str = ""  # the tag of the report; none for a copy that must run well
+    at: str = ""  # a part of the line that the report must name
     compiles: bool = True
 
 
@@ -33,7 +34,7 @@ STORE_TILE = "acc.store(tile.c());"
 
 # fmt: off
 COPIES = [
-    Copy("no_wait", "batched", "copy_wait();", "", "missing-wait", "missing-wait"),
+    Copy("no_wait", "batched", "copy_wait();", "", "missing-wait", "missing-wait", at=EXECUTE),
     Copy("barrier_for_wait", "batched", "copy_wait();", "__syncthreads();", "missing-wait", "missing-wait"),
     Copy("no_copy", "batched", COPY_B, "", simulator="uninitialized"),
     Copy("early_refill", "batched", EXECUTE, EXECUTE + COPY_B, "missing-barrier", "missing-wait"),
@@ -50,12 +51,12 @@ COPIES = [
          "launch-bounds", compiles=False),
     Copy("misspelt_key", "batched", ".precision", ".precison", "unknown-key", compiles=False),
     Copy("tile_too_large", "batched", "{32, 16, 64}", "{32, 16, 6400}", "shared-memory", compiles=False),
-    Copy("result_copied_early", "leading_dimensions", "__syncthreads();", "", simulator="race"),
+    Copy("result_copied_early", "leading_dimensions", "__syncthreads();", "", simulator="race", at="copy(sc, gc)"),
     Copy("c_not_loaded", "leading_dimensions", "copy(gc, sc);", "", simulator="uninitialized"),
     Copy("short_leading_dimension", "leading_dimensions", "c.data(), ld)", "c.data(), 8)", simulator="trap"),
     Copy("misaligned_output", "own_partitioning", "a.data(), packed.data())",
          "a.data(), (double*)((char*)packed.data() + 4))", simulator="misaligned"),
-    Copy("no_warp_sync", "several_products", "first.sync();", "", simulator="race"),
+    Copy("no_warp_sync", "several_products", "first.sync();", "", simulator="race", at="second.execute"),
     Copy("no_batch_guard", "several_products", "if (i >= count) return;", "", simulator="out-of-bounds"),
     Copy("no_index_guard", "own_partitioning", "acc.is_index_in_bounds(i) &&", "", simulator="out-of-bounds"),
     Copy("barrier_in_epilogue", "linear", STORE_TILE, f"__syncthreads(); {STORE_TILE}",
@@ -106,8 +107,10 @@ def problem_with(copy: Copy, diagnostics: str, program: Path) -> str:
     status, output = run("mathdx-sim", "--timeout", "5", program, copy.name)
     if not copy.simulator:
         return "" if status == 0 else output
-    named = f"[{copy.simulator}]" in output and f"/{copy.name}.cu:" in output
-    return "" if status == CHECK_FAILED and named else f"no '{copy.simulator}' at a line of the copy:\n{output}"
+    place = re.search(rf"^ +at (.*/{copy.name}\.cu):(\d+): ", output, re.MULTILINE)
+    line = Path(place[1]).read_text().splitlines()[int(place[2]) - 1] if place else None
+    named = f"[{copy.simulator}]" in output and line is not None and copy.at in line
+    return "" if status == CHECK_FAILED and named else f"no '{copy.simulator}' at the expected line:\n{output}"
 
 
 def main() -> int:

@@ -52,7 +52,7 @@ loaded_module& load(binary& file) {
     require(std::ranges::any_of(file.images, gpu_would_run), cudaErrorNoKernelImageForDevice);
     throw refusal{
         format("the program has machine code for sm_%u but no PTX; compile with --cuda-include-ptx=all "
-               "(nvcc: -gencode arch=compute_%u,code=compute_%u)",
+               "(nvcc: -gencode arch=compute_%u,code=compute_%u), and without relocatable device code",
                arch, arch, arch)};
   }
   file.loaded = std::make_unique<loaded_module>(image->text());
