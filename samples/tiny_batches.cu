@@ -1,4 +1,4 @@
-// Batches of tiny products, by one thread or one warp each. The kernels are in tiny_batches.hpp.
+// Batches of tiny products, by one thread, one warp or one block each. The kernels are in tiny_batches.hpp.
 #include <cuda_fp16.h>
 
 #include "self_check.hpp"
@@ -29,5 +29,5 @@ int check_batch(int count) {
 int main() {
   using mathdx::complex;
   return check_batch<__half, double, 4>(150) | check_batch<float, double, 8>(70) | check_batch<double, double, 16>(9) |
-         check_batch<__half, double, 24>(9) | check_batch<complex<float>, complex<double>, 8>(9);
+         check_batch<__half, double, 24>(9) | check_batch<complex<float>, complex<double>, 24>(3);
 }

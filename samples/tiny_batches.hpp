@@ -25,7 +25,8 @@ constexpr descriptor square{.size = {N, N, N},
 template <class T, int N, int Threads>
 [[mathdx::matmul(mm, square<T, N>, {.block_size = Threads, .execution = per_thread, .shared = shared_none})]]
 __global__ void by_threads(const T* a, const T* b, T* c, long long count) {
-  constexpr int stride = N * N + 16 / sizeof(T);  // padded, so that neighbouring threads use different banks
+  // Padding puts neighbouring threads in different banks, but it slows the copies of rows under 128 bytes.
+  constexpr int stride = N * N + (N * N * sizeof(T) < 128 ? 0 : 16 / sizeof(T));
   constexpr auto staged = make_layout<Threads, N * N, row_major, stride>();
   __shared__ __align__(16) T sa[Threads * stride];
   __shared__ __align__(16) T sb[Threads * stride];
@@ -39,9 +40,13 @@ __global__ void by_threads(const T* a, const T* b, T* c, long long count) {
   copy(make_tensor(sa, staged), part_of(c));
 }
 
+// The suggested layouts cut lines at powers of two, so other sizes copy faster into packed ones.
+template <int N>
+constexpr descriptor layouts = (N & (N - 1)) == 0 ? descriptor{} : descriptor{.leading_dimension = {N, N, N}};
+
 // A warp, or a block, for each product.
 template <class T, int N, execution_scope Group, int Threads>
-[[mathdx::matmul(mm, square<T, N>, {.block_size = Threads, .execution = Group})]]
+[[mathdx::matmul(mm, square<T, N>, layouts<N>, {.block_size = Threads, .execution = Group})]]
 __global__ void by_groups(const T* a, const T* b, T* c, long long count) {
   const long long i = static_cast<long long>(blockIdx.x) * mm.products_per_block + mm.product_index();
   if (i >= count) return;
@@ -50,10 +55,15 @@ __global__ void by_groups(const T* a, const T* b, T* c, long long count) {
   mm.copy(make_tensor(b + i * N * N, mm.get_layout_gmem_b()), sb);
   mm.copy_wait();
   const auto acc = mm.execute(sa, sb);
-  mm.sync();
-  acc.store(sa);  // C leaves through A's place, in whole lines
-  mm.sync();
-  mm.copy(sa, make_tensor(c + i * N * N, mm.get_layout_gmem_c()));
+  const auto gc = make_tensor(c + i * N * N, mm.get_layout_gmem_c());
+  if constexpr (sizeof(T) >= 8) {
+    acc.store(gc);
+  } else {  // narrower values leave through A's place, in whole lines
+    mm.sync();
+    acc.store(sa);
+    mm.sync();
+    mm.copy(sa, gc);
+  }
 }
 
 template <auto Kernel, class T>
@@ -68,6 +78,8 @@ status multiply_batch(const T* a, const T* b, T* c, long long count) {
   constexpr int bytes = N * N * sizeof(T);
   if constexpr (bytes <= 256) {
     return launch_batch<by_threads<T, N, (bytes > 64 ? 64 : 128)>>(a, b, c, count);
+  } else if constexpr (bytes > 4096) {
+    return launch_batch<by_groups<T, N, per_block, 64>>(a, b, c, count);
   } else {
     return launch_batch<by_groups<T, N, per_warp, (bytes > 2048 ? 64 : 128)>>(a, b, c, count);
   }

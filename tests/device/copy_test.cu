@@ -179,6 +179,49 @@ DEVICE_TEST(get_tile, edges_inside_a_vector_of_halves) {
   check_tiled<tile, __half>({70, 37, 45}, {45, 47, 37});
 }
 
+DEVICE_TEST(get_tile, of_matrices_in_the_other_arrangement) {
+  constexpr descriptor tile = merge(half_tile, descriptor{.size = {64, 32, 32}});
+  constexpr mnk<int> size{72, 40, 48};
+  const tile_problem p(merge(tile, descriptor{.size = size, .arrangement = {col_major, row_major, col_major}}));
+  launch_tiled<tile>(view_of<const __half>(p.a), view_of<const __half>(p.b), view_of<float>(p.c), size, 2.F);
+  p.expect_gemm(1, 2);
+}
+
+[[mathdx::matmul(mm, half_tile, {.block_size = 32, .execution = per_warp, .shared = shared_none})]]
+__global__ void on_windows(matrix_view<const __half> a, matrix_view<const __half> b, matrix_view<float> c) {
+  mm.execute(2, get_tile(a, mm.a_dim, blockIdx.x, 0), get_tile(b, mm.b_dim, 0, 0), 3,
+             get_tile(c, mm.c_dim, blockIdx.x, 0), [](__half x) { return __half2float(x) + 1; });
+}
+
+// The functor does not map zero to zero, so it would show if it saw the zeros past the edge.
+DEVICE_TEST(get_tile, as_operands_of_a_warp) {
+  const tile_problem p(merge(half_tile, descriptor{.size = {30, 21, 33}}));
+  expect_ok(
+      launch<on_windows>({.grid = 2}, view_of<const __half>(p.a), view_of<const __half>(p.b), view_of<float>(p.c)));
+  const host_matrix loaded = p.a.values().map([](number x, position) { return x + 1; });
+  p.c.expect_matches(support::axpby(2, multiply(loaded, p.b.values()), 3, p.c.values()));
+}
+
+[[mathdx::matmul(mm, float_tile, {.size = {3, 3, 3}, .block_size = 32, .execution = per_thread})]]
+__global__ void on_arrays(const float* a, const float* b, float* c) {
+  constexpr int size = 9;
+  const int start = mm.product_index() * size;
+  float own_a[size];
+  float own_b[size];
+  float own_c[size];
+  mm.copy(make_tensor(a + start, mm.get_layout_gmem_a()), make_tensor(own_a, mm.get_layout_smem_a()));
+  mm.copy(make_tensor(b + start, mm.get_layout_gmem_b()), make_tensor(own_b, mm.get_layout_smem_b()));
+  mm.copy_wait();
+  mm.execute(1, own_a, own_b, 0, own_c);
+  mm.copy(make_tensor(own_c, mm.get_layout_smem_c()), make_tensor(c + start, mm.get_layout_gmem_c()));
+}
+
+DEVICE_TEST(tensor, on_a_threads_own_arrays) {
+  const tile_problem p(matmul_of<on_arrays>::description, 32);
+  expect_ok(launch<on_arrays>({}, p.a.data<float>(), p.b.data<float>(), p.c.data<float>()));
+  p.expect_gemm(1, 0);
+}
+
 DEVICE_TEST(get_tile, offsets_past_32_bits) {
   if (support::on_simulator()) return support::skip("needs 8 GiB and billions of stores");
   constexpr mnk<int> size{32769, 65536, 16};

@@ -219,16 +219,31 @@ MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alph
     using wide = value_type<scaling_format<T, typename Tensor::value_type, Alpha, Beta>()>;
     if (!Layout::is_thread_active()) return;
     Layout::threads::finish_stores();
-    fragment<wide, Layout> blended;
-    MATHDX_UNROLL
-    for (int i = 0; i < Layout::size; ++i) blended[i] = scaled<wide>(alpha, sums[i]);
-    if (!is_zero(beta)) {
-      read_values<Layout>(t, [&](int i, auto x) MATHDX_LAMBDA {
-        blended[i] = add_scaled(blended[i], beta, apply_functor<Load, typename Tensor::value_type>(load, x));
-      });
+    const auto add_c = [&](wide sum, auto x) MATHDX_LAMBDA {
+      return add_scaled(sum, beta, apply_functor<Load, typename Tensor::value_type>(load, x));
+    };
+    const auto finish = [&](wide sum) MATHDX_LAMBDA { return apply_functor<Store, wide>(store, as_element(sum)); };
+    if constexpr (sizeof(wide) == sizeof(T)) {
+      fragment<wide, Layout> blended;
+      MATHDX_UNROLL
+      for (int i = 0; i < Layout::size; ++i) blended[i] = scaled<wide>(alpha, sums[i]);
+      if (!is_zero(beta))
+        read_values<Layout>(t, [&](int i, auto x) MATHDX_LAMBDA { blended[i] = add_c(blended[i], x); });
+      write_values<Layout>(t, [&](int i) MATHDX_LAMBDA { return finish(blended[i]); });
+    } else {
+      // Each is narrowed at once: a tile of wider values would not fit the registers.
+      constexpr format stored = format_stored<Tensor>;
+      run<stored, Layout::size> done{};
+      if (is_zero(beta)) {
+        MATHDX_UNROLL
+        for (int i = 0; i < Layout::size; ++i) done.values[i] = narrow<stored>(finish(scaled<wide>(alpha, sums[i])));
+      } else {
+        read_values<Layout>(t, [&](int i, auto x) MATHDX_LAMBDA {
+          done.values[i] = narrow<stored>(finish(add_c(scaled<wide>(alpha, sums[i]), x)));
+        });
+      }
+      write_values<Layout>(t, [&](int i) MATHDX_LAMBDA { return done.values[i]; });
     }
-    write_values<Layout>(
-        t, [&](int i) MATHDX_LAMBDA { return apply_functor<Store, wide>(store, as_element(blended[i])); });
   }
 }
 
