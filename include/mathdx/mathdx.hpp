@@ -9,4 +9,6 @@
 #include <mathdx/host/launch.hpp>
 #include <mathdx/host/matrix.hpp>
 #include <mathdx/matmul.hpp>
+#include <mathdx/numeric/fast_math.hpp>
+#include <mathdx/pipeline/queue.hpp>
 #include <mathdx/pipeline/runner.hpp>

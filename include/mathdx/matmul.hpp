@@ -12,6 +12,8 @@ namespace detail {
 
 template <class MM>
 struct pipeline_runner;
+template <class MM, operand Which>
+struct queue_maker;
 
 template <int Index, descriptor... Ds>
 struct matmul;
@@ -94,6 +96,15 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
     return executor<matmul>::template run<true>(args...);
   }
 
+  template <class... Source>
+  static MATHDX_DEVICE auto queue_a(const Source&... source) {
+    return queue_maker<matmul, operand::a>::make(source...);
+  }
+  template <class... Source>
+  static MATHDX_DEVICE auto queue_b(const Source&... source) {
+    return queue_maker<matmul, operand::b>::make(source...);
+  }
+
   template <class Pipeline, class Epilogue, class... Functors>
   static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, Epilogue&& epilogue, const Functors&... functors) {
     pipeline_runner<matmul>::for_each_tile(pipeline, epilogue, functors...);
@@ -103,6 +114,18 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
     return pipeline_runner<matmul>::get_tile(pipeline, where...);
   }
 };
+
+// The first statement of an annotated kernel. `launch` lets a pipeline's blocks start while the kernel before it in
+// the stream is still ending, which hides the launch; this waits until that one's writes are visible.
+template <class MM>
+MATHDX_DEVICE void enter(MM /*mm*/) {
+  if constexpr (requires { MM::planned.detail.tma; } && device_pass) {
+    if constexpr (MM::planned.detail.tma) {
+      ptx::let_later_grids_start();
+      ptx::wait_for_earlier_grids();
+    }
+  }
+}
 
 // The body of a bodyless __device__ function, or of a bodyless kernel.
 template <class MM, class First, class... Rest>

@@ -77,6 +77,10 @@ __device__ unsigned to_bf16x2(float low, float high);
 __device__ std::uint16_t to_e4m3x2(float low, float high);
 __device__ std::uint16_t to_e5m2x2(float low, float high);
 
+// Approximations: tanh from sm_75.
+__device__ float ex2(float x);
+__device__ float tanh(float x);
+
 // Each ends the kernel at a label that names the mistake, which mathdx-sim prints. A call to printf or assert
 // would make ptxas serialise every WGMMA in the kernel.
 __device__ void trap_too_few_threads();

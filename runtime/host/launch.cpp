@@ -41,17 +41,25 @@ status prepare_inputs(const kernel_facts& kernel, const planned_product& product
     // An empty matrix has no map, and only a tile order of the user's own would load from it.
     p.direct_inputs = !is_empty(input.direct.view);
     if (product.planned.detail.tma)
-      MATHDX_TRY(map_input(kernel.device, input, stage, i == 0 ? p.work.cluster.n : p.work.cluster.m));
+      MATHDX_TRY(map_input(kernel.device, input, stage, i == 0 ? p.work.cluster.n : p.work.cluster.m, p.readings[i]));
   }
   return {};
 }
 
-status prepare_source(const kernel_facts& kernel, const argument& source, workspace& memory) {
-  input_state& input = *source.stream;
-  const stage_format stage{source.stage, source.stage_kind};
-  input.direct = input.given;
-  if (!is_direct(input.given, stage, kernel.sm)) MATHDX_TRY(repack_input(input, stage, source.repack.a, memory));
-  return kernel.sm == sm_90a ? map_input(kernel.device, input, stage, 1) : status{};
+status prepare_source(const kernel_facts& kernel, const argument& given, workspace& memory) {
+  source_state& source = *given.source;
+  const stage_format stage{given.stage, given.stage_kind};
+  source.input.direct = source.input.given;
+  source.prepared = true;
+  if (is_empty(source.input.given.view)) {
+    // TMA needs a map even to load zeros.
+    char* unread = nullptr;
+    MATHDX_TRY(memory.take(max_vector_bytes, unread));
+    source.input.direct = {{unread, 1, 1, stage.layout.order}, stage.kind};
+  } else if (!is_direct(source.input.given, stage, kernel.sm)) {
+    MATHDX_TRY(repack_input(source.input, stage, given.repack.a, memory));
+  }
+  return kernel.sm == sm_90a ? map_input(kernel.device, source.input, stage, 1, source.reading) : status{};
 }
 
 // One launch, from its checks to its start.
@@ -66,8 +74,8 @@ class launcher {
     for (int i = 0; i < count; ++i) {
       const argument& each = arguments[i];
       if (each.is_matrix) MATHDX_TRY(check_matrix(each.matrix, "argument " + std::to_string(i + 1)));
-      if (each.stream != nullptr)
-        MATHDX_TRY(check_tiled_matrix(each.stream->given, "argument " + std::to_string(i + 1)));
+      if (each.source != nullptr)
+        MATHDX_TRY(check_tiled_matrix(each.source->input.given, "argument " + std::to_string(i + 1)));
       if (each.pipeline == nullptr) continue;
       const planned_product* product = nullptr;
       MATHDX_TRY(find_product(kernel_, pipelines_++, product));
@@ -86,7 +94,7 @@ class launcher {
     }
     int nth = 0;
     for (int i = 0; i < count; ++i) {
-      if (arguments[i].stream != nullptr && memory != nullptr)
+      if (arguments[i].source != nullptr && memory != nullptr)
         MATHDX_TRY(prepare_source(kernel_, arguments[i], *memory));
       if (arguments[i].pipeline != nullptr) MATHDX_TRY(prepare_one(arguments[i], nth++, memory));
     }
@@ -95,10 +103,18 @@ class launcher {
 
   status start(void** addresses) const {
     if (shape_.grid.x == 0 || shape_.grid.y == 0 || shape_.grid.z == 0) return {};
-    cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension, .pad = {}, .val = {}};
-    cluster.val.clusterDim = {cluster_, 1, 1};
-    const cudaLaunchConfig_t native{shape_.grid,    shape_.block, shape_.shared_bytes,
-                                    config_.stream, &cluster,     cluster_ > 1 ? 1U : 0U};
+    cudaLaunchAttribute attributes[2]{};
+    unsigned count = 0;
+    if (cluster_ > 1) {
+      attributes[count].id = cudaLaunchAttributeClusterDimension;
+      attributes[count++].val.clusterDim = {cluster_, 1, 1};
+    }
+    // Such a kernel begins by waiting for the one before it; see `enter`.
+    if (kernel_.sm == sm_90a && !kernel_.pipelined.empty()) {
+      attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+    }
+    const cudaLaunchConfig_t native{shape_.grid, shape_.block, shape_.shared_bytes, config_.stream, attributes, count};
     return from_cuda(cudaLaunchKernelExC(&native, kernel_.function, addresses), "launch the kernel");
   }
 

@@ -10,7 +10,6 @@
 namespace mathdx::detail {
 namespace {
 
-constexpr int max_box_lines = 256;
 constexpr int cache_line_bytes = 128;
 
 // TMA counts the parts of a complex value as elements.
@@ -75,15 +74,6 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
   return {};
 }
 
-// The tallest box of which each sharer can load as many; zero if there is none.
-int box_lines_for(const swizzle& layout, int sharers) {
-  if (layout.lines() % (8 * sharers) != 0) return 0;
-  const int share = layout.lines() / sharers;
-  int lines = lesser(share, max_box_lines);
-  while (share % lines != 0) lines -= 8;
-  return lines;
-}
-
 }  // namespace
 
 bool is_direct(const raw_matrix& matrix, const stage_format& stage, architecture sm) {
@@ -127,11 +117,14 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
   return {};
 }
 
-status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers) {
-  input.sharers = box_lines_for(stage.layout, sharers) > 0 ? sharers : 1;
-  input.box_lines = box_lines_for(stage.layout, input.sharers);
+status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers,
+                 tma_reading& reading) {
+  const int boxes = boxes_in(stage.layout);
+  const int lines = stage.layout.lines();
+  if (lines % (8 * boxes * sharers) != 0) sharers = 1;
+  reading = {is_batched(input.direct.view) ? -1 : 0, sharers > 1 ? lines / sharers : 0};
   if (is_empty(input.direct.view)) return {};
-  return encode(device, input.map, input.direct, stage, input.box_lines);
+  return encode(device, input.map, input.direct, stage, lines / sharers / boxes);
 }
 
 status map_output(const device_facts& device, pipeline_state& pipeline, const planned_product& product) {

@@ -17,7 +17,8 @@ bool is_direct(const raw_matrix& matrix, const stage_format& stage, architecture
 status repack_input(input_state& input, const stage_format& stage, const void* repack_kernel, workspace& memory);
 
 // Up to `sharers` blocks of a cluster will load the same tiles of the direct matrix.
-status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers);
+status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers,
+                 tma_reading& reading);
 
 // Leaves `direct_c` false where the kernel has to store element by element.
 status map_output(const device_facts& device, pipeline_state& pipeline, const planned_product& product);

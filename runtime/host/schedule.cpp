@@ -1,7 +1,9 @@
 #include "schedule.hpp"
 
+#include <atomic>
 #include <climits>
 #include <cmath>
+#include <random>
 
 #include "failure.hpp"
 #include "validate.hpp"
@@ -12,8 +14,8 @@ namespace {
 // A rough model of one multiprocessor of an H100, in clock cycles. It only has to rank the choices.
 constexpr double load_bytes_per_cycle = 40;
 constexpr double partial_sum_bytes_per_cycle = 40;
-constexpr double split_launch_cycles = 5000;  // clearing the counters
-constexpr double split_unit_cycles = 3000;    // a fence, an atomic and refilling the stages
+
+constexpr double split_unit_cycles = 4000;  // fences and atomics
 constexpr int max_suggested_splits = 32;
 
 double step_cycles(const planned_product& product) {
@@ -57,9 +59,9 @@ void choose_splits(const schedule_request& request, int steps, candidate& c) {
   }
   const long long tail = c.count % c.workers;
   // A gain that is within the model's error is not worth a workspace.
-  double best = 0.96 * c.cycles;
+  double best = 0.99 * c.cycles;
   for (int splits = 2; tail > 0 && splits <= lesser(steps / 2, max_suggested_splits); ++splits) {
-    const double cycles = waves(c.count - tail) * steps * step + split_launch_cycles + splits * exchange +
+    const double cycles = waves(c.count - tail) * steps * step + splits * exchange +
                           waves(tail * splits) * (ceil_div(steps, splits) * step + split_unit_cycles + exchange);
     if (cycles >= best) continue;
     best = c.cycles = cycles;
@@ -143,10 +145,14 @@ status plan_work(const schedule_request& request, pipeline_state& pipeline, int&
   work.tiles = {static_cast<int>(best.tiles.m), static_cast<int>(best.tiles.n)};
   const matrix_view<char>& a = pipeline.inputs[0].given.view;
   work.batches = static_cast<int>(a.row_offsets != nullptr ? a.group_count : batches_of(pipeline));
+  work.size = {static_cast<int>(a.rows), static_cast<int>(pipeline.inputs[1].given.view.cols)};
+  work.row_offsets = a.row_offsets;
   work.band = choose_band(best, p.detail.shared);
   work.whole_units = static_cast<int>(best.whole);
   work.units = static_cast<int>(best.whole + (best.count - best.whole) * best.splits);
   work.splits = best.splits;
+  work.split_tiles = static_cast<int>(best.count - best.whole);
+  work.part_steps = work.steps / work.splits;
   blocks = clamped(work.units, 1, best.workers) * best.cluster.m * best.cluster.n;
   return {};
 }
@@ -155,10 +161,12 @@ status reserve_partial_sums(const planned_product& product, work_order& work, wo
   const auto parts = static_cast<std::size_t>(work.units - work.whole_units) * work.cluster.m * work.cluster.n;
   if (parts == 0) return {};
   const std::size_t sum_bytes = parts * static_cast<std::size_t>(partial_sum_bytes(product));
-  const std::size_t counter_bytes = parts / work.splits * sizeof(unsigned);
-  MATHDX_TRY(memory.take(sum_bytes + counter_bytes, work.partial_sums));
-  work.arrivals = reinterpret_cast<unsigned*>(work.partial_sums + sum_bytes);
-  return from_cuda(cudaMemsetAsync(work.arrivals, 0, counter_bytes, memory.stream()), "clear a workspace");
+  MATHDX_TRY(memory.take(sum_bytes + parts / work.splits * sizeof(*work.arrivals), work.partial_sums));
+  work.arrivals = reinterpret_cast<unsigned long long*>(work.partial_sums + sum_bytes);
+  // Whatever the memory held before matches a counter of this launch with a chance of 2^-56.
+  static std::atomic<unsigned long long> tags = std::mt19937_64(std::random_device{}())() * launch_tag_step;
+  work.launch_tag = tags += launch_tag_step;
+  return {};
 }
 
 }  // namespace mathdx::detail

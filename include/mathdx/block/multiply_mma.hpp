@@ -28,6 +28,25 @@ MATHDX_DEVICE void mma_real(Real* sums, const Word (&a)[2][AlongK], const Word (
   }
 }
 
+// Complex values that fill their registers need no sorting into parts. B's (real, imaginary) stand for two positions
+// along k, against the rows (real, -imaginary) and (imaginary, real) of A, which give the two parts of the sums.
+template <int Row, precision P, class Real, class A, class B>
+MATHDX_DEVICE void mma_interleaved(Real (&parts)[2][4], const A& a, const B& b, int group) {
+  MATHDX_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const int k = i / 2;
+    const int row = i % 2;
+    const typename A::word from_a[] = {a.at[0][row][k], a.at[1][row][k], negated<P>(a.at[1][row][k]), a.at[0][row][k]};
+    const typename B::word from_b[] = {b.at[0][group][k], b.at[1][group][k]};
+    Real sums[4];
+    MATHDX_UNROLL
+    for (int j = 0; j < 4; ++j) sums[j] = parts[j / 2][2 * row + j % 2];
+    ptx::mma<Row>(sums, from_a, from_b);
+    MATHDX_UNROLL
+    for (int j = 0; j < 4; ++j) parts[j / 2][2 * row + j % 2] = sums[j];
+  }
+}
+
 template <math_plan Math, class Sum, class A, class B>
 MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
   using real = real_type<instructions[Math.mma].sum>;
@@ -41,11 +60,15 @@ MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
       parts[0][i] = static_cast<real>(sums[i]);
     }
   }
-  mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
-  if constexpr (Math.sum.complex) {
+  if constexpr (!Math.sum.complex) {
+    mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
+  } else if constexpr (bytes_of(Math.formats.a.part) >= 4 && A::along_k == 2) {
+    mma_interleaved<Math.mma, Math.formats.a.part>(parts, a, b, group);
+  } else {
     typename B::word minus_imaginary[B::along_k];
     MATHDX_UNROLL
     for (int i = 0; i < B::along_k; ++i) minus_imaginary[i] = negated<Math.formats.b.part>(b.at[1][group][i]);
+    mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
     mma_real<Math.mma>(parts[1], a.at[0], b.at[1][group]);
     mma_real<Math.mma>(parts[0], a.at[1], minus_imaginary);
     mma_real<Math.mma>(parts[1], a.at[1], b.at[0][group]);

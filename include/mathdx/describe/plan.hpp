@@ -26,10 +26,11 @@ struct group_plan {
   int teams = 1;       // groups in a block: its products, or a pipeline's teams
   bool exact = false;  // the block is one-dimensional, and of the planned size
   bool pipelined = false;
+  bool stores_by_tma = false;
 };
 
 // A pipeline on sm_90a moves registers from its producer to the threads that compute.
-inline constexpr int producer_registers = 40;
+inline constexpr int producer_registers = 56;
 
 }  // namespace detail
 
@@ -155,6 +156,7 @@ constexpr plan make_plan(const descriptor& described, architecture sm) {
   } else {
     shared = has_queues(d) ? place_queues(d) : place_tensors(d);
   }
+  group.stores_by_tma = shared.store_buffers > 0;
   p.stages = group.pipelined || has_queues(d) ? shared.slices : 0;
   p.shared_bytes = shared.total;
   return p;

@@ -6,8 +6,8 @@
 
 namespace mathdx::detail {
 
-// Registers that a thread needs beside its sums, for operands and addresses.
-inline constexpr int working_registers = 24;
+// Registers that a thread needs beside its sums. ptxas starts those of WGMMA at the 24th, and keeps the last two.
+inline constexpr int working_registers = 26;
 
 // fp8 tensor cores keep fewer bits than f32, so short sums are added up by ordinary instructions.
 constexpr bool promotes_sums(const descriptor& d) {
@@ -30,7 +30,7 @@ constexpr int suggested_warpgroups(const descriptor& d) {
                .m != 0;
   };
   const number per_thread = tile_registers(d) / warpgroup_threads;
-  if (d.schedule.value == ping_pong && per_thread <= 208 && can_use(1)) return 1;
+  if (d.schedule.value == ping_pong && per_thread <= 192 && can_use(1)) return 1;
   // A second warpgroup keeps the tensor cores busy while the first one waits.
   if (stage_of(d).m % 128 == 0 && per_thread <= 256 && can_use(2)) return 2;
   for (int warpgroups = 1; warpgroups <= 3; ++warpgroups) {

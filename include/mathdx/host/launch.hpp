@@ -3,6 +3,7 @@
 
 #include <mathdx/attribute.hpp>
 #include <mathdx/host/pipeline.hpp>
+#include <mathdx/host/queue_source.hpp>
 #include <mathdx/matmul.hpp>
 #include <mathdx/pipeline/repack.hpp>
 
@@ -57,8 +58,8 @@ argument describe_argument(T& value) {
                           repack_kernel<typename T::b_type, format_of(Products::described[index], operand::b)>()};
     }
     return described;
-  } else if constexpr (requires { typename T::queue_source; }) {
-    return {.stream = &value.state,
+  } else if constexpr (any_queue_source<T>) {
+    return {.source = &value.state,
             .stage = T::stage,
             .stage_kind = T::stage_kind,
             .repack = {repack_kernel<typename T::stored_type, T::stage_kind>()}};

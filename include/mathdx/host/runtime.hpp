@@ -35,7 +35,7 @@ struct argument {
   raw_matrix matrix{};
   bool is_matrix = false;
   pipeline_state* pipeline = nullptr;
-  input_state* stream = nullptr;  // the source of a queue
+  source_state* source = nullptr;
   swizzle stage{};
   format stage_kind{};
   ab<const void*> repack{};  // the kernels that copy A and B into the stages' format

@@ -33,11 +33,11 @@ class specialised_loop {
   template <class... Sums>
   MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
     if (warp_ < memory_type::computing_warps) {
-      consumer_.multiply(steps, sums...);
+      consumer_.multiply(steps, [] {}, sums...);
     } else if (!direct_) {
       producer_.gather(at_, step_, steps);
     } else if (warp_ == memory_type::computing_warps) {
-      if (ptx::elect_one()) producer_.stream(at_, step_, steps);
+      producer_.template stream<true>(at_, step_, steps);
       __syncwarp();
     }
     step_ += steps;
@@ -80,16 +80,14 @@ class chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
 
   // A tile outside the product adds nothing and stores nothing. With groups, `i` counts from the group's first row.
   MATHDX_DEVICE void reset_tile(long long i, long long j, long long batch = 0) {
-    const pipeline_state& state = this->state();
-    const matrix_view<char>& a = state.inputs[0].given.view;
+    const work_order& work = this->state().work;
     tile_origin at;
-    if (batch >= 0 && batch < state.work.batches) {
-      const row_range rows =
-          a.row_offsets == nullptr ? row_range{0, static_cast<int>(a.rows)} : rows_of_group(a, static_cast<int>(batch));
-      if (i >= 0 && i < ceil_div(rows.end - rows.begin, MM::m) && j >= 0 &&
-          j < ceil_div(state.inputs[1].given.view.cols, MM::n)) {
-        at = origin_of_tile<MM::m, MM::n>(state, rows, static_cast<int>(i), static_cast<int>(j),
-                                          static_cast<int>(batch));
+    if (batch >= 0 && batch < work.batches) {
+      const row_range rows = work.row_offsets == nullptr ? row_range{0, work.size.m} : rows_of_group(work, batch);
+      if (!is_within(work, rows)) ptx::trap_group_offsets();
+      if (i >= 0 && i < ceil_div(rows.end - rows.begin, MM::m) && j >= 0 && j < ceil_div(work.size.n, MM::n)) {
+        at =
+            origin_of_tile<MM::m, MM::n>(work, rows, static_cast<int>(i), static_cast<int>(j), static_cast<int>(batch));
       }
     }
     this->move_to(at);

@@ -16,14 +16,16 @@ class consumer {
         team_(memory_type::teams == 1 ? 0 : warp / memory_type::team_warps),
         warp_(warp - team_ * memory_type::team_warps),
         cluster_size_(cluster_size),
+        listener_(cluster_size == 1 ? ptx::cluster_rank() : lane_of_thread()),
         turn_parity_(team_ ^ 1) {}
 
   MATHDX_DEVICE unsigned team() const { return team_; }
   // Passes over the other team's stages.
   MATHDX_DEVICE void skip(int steps) { cursor_.skip(steps); }
 
-  template <class... Sums>
-  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
+  // Calls `meanwhile` before it waits for the last step.
+  template <class Meanwhile, class... Sums>
+  MATHDX_DEVICE void multiply(int steps, Meanwhile meanwhile, Sums&... sums) {
     constexpr bool lags = multiplies_asynchronously<MM>;
     take_turn();
     unsigned previous = 0;
@@ -41,6 +43,7 @@ class consumer {
       }
     }
     pass_turn();
+    meanwhile();
     if constexpr (lags) {
       wait_for_wgmma<0>();
       (pin_sums(sums.values), ...);
@@ -59,11 +62,7 @@ class consumer {
   MATHDX_DEVICE void release(unsigned stage) const {
     if constexpr (MM::planned.detail.math.wgmma == no_instruction) __syncwarp();
     const unsigned empty = memory_.barriers().empty(stage);
-    if (cluster_size_ == 1) {
-      if (lane_of_thread() == 0) ptx::mbarrier_arrive(empty);
-    } else if (lane_of_thread() < cluster_size_) {
-      ptx::mbarrier_arrive_in_block(empty, lane_of_thread());
-    }
+    if (lane_of_thread() < cluster_size_) ptx::mbarrier_arrive_in_block(empty, listener_);
   }
 
   // Two teams use the tensor cores by turns, so that one's epilogue hides behind the other's K loop.
@@ -81,7 +80,9 @@ class consumer {
   }
 
   memory_type memory_;
-  unsigned team_, warp_, cluster_size_, turn_parity_;
+  unsigned team_, warp_, cluster_size_;
+  unsigned listener_;  // the block that this lane tells of free stages
+  unsigned turn_parity_;
   ring_cursor<memory_type::depth> cursor_;
 };
 

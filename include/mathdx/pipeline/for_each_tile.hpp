@@ -42,9 +42,13 @@ class tile_loop {
     } else {
       multistage_loop<MM, Inputs> loop(inputs_, memory_);
       work_item item;
-      for (walker walk(inputs_.state, cluster_); walk.next(item);) {
-        loop.begin(item.at, item.first_step, item.steps);
-        compute(loop, item, epilogue);
+      for (walker walk(inputs_.state.work, cluster_); walk.next(item);) {
+        const tile_origin at = walk.locate(item.tile);
+        loop.begin(at, item.first_step, item.steps);
+        with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
+          loop.multiply(item.steps, acc.get_results()...);
+          finish(item, at, epilogue, acc...);
+        });
       }
       MM::sync();
     }
@@ -61,26 +65,35 @@ class tile_loop {
     }
     memory_.barriers().open(threadIdx.x, producer<MM, Inputs>::arrivals(inputs_),
                             memory_type::team_warps * static_cast<int>(cluster_.size), memory_type::team_warps);
+    if (cluster_.size > 1) ptx::cluster_arrive();
     meet();
-    if (cluster_.size > 1) {
-      ptx::cluster_arrive();
-      ptx::cluster_wait();
-    }
+  }
+
+  // Until then the cluster's other blocks may have no barriers yet.
+  MATHDX_DEVICE void wait_for_cluster() const {
+    if (cluster_.size > 1) ptx::cluster_wait();
   }
 
   MATHDX_DEVICE void produce(unsigned warp) const {
     if constexpr (moves_registers) ptx::lower_registers<producer_registers>();
     producer<MM, Inputs> loader(inputs_, memory_, cluster_);
-    walker walk(inputs_.state, cluster_);
+    walker walk(inputs_.state.work, cluster_);
     work_item item;
-    if (!inputs_.direct()) {
-      while (walk.next(item)) loader.gather(item.at, item.first_step, item.steps);
+    if (!inputs_.direct()) [[unlikely]] {
+      wait_for_cluster();
+      while (walk.next(item)) loader.gather(walk.locate(item.tile), item.first_step, item.steps);
       loader.drain();
-    } else if (warp == 0 && ptx::elect_one()) {
-      while (walk.next(item)) loader.stream(item.at, item.first_step, item.steps);
-      loader.drain();
+    } else {
+      bool waited = false;
+      while (warp == 0 && walk.next(item)) {
+        const tile_origin at = walk.locate(item.tile);
+        if (!waited) wait_for_cluster();
+        waited = true;
+        loader.template stream<false>(at, item.first_step, item.steps);
+      }
+      if (!waited) wait_for_cluster();
+      if (warp == 0) loader.drain();
     }
-    __syncwarp();
     // Asking for registers spins until they are free, so it comes after the others have given theirs back.
     meet();
     if constexpr (moves_registers) ptx::raise_registers<even_registers>();
@@ -89,40 +102,54 @@ class tile_loop {
   template <class Epilogue>
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
     if constexpr (moves_registers) ptx::raise_registers<MM::planned.registers_available>();
+    wait_for_cluster();
+    // This removes the epilogue's tests for membership. ptxas would take them for divergence, and then keep WGMMA's
+    // descriptors out of uniform registers.
+    const unsigned thread = threadIdx.x;
+    __builtin_assume(thread < memory_type::computing_warps * warp_threads);
     consumer<MM> loop(memory_, warp, cluster_.size);
-    walker walk(inputs_.state, cluster_);
+    walker walk(inputs_.state.work, cluster_);
     work_item item;
     for (unsigned nth = 0; walk.next(item); ++nth) {
       if (memory_type::teams == 2 && nth % 2 != loop.team()) {
         loop.skip(item.steps);
-      } else {
-        compute(loop, item, epilogue);
+        continue;
       }
+      with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
+        tile_origin at;
+        loop.multiply(item.steps, [&]() MATHDX_LAMBDA { at = walk.locate(item.tile); }, acc.get_results()...);
+        finish(item, at, epilogue, acc...);
+      });
+      __syncwarp();
     }
     MM::threads::finish_stores();
     if constexpr (moves_registers) ptx::lower_registers<even_registers>();
     meet();
   }
 
-  template <class Loop, class Epilogue>
-  MATHDX_DEVICE void compute(Loop& loop, const work_item& item, Epilogue& epilogue) const {
-    const auto on = [&](auto&... acc) MATHDX_LAMBDA {
-      loop.multiply(item.steps, acc.get_results()...);
-      if (item.at.is_empty()) return;
-      if constexpr (MM::split_k != 1) {
-        if (item.split_tile >= 0 && !join_parts(inputs_.state.work, item, memory_, acc.get_results()...)) return;
-      }
-      (place_at(acc, item.at), ...);
-      pipeline_tile<MM, C> tile(inputs_.state, memory_, item.at);
-      MATHDX_INLINE_CALL epilogue(acc..., tile);
-    };
+  template <class Use>
+  static MATHDX_DEVICE void with_accumulators(Use use) {
     accumulator_type first;
     if constexpr (memory_type::b_count == 2) {
       accumulator_type second;
-      on(first, second);
+      use(first, second);
     } else {
-      on(first);
+      use(first);
     }
+  }
+
+  template <class Epilogue, class... Accumulators>
+  MATHDX_DEVICE void finish(const work_item& item, const tile_origin& at, Epilogue& epilogue,
+                            Accumulators&... acc) const {
+    if (at.is_empty()) return;
+    if constexpr (MM::split_k != 1) {
+      if (item.split_tile >= 0) [[unlikely]] {
+        if (!join_parts(inputs_.state.work, item, memory_, acc.get_results()...)) return;
+      }
+    }
+    (place_at(acc, at), ...);
+    pipeline_tile<MM, C> tile(inputs_.state, memory_, at);
+    MATHDX_INLINE_CALL epilogue(acc..., tile);
   }
 
   Inputs inputs_;

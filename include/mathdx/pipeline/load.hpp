@@ -7,42 +7,42 @@
 
 namespace mathdx::detail {
 
-// The caller's part of a load that several blocks share.
-struct load_share {
-  unsigned part = 0;
-  std::uint16_t blocks = 0;  // a mask of their ranks; zero to load alone
+// A block's part of the loads of one matrix, worked out ahead of the K loop.
+struct tma_source {
+  const tensor_map* map;
+  int batch = 0;
+  int first_line = 0, box_lines = 0;
+  std::uint16_t blocks = 0;  // the ranks that receive it; none for a load that is not shared
 };
 
-// One thread calls this. All of the stage's bytes arrive on `barrier`, zeros beyond the matrix included.
 template <class Stage>
-MATHDX_DEVICE void load_by_tma(const input_state& from, const Stage& to, position first, int batch, unsigned barrier,
-                               load_share share = {}) {
+MATHDX_DEVICE tma_source whole_source(const tensor_map& map, int batch) {
+  constexpr swizzle shape = Stage::layout_type::shape;
+  constexpr int box_lines = shape.lines() / boxes_in(shape);
+  return {&map, batch, 0, box_lines};
+}
+
+// One thread calls this. All of its bytes arrive on `barrier`, zeros beyond the matrix included.
+template <class Stage>
+MATHDX_DEVICE void load_by_tma(const tma_source& from, const Stage& to, position first, unsigned barrier) {
   constexpr swizzle shape = Stage::layout_type::shape;
   constexpr int parts = format_stored<Stage>.complex ? 2 : 1;
   constexpr int panels = shape.panels();
+  constexpr int boxes = boxes_in(shape);
   constexpr int panel_values = shape.panel_values();
   constexpr auto panel_stride = static_cast<unsigned>(shape.panel_stride_bytes());
-  const int along = shape.order == row_major ? first.col : first.row;
-  const int across = shape.order == row_major ? first.row : first.col;
-  const int z = from.direct.view.batch_count > 1 && from.direct.view.batch_stride != 0 ? batch : 0;
-  const bool shared = share.blocks != 0 && from.sharers > 1;
-  const int lines = shared ? shape.lines() >> from.sharers / 2 : shape.lines();
-  int line = shared ? static_cast<int>(share.part) * lines : 0;
-  const int end = line + lines;
-#pragma nounroll
-  do {
-    MATHDX_UNROLL
-    for (int panel = 0; panel < panels; ++panel) {
-      const unsigned address = shared_address(to.data()) + panel * panel_stride + line * shape.panel_bytes;
-      const int x = (along + panel * panel_values) * parts;
-      if (shared) {
-        ptx::tma_load_multicast(address, &from.map, x, across + line, z, barrier, share.blocks);
-      } else {
-        ptx::tma_load(address, &from.map, x, across + line, z, barrier);
-      }
+  MATHDX_UNROLL
+  for (int i = 0; i < boxes * panels; ++i) {
+    const int line = from.first_line + i / panels * from.box_lines;
+    const unsigned address = shared_address(to.data()) + i % panels * panel_stride + line * shape.panel_bytes;
+    const int x = ((shape.order == row_major ? first.col : first.row) + i % panels * panel_values) * parts;
+    const int y = (shape.order == row_major ? first.row : first.col) + line;
+    if (from.blocks != 0) {
+      ptx::tma_load_multicast(address, from.map, x, y, from.batch, barrier, from.blocks);
+    } else {
+      ptx::tma_load(address, from.map, x, y, from.batch, barrier);
     }
-    line += from.box_lines;
-  } while (line < end);
+  }
 }
 
 template <class T, class Stage>

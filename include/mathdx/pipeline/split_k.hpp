@@ -22,6 +22,12 @@ MATHDX_DEVICE char* for_each_vector(char* part, Sums& sums, Visit visit) {
   return part + layout::size / count * row_bytes;
 }
 
+// The workspace is not cleared, which would take a launch of its own. The first part to get here does it.
+MATHDX_DEVICE void claim_counter(unsigned long long* counter, unsigned long long tag) {
+  const unsigned long long seen = *static_cast<volatile unsigned long long*>(counter);
+  if (seen - tag >= launch_tag_step) atomicCAS(counter, seen, tag);
+}
+
 // Returns true in the team that arrives last, with the complete sums. It adds the parts in the order of k, so the
 // result does not depend on who that is, and nobody waits for anybody.
 template <class MM, class... Sums>
@@ -32,6 +38,9 @@ MATHDX_DEVICE bool join_parts(const work_order& work, const work_item& item, con
       round_up(sizeof...(Sums) * layout::tiles.threads() * layout::size * sizeof(sum), max_vector_bytes);
   char* const parts = work.partial_sums + static_cast<std::size_t>(item.split_tile) * work.splits * part_bytes;
 
+  unsigned long long* const counter = work.arrivals + item.split_tile;
+  const bool counts = MM::threads::member() && MM::threads::rank() == 0;
+
   if (layout::is_thread_active()) {
     char* next = parts + item.part * part_bytes;
     const auto save = [](char* to, const sum* values, auto count) MATHDX_LAMBDA {
@@ -40,15 +49,19 @@ MATHDX_DEVICE bool join_parts(const work_order& work, const work_item& item, con
     };
     ((next = for_each_vector(next, sums, save)), ...);
   }
+  if (counts) claim_counter(counter, work.launch_tag);
   unsigned& earlier = memory.flag(MM::threads::index());
   MM::sync();
-  if (MM::threads::member() && MM::threads::rank() == 0) {
+  if (counts) {
     __threadfence();
-    earlier = atomicAdd(work.arrivals + item.split_tile, 1);
+    earlier = static_cast<unsigned>(atomicAdd(counter, 1ULL) - work.launch_tag);
     __threadfence();
+    // A graph runs again with the same tag.
+    if (earlier + 1 == static_cast<unsigned>(work.splits)) *counter = 0;
   }
   MM::sync();
-  if (earlier + 1 < static_cast<unsigned>(work.splits)) return false;
+  // The shuffle tells ptxas that the whole warp goes one way.
+  if ((stages<MM>::by_tma ? from_first_lane(earlier) : earlier) + 1 < static_cast<unsigned>(work.splits)) return false;
 
   (sums.clear(), ...);
   const auto add = [](const char* from, sum* values, auto count) MATHDX_LAMBDA {
@@ -62,8 +75,11 @@ MATHDX_DEVICE bool join_parts(const work_order& work, const work_item& item, con
       }
     }
   };
-#pragma nounroll
-  for (int part = 0; part < work.splits && layout::is_thread_active(); ++part) {
+  if (!layout::is_thread_active()) return true;
+  // As many parts' loads in flight as the registers allow.
+  constexpr int together = static_cast<int>(clamped(128 / MM::planned.accumulator_registers, 1LL, 2LL));
+#pragma unroll together
+  for (int part = 0; part < work.splits; ++part) {
     char* next = parts + part * part_bytes;
     ((next = for_each_vector(next, sums, add)), ...);
   }

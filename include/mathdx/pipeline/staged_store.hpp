@@ -63,13 +63,13 @@ class staged_tile : public Window {
   // How far into the tile a TMA store may go. It stops at the matrix's edge by itself, but only on 16 bytes.
   MATHDX_DEVICE extents reach_of_tma() const {
     constexpr int unlimited = 1 << 20;
-    const auto reach = [](int first, int inside, long long extent, bool contiguous) {
-      const bool clips = first + inside == extent && (!contiguous || extent * value_bytes % max_vector_bytes == 0);
+    const auto reach = [](int first, int inside, int extent, bool contiguous) {
+      const bool clips = first + inside == extent && (!contiguous || extent % (max_vector_bytes / value_bytes) == 0);
       return clips ? unlimited : inside;
     };
     if (!state_->direct_c || at_.is_empty()) return {};
-    return {reach(at_.row, at_.inside.rows, state_->c.view.rows, order == col_major),
-            reach(at_.col, at_.inside.cols, state_->c.view.cols, order == row_major)};
+    return {reach(at_.row, at_.inside.rows, state_->work.size.m, order == col_major),
+            reach(at_.col, at_.inside.cols, state_->work.size.n, order == row_major)};
   }
 
   // value_at(row, col) takes the caller's row value and column value within the chunk.
@@ -105,7 +105,9 @@ class staged_tile : public Window {
   MATHDX_DEVICE void flush(const chunk& buffer, position first, bool by_tma) const {
     publish_shared_writes();
     __syncwarp();
-    if (!by_tma) flush_by_elements(buffer, first);
+    if (!by_tma) [[unlikely]] {
+      flush_by_elements(buffer, first);
+    }
     if (ptx::elect_one()) {
       const int row = at_.row + first.row;
       const int col = at_.col + first.col;

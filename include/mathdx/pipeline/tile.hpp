@@ -35,9 +35,12 @@ class pipeline_tile {
       misuse<"pipeline", "the pipeline has no C; give make_pipeline one, or store to tile.of(matrix)", MM>{};
       return of(matrix_view<typename MM::c_value_type>{});
     } else {
-      matrix_view<C> whole = state_->c.template as<C>();
-      whole.arrangement = order;  // as a constant, it leaves one stride to multiply by
-      const auto window = of(whole);
+      const matrix_view<char>& whole = state_->c.view;
+      const window_layout<MM::m, MM::n, order> layout{order == row_major ? whole.ld : 1,
+                                                      order == row_major ? 1 : whole.ld, inside_};
+      const long long first = layout(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
+      const tensor<C, window_layout<MM::m, MM::n, order>> window(advanced(reinterpret_cast<C*>(whole.data), first),
+                                                                 layout);
       if constexpr (stages<MM>::store_buffers > 0 && !format_in<C>.complex) {
         return staged_tile<MM, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_);
       } else {

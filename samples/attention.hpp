@@ -1,0 +1,96 @@
+// O = softmax(Q K^T / sqrt(d)) V for each head, in one pass over the keys. The scores never leave the registers.
+#pragma once
+
+#include <cuda_bf16.h>
+
+#include <mathdx/mathdx.hpp>
+
+namespace sample {
+
+using namespace mathdx;
+using brain = __nv_bfloat16;
+
+// Whole rows in each warp let both products share row vectors, and let the scores be the next A.
+constexpr descriptor attention_step{.precision = bf16,
+                                    .block_size = 256,
+                                    .static_block_dim = true,
+                                    .shared = shared_b,
+                                    .pipeline_depth = 3,
+                                    .whole_rows = true};
+template <int Head, int Keys>
+constexpr descriptor scoring =
+    merge(attention_step, descriptor{.size = {128, Keys, Head}, .arrangement = {row_major, col_major, row_major}});
+template <int Head, int Keys>
+constexpr descriptor mixing =
+    merge(attention_step, descriptor{.size = {128, Head, Keys}, .arrangement = {row_major, row_major, row_major}});
+
+// A block takes 128 queries of head blockIdx.y. Every matrix has a batch for each head, and `k` is transposed.
+template <int Head, int Keys, bool Causal>
+[[mathdx::matmul(qk, scoring<Head, Keys>)]] [[mathdx::matmul(pv, mixing<Head, Keys>)]]
+__global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Keys>> k, b_source<mixing<Head, Keys>> v,
+                          matrix_view<brain> o) {
+  const int head = blockIdx.y;
+  const int band = gridDim.x - 1 - blockIdx.x;  // under a causal mask the last bands take longest, so they go first
+  const int length = static_cast<int>(k.cols());
+  const int steps = ((Causal ? min(length, (band + 1) * qk.m) : length) + Keys - 1) / Keys;
+  const float scale = 1.442695F * rsqrtf(Head);  // in powers of two
+
+  auto keys = qk.queue_b(k);
+  auto values = pv.queue_b(v);
+  const auto request = [&](int step) {
+    if (step >= steps) return;
+    keys.push(0, step, head);
+    values.push(step, 0, head);
+  };
+  request(0);
+  request(1);
+
+  auto out = pv.get_accumulator();
+  const auto queries = out.make_partition_and_copy(get_tile(q.batch(head), qk.a_dim, band, 0));
+  auto peak = qk.make_row_vector(-INFINITY);
+  auto total = qk.make_row_vector(0.F);
+
+  for (int step = 0; step < steps; ++step) {
+    auto scores = qk.execute(queries, keys.front());
+    keys.pop();
+
+    const int last_key = length - 1 - step * Keys;
+    const int diagonal = band * qk.m - step * Keys;
+    if (last_key < Keys - 1 || (Causal && diagonal < Keys - 1)) {
+      scores.transform([&](float x, int row, int col) {
+        return col > (Causal ? min(last_key, diagonal + row) : last_key) ? -INFINITY : x;
+      });
+    }
+
+    // Each row's weights are relative to its highest score so far, so earlier ones fade when that rises.
+    auto fade = peak;
+    peak.transform([&](float old, float x) { return fmaxf(old, x * scale); },
+                   scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
+    fade.transform([](float old, float now) { return fast_exp2(old - now); }, peak);
+    scores.transform([&](float x, float top) { return fast_exp2(x * scale - top); }, peak);
+    total.transform([](float sum, float by, float more) { return sum * by + more; }, fade,
+                    scores.reduce_rows([](float x, float y) { return x + y; }));
+    out.transform([](float x, float by) { return x * by; }, fade);
+
+    pv.execute(scores, values.front(), out);
+    values.pop();
+    request(step + 2);
+  }
+
+  total.transform([](float sum) { return 1 / sum; });
+  out.transform([](float x, float by) { return x * by; }, total);
+  out.store(get_tile(o.batch(head), pv.c_dim, band, 0));
+}
+
+// Each of q, k, v and o is `heads` row-major matrices of `length` rows and Head columns, one after the other.
+template <int Head, bool Causal, int Keys = 128>
+status attend(const brain* q, const brain* k, const brain* v, brain* o, int heads, int length,
+              cudaStream_t stream = nullptr) {
+  const long long stride = 1LL * length * Head;
+  const auto rows_of = [&](auto* data) { return matrix(data, length, Head, row_major).batched(heads, stride); };
+  return launch<attention<Head, Keys, Causal>>({.grid = {(length + 127) / 128, heads}, .stream = stream}, rows_of(q),
+                                               matrix(k, Head, length, col_major).batched(heads, stride), rows_of(v),
+                                               rows_of(o));
+}
+
+}  // namespace sample

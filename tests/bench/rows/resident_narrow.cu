@@ -1,0 +1,21 @@
+// Resident tiles of 8- and 16-bit values.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include "../resident.hpp"
+
+namespace bench {
+namespace {
+
+using namespace mathdx;
+
+const registration rows([] {
+  add_resident<{.size = {128, 128, 64}, .precision = {f16, f16, f32}}>(512);
+  add_resident<{.size = {128, 128, 64}, .precision = {bf16, bf16, f32}}>(512);
+  add_resident<{.size = {128, 128, 128}, .precision = {e4m3, e4m3, f32}}>(512);
+  add_resident<{.size = {128, 128, 128}, .precision = {i8, i8, i32}}>(512);
+});
+
+}  // namespace
+}  // namespace bench

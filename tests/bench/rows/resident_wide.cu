@@ -1,0 +1,17 @@
+// Resident tiles of 32- and 64-bit values.
+#include "../resident.hpp"
+
+namespace bench {
+namespace {
+
+using namespace mathdx;
+
+const registration rows([] {
+  add_resident<{.size = {128, 128, 32}, .precision = {tf32, tf32, f32}}>(512);
+  add_resident<{.size = {128, 128, 32}, .precision = f32}>(128);
+  add_resident<{.size = {64, 64, 32}, .precision = f64}>(512);
+  add_resident<{.size = {64, 64, 32}, .precision = f64, .data_type = data_type::complex}>(128);
+});
+
+}  // namespace
+}  // namespace bench

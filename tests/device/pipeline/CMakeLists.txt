@@ -1,0 +1,7 @@
+add_library(pipeline_harness STATIC gemm_case.cpp)
+target_link_libraries(pipeline_harness PUBLIC test_support mathdx-host)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cu)
+mathdx_add_program(pipeline-tests SOURCES ${sources} OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path
+                   LIBRARIES pipeline_harness)
+mathdx_add_device_test(pipeline-tests SIM_OPTIONS --sms 4 TIMEOUT 600)
