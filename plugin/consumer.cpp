@@ -1,6 +1,7 @@
 // Follows Clang through a translation unit, and hands each event to the part of the plugin that it concerns.
 #include "consumer.hpp"
 
+#include "attribute/inject.hpp"
 #include "attribute/recovery.hpp"
 #include "checks/checks.hpp"
 #include "product/answers.hpp"
@@ -38,7 +39,10 @@ void consumer::collect_bodies(const Decl* declaration) {
 void consumer::HandleTagDeclDefinition(TagDecl* tag) {
   if (!unit_ || tag->getIdentifier() == nullptr || !unit_->sema.getLangOpts().CPlusPlus20) return;
   if (tag->getName() == anchor_name) {
-    if (auto* function = dyn_cast<FunctionDecl>(tag->getDeclContext())) prepare_function(*unit_, function);
+    auto* function = dyn_cast<FunctionDecl>(tag->getDeclContext());
+    if (function == nullptr) return;
+    prepare_function(*unit_, function);
+    inject_entry(*unit_, function);
   } else if (auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag)) {
     if (is_ours(instance, "answer")) answer_question(*unit_, instance);
     if (is_ours(instance, "misuse")) report_misuse(*unit_, instance);

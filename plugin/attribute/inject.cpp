@@ -3,6 +3,7 @@
 //   using SITE = site<ID, entry<0, 0, whole_descriptor, base>, entry<0, 1, size, 8, 8, N>>;
 //   static constexpr auto mm = product_at<SITE, 0>{};
 //   struct ANCHOR { char c; };
+//   enter(mm);  // in a kernel
 //
 // so that Clang substitutes and evaluates the values. It tells the plugin when it completes a class, in every
 // instantiation too: `product_at` asks for the products, and the anchor marks the moment to adjust the function.
@@ -65,6 +66,16 @@ void inject_names(session& unit, const FunctionDecl* function, annotation& attri
   out.text("struct " + anchor_name + " { char c; };");  // C has no empty structs, and Clang warns in extern "C"
   out.inject_into_body(attributes.injected_tokens);
   attributes.injected_tokens = out.size();
+}
+
+void inject_entry(session& unit, const FunctionDecl* function) {
+  const auto found = unit.annotations.find(function);
+  if (found == unit.annotations.end() || !function->hasAttr<CUDAGlobalAttr>()) return;
+  token_list out(unit.sema, found->second.products.front().at);
+  for (const written_product& written : found->second.products) {
+    if (!written.broken) out.text("::mathdx::detail::enter(").name(written.name).text(");");
+  }
+  out.inject_here();
 }
 
 void inject_stand_in(Sema& sema, const IdentifierLoc& name) {

@@ -105,10 +105,14 @@ void check_forward_declarations(session& unit) {
   }
 }
 
-void add_silent_members(Sema& sema, CXXRecordDecl* stand_in) {
-  const auto* product = dyn_cast_or_null<ClassTemplateDecl>(find_in_library(sema.Context, "matmul"));
-  if (product == nullptr || !product->getTemplatedDecl()->hasDefinition()) return;
-  mirror_members(sema, product->getTemplatedDecl()->getDefinition(), stand_in);
+void add_silent_members(session& unit) {
+  if (unit.stand_in == nullptr) return;
+  Sema& sema = unit.sema;
+  for (const StringRef name : {"matmul", "chosen_tile", "copying_queue"}) {
+    const auto* pattern = dyn_cast_or_null<ClassTemplateDecl>(find_in_library(sema.Context, name));
+    const CXXRecordDecl* definition = pattern != nullptr ? pattern->getTemplatedDecl()->getDefinition() : nullptr;
+    if (definition != nullptr) mirror_members(sema, definition, unit.stand_in);
+  }
 }
 
 }  // namespace mathdx::plugin

@@ -14,7 +14,8 @@ bool lost_attribute(session& unit, const FunctionDecl* function);
 // Reports each definition that lacks the attribute of its forward declaration.
 void check_forward_declarations(session& unit);
 
-// Gives a class the member names of a product, all invalid, which Clang lets be used in any way without a word.
-void add_silent_members(Sema& sema, CXXRecordDecl* stand_in);
+// Gives the stand-in the member names of a product, a tile and a queue, all invalid, which Clang lets be used in any
+// way without a word. The headers may name the class before they define all three, so each misuse calls this again.
+void add_silent_members(session& unit);
 
 }  // namespace mathdx::plugin

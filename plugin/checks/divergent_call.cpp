@@ -55,9 +55,12 @@ class walker {
   }
 
   void judge(const CallExpr* call) {
-    if (!calls_ours(call, {"execute", "execute_async", "copy", "copy_wait", "sync", "for_each_tile"})) return;
+    if (!calls_ours(call, {"execute", "execute_async", "copy", "copy_wait", "sync", "for_each_tile", "get_tile",
+                           "queue_a", "queue_b"}))
+      return;
     const std::optional<descriptor> product = product_called(call);
-    if (!product && isa<CXXMethodDecl>(call->getDirectCallee())) return;
+    // Of the free functions, only the copies are collective.
+    if (!product && (isa<CXXMethodDecl>(call->getDirectCallee()) || !calls_ours(call, {"copy", "copy_wait"}))) return;
     const execution_scope scope = product ? product->execution.value : per_block;
     if (scope == per_thread) return;
     const xyz<long long> block = product ? product->block_dim.value() : own_block();

@@ -34,7 +34,8 @@ bool uses_dynamic_memory(const FunctionDecl* kernel) {
   for_each_reachable(kernel->getBody(), [&](const Stmt* statement) {
     const auto* call = dyn_cast<CallExpr>(statement);
     uses |= call != nullptr &&
-            (calls_ours(call, {"for_each_tile", "generated_body", "extra_shared"}) || takes_reserved_memory(call));
+            (calls_ours(call, {"for_each_tile", "generated_body", "extra_shared", "queue_a", "queue_b"}) ||
+             takes_reserved_memory(call));
   });
   return uses;
 }

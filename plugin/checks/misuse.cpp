@@ -1,4 +1,5 @@
 // Turns each detail::misuse<Tag, Format, Arguments...> that the headers instantiate into an error at the user's line.
+#include "attribute/recovery.hpp"
 #include "checks/checks.hpp"
 #include "product/advice.hpp"
 #include "support/library.hpp"
@@ -56,6 +57,7 @@ bool follows_from_error(const session& unit, const Decl* entered) {
 }  // namespace
 
 void report_misuse(session& unit, const ClassTemplateSpecializationDecl* misuse) {
+  add_silent_members(unit);
   const origin asked = unit.report.current_origin();
   const SourceLocation at = asked.at.isValid() ? asked.at : misuse->getPointOfInstantiation();
   // One wrong call may trip several of the headers' tests.

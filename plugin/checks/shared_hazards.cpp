@@ -34,7 +34,8 @@ bool may_synchronise(const Stmt* statement) {
   if (callee == nullptr || (is_users(callee) && !callee->hasBody() && callee->getBuiltinID() == 0)) return true;
   const StringRef name = called_name(call);
   return name.contains("wait") || name.contains("bar") || name.starts_with("__sync") || name == "sync" ||
-         (is_ours(callee) && name.starts_with("reduce"));
+         (is_ours(callee) && name.starts_with("reduce")) ||
+         calls_ours(call, {"queue_a", "queue_b", "push", "front", "pop"});
 }
 
 class follower {

@@ -82,7 +82,8 @@ void answer_question(session& unit, ClassTemplateSpecializationDecl* answer) {
   if (asked.at.isInvalid()) asked.at = answer->getPointOfInstantiation();
 
   if (is_ours(question->getAsCXXRecordDecl(), "silent_members")) {
-    add_silent_members(sema, answer);
+    unit.stand_in = answer;
+    add_silent_members(unit);
   } else if (const auto* all = as_specialization(question, "products_of_kernel")) {
     const QualType products = kernel_products(unit, all->getTemplateArgs()[0], std::nullopt, asked);
     add_type(sema, answer, products.isNull() ? no_products(sema, asked.at) : products);

@@ -104,8 +104,10 @@ class function_lowerer {
   std::string declare_names(const std::string& products) const {
     std::string text = " using mathdx_products = " + products + ";";
     for (const auto [index, written] : llvm::enumerate(attributes_.products)) {
+      const StringRef name = written.name.getIdentifierInfo()->getName();
       text += formatv(" [[maybe_unused]] {0}constexpr typename mathdx_products::template at<{1}> {2}{{};",
-                      function_->isConstexpr() ? "" : "static ", index, written.name.getIdentifierInfo()->getName());
+                      function_->isConstexpr() ? "" : "static ", index, name);
+      if (function_->hasAttr<CUDAGlobalAttr>()) text += formatv(" ::mathdx::detail::enter({0});", name);
     }
     return text;
   }

@@ -16,6 +16,7 @@ constexpr auto same = [](float x) { return x; };
   mm.for_each_tile(p, nothing, same, same, same); // expected-error {{for_each_tile takes two functors at most, for loading A and B [mathdx-functor]}}
   auto t = mm.get_tile(p, 1);       // expected-error {{get_tile takes (pipeline, i, j), with a shared pointer before i or a batch after j}}
   t.execute(raw);
+  t.reset_tile(t.row, t.col);
   mm.get_tile(p, 0, 0).execute(raw); // expected-error {{a tile's execute takes 1 of this product's accumulators}}
 }
 

@@ -27,6 +27,16 @@ __global__ void __launch_bounds__(256) own();
   *address = &p;
 }
 
+// A pipelined kernel may start before the previous one ends, and waits for it before any code of the user's.
+// CHECK-LABEL: .entry waits_first
+// CHECK: griddepcontrol.wait
+// CHECK: st.global
+__global__ [[mathdx::matmul(mm, piped)]] void waits_first(int* out) { *out = 1; }
+
+// CHECK-LABEL: .entry bodyless
+// CHECK: griddepcontrol.wait
+[[mathdx::matmul(piped)]] __global__ void bodyless(device_pipeline<float>, float, float);
+
 // CHECK-LABEL: .entry completed
 // CHECK: .maxntid 384
 // CHECK: .minnctapersm 1

@@ -59,7 +59,8 @@ A(8) __device__ constexpr int constant() { return mm.m; }
 static_assert(constant() == 8);
 A(8) __device__ auto deduced() noexcept { return mm.m; }
 A(8) __host__ __device__ int both_sides() { auto* address = &mm; return address->m; }
-int on_host() { return both_sides(); }
+__host__ __device__ A(8) int both_sides_first() { return mm.m; }
+int on_host() { return both_sides() + both_sides_first(); }
 
 A(8) __global__ void empty() {}
 A(8) __global__ void digraphs() <% mm.sync(); %>

@@ -38,7 +38,7 @@ TILE __global__ void by_data(float* p, const int* flags) {
 TILE __global__ void uniform(float* p, int count, const int* flags) {
   TENSORS
   if (blockIdx.x >= count || flags[blockIdx.x] == 0) return;
-  if (threadIdx.x == 0) p[0] = 1;
+  if (threadIdx.x == 0) get_tile(matrix_view<float>{p, 1, 1}, mm.c_dim, 0, 0)(0, 0) = 1;
   if (threadIdx.x < mm.block_size) mm.execute(sa, sb, acc);
   if (__syncthreads_or(threadIdx.x == 0)) mm.sync();
   for (int i = threadIdx.x; i < count; i += blockDim.x) {
