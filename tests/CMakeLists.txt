@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(MATHDX_LIT NAMES lit lit.py HINTS ${MATHDX_LLVM_BIN} REQUIRED)
 find_program(MATHDX_FILECHECK FileCheck HINTS ${MATHDX_LLVM_BIN} ${MATHDX_LLVM_BIN}/../libexec/llvm REQUIRED)
 
-foreach(part IN ITEMS support unit diagnostics simulator device bench integration)
+foreach(part IN ITEMS support unit diagnostics simulator device bench gemm integration)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -3,6 +3,11 @@
 
 #include <mathdx/toolchain.hpp>
 
+#if defined(__clang__) && !defined(__CUDACC__)
+#pragma clang diagnostic fatal "-W#warnings"
+#warning "<mathdx/mathdx.hpp> is CUDA: name the file .cu, or add -x cuda [mathdx-toolchain]"
+#endif
+
 #include <mathdx/attribute.hpp>
 #include <mathdx/describe/merge.hpp>
 #include <mathdx/describe/rules.hpp>
