@@ -57,11 +57,6 @@ APValue assemble(ASTContext& context, QualType type, ArrayRef<detail::number>& l
   return whole;
 }
 
-const TemplateParamObjectDecl* as_object(const TemplateArgument& argument) {
-  if (argument.getKind() != TemplateArgument::Declaration) return nullptr;
-  return dyn_cast<TemplateParamObjectDecl>(argument.getAsDecl());
-}
-
 // Besides plain values, a key takes another descriptor's key, another product's trait, or a dim3.
 bool flatten(const TemplateArgument& argument, SmallVectorImpl<leaf>& leaves) {
   if (argument.getKind() == TemplateArgument::Integral) {
@@ -111,6 +106,11 @@ std::string expectation(ASTContext& context, int key) {
 }
 
 }  // namespace
+
+const TemplateParamObjectDecl* as_object(const TemplateArgument& argument) {
+  if (argument.getKind() != TemplateArgument::Declaration) return nullptr;
+  return dyn_cast<TemplateParamObjectDecl>(argument.getAsDecl());
+}
 
 bool headers_match_plugin(ASTContext& context) {
   return llvm::equal(descriptor_class(context)->fields(), all_keys(),

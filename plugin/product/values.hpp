@@ -6,6 +6,9 @@
 
 namespace mathdx::plugin {
 
+// The value of a template argument of class type, or null.
+const TemplateParamObjectDecl* as_object(const TemplateArgument& argument);
+
 // Whether the headers' descriptor has the keys that this plugin was built with.
 bool headers_match_plugin(ASTContext& context);
 

@@ -1,36 +1,10 @@
 // Tells matmul_of and launch about each function, before they first ask. <mathdx/attribute.hpp> has the other half.
 #include "product/resolve.hpp"
-#include "product/values.hpp"
 #include "tool/lowering.hpp"
+#include "tool/source_names.hpp"
 
 namespace mathdx::plugin {
 namespace {
-
-PrintingPolicy source_policy(const ASTContext& context) {
-  PrintingPolicy policy = context.getPrintingPolicy();
-  policy.SuppressUnwrittenScope = true;
-  policy.FullyQualifiedName = true;
-  policy.PrintAsCanonical = true;
-  return policy;
-}
-
-std::string spell_name(ASTContext& context, const NamedDecl* named);
-
-void spell_arguments(ASTContext& context, ArrayRef<TemplateArgument> arguments, SmallVectorImpl<std::string>& spelt) {
-  for (const TemplateArgument& argument : arguments) {
-    if (argument.getKind() == TemplateArgument::Pack) {
-      spell_arguments(context, argument.pack_elements(), spelt);
-    } else if (const std::optional<descriptor> described = read_descriptor(argument)) {
-      spelt.push_back(spell_descriptor(context, *described));
-    } else if (argument.getKind() == TemplateArgument::Type && argument.getAsType()->isRecordType()) {
-      const QualType type = argument.getAsType();
-      spelt.push_back(spell_name(context, type->getAsRecordDecl()) + " " + type.getQualifiers().getAsString());
-    } else {
-      llvm::raw_string_ostream out(spelt.emplace_back());
-      argument.print(source_policy(context), out, /*IncludeType=*/true);
-    }
-  }
-}
 
 // A class among template arguments that cannot be named at namespace scope, or null.
 const TagDecl* local_class_in(ArrayRef<TemplateArgument> arguments) {
@@ -57,31 +31,6 @@ bool can_be_named(session& unit, const question& asked) {
                              "type at namespace scope",
                              name_in_messages(asked.function), name_in_messages(local))});
   return false;
-}
-
-// Clang's own printer writes a descriptor among the arguments as its bare fields, which is not C++.
-std::string spell_name(ASTContext& context, const NamedDecl* named) {
-  const DeclContext* scope = named->getDeclContext()->getRedeclContext();
-  std::string name = scope->isTranslationUnit() ? "" : spell_name(context, cast<NamedDecl>(scope));
-  if (const auto* tag = dyn_cast<TagDecl>(named); tag != nullptr && tag->getTypedefNameForAnonDecl() != nullptr) {
-    named = tag->getTypedefNameForAnonDecl();
-  }
-  if (!named->getDeclName()) return name;
-  name += "::" + named->getNameAsString();
-  const TemplateArgumentList* arguments = nullptr;
-  if (const auto* function = dyn_cast<FunctionDecl>(named)) arguments = function->getTemplateSpecializationArgs();
-  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(named)) arguments = &instance->getTemplateArgs();
-  if (arguments == nullptr) return name;
-  SmallVector<std::string> spelt;
-  spell_arguments(context, arguments->asArray(), spelt);
-  return name + "<" + llvm::join(spelt, ", ") + ">";
-}
-
-std::string spell_address(ASTContext& context, const FunctionDecl* function) {
-  std::string address = "&" + spell_name(context, function);
-  if (function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName()).isSingleResult()) return address;
-  return formatv("static_cast<{0}>({1})",
-                 context.getPointerType(function->getType()).getAsString(source_policy(context)), address);
 }
 
 // The declaration in `scope`, or in a namespace there, that holds a location. Null if none does.
