@@ -24,6 +24,11 @@ DEVICE_TEST(precision, each_fp8_pair) {
   check_product<merge(tile_of({e5m2, e5m2, f32}), descriptor{.fast_accumulation = true})>();
 }
 
+// Both blocks of rows pass through the same registers, which ptxas has taken for one value.
+DEVICE_TEST(precision, fp8_sums_promoted_in_pieces) {
+  check_product<merge(tile_of({e5m2, e4m3, f16}, {128, 96, 32}), descriptor{.block_size = 128})>();
+}
+
 DEVICE_TEST(precision, each_8_bit_integer_pair) {
   check_product<tile_of({i8, i8, i32})>();
   check_product<tile_of({i8, u8, i32})>();

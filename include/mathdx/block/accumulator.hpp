@@ -28,6 +28,20 @@ MATHDX_DEVICE void pin_sums(T (&sums)[Count]) {
   for (T& sum : sums) ptx::pin(sum);
 }
 
+// The same after a wait, and moves the sums to new PTX registers. ptxas 13.0 can overlook that a WGMMA writes its
+// registers, and then takes one expression on them for the same value before and after it.
+template <class T, int Count>
+MATHDX_DEVICE void renew_sums(T (&sums)[Count]) {
+  MATHDX_UNROLL
+  for (T& sum : sums) {
+    T old = sum;
+    ptx::pin(old);
+    sum = old;
+    ptx::pin(sum);
+    ptx::pin(old);  // still in use, so `sum` has to be a copy
+  }
+}
+
 }  // namespace detail
 
 // `Place` says where the tile lies in its matrix.
@@ -88,7 +102,7 @@ class accumulator {
                          Layout::tiles.rows.warps % 4 == 0 && std::is_arithmetic_v<Sum> && sizeof(Sum) == 4) {
       // Idle threads wait too: under a branch, ptxas would serialise the products.
       detail::ptx::wgmma_wait<Later>();
-      detail::pin_sums(sums_.values);
+      detail::renew_sums(sums_.values);
     }
   }
 

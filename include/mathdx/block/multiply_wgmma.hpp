@@ -108,7 +108,7 @@ MATHDX_DEVICE void multiply_promoted(float (&sums)[Count], const A& a, const B& 
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<0>();
-      pin_sums(partial);
+      renew_sums(partial);
       MATHDX_UNROLL
       for (int i = 0; i < piece; ++i) sums[index + i] += partial[i];
     }

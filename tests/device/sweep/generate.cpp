@@ -154,7 +154,8 @@ class sampler {
       d.size = {extent(64), extent(64), extent(64)};
       choose_block();
     }
-    if (percent(30)) d.static_block_dim = true;
+    // Only launch bounds keep a kernel within the registers that so many threads have.
+    if (percent(30) || (large_ && d.block_size.value > 256)) d.static_block_dim = true;
   }
 
   int extent(int most) { return percent(40) ? 8 * between(1, most / 8) : between(1, most); }
