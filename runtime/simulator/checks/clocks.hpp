@@ -11,11 +11,12 @@ namespace sim {
 // Whatever accesses shared memory at its own pace is an agent, and has a clock. These are a block's agents.
 namespace agents {
 constexpr u32 warps = 0;
-constexpr u32 fenced_warps = 32;  // how much of each warp's work has passed a proxy fence
-constexpr u32 bulk_stores = 64;   // one for each warp
-constexpr u32 wgmmas = 96;        // one for each warpgroup
-constexpr u32 bulk_loads = 104;   // shared out among the mbarriers
-constexpr u32 per_block = 128;
+constexpr u32 fenced_warps = 32;   // how much of each warp's work has passed a proxy fence
+constexpr u32 drained_warps = 64;  // how much has passed a proxy fence or a block's or cluster's barrier
+constexpr u32 bulk_stores = 96;    // one for each warp
+constexpr u32 wgmmas = 128;        // one for each warpgroup
+constexpr u32 bulk_loads = 136;    // shared out among the mbarriers
+constexpr u32 per_block = 160;
 }  // namespace agents
 
 class vector_clock {
@@ -32,13 +33,19 @@ class vector_clock {
       mine[index] = std::max(mine[index], theirs[index]);
   }
 
+  void drain() { copy_warps_to(agents::drained_warps); }
   void pass_proxy_fence() {
-    for (auto block = times_.begin(); block != times_.end(); block += agents::per_block) {
-      std::copy_n(block + agents::warps, agents::fenced_warps, block + agents::fenced_warps);
-    }
+    copy_warps_to(agents::fenced_warps);
+    drain();
   }
 
  private:
+  void copy_warps_to(u32 first) {
+    for (auto block = times_.begin(); block != times_.end(); block += agents::per_block) {
+      std::copy_n(block + agents::warps, agents::fenced_warps - agents::warps, block + first);
+    }
+  }
+
   std::vector<u32> times_;
 };
 

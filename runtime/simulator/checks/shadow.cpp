@@ -54,6 +54,15 @@ void check_proxy(const warp& by, const access& now, const access& written, u32 a
        earlier(by, written, "written"));
 }
 
+// A GPU lets a bulk copy overtake reads that only an mbarrier orders before it.
+void check_drained(const warp& by, const access& now, const access& read, u32 address) {
+  if (read.kind > access_kind::matrix || read.time <= by.known[read.agent + agents::drained_warps]) return;
+  if (!by.home->grid->settings.check_races) return;
+  fail(by, now.lane, "missing-proxy-fence",
+       format("asynchronous write of shared memory at %#x with no fence.proxy.async since it was read", address),
+       earlier(by, read, "read"));
+}
+
 }  // namespace
 
 void shadow_memory::reset(u32 bytes) {
@@ -115,6 +124,7 @@ void shadow_memory::write(const warp& by, const access& now, u32 address, u32 si
     if (!repeats && conflicts(each.written, by, now)) report_race(by, now, true, each.written, true, at);
     for (const access& last : each.reads) {
       if (conflicts(last, by, now)) report_race(by, now, true, last, false, at);
+      if (now.kind == access_kind::bulk_load) check_drained(by, now, last, at);
     }
     each = {now, {}};
   });

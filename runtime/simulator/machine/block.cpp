@@ -46,6 +46,7 @@ void block::arrive(warp& arriving, bool waits) {
   if (waits) barrier.waiting |= lane_bit(arriving.index);
   barrier.votes += arriving.barrier_votes;
   barrier.voters += std::popcount(arriving.live);
+  arriving.known.drain();
   arriving.publish(barrier.known);
   ++grid->progress;
   release_if_complete(barrier);
@@ -75,6 +76,7 @@ void block::note_exit(warp& leaving) {
   }
   live_warps &= ~lane_bit(leaving.index);
   // An exited warp counts as having arrived at __syncthreads().
+  leaving.known.drain();
   leaving.publish(barriers[0].known);
   for (named_barrier& each : barriers) release_if_complete(each);
   group->note_exit(leaving);
@@ -120,6 +122,7 @@ void cluster::arrive(warp& arriving_warp) {
   }
   arriving_warp.at_cluster_barrier = 0;
   arriving_warp.cluster_phase = phase + 1;
+  arriving_warp.known.drain();
   arriving_warp.publish(arriving);
   ++arrived_warps;
   ++grid->progress;

@@ -13,14 +13,22 @@ struct alignas(16) staged {
   int tile[64];
   unsigned long barrier;
 
-  __device__ void start_load(const int* from, int expected_bytes) {
+  __device__ void expect(int bytes) {
     asm volatile(
-        "mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;"
-        "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%2], [%3], 256, [%0];" ::"r"(
+        "mbarrier.init.shared.b64 [%0], 1; fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(
             shared(&barrier)),
-        "r"(expected_bytes), "r"(shared(tile)), "l"(from)
+        "r"(bytes)
         : "memory");
+  }
+  __device__ void copy(const int* from) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];" ::"r"(shared(tile)),
+        "l"(from), "r"(shared(&barrier))
+        : "memory");
+  }
+  __device__ void start_load(const int* from, int expected_bytes) {
+    expect(expected_bytes);
+    copy(from);
   }
   __device__ void wait(int parity) {
     asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }" ::"r"(
@@ -202,11 +210,33 @@ __global__ void no_tensor_map(bool faulty, int* data) {
                "r"(shared(&step)));
 }
 
+// RUN: %{fault} refill_without_fence | FileCheck %s --check-prefix=REFILL
+// REFILL: with no fence.proxy.async since it was read [missing-proxy-fence]
+// REFILL: read by block (0,0,0), thread (32,0,0)
+__global__ void refill_without_fence(bool faulty, int* data) {
+  __shared__ staged box, empty;
+  if (threadIdx.x == 0) {
+    box.tile[0] = 1;
+    asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared(&empty.barrier)) : "memory");
+  }
+  __syncthreads();
+  if (threadIdx.x == 32) {
+    data[100] = box.tile[data[0]];
+    if (!faulty) fence_proxy();
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared(&empty.barrier)) : "memory");
+  } else if (threadIdx.x == 0) {
+    box.expect(256);
+    empty.wait(0);
+    box.copy(data);
+    box.wait(0);
+  }
+}
+
 int main(int /*count*/, char** arguments) {
-  return run_cases(
-      arguments[1],
-      {FAULT(copy_without_wait), FAULT(bulk_load_without_wait, 1), FAULT(wrong_byte_count, 1),
-       FAULT(exit_during_load, 1), FAULT(store_without_fence), FAULT(overwrite_during_store),
-       FAULT(wgmma_without_fence, 128), FAULT(overwrite_during_wgmma, 128), FAULT(sums_before_wait, 128),
-       FAULT(neighbour_has_exited, 32, 2, 2), FAULT(mbarrier_not_initialised, 1), FAULT(no_tensor_map, 1)});
+  return run_cases(arguments[1],
+                   {FAULT(copy_without_wait), FAULT(bulk_load_without_wait, 1), FAULT(wrong_byte_count, 1),
+                    FAULT(exit_during_load, 1), FAULT(store_without_fence), FAULT(overwrite_during_store),
+                    FAULT(wgmma_without_fence, 128), FAULT(overwrite_during_wgmma, 128), FAULT(sums_before_wait, 128),
+                    FAULT(neighbour_has_exited, 32, 2, 2), FAULT(mbarrier_not_initialised, 1), FAULT(no_tensor_map, 1),
+                    FAULT(refill_without_fence)});
 }
