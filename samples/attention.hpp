@@ -16,6 +16,7 @@ constexpr descriptor attention_step{.precision = bf16,
                                     .static_block_dim = true,
                                     .shared = shared_b,
                                     .pipeline_depth = 3,
+
                                     .whole_rows = true};
 template <int Head, int Keys>
 constexpr descriptor scoring =
@@ -37,32 +38,24 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
 
   auto keys = qk.queue_b(k);
   auto values = pv.queue_b(v);
-  const auto request = [&](int step) {
-    if (step >= steps) return;
-    keys.push(0, step, head);
-    values.push(step, 0, head);
-  };
-  request(0);
-  request(1);
+  for (int step = 0; step < min(steps, 3); ++step) keys.push(0, step, head);
+  for (int step = 0; step < min(steps, 2); ++step) values.push(step, 0, head);
+  alignas(1024) __shared__ brain query_memory[qk.a_size];
+  const auto queries = make_tensor(query_memory, qk.suggest_layout_smem_a());
+  qk.copy(get_tile(q.batch(head), qk.a_dim, band, 0), queries);
+  qk.copy_wait();
 
-  auto out = pv.get_accumulator();
-  const auto queries = out.make_partition_and_copy(get_tile(q.batch(head), qk.a_dim, band, 0));
+  // Turns a step's scores into weights relative to each row's highest so far, and says how far older ones fade.
   auto peak = qk.make_row_vector(-INFINITY);
   auto total = qk.make_row_vector(0.F);
-
-  for (int step = 0; step < steps; ++step) {
-    auto scores = qk.execute(queries, keys.front());
+  const auto weigh = [&](auto& scores, int step) __attribute__((always_inline)) {
     keys.pop();
 
     const int last_key = length - 1 - step * Keys;
-    const int diagonal = band * qk.m - step * Keys;
-    if (last_key < Keys - 1 || (Causal && diagonal < Keys - 1)) {
-      scores.transform([&](float x, int row, int col) {
-        return col > (Causal ? min(last_key, diagonal + row) : last_key) ? -INFINITY : x;
-      });
+    const int diagonal = Causal ? band * qk.m - step * Keys : Keys;
+    if (min(last_key, diagonal) < Keys - 1) {
+      scores.transform([&](float x, int row, int col) { return col > min(last_key, diagonal + row) ? -INFINITY : x; });
     }
-
-    // Each row's weights are relative to its highest score so far, so earlier ones fade when that rises.
     auto fade = peak;
     peak.transform([&](float old, float x) { return fmaxf(old, x * scale); },
                    scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
@@ -70,12 +63,30 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
     scores.transform([&](float x, float top) { return fast_exp2(x * scale - top); }, peak);
     total.transform([](float sum, float by, float more) { return sum * by + more; }, fade,
                     scores.reduce_rows([](float x, float y) { return x + y; }));
-    out.transform([](float x, float by) { return x * by; }, fade);
+    return fade;
+  };
 
-    pv.execute(scores, values.front(), out);
+  auto out = pv.get_accumulator();
+  auto first = qk.execute(queries, keys.front());
+  weigh(first, 0);
+  auto weights = first.template as<brain>();
+  auto turns = qk.turns();
+  for (int step = 1; step < steps; ++step) {
+    // While one warpgroup weighs its scores, the other one's products run.
+    turns.take();
+    auto scores = qk.execute_async(queries, keys.front());
+    pv.execute_async(weights, values.front(), out);
+    turns.pass();
+    if (step + 2 < steps) keys.push(0, step + 2, head);
+    if (step + 1 < steps) values.push(step + 1, 0, head);
+    scores.template wait<1>();
+    const auto fade = weigh(scores, step);
+    out.wait();
     values.pop();
-    request(step + 2);
+    out.transform([](float x, float by) { return x * by; }, fade);
+    weights = scores.template as<brain>();
   }
+  pv.execute(weights, values.front(), out);
 
   total.transform([](float sum) { return 1 / sum; });
   out.transform([](float x, float by) { return x * by; }, total);

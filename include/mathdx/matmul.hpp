@@ -4,6 +4,7 @@
 #include <mathdx/block/copy.hpp>
 #include <mathdx/block/execute.hpp>
 #include <mathdx/block/shared_memory.hpp>
+#include <mathdx/block/turns.hpp>
 #include <mathdx/describe/kernel_plan.hpp>
 #include <mathdx/traits.hpp>
 
@@ -96,6 +97,10 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
     return executor<matmul>::template run<true>(args...);
   }
 
+  static MATHDX_DEVICE auto turns() {
+    constexpr bool rotates = device_pass && planned.detail.math.wgmma != no_instruction && !matmul::with_pipeline;
+    return rotation<rotates ? threads::threads / warpgroup_threads : 1>();
+  }
   template <class... Source>
   static MATHDX_DEVICE auto queue_a(const Source&... source) {
     return queue_maker<matmul, operand::a>::make(source...);

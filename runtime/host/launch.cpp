@@ -25,7 +25,7 @@ stage_format stage_of_input(const planned_product& product, int input) {
 
 // Without `memory` nothing is repacked, and the kernel gathers what it cannot stream.
 status prepare_inputs(const kernel_facts& kernel, const planned_product& product, pipeline_state& p,
-                      ab<const void*> repack, workspace* memory) {
+                      ab<const void*> repack, ab<bool> forced, workspace* memory) {
   // A group starts at any row, which must not fall inside a line.
   p.direct_inputs =
       p.inputs[0].given.view.row_offsets == nullptr || stage_of_input(product, 0).layout.order == row_major;
@@ -33,7 +33,7 @@ status prepare_inputs(const kernel_facts& kernel, const planned_product& product
     input_state& input = p.inputs[i];
     const stage_format stage = stage_of_input(product, i);
     input.direct = input.given;
-    if (!is_direct(input.given, stage, kernel.sm)) {
+    if ((i == 0 ? forced.a : forced.b) || !is_direct(input.given, stage, kernel.sm)) {
       p.direct_inputs = memory != nullptr && p.work.units > 0;
       if (!p.direct_inputs) break;
       MATHDX_TRY(repack_input(input, stage, i == 0 ? repack.a : repack.b, *memory));
@@ -53,6 +53,7 @@ status prepare_source(const kernel_facts& kernel, const argument& given, workspa
   source.prepared = true;
   if (is_empty(source.input.given.view)) {
     // TMA needs a map even to load zeros.
+    source.skipped_batches = 1;
     char* unread = nullptr;
     MATHDX_TRY(memory.take(max_vector_bytes, unread));
     source.input.direct = {{unread, 1, 1, stage.layout.order}, stage.kind};
@@ -65,7 +66,8 @@ status prepare_source(const kernel_facts& kernel, const argument& given, workspa
 // One launch, from its checks to its start.
 class launcher {
  public:
-  launcher(const kernel_facts& kernel, const launch_config& config) : kernel_(kernel), config_(config) {}
+  launcher(const kernel_facts& kernel, const launch_config& config, const pipeline_choices* choices = nullptr)
+      : kernel_(kernel), config_(config), choices_(choices) {}
 
   const launch_shape& shape() const { return shape_; }
 
@@ -79,7 +81,7 @@ class launcher {
       if (each.pipeline == nullptr) continue;
       const planned_product* product = nullptr;
       MATHDX_TRY(find_product(kernel_, pipelines_++, product));
-      MATHDX_TRY(check_pipeline(*each.pipeline, product->described));
+      if (choices_ == nullptr) MATHDX_TRY(check_pipeline(*each.pipeline, product->described));
     }
     return {};
   }
@@ -131,13 +133,15 @@ class launcher {
         .given_blocks = has_grid ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
         .may_cluster = memory != nullptr && product->planned.detail.tma && pipelines_ == 1,
         .may_split = memory != nullptr && pipeline.inputs[0].given.view.row_offsets == nullptr &&
-                     (!has_grid || product->described.split_k.given())};
+                     (!has_grid || product->described.split_k.given()),
+        .choices = choices_};
     int blocks = 0;
     MATHDX_TRY(plan_work(request, pipeline, blocks));
     if (!has_grid) shape_.grid.x = greater(shape_.grid.x, static_cast<unsigned>(blocks));
     cluster_ = pipeline.work.cluster.m * pipeline.work.cluster.n;
 
-    MATHDX_TRY(prepare_inputs(kernel_, *product, pipeline, given.repack, memory));
+    const ab<bool> forced = choices_ != nullptr ? choices_->repacks : ab<bool>{};
+    MATHDX_TRY(prepare_inputs(kernel_, *product, pipeline, given.repack, forced, memory));
     MATHDX_TRY(map_output(kernel_.device, pipeline, *product));
     if (memory != nullptr) MATHDX_TRY(reserve_partial_sums(*product, pipeline.work, *memory));
     pipeline.signature = product->signature;
@@ -149,6 +153,7 @@ class launcher {
 
   const kernel_facts& kernel_;
   const launch_config& config_;
+  const pipeline_choices* choices_;
   launch_shape shape_;
   int pipelines_ = 0;
   unsigned cluster_ = 1;
@@ -165,6 +170,16 @@ status launch_kernel(const kernel_description& kernel, const launch_config& conf
   workspace memory(facts->device, config.stream);
   MATHDX_TRY(steps.prepare(arguments, count, &memory));
   return steps.start(addresses);
+}
+
+// The caller has checked the matrices.
+status launch_as_chosen(const kernel_facts& kernel, void** addresses, const argument& pipeline,
+                        const pipeline_choices& choices, workspace& memory) {
+  const launch_config config{.stream = memory.stream()};
+  launcher steps(kernel, config, &choices);
+  MATHDX_TRY(steps.check(&pipeline, 1));
+  MATHDX_TRY(steps.prepare(&pipeline, 1, &memory));
+  return memory.counts_only() ? status{} : steps.start(addresses);
 }
 
 status prepare_pipeline(const kernel_description& kernel, const launch_config& config, pipeline_state& pipeline,

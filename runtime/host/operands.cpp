@@ -99,6 +99,9 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
   }
   MATHDX_TRY(memory.take(static_cast<std::size_t>(to.batch_count * to.batch_stride * bytes), to.data));
 
+  input.direct = {to, stage.kind};
+  if (memory.counts_only()) return {};
+
   const bool transposes = from.arrangement != to.arrangement;
   repack_job job{
       from.data,         to.data, length, lines, to.batch_count, transposes ? from.ld : 1, transposes ? 1 : from.ld,
@@ -113,7 +116,6 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
                   lesser(to.batch_count, max_grid_yz));
   void* arguments[] = {&job};
   MATHDX_TRY(from_cuda(cudaLaunchKernel(repack_kernel, grid, block, arguments, 0, memory.stream()), "repack a matrix"));
-  input.direct = {to, stage.kind};
   return {};
 }
 

@@ -52,6 +52,11 @@ void choose_splits(const schedule_request& request, int steps, candidate& c) {
   c.whole = c.count;
   c.cycles = waves(c.count) * steps * step;
   if (!request.may_split) return;
+  if (const pipeline_choices* chosen = request.choices) {
+    c.splits = clamped(steps, 1, chosen->splits);
+    if (c.splits > 1) c.whole = chosen->splits_every_tile ? 0 : c.count - c.count % c.workers;
+    return;
+  }
   if (const auto& asked = request.product.described.split_k; asked.given()) {
     c.splits = static_cast<int>(clamped<number>(steps, 1, asked.value));
     c.whole = c.splits > 1 ? 0 : c.count;
@@ -98,6 +103,7 @@ status evaluate(const schedule_request& request, const pipeline_state& pipeline,
 
 // Blocks that share an operand load it once. That saves L2 traffic and power, unless pairing wastes a wave.
 status choose_cluster(const schedule_request& request, const pipeline_state& pipeline, candidate& best) {
+  if (request.choices != nullptr) return evaluate(request, pipeline, request.choices->cluster, best);
   const descriptor& d = request.product.described;
   if (request.may_cluster && d.cluster.given()) {
     const mn<int> asked{static_cast<int>(d.cluster.m), static_cast<int>(d.cluster.n)};
@@ -148,6 +154,9 @@ status plan_work(const schedule_request& request, pipeline_state& pipeline, int&
   work.size = {static_cast<int>(a.rows), static_cast<int>(pipeline.inputs[1].given.view.cols)};
   work.row_offsets = a.row_offsets;
   work.band = choose_band(best, p.detail.shared);
+  if (request.choices != nullptr && request.choices->band > 0) {
+    work.band = clamped(work.tiles.m, 1, request.choices->band);
+  }
   work.whole_units = static_cast<int>(best.whole);
   work.units = static_cast<int>(best.whole + (best.count - best.whole) * best.splits);
   work.splits = best.splits;

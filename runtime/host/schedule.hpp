@@ -1,7 +1,7 @@
 // Chooses a pipeline's cluster, its order of tiles, and how far to split k.
 #pragma once
 
-#include "workspace.hpp"
+#include "choices.hpp"
 
 namespace mathdx::detail {
 
@@ -12,6 +12,7 @@ struct schedule_request {
   int given_blocks = 0;  // zero if the grid is ours to choose
   bool may_cluster = false;
   bool may_split = false;
+  const pipeline_choices* choices = nullptr;
 };
 
 // Fills in `pipeline.work` but for its workspace, and says how many blocks serve it best.

@@ -19,6 +19,8 @@ inline bool is_empty(const matrix_view<char>& m) { return m.rows == 0 || m.cols 
 // Whether batches differ.
 inline bool is_batched(const matrix_view<char>& m) { return m.batch_count > 1 && m.batch_stride != 0; }
 
+bool batches_overlap(const matrix_view<char>& m);
+
 // Of the whole product: matrices that are not batched serve every batch.
 long long batches_of(const pipeline_state& pipeline);
 

@@ -13,18 +13,6 @@ constexpr const char* input_names[max_inputs] = {"A", "B", "the second B"};
 
 const char* name_of(arrangement order) { return order == row_major ? "row_major" : "col_major"; }
 
-// Batches may interleave, as the heads of one row do, so long as no element is in two.
-bool batches_overlap(const matrix_view<char>& m) {
-  const long long length = line_length(m);
-  const long long end = (line_count(m) - 1) * m.ld + length;
-  const long long stride = std::llabs(m.batch_stride);
-  for (long long apart = 1; apart < m.batch_count && apart * stride < end; ++apart) {
-    const long long shift = apart * stride % m.ld;
-    if (shift < length || m.ld - shift < length) return true;
-  }
-  return false;
-}
-
 status check_operand(const raw_matrix& matrix, const char* name, const descriptor& d, operand which) {
   MATHDX_TRY(check_tiled_matrix(matrix, name));
   const matrix_view<char>& m = matrix.view;
@@ -71,6 +59,18 @@ status check_batches(const pipeline_state& p) {
 }
 
 }  // namespace
+
+// Batches may interleave, as the heads of one row do, so long as no element is in two.
+bool batches_overlap(const matrix_view<char>& m) {
+  const long long length = line_length(m);
+  const long long end = (line_count(m) - 1) * m.ld + length;
+  const long long stride = std::llabs(m.batch_stride);
+  for (long long apart = 1; apart < m.batch_count && apart * stride < end; ++apart) {
+    const long long shift = apart * stride % m.ld;
+    if (shift < length || m.ld - shift < length) return true;
+  }
+  return false;
+}
 
 long long batches_of(const pipeline_state& p) {
   if (p.has_c || p.inputs[0].given.view.row_offsets != nullptr) return p.has_c ? p.c.view.batch_count : 1;

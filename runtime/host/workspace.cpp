@@ -43,6 +43,13 @@ workspace::~workspace() {
 }
 
 status workspace::take(std::size_t bytes, char*& memory) {
+  const std::size_t offset = used_;
+  used_ += (bytes + alignment - 1) / alignment * alignment;
+  if (used_ > capacity_) return failure(status_code::out_of_memory, "the workspace has only ", capacity_, " bytes");
+  if (counts_only_ || own_ != nullptr) {
+    memory = counts_only_ ? reinterpret_cast<char*>(alignment) : own_ + offset;
+    return {};
+  }
   cudaMemPool_t pool = nullptr;
   MATHDX_TRY(find_pool(ordinal_, pool));
   void* taken = nullptr;

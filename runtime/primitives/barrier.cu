@@ -10,6 +10,14 @@ namespace mathdx::detail::ptx {
   }
 MATHDX_FOR_0_TO_7(MATHDX_BARRIER_SYNC)
 
+MATHDX_PRIMITIVE void barrier_sync_on(unsigned id, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+MATHDX_PRIMITIVE void barrier_arrive_on(unsigned id, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
 MATHDX_PRIMITIVE void mbarrier_init(unsigned barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }

@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import torch  # type: ignore[import-not-found,unused-ignore]
-from torch.nn.attention import SDPBackend, sdpa_kernel  # type: ignore[import-not-found,unused-ignore]
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 BATCH, HEADS, LENGTH = 4, 16, 4096
 ROUNDS, CALLS = 40, 5

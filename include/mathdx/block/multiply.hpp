@@ -7,6 +7,24 @@
 
 namespace mathdx::detail {
 
+// ptxas 13.0 takes the registers of an A that a loop does not change for other values inside that loop. A mask that
+// it cannot see through makes each product's A a new value.
+template <class A>
+MATHDX_DEVICE A freshly_copied(A a) {
+  if constexpr (A::in_registers) {
+    const unsigned all_ones = __ballot_sync(all_lanes, true);
+    MATHDX_UNROLL
+    for (auto& block : a.words) {
+      MATHDX_UNROLL
+      for (int i = 0; i < 4 * A::steps; ++i) {
+        block[i / 4][i % 4] &= all_ones;
+        ptx::pin(block[i / 4][i % 4]);
+      }
+    }
+  }
+  return a;
+}
+
 // With `Async` a WGMMA may still be running on return.
 template <math_plan Math, bool Async, class Sum, class Layout, class A, class B>
 MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b, bool adds = true) {
@@ -30,10 +48,10 @@ MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b,
     if constexpr (Math.promote) {
       multiply_promoted<Math>(sums.values, a, b, warpgroup);
     } else {
-      start_wgmma<Math>(sums.values, a, b, warpgroup, adds || has_rest);
+      start_wgmma<Math>(sums.values, freshly_copied(a), b, warpgroup, adds || has_rest);
       if constexpr (!Async) {
         ptx::wgmma_wait<0>();
-        pin_sums(sums.values);
+        renew_sums(sums.values);
       }
     }
   }

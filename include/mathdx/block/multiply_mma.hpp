@@ -28,25 +28,6 @@ MATHDX_DEVICE void mma_real(Real* sums, const Word (&a)[2][AlongK], const Word (
   }
 }
 
-// Complex values that fill their registers need no sorting into parts. B's (real, imaginary) stand for two positions
-// along k, against the rows (real, -imaginary) and (imaginary, real) of A, which give the two parts of the sums.
-template <int Row, precision P, class Real, class A, class B>
-MATHDX_DEVICE void mma_interleaved(Real (&parts)[2][4], const A& a, const B& b, int group) {
-  MATHDX_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    const int k = i / 2;
-    const int row = i % 2;
-    const typename A::word from_a[] = {a.at[0][row][k], a.at[1][row][k], negated<P>(a.at[1][row][k]), a.at[0][row][k]};
-    const typename B::word from_b[] = {b.at[0][group][k], b.at[1][group][k]};
-    Real sums[4];
-    MATHDX_UNROLL
-    for (int j = 0; j < 4; ++j) sums[j] = parts[j / 2][2 * row + j % 2];
-    ptx::mma<Row>(sums, from_a, from_b);
-    MATHDX_UNROLL
-    for (int j = 0; j < 4; ++j) parts[j / 2][2 * row + j % 2] = sums[j];
-  }
-}
-
 template <math_plan Math, class Sum, class A, class B>
 MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
   using real = real_type<instructions[Math.mma].sum>;
@@ -60,15 +41,11 @@ MATHDX_DEVICE void mma_block(Sum* sums, const A& a, const B& b, int group) {
       parts[0][i] = static_cast<real>(sums[i]);
     }
   }
-  if constexpr (!Math.sum.complex) {
-    mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
-  } else if constexpr (bytes_of(Math.formats.a.part) >= 4 && A::along_k == 2) {
-    mma_interleaved<Math.mma, Math.formats.a.part>(parts, a, b, group);
-  } else {
+  mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
+  if constexpr (Math.sum.complex) {
     typename B::word minus_imaginary[B::along_k];
     MATHDX_UNROLL
     for (int i = 0; i < B::along_k; ++i) minus_imaginary[i] = negated<Math.formats.b.part>(b.at[1][group][i]);
-    mma_real<Math.mma>(parts[0], a.at[0], b.at[0][group]);
     mma_real<Math.mma>(parts[1], a.at[0], b.at[1][group]);
     mma_real<Math.mma>(parts[0], a.at[1], minus_imaginary);
     mma_real<Math.mma>(parts[1], a.at[1], b.at[0][group]);
@@ -95,8 +72,45 @@ MATHDX_DEVICE auto load_lines(const Operand& from, int line, int further, int k,
   }
 }
 
+// Complex values that fill their registers need no sorting into parts. B's (real, imaginary) stand for two positions
+// along k, against the rows (real, -imaginary) and (imaginary, real) of A, which give the two parts of the sums.
+// A's registers take moves to set up, so each set serves all columns in a row.
 template <math_plan Math, mma_loads Loads, class Sum, class A, class B>
-MATHDX_DEVICE void mma_step(Sum* sums, const A& a, const B& b, int k, unsigned thread) {
+MATHDX_DEVICE void mma_interleaved_step(Sum* sums, const A& a, const B& b, int k, unsigned thread) {
+  constexpr axis rows = Math.tiles.rows;
+  constexpr int col_blocks = Math.tiles.cols.blocks;
+  const position warp = Math.tiles.warp_origin(thread);
+  const unsigned lane = thread % warp_threads;
+  using word = typename mma_registers<Math.mma, A::kind>::word;
+  MATHDX_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    word from_b[col_blocks][2];
+    MATHDX_UNROLL
+    for (int j = 0; j < col_blocks; ++j) {
+      const auto loaded = load_lines<Math, Loads, 1, false>(b, warp.col, 8 * j, k, lane);
+      from_b[j][0] = loaded.at[0][0][half];
+      from_b[j][1] = loaded.at[1][0][half];
+    }
+    MATHDX_UNROLL
+    for (int i = 0; i < 2 * rows.blocks; ++i) {
+      const auto loaded = load_lines<Math, Loads, 2, true>(a, warp.row, i / 2 * rows.block_stride, k, lane);
+      const word real = loaded.at[0][i % 2][half];
+      const word imaginary = loaded.at[1][i % 2][half];
+      const word from_a[] = {real, imaginary, negated<Math.formats.a.part>(imaginary), real};
+      MATHDX_UNROLL
+      for (int j = 0; j < col_blocks; ++j) {
+        Sum* const pair = sums + 4 * (i / 2 * col_blocks + j) + 2 * (i % 2);
+        real_type<Math.sum.part> parts[] = {pair[0].real(), pair[1].real(), pair[0].imag(), pair[1].imag()};
+        ptx::mma<Math.mma>(parts, from_a, from_b[j]);
+        pair[0] = {parts[0], parts[2]};
+        pair[1] = {parts[1], parts[3]};
+      }
+    }
+  }
+}
+
+template <math_plan Math, mma_loads Loads, class Sum, class A, class B>
+MATHDX_DEVICE void mma_sorted_step(Sum* sums, const A& a, const B& b, int k, unsigned thread) {
   constexpr axis rows = Math.tiles.rows;
   constexpr int col_blocks = Math.tiles.cols.blocks;
   const position warp = Math.tiles.warp_origin(thread);
@@ -121,6 +135,15 @@ MATHDX_DEVICE void mma_step(Sum* sums, const A& a, const B& b, int k, unsigned t
       if (!both && i % 2 == 1) continue;
       mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
     }
+  }
+}
+
+template <math_plan Math, mma_loads Loads, class Sum, class A, class B>
+MATHDX_DEVICE void mma_step(Sum* sums, const A& a, const B& b, int k, unsigned thread) {
+  if constexpr (Math.sum.complex && bytes_of(Math.formats.a.part) >= 4 && instructions[Math.mma].m == 16) {
+    mma_interleaved_step<Math, Loads>(sums, a, b, k, thread);
+  } else {
+    mma_sorted_step<Math, Loads>(sums, a, b, k, thread);
   }
 }
 

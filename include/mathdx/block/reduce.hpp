@@ -51,12 +51,20 @@ MATHDX_DEVICE auto reduce_share(const fragment<T, Layout>& sums, int extent, Op 
   MATHDX_UNROLL
   for (int i = 0; i < reduced.size(); ++i) {
     const auto sum_at = [&](int j) MATHDX_LAMBDA { return sums[OfRows ? Layout::index(i, j) : Layout::index(j, i)]; };
-    T result = sum_at(0);
     bool has = Whole || room > 0;
+    // Several chains, because each step waits for the one before it.
+    constexpr int chains = Whole && plan::values >= 8 ? 4 : 1;
+    T partial[chains];
     MATHDX_UNROLL
-    for (int j = 1; j < plan::values; ++j) {
-      if (Whole || plan::offset(j) < room) result = op(result, sum_at(j));
+    for (int j = 0; j < plan::values; ++j) {
+      if (j < chains) {
+        partial[j] = sum_at(j);
+      } else if (Whole || plan::offset(j) < room) {
+        partial[j % chains] = op(partial[j % chains], sum_at(j));
+      }
     }
+    T result = partial[0];
+    if constexpr (chains == 4) result = op(op(partial[0], partial[1]), op(partial[2], partial[3]));
     MATHDX_UNROLL
     for (int lanes = 1; lanes < plan::lanes; lanes *= 2) {
       const T other = from_other_lane(result, lanes * plan::lane_step);

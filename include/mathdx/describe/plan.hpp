@@ -29,7 +29,8 @@ struct group_plan {
   bool stores_by_tma = false;
 };
 
-// A pipeline on sm_90a moves registers from its producer to the threads that compute.
+// A pipeline on sm_90a moves registers from its producer to the threads that compute. With fewer than these, its
+// gathering path would spill.
 inline constexpr int producer_registers = 56;
 
 }  // namespace detail

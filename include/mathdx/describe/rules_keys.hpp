@@ -111,12 +111,12 @@ constexpr void check_block(const descriptor& d, fault_list& faults) {
                 {key},
                 "block_dim is %0 x %1 x %2 = %3 threads, but a block has at most 1024",
                 {block.x, block.y, block.z, threads}});
-  } else if (threads % warp_threads != 0 && (d.with_pipeline.value || d.execution.value == per_warp)) {
+  } else if (threads % warp_threads != 0 && (d.schedule.value == ping_pong || d.execution.value == per_warp)) {
     const number whole = round_up(threads, warp_threads);
     faults.add({"block-dim",
                 {key, block.x == threads ? 0 : -1},
                 "%0 gives %1 threads, but %2 needs whole warps, a multiple of 32; %3 would pass",
-                {key, threads, d.with_pipeline.value ? "a pipeline" : "per_warp", whole},
+                {key, threads, d.execution.value == per_warp ? "per_warp" : "ping_pong", whole},
                 block.x == threads ? whole : 0});
   }
 }

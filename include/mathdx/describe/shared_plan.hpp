@@ -69,13 +69,15 @@ constexpr shared_plan place_tensors(const descriptor& d) {
 // Without a pipeline, a depth gives each shared tensor that many stages, for a loop of the user's own.
 constexpr bool has_queues(const descriptor& d) { return !d.with_pipeline.value && d.pipeline_depth.given(); }
 
+constexpr int queue_barrier_bytes(int depth) { return (2 * depth + 2) * 8; }
+
 constexpr shared_plan place_queues(const descriptor& d) {
   shared_plan plan = place_tensors(d);
   plan.alignment = greater(plan.alignment, 128);
   plan.slice_bytes = round_up(plan.slice_bytes, plan.alignment);
   plan.slices = static_cast<int>(d.pipeline_depth.value);
   plan.barrier_offset = plan.slices * plan.slice_bytes;
-  plan.total = plan.barrier_offset + 2LL * barrier_bytes + plan.alignment - max_vector_bytes;
+  plan.total = plan.barrier_offset + 2LL * queue_barrier_bytes(plan.slices) + plan.alignment - max_vector_bytes;
   return plan;
 }
 

@@ -60,7 +60,11 @@ class consumer {
 
   // Every block of the cluster may write to the stage, so each one hears of it.
   MATHDX_DEVICE void release(unsigned stage) const {
-    if constexpr (MM::planned.detail.math.wgmma == no_instruction) __syncwarp();
+    if constexpr (MM::planned.detail.math.wgmma == no_instruction) {
+      // Without the fence, TMA can overtake ordinary reads that are still on their way.
+      ptx::fence_async_proxy();
+      __syncwarp();
+    }
     const unsigned empty = memory_.barriers().empty(stage);
     if (lane_of_thread() < cluster_size_) ptx::mbarrier_arrive_in_block(empty, listener_);
   }

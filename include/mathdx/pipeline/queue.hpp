@@ -8,6 +8,15 @@
 
 namespace mathdx::detail {
 
+// Tiles far outside any matrix become ones just outside, whose coordinates fit an int.
+template <class Stage>
+MATHDX_DEVICE position corner_of(long long i, long long j) {
+  const auto start = [](long long index, int extent) {
+    return static_cast<int>(clamped<long long>(index, -1, INT32_MAX / extent - 1)) * extent;
+  };
+  return {start(i, Stage::rows), start(j, Stage::cols)};
+}
+
 // What every kind of queue has: the stages, and the places of the oldest and the next.
 template <class MM, operand Which>
 class queue_stages {
@@ -36,7 +45,7 @@ class queue_stages {
   }
   MATHDX_DEVICE ring_barriers<depth> barriers() const {
     constexpr auto offset = static_cast<unsigned>(MM::planned.detail.shared.barrier_offset);
-    return {shared_address(base_) + offset + (Which == operand::a ? 0 : barrier_bytes)};
+    return {shared_address(base_) + offset + (Which == operand::a ? 0 : queue_barrier_bytes(depth))};
   }
 
   MATHDX_DEVICE cursor take_next() {
@@ -52,14 +61,6 @@ class queue_stages {
   MATHDX_DEVICE void drop_oldest() {
     if (size_-- == 0) ptx::trap_queue_misused();
     oldest_.advance();
-  }
-
-  // Tiles before the matrix's start or far past its end become ones just outside, whose coordinates fit an int.
-  static MATHDX_DEVICE position corner(const matrix_view<char>& whole, long long i, long long j, long long batch) {
-    const bool inside = i >= 0 && j >= 0 && i * stage::rows < whole.rows && j * stage::cols < whole.cols &&
-                        (whole.batch_count == 1 || (batch >= 0 && batch < whole.batch_count));
-    if (!inside) return {-stage::rows, 0};
-    return {static_cast<int>(i * stage::rows), static_cast<int>(j * stage::cols)};
   }
 
  private:
@@ -110,10 +111,13 @@ class sourced_queue : public copying_queue<MM, Which> {
 
   // Tile (i, j) of the source, which is zero beyond the matrix.
   MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
-    const position first = this->corner(source_.input.given.view, i, j, batch);
+    using stage = typename sourced_queue::stage;
+    const matrix_view<char>& whole = source_.input.given.view;
+    const bool exists =
+        source_.skipped_batches == 0 && (whole.batch_count == 1 || (batch >= 0 && batch < whole.batch_count));
     const auto to = this->free_stage();
     if (!MM::threads::member()) return;
-    load_by_vectors(source_.input, to, first, first.row < 0 ? 0 : static_cast<int>(batch),
+    load_by_vectors(source_.input, to, corner_of<stage>(exists ? i : -1, j), exists ? static_cast<int>(batch) : 0,
                     copiers<MM::threads::threads>{MM::threads::rank()});
   }
 
@@ -121,14 +125,15 @@ class sourced_queue : public copying_queue<MM, Which> {
   const source_state& source_;
 };
 
-// The first warp starts TMA once every warp has popped the stage. Nobody else waits but for the data.
+// One warp starts TMA once every warp has popped the stage. It is the last, which is also last to take its turn.
 template <class MM, operand Which>
 class tma_queue : public queue_stages<MM, Which> {
   using threads = typename MM::threads;
 
  public:
   MATHDX_DEVICE explicit tma_queue(const source_state& source)
-      : source_(source), leads_(from_first_lane(threads::thread() / warp_threads) == 0) {
+      : source_(source),
+        leads_(from_first_lane(threads::thread() / warp_threads) == threads::threads / warp_threads - 1) {
     if (__isLocal(&source) || __isShared(&source)) ptx::trap_pipeline_copied();
     this->barriers().open(threads::thread(), 1, threads::threads / warp_threads, 1);
     publish_shared_writes();
@@ -145,13 +150,14 @@ class tma_queue : public queue_stages<MM, Which> {
     constexpr int bytes = static_cast<int>(stage::layout_type::shape.bytes());
     const auto place = this->take_next();
     if (!leads_) return;
-    const position first = this->corner(source_.input.given.view, i, j, batch);
+    const position first = corner_of<stage>(i, j);
+    const int z = (static_cast<int>(clamped<long long>(batch, -1, INT32_MAX)) & source_.reading.batch_mask) +
+                  source_.skipped_batches;
     const unsigned full = this->barriers().full(place.stage);
     this->barriers().wait_until_empty(place);
     if (ptx::elect_one()) {
       ptx::mbarrier_arrive_expecting(full, bytes);
-      load_by_tma(whole_source<stage>(source_.input.map, static_cast<int>(batch) & source_.reading.batch_mask),
-                  this->at(place), first, full);
+      load_by_tma(whole_source<stage>(source_.input.map, z), this->at(place), first, full);
     }
     __syncwarp();
   }
@@ -162,10 +168,12 @@ class tma_queue : public queue_stages<MM, Which> {
   }
   MATHDX_DEVICE void pop() {
     front();
+    // Without the fence, TMA can overtake ordinary reads that are still on their way.
+    ptx::fence_async_proxy();
     __syncwarp();
-    if (threads::member() && threads::thread() % warp_threads == 0)
-      ptx::mbarrier_arrive(this->barriers().empty(this->oldest().stage));
+    const unsigned empty = this->barriers().empty(this->oldest().stage);
     this->drop_oldest();
+    if (threads::member() && ptx::elect_one()) ptx::mbarrier_arrive(empty);
     landed_ = false;
   }
 

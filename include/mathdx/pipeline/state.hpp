@@ -31,6 +31,7 @@ struct input_state {
 struct source_state {
   bool prepared = false;
   tma_reading reading;
+  int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
   input_state input;
 };
 
