@@ -1,8 +1,9 @@
-// What the tile samples share: arrays on the device, small-integer inputs, and an exact comparison.
+// What the tile samples share: arrays on the device, small-integer inputs, and comparisons.
 #pragma once
 
 #include <cuda_runtime.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -52,10 +53,22 @@ class device_array {
   // Compares each element on the device with `expected(index)`, and gives the program's exit status.
   template <class Expected>
   int check(Expected expected) const {
+    return check_that([&](int i, T actual) { return actual == expected(i); });
+  }
+  // The same where each may be off by `relative` of its size, and by `absolute`.
+  template <class Expected>
+  int check(Expected expected, double relative, double absolute) const {
+    return check_that([&](int i, T actual) {
+      const double right = expected(i);
+      return std::fabs(static_cast<double>(actual) - right) <= relative * std::fabs(right) + absolute;
+    });
+  }
+  template <class IsRight>
+  int check_that(IsRight is_right) const {
     std::vector<T> actual(initial_.size());
     require(cudaMemcpy(actual.data(), data_, actual.size() * sizeof(T), cudaMemcpyDeviceToHost));
     std::size_t wrong = 0;
-    for (std::size_t i = 0; i < actual.size(); ++i) wrong += actual[i] == expected(static_cast<int>(i)) ? 0 : 1;
+    for (std::size_t i = 0; i < actual.size(); ++i) wrong += is_right(static_cast<int>(i), actual[i]) ? 0 : 1;
     std::printf("%zu of %zu elements are wrong\n", wrong, actual.size());
     return wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
   }
@@ -71,6 +84,13 @@ auto sum(int count, Term term) {
   auto total = term(0);
   for (int i = 1; i < count; ++i) total += term(i);
   return total;
+}
+
+// A row of a row-major matrix times a column of a column-major one, over `count` of k's values from `first` on.
+template <class T>
+double dot(const device_array<T>& a, int row, const device_array<T>& b, int col, int k, int first = 0, int count = -1) {
+  return sum(count < 0 ? k : count,
+             [&](int j) { return double(a[row * k + first + j]) * double(b[col * k + first + j]); });
 }
 
 }  // namespace sample

@@ -59,21 +59,30 @@ class own_view {
   tensor<typename Tensor::element_type, typename Tensor::layout_type, Tensor::conjugated> from_first_;
 };
 
-// Calls take(index, element) on each element of the tile. Beyond a window's edge it is zero.
+template <class Layout, class Tensor>
+MATHDX_DEVICE bool has_whole_runs(const Tensor& t, int alignment = 1) {
+  return is_whole(t) && has_runs<register_runs<Layout, Tensor>::length>(t, alignment);
+}
+
+// Calls take(index, element) on each element of a tensor that `has_whole_runs`.
 template <class Layout, class Tensor, class Take>
-MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
+MATHDX_DEVICE void read_whole_runs(const Tensor& t, Take take) {
   using runs = register_runs<Layout, Tensor>;
   const own_view<Layout, Tensor> own(t);
-  if constexpr (runs::length > 1) {
-    if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
-      return for_each_value<Layout, true, runs::order, runs::length>(
-          {}, [&](int index, int row, int col) MATHDX_LAMBDA {
-            const auto read = own.template read<runs::length>(row, col);
-            MATHDX_UNROLL
-            for (int i = 0; i < runs::length; ++i) take(index + i * runs::stride, read.values[i]);
-          });
-    }
+  for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
+    const auto read = own.template read<runs::length>(row, col);
+    MATHDX_UNROLL
+    for (int i = 0; i < runs::length; ++i) take(index + i * runs::stride, read.values[i]);
+  });
+}
+
+// The same for any tensor. Beyond a window's edge the element is zero.
+template <class Layout, class Tensor, class Take>
+MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
+  if constexpr (register_runs<Layout, Tensor>::length > 1) {
+    if (has_whole_runs<Layout>(t, alignment)) return read_whole_runs<Layout>(t, take);
   }
+  const own_view<Layout, Tensor> own(t);
   for_each_value<Layout, true>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
     take(index, contains(t, row, col) ? own.template read<1>(row, col).values[0] : element<format_stored<Tensor>>{});
   });

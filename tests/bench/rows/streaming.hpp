@@ -1,9 +1,7 @@
 // What the rows of memory-bound kernels share: an exact reference, and a copy of as many bytes as their peer.
 #pragma once
 
-#include "../family.hpp"
-#include "../harness/timing.hpp"
-#include "../harness/values.hpp"
+#include "compare.hpp"
 
 namespace bench {
 
@@ -51,14 +49,9 @@ static __global__ void plain_products(stack of, right_side side, const void* a, 
 
 // Throws unless every value of C is that of A B. The inputs must be small integers, whose sums are exact.
 static inline void require_product(stack of, right_side side, const buffer& a, const buffer& b, const buffer& c) {
-  const buffer counter(sizeof(unsigned long long));
-  counter.set_bytes(0);
-  plain_products<<<sweep_blocks(), sweep_threads>>>(of, side, a.get(), b.get(), c.get(),
-                                                    counter.get<unsigned long long>());
-  require(cudaGetLastError());
-  unsigned long long wrong = 0;
-  require(cudaMemcpy(&wrong, counter.get(), sizeof(wrong), cudaMemcpyDeviceToHost));
-  if (wrong != 0) throw std::runtime_error(std::to_string(wrong) + " values are wrong");
+  require_none_wrong([&](unsigned long long* wrong) {
+    plain_products<<<sweep_blocks(), sweep_threads>>>(of, side, a.get(), b.get(), c.get(), wrong);
+  });
 }
 
 // Times `ours`, which reads and writes `bytes` in all, beside a copy that does the same.
@@ -70,8 +63,7 @@ inline outcome measure_beside_copy(double operations, std::size_t bytes, const s
   };
   // Both sides bring their own buffers, which are many times the cache.
   stopwatch watch({cube(1), format::f32, format::f32});
-  const auto seconds = watch.time({[&](const operands&) { ours(); }, copy}, level == effort::quick ? 6 : 18, 4e-3);
-  return {operations, seconds[0], seconds[1], "a copy of as many bytes"};
+  return time_beside(operations, watch, [&](const operands&) { ours(); }, {"a copy of as many bytes", copy}, level);
 }
 
 }  // namespace bench
