@@ -68,6 +68,36 @@ DEVICE_TEST(chain, per_warp) {
   check_chained<descriptor{.size = {24, 19, 8}, .block_size = 32, .execution = per_warp}, 9, col_major>();
 }
 
+// D = the sum over the batch of A B[i], with A in registers throughout.
+[[mathdx::matmul(holder, half_tile,
+                 {.size = {64, 16, 16}, .shared = shared_none})]] [[mathdx::matmul(mm, half_tile,
+                                                                                   {.shared = shared_b})]]
+__global__ void with_resident_a(const __half* a, const __half* b, float* d, int count) {
+  auto in_registers = make_fragment_like<__half>(holder.get_accumulator());
+  copy_fragment(make_tensor(a, holder.get_layout_gmem_c()), in_registers);
+  const auto sb = mm.shared();
+  auto total = mm.get_accumulator();
+  for (int i = 0; i < count; ++i) {
+    copy(make_tensor(b + (i * mm.b_size), mm.get_layout_gmem_b()), sb);
+    copy_wait();
+    total.transform([](float x, float y) { return x + y; }, mm.execute(in_registers, sb));
+    __syncthreads();
+  }
+  total.store(make_tensor(d, mm.get_layout_gmem_c()));
+}
+
+DEVICE_TEST(chain, an_a_that_a_loop_does_not_change) {
+  constexpr int count = 3;
+  const tile_problem one(half_tile);
+  const tile_problem many(half_tile, count);
+  expect_ok(launch<with_resident_a>({}, one.a.data<__half>(), many.b.data<__half>(), one.c.data<float>(), count));
+  const host_matrix each = multiply(one.a.values(), many.b.values());
+  one.c.expect_matches(host_matrix(64, 32).map([&](number sum, position at) {
+    for (at.batch = 0; at.batch < count; ++at.batch) sum = sum + each[at];
+    return sum;
+  }));
+}
+
 // C = 2 A B + A E. The first product is read while the second may still run.
 template <descriptor Second>
 [[mathdx::matmul(first, half_tile)]] [[mathdx::matmul(second, Second, {.shared = shared_b})]]
