@@ -59,13 +59,21 @@ __global__ void block_scaled(fp8_pipeline p, const float* x_scales, const float*
     t.reset_tile(index % down, index / down);
     const int steps = t.k_steps();
     auto acc = mm.get_accumulator();
+    auto next = mm.make_row_vector(0.f);
+    float next_w = 0;
+    const auto fetch_scales = [&](int step) {
+      if (step == steps) return;
+      next.load(x_scales + step * p.m() + t.row, p.m() - t.row);
+      next_w = w_scales[t.col / 128 * steps + step];
+    };
+    fetch_scales(0);
     for (int step = 0; step < steps; ++step) {
-      auto scales = mm.make_row_vector(0.f);
-      scales.load(x_scales + step * p.m() + t.row, p.m() - t.row);
-      const float w_scale = w_scales[t.col / 128 * steps + step];
+      auto scales = next;
+      scales.transform([&](float scale) { return scale * next_w; });
+      fetch_scales(step + 1);  // a step ahead, because a load takes longer than a step
       auto part = mm.get_accumulator();
       t.execute(part, 1);
-      acc.transform([&](float sum, float x, float scale) { return sum + x * (scale * w_scale); }, part, scales);
+      acc.transform([](float sum, float x, float scale) { return sum + x * scale; }, part, scales);
     }
     acc.store(t.c());
   }

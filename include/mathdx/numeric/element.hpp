@@ -38,7 +38,9 @@ template <class To, class From>
 MATHDX_HOST_DEVICE To same_bits(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To));
+  // A cast of the source would hide its alignment, and a value in memory would then be read byte by byte.
+  // NOLINTNEXTLINE(bugprone-undefined-memory-manipulation,bugprone-bitwise-pointer-cast)
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 
