@@ -16,7 +16,6 @@ constexpr descriptor attention_step{.precision = bf16,
                                     .static_block_dim = true,
                                     .shared = shared_b,
                                     .pipeline_depth = 3,
-
                                     .whole_rows = true};
 template <int Head, int Keys>
 constexpr descriptor scoring =
@@ -45,48 +44,44 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
   qk.copy(get_tile(q.batch(head), qk.a_dim, band, 0), queries);
   qk.copy_wait();
 
-  // Turns a step's scores into weights relative to each row's highest so far, and says how far older ones fade.
+  auto out = pv.get_accumulator();
   auto peak = qk.make_row_vector(-INFINITY);
   auto total = qk.make_row_vector(0.F);
-  const auto weigh = [&](auto& scores, int step) __attribute__((always_inline)) {
+  auto turns = qk.turns();
+  auto scores = qk.execute(queries, keys.front());
+  for (int step = 0;; ++step) {
     keys.pop();
-
     const int last_key = length - 1 - step * Keys;
     const int diagonal = Causal ? band * qk.m - step * Keys : Keys;
     if (min(last_key, diagonal) < Keys - 1) {
       scores.transform([&](float x, int row, int col) { return col > min(last_key, diagonal + row) ? -INFINITY : x; });
     }
+    // A row's weights are relative to its highest score so far, so the earlier ones fade when that rises.
     auto fade = peak;
     peak.transform([&](float old, float x) { return fmaxf(old, x * scale); },
                    scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
     fade.transform([](float old, float now) { return fast_exp2(old - now); }, peak);
+    out.transform([](float x, float by) { return x * by; }, fade);
     scores.transform([&](float x, float top) { return fast_exp2(x * scale - top); }, peak);
     total.transform([](float sum, float by, float more) { return sum * by + more; }, fade,
                     scores.reduce_rows([](float x, float y) { return x + y; }));
-    return fade;
-  };
+    if (step + 1 == steps) break;
 
-  auto out = pv.get_accumulator();
-  auto first = qk.execute(queries, keys.front());
-  weigh(first, 0);
-  auto weights = first.template as<brain>();
-  auto turns = qk.turns();
-  for (int step = 1; step < steps; ++step) {
-    // While one warpgroup weighs its scores, the other one's products run.
+    // While this warpgroup's two products run, the other one does its softmax. A turn holds nothing else.
+    const auto next_values = values.front();
+    const auto next_keys = keys.front();
+    const auto weights = scores.template as<brain>();
     turns.take();
-    auto scores = qk.execute_async(queries, keys.front());
-    pv.execute_async(weights, values.front(), out);
+    pv.execute_async(weights, next_values, out);
+    scores = qk.execute_async(queries, next_keys);
     turns.pass();
-    if (step + 2 < steps) keys.push(0, step + 2, head);
-    if (step + 1 < steps) values.push(step + 1, 0, head);
-    scores.template wait<1>();
-    const auto fade = weigh(scores, step);
-    out.wait();
+    if (step + 3 < steps) keys.push(0, step + 3, head);
+    if (step + 2 < steps) values.push(step + 2, 0, head);
+    out.template wait<1>();
     values.pop();
-    out.transform([](float x, float by) { return x * by; }, fade);
-    weights = scores.template as<brain>();
+    scores.wait();
   }
-  pv.execute(weights, values.front(), out);
+  pv.execute(scores, values.front(), out);
 
   total.transform([](float sum) { return 1 / sum; });
   out.transform([](float x, float by) { return x * by; }, total);

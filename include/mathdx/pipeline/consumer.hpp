@@ -35,7 +35,8 @@ class consumer {
       multiply_stage(memory_, cursor_.stage, warp_, sums...);
       if constexpr (lags) {
         // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back.
-        wait_for_wgmma<sizeof...(Sums)>();
+        // Idle warps wait too: under a branch, ptxas would serialise the products.
+        ptx::wgmma_wait<sizeof...(Sums)>();
         if (step > 0) release(previous);
         previous = cursor_.stage;
       } else {
@@ -45,19 +46,13 @@ class consumer {
     pass_turn();
     meanwhile();
     if constexpr (lags) {
-      wait_for_wgmma<0>();
-      (pin_sums(sums.values), ...);
+      ptx::wgmma_wait<0>();
+      (renew_sums(sums.values), ...);
       if (steps > 0) release(previous);
     }
   }
 
  private:
-  template <int Pending>
-  MATHDX_DEVICE void wait_for_wgmma() const {
-    constexpr unsigned working_warps = MM::planned.detail.math.tiles.warps();
-    if (working_warps == memory_type::team_warps || warp_ < working_warps) ptx::wgmma_wait<Pending>();
-  }
-
   // Every block of the cluster may write to the stage, so each one hears of it.
   MATHDX_DEVICE void release(unsigned stage) const {
     if constexpr (MM::planned.detail.math.wgmma == no_instruction) {

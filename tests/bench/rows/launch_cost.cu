@@ -12,8 +12,12 @@ namespace {
 using namespace mathdx;
 
 constexpr descriptor product = merge(pipelined, descriptor{.size = {128, 128, 64}, .precision = bf16});
-constexpr auto kernel = plain_product<product, __nv_bfloat16, __nv_bfloat16>;
 constexpr problem task = problem_of(product, {256, 128, 64});
+
+// Not a template: the driver's cost grows with the length of a kernel's name, which would spell out the descriptor.
+[[mathdx::matmul(mm, product)]] __global__ void kernel(device_pipeline<__nv_bfloat16> p) {
+  mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
+}
 
 __global__ void nothing(void* /*unused*/) {}
 
@@ -52,10 +56,10 @@ const registration rows([] {
   add_launch("make_pipeline and launch", [](const operands& on) {
     return [&on] { require(launch<kernel>({}, pipeline_of<__nv_bfloat16, __nv_bfloat16>(task, on))); };
   });
-  add_launch("launch of a prepared pipeline", [](const operands& on) {
+  add_launch("<<<>>> of a prepared pipeline", [](const operands& on) {
     auto pipeline = pipeline_of<__nv_bfloat16, __nv_bfloat16>(task, on);
     require(prepare<kernel>(pipeline, {}));
-    return [pipeline] { require(launch<kernel>({}, pipeline)); };
+    return [pipeline] { kernel<<<pipeline.grid_dim(), pipeline.block_dim(), pipeline.shared_bytes()>>>(pipeline); };
   });
 });
 

@@ -91,8 +91,11 @@ DEVICE_TEST(pipeline_epilogue, a_scale_for_each_step_of_k) {
   expect(p.pipeline_depth() == 3 && p.buffer_size() <= matmul_of<in_own_order>::shared_bytes && !p.streams_inputs(),
          "wrong traits");
   in_own_order<<<p.grid_dim(), p.block_dim(), p.shared_bytes()>>>(p, true);
-  on.c.expect_matches(
-      multiply(on.a.values().map([](number x, position at) { return x * number(at.col / 32 + 1); }), on.b.values()));
+  on.c.expect_matches(multiply(on.a.values().map([](number x, position at) {
+    const index_t step = at.col / 32;
+    return x * number(step + 1);
+  }),
+                               on.b.values()));
 }
 
 // The second product reads nothing of the first, but reuses its stages and barriers.

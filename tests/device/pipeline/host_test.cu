@@ -127,6 +127,25 @@ DEVICE_TEST(pipeline_host, threads_on_their_own_streams) {
   }
 }
 
+// Each launch reads what the one before it wrote, while starting before that one has ended.
+DEVICE_TEST(pipeline_host, a_chain_of_dependent_launches) {
+  const index_t rows = support::on_simulator() ? 70 : 9000;
+  const int rounds = support::on_simulator() ? 4 : 200;
+  constexpr descriptor plain = pipelined<descriptor{.size = {64, 32, 32}, .precision = f16}>;
+  gemm_matrices on(plain, {f16, f16, f16}, {.m = rows, .n = 96, .k = 96});
+  // B moves each column one to the right.
+  on.b.fill(host_matrix(96, 96).map(
+      [](support::number, support::position at) { return (at.row + 1) % 96 == at.col ? 1 : 0; }));
+  const matrix_view<__half> buffers[] = {view_of<__half>(on.a), view_of<__half>(on.c)};
+  for (int i = 0; i <= rounds; ++i) {
+    const auto p = make_pipeline(buffers[i % 2], view_of<__half>(on.b), buffers[1 - i % 2]);
+    expect(launch<gemm<plain, __half, __half, __half, float>>({}, p, 1.F, 0.F).ok(), "a launch failed");
+  }
+  const host_matrix first = on.a.values();
+  on.c.expect_matches(first.map(
+      [&](support::number, support::position at) { return first[{at.row, (at.col + 95 * (rounds + 1)) % 96}]; }));
+}
+
 constexpr descriptor bytes = pipelined<descriptor{.size = {128, 128, 32}, .precision = i8}>;
 
 // Counts the elements that differ from a plain sum. The host would take minutes over so many.
