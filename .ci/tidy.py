@@ -78,7 +78,13 @@ def find_units(build: Path, cuda: Path) -> list[Unit]:
             _compiler, *flags, _o, target, _c, _source = shlex.split(commands[source]["command"])
             read = inputs.get(target)
         else:  # a script compiles it, so it gets a user's flags
-            flags = ["-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/tests", f"-isystem{cuda}/include"]
+            flags = [
+                "-std=c++20",
+                f"-I{ROOT}/include",
+                f"-I{ROOT}/samples",
+                f"-I{ROOT}/tests",
+                f"-isystem{cuda}/include",
+            ]
             if source.suffix == ".cu":
                 flags += [f"--cuda-path={cuda}", f"-isystem{cuda}/include/cccl", "-Wno-unknown-cuda-version"]
                 flags += ["--cuda-gpu-arch=sm_90a", f"-fplugin={build}/lib/mathdx-clang.so"]
