@@ -71,13 +71,14 @@ void mirror_members(Sema& sema, const CXXRecordDecl* pattern, CXXRecordDecl* sta
   for (const Decl* member : pattern->decls()) {
     const auto* named = dyn_cast<NamedDecl>(member);
     const IdentifierInfo* name = named != nullptr && !named->isImplicit() ? named->getIdentifier() : nullptr;
-    if (name == nullptr || !stand_in->lookup(name).empty()) continue;
+    if (name == nullptr || member->getAccess() != AS_public || !stand_in->lookup(name).empty()) continue;
     Decl* silent = invalid_variable(context, stand_in, at, name);
     if (isa<TypeDecl>(named)) {
       const QualType unknown = context.getDecltypeType(sema.CreateRecoveryExpr(at, at, {}).get(), context.DependentTy);
       silent = TypedefDecl::Create(context, stand_in, at, at, name, context.getTrivialTypeSourceInfo(unknown, at));
     }
     silent->setAccess(AS_public);
+    silent->setImplicit();  // or linters would judge it
     stand_in->addDecl(silent);
   }
   for (const CXXBaseSpecifier& base : pattern->bases()) {
