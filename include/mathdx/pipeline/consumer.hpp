@@ -28,27 +28,34 @@ class consumer {
   MATHDX_DEVICE void multiply(int steps, Meanwhile meanwhile, Sums&... sums) {
     constexpr bool lags = multiplies_asynchronously<MM>;
     take_turn();
+    // Apart, because ptxas serialises WGMMAs whose sums merge with other values before the last wait.
+    if (steps == 0) [[unlikely]] {
+      pass_turn();
+      return meanwhile();
+    }
     unsigned previous = 0;
+    int step = 0;
 #pragma nounroll
-    for (int step = 0; step < steps; ++step, cursor_.advance()) {
+    do {
       memory_.barriers().wait_until_full(cursor_);
       multiply_stage(memory_, cursor_.stage, warp_, sums...);
       if constexpr (lags) {
-        // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back.
-        // Idle warps wait too: under a branch, ptxas would serialise the products.
+        // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back. Idle warps wait too:
+        // under a branch, ptxas would serialise the products.
         ptx::wgmma_wait<sizeof...(Sums)>();
         if (step > 0) release(previous);
         previous = cursor_.stage;
       } else {
         release(cursor_.stage);
       }
-    }
+      cursor_.advance();
+    } while (++step < steps);
     pass_turn();
     meanwhile();
     if constexpr (lags) {
       ptx::wgmma_wait<0>();
       (renew_sums(sums.values), ...);
-      if (steps > 0) release(previous);
+      release(previous);
     }
   }
 
