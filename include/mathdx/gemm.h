@@ -1,0 +1,170 @@
+/* The C interface of libmathdx-gemm: D = activation(alpha op(A) op(B) + beta C + bias) from ready-built kernels.
+ *
+ * Within one major version, functions, constants and attributes are only added, and mathdx_gemm_arguments grows only
+ * at its end. Every function may be called from any thread. One that fails leaves its outputs as they were. */
+#ifndef MATHDX_GEMM_H
+#define MATHDX_GEMM_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct CUstream_st; /* what a cudaStream_t points to */
+
+/* 1000 times the major version, plus the minor one. */
+#define MATHDX_GEMM_VERSION 1000
+int32_t mathdx_gemm_version(void);
+
+typedef int32_t mathdx_gemm_status;
+enum {
+  MATHDX_GEMM_OK = 0,
+  MATHDX_GEMM_INVALID_ARGUMENT = 1,
+  MATHDX_GEMM_NOT_SUPPORTED = 2, /* a combination of types, or a GPU, that has no kernel */
+  MATHDX_GEMM_WORKSPACE_TOO_SMALL = 3,
+  MATHDX_GEMM_NO_DEVICE = 4,
+  MATHDX_GEMM_OUT_OF_MEMORY = 5,
+  MATHDX_GEMM_CUDA_ERROR = 6,
+  MATHDX_GEMM_BAD_FILE = 7,
+  MATHDX_GEMM_CANCELLED = 8,
+  MATHDX_GEMM_INTERNAL_ERROR = 9
+};
+
+/* Why the calling thread's latest call failed, or "" if it did not. Valid until its next call that has a status. */
+const char* mathdx_gemm_message(void);
+
+/* An attribute takes these constants, or their names without the prefix, such as "bf16" and "row_major". */
+typedef int32_t mathdx_gemm_type;
+enum {
+  MATHDX_GEMM_DEFAULT = 0,
+  MATHDX_GEMM_E4M3 = 1,
+  MATHDX_GEMM_E5M2 = 2,
+  MATHDX_GEMM_F16 = 3,
+  MATHDX_GEMM_BF16 = 4,
+  MATHDX_GEMM_F32 = 5,
+  MATHDX_GEMM_F64 = 6,
+  MATHDX_GEMM_COMPLEX_F16 = 7,
+  MATHDX_GEMM_COMPLEX_F32 = 8,
+  MATHDX_GEMM_COMPLEX_F64 = 9,
+  MATHDX_GEMM_I8 = 10,
+  MATHDX_GEMM_I32 = 11
+};
+
+typedef int32_t mathdx_gemm_order;
+enum { MATHDX_GEMM_ROW_MAJOR = 0, MATHDX_GEMM_COL_MAJOR = 1 };
+
+typedef int32_t mathdx_gemm_op;
+enum {
+  MATHDX_GEMM_NONE = 0,
+  MATHDX_GEMM_TRANSPOSE = 1,
+  MATHDX_GEMM_CONJUGATE = 2,
+  MATHDX_GEMM_CONJUGATE_TRANSPOSE = 3
+};
+
+/* C = alpha op(A) op(B) + beta C, with the arguments of BLAS. alpha and beta are as in mathdx_gemm_arguments. */
+mathdx_gemm_status mathdx_gemm(mathdx_gemm_order order, mathdx_gemm_op op_a, mathdx_gemm_op op_b, int64_t m, int64_t n,
+                               int64_t k, const void* alpha, const void* a, mathdx_gemm_type a_type, int64_t lda,
+                               const void* b, mathdx_gemm_type b_type, int64_t ldb, const void* beta, void* c,
+                               mathdx_gemm_type c_type, int64_t ldc, struct CUstream_st* stream);
+
+/* Objects. A handle of the wrong kind, or one that was destroyed, is an error. No object refers to another. */
+typedef struct mathdx_gemm_opaque* mathdx_gemm_object;
+typedef mathdx_gemm_object mathdx_gemm_operation;
+typedef mathdx_gemm_object mathdx_gemm_layout;
+typedef mathdx_gemm_object mathdx_gemm_preference;
+typedef mathdx_gemm_object mathdx_gemm_plan;
+typedef mathdx_gemm_object mathdx_gemm_algorithm;
+
+mathdx_gemm_status mathdx_gemm_create_operation(mathdx_gemm_operation* operation);
+mathdx_gemm_status mathdx_gemm_create_preference(mathdx_gemm_preference* preference);
+/* The matrix as it is stored, before op(). A leading dimension of 0 means packed. */
+mathdx_gemm_status mathdx_gemm_create_layout(mathdx_gemm_type type, int64_t rows, int64_t cols, mathdx_gemm_order order,
+                                             int64_t ld, mathdx_gemm_layout* layout);
+/* Ranks the algorithms for the current device. Null stands for the default operation or preference, or for D's layout
+ * as C's. */
+mathdx_gemm_status mathdx_gemm_create_plan(mathdx_gemm_operation operation, mathdx_gemm_layout a, mathdx_gemm_layout b,
+                                           mathdx_gemm_layout c, mathdx_gemm_layout d,
+                                           mathdx_gemm_preference preference, mathdx_gemm_plan* plan);
+/* A copy of one of the plan's "algorithm_count" algorithms. Rank 0 is the one that the plan runs. */
+mathdx_gemm_status mathdx_gemm_create_algorithm(mathdx_gemm_plan plan, int64_t rank, mathdx_gemm_algorithm* algorithm);
+/* Takes null too. Work that the object has queued is not affected. */
+mathdx_gemm_status mathdx_gemm_destroy(mathdx_gemm_object object);
+
+/* Attributes. Their names, and the names of choices, may be in any letter case. */
+typedef int32_t mathdx_gemm_attribute_type;
+enum {
+  MATHDX_GEMM_ATTRIBUTE_INTEGER = 0,
+  MATHDX_GEMM_ATTRIBUTE_INTEGERS = 1,
+  MATHDX_GEMM_ATTRIBUTE_CHOICE = 2, /* a name as text, or its number as an integer */
+  MATHDX_GEMM_ATTRIBUTE_TEXT = 3,
+  MATHDX_GEMM_ATTRIBUTE_REAL = 4
+};
+
+mathdx_gemm_status mathdx_gemm_count_attributes(mathdx_gemm_object object, int64_t* count);
+/* Any output may be null. The name lives as long as the library. */
+mathdx_gemm_status mathdx_gemm_describe_attribute(mathdx_gemm_object object, int64_t index, const char** name,
+                                                  mathdx_gemm_attribute_type* type, int32_t* writable);
+
+mathdx_gemm_status mathdx_gemm_set_integer(mathdx_gemm_object object, const char* name, int64_t value);
+mathdx_gemm_status mathdx_gemm_set_integers(mathdx_gemm_object object, const char* name, const int64_t* values,
+                                            size_t count);
+mathdx_gemm_status mathdx_gemm_set_text(mathdx_gemm_object object, const char* name, const char* value);
+
+mathdx_gemm_status mathdx_gemm_get_integer(mathdx_gemm_object object, const char* name, int64_t* value);
+mathdx_gemm_status mathdx_gemm_get_real(mathdx_gemm_object object, const char* name, double* value);
+/* These two report the room that they need, a text's final zero included. With a null buffer that is all they do. */
+mathdx_gemm_status mathdx_gemm_get_integers(mathdx_gemm_object object, const char* name, int64_t* values,
+                                            size_t capacity, size_t* needed);
+mathdx_gemm_status mathdx_gemm_get_text(mathdx_gemm_object object, const char* name, char* text, size_t capacity,
+                                        size_t* needed);
+
+/* Start from zeros, and set `size`. */
+typedef struct mathdx_gemm_arguments {
+  size_t size; /* sizeof(mathdx_gemm_arguments) */
+  /* On the host, in the scale type. Null stands for an alpha of 1, and for a beta of 0. */
+  const void* alpha;
+  const void* beta;
+  /* The rest is on the device. A and B are not read if alpha is 0, nor C if beta is. C may be D. */
+  const void* a;
+  const void* b;
+  const void* c;
+  void* d;
+  const void* bias;
+  /* For 8-bit matrices, or null: the factors of A, B and C as they are read, and of D before it is rounded. */
+  const float* a_scale;
+  const float* b_scale;
+  const float* c_scale;
+  const float* d_scale;
+  /* Aligned to 256 bytes. If it is null, the library takes what it needs in stream order. */
+  void* workspace;
+  size_t workspace_bytes;
+  struct CUstream_st* stream;
+} mathdx_gemm_arguments;
+
+/* Queues the product, by a plan or an algorithm. It never synchronises, and can be captured in a graph. */
+mathdx_gemm_status mathdx_gemm_execute(mathdx_gemm_object plan_or_algorithm, const mathdx_gemm_arguments* arguments);
+
+/* Returns 0 to go on, and anything else to cancel. */
+typedef int32_t (*mathdx_gemm_progress)(int64_t done, int64_t total, void* context);
+
+/* Times the plan's algorithms on these inputs and an output of its own, sorts them by that, and remembers the fastest
+ * for later plans of the same problem. It synchronises. `progress` may be null. */
+mathdx_gemm_status mathdx_gemm_autotune(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                        mathdx_gemm_progress progress, void* context);
+
+/* The remembered choices belong to the process. Saving adds them to those in the file, and loading the reverse. */
+mathdx_gemm_status mathdx_gemm_save_tuning(const char* path);
+mathdx_gemm_status mathdx_gemm_load_tuning(const char* path);
+mathdx_gemm_status mathdx_gemm_clear_tuning(void);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,25 @@
+# libmathdx-gemm and the mathdx-gemm command.
+
+set(kernel_options -Xarch_host -O1 -fplugin-arg-mathdx-no-slow-path)
+mathdx_add_program(gemm-sm90 OBJECT TUNED ARCHITECTURES sm_90a OPTIONS ${kernel_options}
+                   SOURCES kernels/sm90_bf16.cu kernels/sm90_f16.cu kernels/sm90_others.cu)
+mathdx_add_program(gemm-sm80 OBJECT TUNED ARCHITECTURES sm_80 OPTIONS ${kernel_options} SOURCES kernels/sm80.cu)
+mathdx_add_program(gemm-passes OBJECT OPTIONS ${kernel_options} SOURCES kernels/passes.cu)
+set(kernels gemm-sm90 gemm-sm80 gemm-passes)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(mathdx-gemm SHARED ${sources})
+target_include_directories(mathdx-gemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(mathdx-gemm PRIVATE ${kernels} mathdx-headers mathdx-host CUDA::cudart)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The library stays loaded, because CUDA and its own caches hold pointers into it.
+target_link_options(mathdx-gemm PRIVATE LINKER:--version-script=${exports},-z,defs,-z,nodelete)
+set_target_properties(mathdx-gemm ${kernels} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+set_target_properties(mathdx-gemm PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                                             LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS command/*.cpp)
+add_executable(mathdx-gemm-command ${sources})
+target_link_libraries(mathdx-gemm-command PRIVATE mathdx-gemm CUDA::cudart ${CMAKE_DL_LIBS})
+set_target_properties(mathdx-gemm-command PROPERTIES OUTPUT_NAME mathdx-gemm UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                                                     RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR})

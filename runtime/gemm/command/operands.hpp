@@ -1,0 +1,33 @@
+// Random matrices on the device, for a request.
+#pragma once
+
+#include "../timing.hpp"
+#include "request.hpp"
+
+namespace command {
+
+namespace gemm = mathdx::detail::gemm;
+
+// After its op().
+struct operand {
+  operand(const mathdx::gemm_layout& layout, std::int64_t op);
+
+  mathdx_gemm_type type;
+  std::int64_t rows, cols, ld;
+  bool row_major, conjugated;
+  std::int64_t batches = 1, batch_stride = 0;
+
+  std::size_t bytes() const;
+};
+
+struct operands {
+  operands(const request& asked, const mathdx::gemm_plan& plan);
+
+  operand a, b, d;
+  gemm::device_memory output, bias;
+  std::vector<gemm::device_memory> inputs;
+  // As many as autotuning goes through.
+  std::vector<mathdx::gemm_arguments> sets;
+};
+
+}  // namespace command

@@ -1,0 +1,113 @@
+#include "request.hpp"
+
+#include <strings.h>
+
+#include <charconv>
+#include <cstdio>
+
+namespace command {
+
+const char* const usage = R"(usage: mathdx-gemm M N K [NAME=VALUE...] [OPTION...]
+Lists the library's algorithms for an M x K matrix times a K x N one, and times them beside cuBLASLt's first choice.
+By default the matrices are bf16, A and D are row_major, and B is col_major.
+
+  NAME=VALUE     an attribute of the operation, the preference or all three layouts, such as activation=gelu,
+                 max_algorithms=4, type=f16 or batch_shape=2x8; a.NAME, b.NAME and d.NAME set one layout's
+  --no-times     only rank the algorithms
+  --tuning FILE  start from the choices in this file, if it exists, and add the fastest algorithm to it
+)";
+
+namespace {
+
+using mathdx::gemm_attribute;
+using mathdx::gemm_object;
+
+std::int64_t to_integer(const std::string& name, std::string_view digits) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+  if (error == std::errc{} && end == digits.end()) return value;
+  throw std::invalid_argument(name + " is '" + std::string(digits) + "', which is no integer");
+}
+
+void set_from_text(gemm_object& owner, const gemm_attribute& which, const std::string& value) {
+  if (which.type == MATHDX_GEMM_ATTRIBUTE_INTEGER) return owner.set(which.name, to_integer(which.name, value));
+  if (which.type != MATHDX_GEMM_ATTRIBUTE_INTEGERS) return owner.set(which.name, value);
+  std::vector<std::int64_t> values;
+  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+    end = value.find('x', start);
+    values.push_back(to_integer(which.name, value.substr(start, end - start)));
+  }
+  owner.set(which.name, values);
+}
+
+bool follows_from_size(const std::string& name) { return name == "rows" || name == "cols" || name == "batch_strides"; }
+
+void apply_setting(request& asked, const std::string& word) {
+  std::string name = word.substr(0, word.find('='));
+  const std::string value = word.substr(name.size() + 1);
+  std::vector<gemm_object*> owners{&asked.operation, &asked.preference, &asked.a, &asked.b, &asked.d};
+  if (const std::size_t layout = std::string_view("abdABD").find(name[0]); layout < 6 && name[1] == '.') {
+    owners = {owners[2 + layout % 3]};
+    name.erase(0, 2);
+  }
+  bool found = false;
+  std::string names;
+  for (gemm_object* owner : owners) {
+    for (const gemm_attribute& each : owner->attributes()) {
+      if (follows_from_size(each.name)) continue;
+      if (owner == owners.back() || (owner != &asked.a && owner != &asked.b)) names += std::string(" ") + each.name;
+      if (strcasecmp(each.name, name.c_str()) != 0) continue;
+      set_from_text(*owner, each, value);
+      found = true;
+    }
+  }
+  if (!found) throw std::invalid_argument("there is no attribute '" + name + "'; there are" + names);
+}
+
+// M, N and K are those of op(A) and op(B).
+void store_transposed(mathdx::gemm_layout& matrix, std::int64_t op) {
+  if ((op & MATHDX_GEMM_TRANSPOSE) == 0) return;
+  const std::int64_t rows = matrix.integer("rows");
+  matrix.set("rows", matrix.integer("cols"));
+  matrix.set("cols", rows);
+}
+
+}  // namespace
+
+request::request(std::int64_t m, std::int64_t n, std::int64_t k)
+    : a(MATHDX_GEMM_BF16, m, k), b(MATHDX_GEMM_BF16, k, n, MATHDX_GEMM_COL_MAJOR), d(MATHDX_GEMM_BF16, m, n) {}
+
+std::optional<request> parse(const std::vector<std::string>& words) {
+  std::vector<std::int64_t> size;
+  std::vector<std::string> settings;
+  bool times = true;
+  std::string tuning_file;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (word == "--help" || word == "-h") return std::nullopt;
+    if (word == "--no-times") {
+      times = false;
+    } else if (word == "--tuning") {
+      if (++i == words.size() || words[i].empty()) throw std::invalid_argument("--tuning needs a file");
+      tuning_file = words[i];
+    } else if (word.starts_with("--")) {
+      throw std::invalid_argument("unknown option " + word + "; see --help");
+    } else if (word.find('=') != std::string::npos) {
+      settings.push_back(word);
+    } else {
+      size.push_back(to_integer("an extent", word));
+      if (size.back() < 1) throw std::invalid_argument("an extent is " + word + ", but must be at least 1");
+    }
+  }
+  if (size.size() != 3) throw std::invalid_argument("give three extents, M N K; see --help");
+
+  request asked(size[0], size[1], size[2]);
+  asked.times = times;
+  asked.tuning_file = tuning_file;
+  for (const std::string& word : settings) apply_setting(asked, word);
+  store_transposed(asked.a, asked.operation.integer("op_a"));
+  store_transposed(asked.b, asked.operation.integer("op_b"));
+  return asked;
+}
+
+}  // namespace command

@@ -1,0 +1,174 @@
+#include "configuration.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <optional>
+
+#include "estimate.hpp"
+#include "execute.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+enum reduction : std::uint8_t { no_reduction, every_tile, last_wave };
+constexpr const char* reduction_names[] = {"none", "every_tile", "last_wave"};
+constexpr const char* instruction_names[] = {"fma", "mma", "wgmma"};
+
+int max_cluster_size(const method& how) { return how.planned().detail.tma ? 4 : 1; }
+
+struct kernel_attributes {
+  attribute id, tile, stages, inner_shape, custom_option;
+};
+
+kernel_attributes attributes_of_kernel(const method& how) {
+  const descriptor& d = how.described();
+  const plan& p = how.planned();
+  return {text_attribute("id", how.id()), list_attribute("tile", {d.size.m, d.size.n, d.size.k}, 1),
+          integer_attribute("stages", p.stages),
+          list_attribute("inner_shape", {p.instruction.m, p.instruction.n, p.instruction.k}, 1),
+          integer_attribute("custom_option", d.schedule.value == ping_pong ? 1 : 0)};
+}
+
+// Empty for a run-time value.
+std::string word_of_kernel(const method& how, const char* name) {
+  kernel_attributes own = attributes_of_kernel(how);
+  for (const attribute* each : attributes_of(own)) {
+    if (same_name(each->name, name)) return each->to_word();
+  }
+  return {};
+}
+
+// Of the kernels that have the value, the one that looks fastest.
+algorithm with_kernel_for(const algorithm& chosen, const attribute& changed) {
+  const std::string wanted = changed.to_word();
+  if (same_name(word_of_kernel(*chosen.how, changed.name), wanted)) return chosen;
+  std::optional<algorithm> best;
+  std::vector<std::string> offered;
+  for (const method& how : chosen.where->methods) {
+    const std::string word = word_of_kernel(how, changed.name);
+    if (std::ranges::find(offered, word) == offered.end()) offered.push_back(word);
+    if (!same_name(word, wanted)) continue;
+    algorithm other{chosen.where, &how, chosen.choices};
+    other.choices.splits = lesser(other.choices.splits, max_splits(chosen.where->task, how));
+    other.estimated_seconds = estimate_seconds(other);
+    if (!best || other.estimated_seconds < best->estimated_seconds) best = other;
+  }
+  if (!best) refuse(changed.name, " is ", wanted, ", but the kernels for this problem have ", joined(offered));
+  return *best;
+}
+
+mn<int> checked_cluster(const method& how, const attribute& shape) {
+  const integers& extents = shape.list;
+  const auto is_extent = [](std::int64_t extent) { return extent == 1 || extent == 2 || extent == 4; };
+  if (extents.size() == 2 && std::ranges::all_of(extents, is_extent) &&
+      extents[0] * extents[1] <= max_cluster_size(how)) {
+    return {static_cast<int>(extents[0]), static_cast<int>(extents[1])};
+  }
+  refuse("cluster_shape is ", shape.to_word(), ", but must be ",
+         max_cluster_size(how) == 1 ? "1x1 on this GPU" : "one of 1x1, 2x1, 1x2, 2x2, 4x1, 1x4");
+}
+
+algorithm with_value(algorithm chosen, const attribute& changed) {
+  pipeline_choices& choices = chosen.choices;
+  if (!word_of_kernel(*chosen.how, changed.name).empty()) return with_kernel_for(chosen, changed);
+  if (same_name(changed.name, "split_k")) {
+    choices.splits = static_cast<int>(changed.integer);
+  } else if (same_name(changed.name, "reduction_scheme")) {
+    if ((changed.integer == no_reduction) != (choices.splits == 1)) {
+      refuse("reduction_scheme is ", changed.to_word(), " and split_k is ", choices.splits,
+             ", but none goes with 1 and only with 1; set split_k first");
+    }
+    choices.splits_every_tile = changed.integer == every_tile;
+  } else if (same_name(changed.name, "cta_swizzling")) {
+    choices.band = static_cast<int>(changed.integer);
+  } else {
+    choices.cluster = checked_cluster(*chosen.how, changed);
+  }
+  return chosen;
+}
+
+algorithm completed(algorithm chosen) {
+  chosen.workspace_bytes = count_workspace(chosen);
+  if (const std::size_t limit = chosen.where->task.max_workspace_bytes; chosen.workspace_bytes > limit) {
+    fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "this configuration needs a workspace of ", chosen.workspace_bytes,
+         " bytes, but max_workspace_bytes is ", limit);
+  }
+  chosen.estimated_seconds = estimate_seconds(chosen);
+  chosen.measured_seconds = 0;
+  return chosen;
+}
+
+}  // namespace
+
+int max_splits(const problem& task, const method& how) { return clamped(k_steps(task, how), 1, 64); }
+
+algorithm_attributes attributes_for(const algorithm& chosen) {
+  const problem& task = chosen.where->task;
+  const method& how = *chosen.how;
+  const pipeline_choices& choices = chosen.choices;
+  require_current_device(*chosen.where);
+
+  std::vector<mnk<int>> seen;
+  integers tiles;
+  for (const method& other : chosen.where->methods) {
+    const mnk<int> tile = tile_of(other.described());
+    if (std::ranges::find(seen, tile) != seen.end()) continue;
+    seen.push_back(tile);
+    tiles.insert(tiles.end(), {tile.m, tile.n, tile.k});
+  }
+  const reduction scheme = choices.splits == 1 ? no_reduction : choices.splits_every_tile ? every_tile : last_wave;
+  const ab<bool> copied = repacks(task, how);
+  const occupancy fill = occupancy_of(chosen);
+  const auto fact = [](const char* name, std::int64_t value) { return read_only(integer_attribute(name, value)); };
+  const auto [id, tile, stages, inner_shape, custom_option] = attributes_of_kernel(how);
+  return {
+      id,
+      tile,
+      stages,
+      inner_shape,
+      custom_option,
+      integer_attribute("split_k", choices.splits, 1, max_splits(task, how)),
+      choice_attribute("reduction_scheme", reduction_names, scheme),
+      integer_attribute("cta_swizzling", choices.band, 0, INT_MAX),
+      list_attribute("cluster_shape", {choices.cluster.m, choices.cluster.n}, 1),
+      read_only(list_attribute("tiles", tiles)),
+      fact("max_split_k", max_splits(task, how)),
+      fact("max_cluster_size", max_cluster_size(how)),
+      read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().instruction.family))),
+      fact("swaps_operands", how.swaps),
+      read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
+      fact("second_pass", how.second_pass),
+      fact("workspace_bytes", static_cast<std::int64_t>(chosen.workspace_bytes)),
+      real_attribute("waves", static_cast<double>(fill.count) / fill.workers),
+      real_attribute("estimated_seconds", chosen.estimated_seconds),
+      real_attribute("measured_seconds", chosen.measured_seconds)};
+}
+
+algorithm reconfigured(const algorithm& chosen, const attribute& changed) {
+  return completed(with_value(chosen, changed));
+}
+
+std::string configuration_text(const algorithm& chosen) {
+  const algorithm_attributes all = attributes_for(chosen);
+  std::vector<std::string> words;
+  for (const attribute& each : {all.id, all.split_k, all.reduction_scheme, all.cta_swizzling, all.cluster_shape}) {
+    words.push_back(concat(each.name, "=", each.to_word()));
+  }
+  return joined(words, " ");
+}
+
+algorithm from_configuration_text(const std::shared_ptr<const setting>& where, const std::string& words) {
+  algorithm chosen{where, where->methods.data()};
+  std::istringstream stream(words);
+  for (std::string word; stream >> word;) {
+    const std::size_t equals = word.find('=');
+    algorithm_attributes all = attributes_for(chosen);
+    attribute& changed = find_attribute(attributes_of(all), word.substr(0, equals), "an algorithm");
+    if (!changed.writable) refuse(changed.name, " cannot be set");
+    changed.set_word(word.substr(equals + 1));
+    chosen = with_value(chosen, changed);
+  }
+  return completed(chosen);
+}
+
+}  // namespace mathdx::detail::gemm

@@ -1,0 +1,51 @@
+// The objects with which a user describes a product. A choice's number is its place in its list, so lists only grow.
+#pragma once
+
+#include "attribute.hpp"
+
+namespace mathdx::detail::gemm {
+
+inline constexpr const char* type_names[] = {"default", "e4m3",        "e5m2",        "f16",         "bf16", "f32",
+                                             "f64",     "complex_f16", "complex_f32", "complex_f64", "i8",   "i32"};
+inline constexpr const char* order_names[] = {"row_major", "col_major"};
+inline constexpr const char* op_names[] = {"none", "transpose", "conjugate", "conjugate_transpose"};
+inline constexpr const char* bias_names[] = {"none", "per_column", "per_row"};
+inline constexpr const char* activation_names[] = {"none", "relu", "gelu"};
+
+// clang-format off
+enum class compute : std::uint8_t {
+  by_type, f16, f16_pedantic, f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32, f64, f64_pedantic,
+  i32, i32_pedantic};
+inline constexpr const char* compute_names[] = {
+  "default", "f16", "f16_pedantic", "f32", "f32_pedantic", "f32_fast_f16", "f32_fast_bf16", "f32_fast_tf32", "f64",
+  "f64_pedantic", "i32", "i32_pedantic"};
+// clang-format on
+
+struct operation {
+  attribute compute_type = choice_attribute("compute_type", compute_names);
+  attribute scale_type = choice_attribute("scale_type", type_names);
+  attribute op_a = choice_attribute("op_a", op_names);
+  attribute op_b = choice_attribute("op_b", op_names);
+  attribute bias = choice_attribute("bias", bias_names);
+  attribute bias_type = choice_attribute("bias_type", type_names);
+  attribute activation = choice_attribute("activation", activation_names);
+  attribute fast_accumulation = integer_attribute("fast_accumulation", 0, 0, 1);
+};
+
+struct layout {
+  attribute type = choice_attribute("type", type_names);
+  attribute rows = integer_attribute("rows", 0);
+  attribute cols = integer_attribute("cols", 0);
+  attribute order = choice_attribute("order", order_names);
+  attribute ld = integer_attribute("ld", 0);
+  attribute batch_shape = list_attribute("batch_shape");
+  attribute batch_strides = list_attribute("batch_strides");
+};
+
+struct preference {
+  attribute max_workspace_bytes = integer_attribute("max_workspace_bytes", INT64_MAX);
+  attribute max_algorithms = integer_attribute("max_algorithms", 16, 1);
+  attribute min_alignment = integer_attribute("min_alignment", 16, 1, 256);
+};
+
+}  // namespace mathdx::detail::gemm

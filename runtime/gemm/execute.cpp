@@ -1,0 +1,117 @@
+#include "execute.hpp"
+
+#include <mathdx/host/pipeline.hpp>
+
+#include "../host/validate.hpp"
+#include "kernels/catalogue.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+epilogue epilogue_of(const problem& task, const mathdx_gemm_arguments& arguments) {
+  epilogue steps{.axis = task.axis,
+                 .function = task.function,
+                 .alpha = read_factor(arguments.alpha, task.scale, {1}),
+                 .beta = read_factor(arguments.beta, task.scale, {}),
+                 .bias = arguments.bias,
+                 .a_scale = arguments.a_scale,
+                 .b_scale = arguments.b_scale,
+                 .c = placed(task.c, arguments.c)};
+  steps.reads_c = steps.beta != factor{};
+  steps.is_plain = steps.alpha == factor{1} && !steps.reads_c && steps.axis == bias_axis::none &&
+                   steps.function == activation::none && steps.a_scale == nullptr && steps.b_scale == nullptr;
+  return steps;
+}
+
+// A matrix like D, with aligned lines.
+status take_sums(const raw_matrix& d, format kind, workspace& memory, raw_matrix& sums) {
+  sums = {d.view, kind};
+  matrix_view<char>& m = sums.view;
+  m.ld = round_up(line_length(m), max_vector_bytes / kind.bytes());
+  m.batch_stride = m.ld * line_count(m);
+  return memory.take(span_bytes(sums) + max_vector_bytes, m.data);
+}
+
+// As D's transpose is B's times A's.
+void swap_operands(pipeline_state& product, epilogue& steps, ab<bool>& conjugate) {
+  std::swap(product.inputs[0].given, product.inputs[1].given);
+  for (raw_matrix* matrix : {&product.inputs[0].given, &product.inputs[1].given, &product.c, &steps.c}) {
+    *matrix = transposed(*matrix);
+  }
+  std::swap(conjugate.a, conjugate.b);
+  if (steps.axis == bias_axis::none) return;
+  steps.axis = steps.axis == bias_axis::per_row ? bias_axis::per_column : bias_axis::per_row;
+}
+
+status launch_finish(finish_job job, format scale, cudaStream_t stream) {
+  // Enough blocks to fill the GPU several times, each of which goes over several lines.
+  constexpr long long most_blocks = 16384;
+  const matrix_view<char>& d = job.d.view;
+  const long long along = ceil_div(line_length(d), finish_threads);
+  const long long across = clamped(most_blocks / along, 1LL, line_count(d));
+  const dim3 grid(along, across, clamped(most_blocks / along / across, 1LL, d.batch_count));
+  void* addresses[] = {&job};
+  return from_cuda(cudaLaunchKernel(find_finish(scale), grid, finish_threads, addresses, 0, stream),
+                   "launch the second pass");
+}
+
+status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_arguments& arguments) {
+  const problem& task = chosen.where->task;
+  const method& how = *chosen.how;
+  if (is_empty(task.d.view)) return {};
+  finish_job finish{epilogue_of(task, arguments), task.bias_type.part, arguments.c_scale, arguments.d_scale};
+  finish.d = placed(task.d, arguments.d);
+  const format sum = sum_format(how.described());
+  if (how.second_pass) MATHDX_TRY(take_sums(task.d, sum, memory, finish.sums));
+
+  // The types of a pipeline do not change its bytes.
+  device_pipeline<float> pipeline{};
+  pipeline_state& product = pipeline.state;
+  product.inputs[0].given = placed(task.a, arguments.a);
+  product.inputs[1].given = placed(task.b, arguments.b);
+  product.c = how.second_pass ? finish.sums : finish.d;
+  product.has_c = true;
+  if (finish.steps.alpha == factor{}) product.inputs[0].given.view.cols = product.inputs[1].given.view.rows = 0;
+
+  epilogue steps = how.second_pass ? epilogue{} : finish.steps;
+  pipeline_choices choices = chosen.choices;
+  if (product.inputs[0].given.view.cols > 0) choices.repacks = task.conjugate;
+  if (how.swaps) swap_operands(product, steps, choices.repacks);
+  void* addresses[] = {&pipeline, &steps};
+  MATHDX_TRY(launch_as_chosen(how.facts(), addresses, {.pipeline = &product, .repack = how.repack}, choices, memory));
+  if (!how.second_pass || memory.counts_only()) return {};
+  return launch_finish(finish, sum.part == i32 ? task.scale : sum, memory.stream());
+}
+
+}  // namespace
+
+std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments) {
+  workspace memory(chosen.how->facts().device, nullptr);
+  memory.count_only();
+  require(run_in(memory, chosen, arguments));
+  return memory.used();
+}
+
+std::size_t count_workspace(const algorithm& chosen) {
+  const auto [a, b] = planned_inputs(chosen.where->task, {});
+  return count_workspace(chosen, gemm_arguments(a.view.data, b.view.data, reinterpret_cast<void*>(max_vector_bytes)));
+}
+
+void execute(const algorithm& chosen, const mathdx_gemm_arguments& arguments) {
+  const bool is_given = arguments.workspace != nullptr;
+  const std::size_t capacity = is_given ? arguments.workspace_bytes : chosen.where->task.max_workspace_bytes;
+  // Only inputs that are less aligned than planned need more than planned.
+  const auto addresses = reinterpret_cast<std::uintptr_t>(arguments.a) | reinterpret_cast<std::uintptr_t>(arguments.b);
+  if (chosen.workspace_bytes > capacity || addresses % max_vector_bytes != 0) {
+    if (const std::size_t needed = count_workspace(chosen, arguments); needed > capacity) {
+      fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "the algorithm needs a workspace of ", needed, " bytes, but ",
+           is_given ? "workspace_bytes" : "max_workspace_bytes", " is ", capacity,
+           needed > chosen.workspace_bytes ? "; A or B is less aligned than the preference's min_alignment" : "");
+    }
+  }
+  workspace memory({.ordinal = chosen.where->device->ordinal}, arguments.stream);
+  memory.confine(static_cast<char*>(arguments.workspace), capacity);
+  require(run_in(memory, chosen, arguments));
+}
+
+}  // namespace mathdx::detail::gemm

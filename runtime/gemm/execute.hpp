@@ -1,0 +1,23 @@
+// Runs an algorithm.
+#pragma once
+
+#include "method.hpp"
+
+namespace mathdx::detail::gemm {
+
+// Copies the caller's struct, which may come from an older or a newer header.
+mathdx_gemm_arguments read_arguments(const mathdx_gemm_arguments* given);
+
+void check_arguments(const setting& where, const mathdx_gemm_arguments& arguments);
+
+// The arguments have been checked.
+void execute(const algorithm& chosen, const mathdx_gemm_arguments& arguments);
+
+// What `execute` takes with these pointers, and with the least aligned ones that the preference allows.
+std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments);
+std::size_t count_workspace(const algorithm& chosen);
+
+// Widens alpha or beta.
+factor read_factor(const void* value, format scale, factor if_null);
+
+}  // namespace mathdx::detail::gemm

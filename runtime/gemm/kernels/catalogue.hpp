@@ -1,0 +1,24 @@
+// The kernels that the library holds.
+#pragma once
+
+#include <vector>
+
+#include <mathdx/host/runtime.hpp>
+
+namespace mathdx::detail::gemm {
+
+// Each takes a pipeline and an epilogue, and stores C in its descriptor's precision.
+using kernel_list = std::vector<kernel_description>;
+
+void add_sm90_bf16(kernel_list& list);
+void add_sm90_f16(kernel_list& list);
+void add_sm90_others(kernel_list& list);
+void add_sm80(kernel_list& list);
+
+// The kernel that copies an input into a product's format, or null if there is none.
+const void* find_repack(format from, format to, bool conjugates);
+
+// The kernel that takes a finish_job, and computes in `scale`.
+const void* find_finish(format scale);
+
+}  // namespace mathdx::detail::gemm

@@ -1,0 +1,56 @@
+// What the host tells a kernel about the work that follows the product.
+#pragma once
+
+#include <mathdx/host/matrix.hpp>
+
+namespace mathdx::detail::gemm {
+
+enum class bias_axis : std::uint8_t { none, per_column, per_row };
+enum class activation : std::uint8_t { none, relu, gelu };
+
+// A double holds every value of every scale type.
+struct factor {
+  double re = 0, im = 0;
+
+  constexpr bool operator==(const factor&) const = default;
+};
+
+// D = activation(alpha a_scale b_scale A B + beta C + bias). A null scale is one.
+struct epilogue {
+  // Tested on the host, so that a plain product reads nothing else.
+  bool is_plain = true;
+  bool reads_c = false;
+  bias_axis axis = bias_axis::none;
+  activation function = activation::none;
+  factor alpha{1}, beta;
+  const void* bias = nullptr;
+  const float* a_scale = nullptr;
+  const float* b_scale = nullptr;
+  raw_matrix c{};
+};
+
+// The second pass, for types that no product kernel stores: D = d_scale epilogue(sums), with C times c_scale.
+struct finish_job {
+  epilogue steps;
+  precision bias_type = f32;
+  const float* c_scale = nullptr;
+  const float* d_scale = nullptr;
+  raw_matrix sums{}, d{};
+};
+
+inline constexpr int finish_threads = 256;
+
+#ifdef __CUDACC__
+template <class T>
+MATHDX_DEVICE T factor_as(factor x) {
+  if constexpr (format_in<T>.complex) {
+    return T(x.re, x.im);
+  } else {
+    return static_cast<T>(x.re);
+  }
+}
+
+MATHDX_DEVICE float scale_at(const float* scale) { return scale == nullptr ? 1 : *scale; }
+#endif
+
+}  // namespace mathdx::detail::gemm

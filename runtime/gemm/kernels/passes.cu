@@ -1,0 +1,150 @@
+// The kernels that run before and after a product, for the layouts and types that it has no kernel for.
+#include <mathdx/mathdx.hpp>
+
+#include "catalogue.hpp"
+#include "epilogue.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+template <format From, format To>
+__global__ void __launch_bounds__(repack_threads) conjugate(repack_job job) {
+  constexpr int count = max_vector_bytes / To.bytes();
+  const auto* const from = reinterpret_cast<const element<From>*>(job.from);
+  auto* const to = reinterpret_cast<element<To>*>(job.to);
+  const long long first = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * count;
+  for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
+    for (long long line = blockIdx.y * blockDim.y + threadIdx.y; line < job.lines; line += gridDim.y * blockDim.y) {
+#pragma nounroll
+      for (long long i = first; i < lesser(first + count, job.length); ++i) {
+        to[(batch * job.lines + line) * job.to_line + i] =
+            narrow<To>(conj(widen(from[batch * job.from_batch + line * job.from_line + i * job.from_step])));
+      }
+    }
+  }
+}
+
+// Calls visit(pointer) with the type that `type` names, among those that go with the scale type.
+template <class Scale, class Visit>
+MATHDX_DEVICE void with_type(precision type, const void* values, Visit visit) {
+  const auto any_of = [&]<precision... Parts>() MATHDX_LAMBDA {
+    ((type == Parts ? visit(static_cast<element<format{Parts, format_in<Scale>.complex}>*>(const_cast<void*>(values)))
+                    : void()),
+     ...);
+  };
+  if constexpr (format_in<Scale>.complex) {
+    any_of.template operator()<f16, f32>();
+  } else if constexpr (std::is_same_v<Scale, double>) {
+    any_of.template operator()<f64>();
+  } else if constexpr (std::is_integral_v<Scale>) {
+    any_of.template operator()<i8, i32>();
+  } else {
+    any_of.template operator()<e4m3, e5m2, f16, bf16, f32, i8, i32>();
+  }
+}
+
+template <class Scale>
+MATHDX_DEVICE Scale load(precision type, const void* values, long long index) {
+  Scale value{};
+  with_type<Scale>(type, values, [&](const auto* typed) MATHDX_LAMBDA { value = convert<Scale>(typed[index]); });
+  return value;
+}
+
+template <class Scale>
+MATHDX_DEVICE Scale activated(Scale x, activation function) {
+  if (function == activation::relu) return x < 0 ? 0 : x;
+  if (function == activation::none) return x;
+  return x / (1 + exp(x * (Scale(-1.5957691216057308) - Scale(0.07135481627260025) * x * x)));
+}
+
+template <class Scale>
+MATHDX_DEVICE void finish_element(const finish_job& job, long long batch, long long row, long long col) {
+  const auto index_in = [&](const matrix_view<char>& m) {
+    return batch * m.batch_stride + row * m.row_stride() + col * m.col_stride();
+  };
+  const epilogue& steps = job.steps;
+  auto alpha = factor_as<Scale>(steps.alpha);
+  auto beta = factor_as<Scale>(steps.beta);
+  if constexpr (std::is_same_v<Scale, float>) {
+    alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
+    beta *= scale_at(job.c_scale);
+  }
+  Scale x = alpha * load<Scale>(job.sums.kind.part, job.sums.view.data, index_in(job.sums.view));
+  if (steps.reads_c) x += beta * load<Scale>(steps.c.kind.part, steps.c.view.data, index_in(steps.c.view));
+  if constexpr (std::is_floating_point_v<Scale>) {
+    const long long along = steps.axis == bias_axis::per_row ? row : col;
+    if (steps.axis != bias_axis::none) x += load<Scale>(job.bias_type, steps.bias, along);
+    x = activated(x, steps.function) * scale_at(job.d_scale);
+  }
+  with_type<Scale>(job.d.kind.part, job.d.view.data, [&]<format Kind>(element<Kind>* typed) MATHDX_LAMBDA {
+    typed[index_in(job.d.view)] = narrow<Kind>(x);
+  });
+}
+
+// Threads run along the lines of D.
+template <class Scale>
+__global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__ finish_job job) {
+  const matrix_view<char>& d = job.d.view;
+  const bool by_rows = d.arrangement == row_major;
+  const long long along = static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (along >= (by_rows ? d.cols : d.rows)) return;
+#pragma nounroll
+  for (long long batch = blockIdx.z; batch < d.batch_count; batch += gridDim.z) {
+#pragma nounroll
+    for (long long line = blockIdx.y; line < (by_rows ? d.rows : d.cols); line += gridDim.y) {
+      finish_element<Scale>(job, batch, by_rows ? line : along, by_rows ? along : line);
+    }
+  }
+}
+
+template <class Job>
+const void* address_of(void (*kernel)(Job)) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
+struct repacker {
+  format from, to;
+  const void* plain;
+  const void* conjugating = nullptr;
+};
+
+template <precision From, precision To>
+repacker real_repacker() {
+  return {{From}, {To}, address_of(repack<format{From}, format{To}>)};
+}
+
+template <precision From, precision To>
+repacker complex_repacker() {
+  constexpr format from{From, true};
+  constexpr format to{To, true};
+  return {from, to, address_of(repack<from, to>), address_of(conjugate<from, to>)};
+}
+
+}  // namespace
+
+const void* find_repack(format from, format to, bool conjugates) {
+  // A copy that keeps the type only moves bits, so one kernel serves each size.
+  static const repacker copies[] = {real_repacker<i8, i8>(), real_repacker<i16, i16>(), real_repacker<f32, f32>(),
+                                    real_repacker<f64, f64>()};
+  static const repacker conversions[] = {
+      real_repacker<e4m3, f16>(),   real_repacker<e5m2, f16>(),   real_repacker<e4m3, bf16>(),
+      real_repacker<e5m2, bf16>(),  real_repacker<e4m3, f32>(),   real_repacker<e5m2, f32>(),
+      real_repacker<f16, f32>(),    real_repacker<bf16, f32>(),   real_repacker<f32, f16>(),
+      real_repacker<f32, bf16>(),   real_repacker<f32, tf32>(),   complex_repacker<f16, f16>(),
+      complex_repacker<f16, f32>(), complex_repacker<f32, f32>(), complex_repacker<f64, f64>()};
+  for (const repacker& each : conversions) {
+    if (each.from == from && each.to == to) return conjugates ? each.conjugating : each.plain;
+  }
+  for (const repacker& each : copies) {
+    if (from == to && each.from.bytes() == from.bytes()) return each.plain;
+  }
+  return nullptr;
+}
+
+const void* find_finish(format scale) {
+  if (scale.complex) return address_of(finish<complex<float>>);
+  if (scale.part == f64) return address_of(finish<double>);
+  return scale.part == i32 ? address_of(finish<long long>) : address_of(finish<float>);
+}
+
+}  // namespace mathdx::detail::gemm

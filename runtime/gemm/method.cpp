@@ -1,0 +1,142 @@
+#include "method.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "../host/operands.hpp"
+#include "kernels/catalogue.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+gpu describe_gpu(int ordinal) {
+  cudaDeviceProp properties{};
+  require(cudaGetDeviceProperties(&properties, ordinal), "describe the device");
+  const int capability = 10 * properties.major + properties.minor;
+  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize,
+          concat(properties.name, ", sm_", capability, ", ", properties.multiProcessorCount, " multiprocessors")};
+}
+
+// The driver compiles the PTX for sm_80 on GPUs after sm_90. The lists are never destroyed, so that calls at exit work.
+const kernel_list& kernels_for(const gpu& device) {
+  const auto collect = [](auto... add) {
+    auto* const list = new kernel_list;
+    (add(*list), ...);
+    return list;
+  };
+  static const kernel_list* const hopper = collect(add_sm90_bf16, add_sm90_f16, add_sm90_others);
+  static const kernel_list* const others = collect(add_sm80);
+  if (device.capability < 80) fail(MATHDX_GEMM_NOT_SUPPORTED, "the GPU (", device.key, ") is older than sm_80");
+  return device.capability == 90 ? *hopper : *others;
+}
+
+// Whether a kernel's precision gives the products that the compute type asks for.
+bool multiplies_as_asked(const problem& task, format stored, format staged) {
+  if (stored.complex != staged.complex) return false;
+  if (task.is_pedantic()) return staged.part == f32;
+  if (stored.complex) return staged == stored || (stored.part == f16 && staged.part == f32);
+  switch (task.computes) {
+    case compute::f32_fast_f16: return staged.part == f16;
+    case compute::f32_fast_bf16: return staged.part == bf16;
+    case compute::f32_fast_tf32: return staged.part == tf32;
+    // Both 16-bit types hold every fp8 value.
+    default: return staged == stored || (is_fp8(stored.part) && (staged.part == f16 || staged.part == bf16));
+  }
+}
+
+bool fuses_epilogue(const problem& task, const descriptor& d) {
+  const format output = format_of(d, operand::c);
+  if (task.d.kind != output || task.c.kind != output || task.bias_type != output) return false;
+  if (task.c.view.arrangement != task.d.view.arrangement) return false;
+  if (output.part == i32) return task.scale.part == i32;
+  if (output.part == f64) return task.axis == bias_axis::none && task.function == activation::none;
+  return !task.is_pedantic() || task.function != activation::gelu;
+}
+
+ab<bool> conjugates(const problem& task, const method& how) {
+  return how.swaps ? ab<bool>{task.conjugate.b, task.conjugate.a} : task.conjugate;
+}
+
+bool fit_to(const problem& task, method& how) {
+  const descriptor& d = how.described();
+  how.swaps = d.arrangement.c != task.d.view.arrangement;
+  how.second_pass = !fuses_epilogue(task, d);
+  if (how.second_pass && format_of(d, operand::c) != sum_format(d)) return false;
+  if (d.fast_accumulation.value && !task.fast_accumulation) return false;
+  const auto [a, b] = planned_inputs(task, how);
+  const ab<format> staged{format_of(d, operand::a), format_of(d, operand::b)};
+  if (!multiplies_as_asked(task, a.kind, staged.a) || !multiplies_as_asked(task, b.kind, staged.b)) return false;
+  how.repack = {find_repack(a.kind, staged.a, conjugates(task, how).a),
+                find_repack(b.kind, staged.b, conjugates(task, how).b)};
+  return true;
+}
+
+}  // namespace
+
+const gpu& gpu_at(int ordinal) {
+  static std::mutex mutex;
+  static auto* const known = new std::map<int, gpu>;
+  const std::scoped_lock lock(mutex);
+  const auto found = known->find(ordinal);
+  return found != known->end() ? found->second : known->emplace(ordinal, describe_gpu(ordinal)).first->second;
+}
+
+const gpu& current_gpu() {
+  int ordinal = 0;
+  require(cudaGetDevice(&ordinal), "find the device");
+  return gpu_at(ordinal);
+}
+
+const kernel_facts& method::facts() const {
+  const kernel_facts* found = nullptr;
+  require(find_kernel(*kernel, found));
+  return *found;
+}
+
+std::string method::id() const {
+  const descriptor& d = described();
+  const auto letter = [](arrangement order) { return order == row_major ? "r" : "c"; };
+  return concat(d.sm.value == sm_90a ? "sm_90a-" : "sm_80-", is_complex(d) ? "complex-" : "", name_of(d.precision.a),
+                "-", name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
+                letter(d.arrangement.b), letter(d.arrangement.c), "-", d.size.m, "x", d.size.n, "x", d.size.k,
+                d.schedule.value == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
+}
+
+std::shared_ptr<const setting> make_setting(const problem& task) {
+  setting made{task, &current_gpu(), {}};
+  for (const kernel_description& kernel : kernels_for(*made.device)) {
+    if (method how{&kernel}; fit_to(task, how)) made.methods.push_back(how);
+  }
+  return std::make_shared<const setting>(std::move(made));
+}
+
+void require_current_device(const setting& where) {
+  int ordinal = 0;
+  require(cudaGetDevice(&ordinal), "find the device");
+  if (ordinal == where.device->ordinal) return;
+  refuse("the plan was made for device ", where.device->ordinal, ", but the current device is ", ordinal);
+}
+
+ab<raw_matrix> planned_inputs(const problem& task, const method& how) {
+  const auto least_aligned = [&](const raw_matrix& matrix) {
+    const std::uintptr_t address = greater(task.min_alignment, matrix.kind.bytes());
+    return placed(matrix, reinterpret_cast<const void*>(address));
+  };
+  const ab<raw_matrix> inputs{least_aligned(task.a), least_aligned(task.b)};
+  return how.swaps ? ab<raw_matrix>{transposed(inputs.b), transposed(inputs.a)} : inputs;
+}
+
+ab<bool> repacks(const problem& task, const method& how) {
+  const descriptor& d = how.described();
+  const auto is_copied = [&](const raw_matrix& input, operand which) {
+    return !is_direct(input, {suggested_swizzle(d, which), format_of(d, which)}, d.sm);
+  };
+  const auto [a, b] = planned_inputs(task, how);
+  return {conjugates(task, how).a || is_copied(a, operand::a), conjugates(task, how).b || is_copied(b, operand::b)};
+}
+
+int k_steps(const problem& task, const method& how) {
+  return static_cast<int>(ceil_div(task.a.view.cols, how.described().size.k));
+}
+
+}  // namespace mathdx::detail::gemm

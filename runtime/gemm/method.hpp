@@ -1,0 +1,58 @@
+// The ways in which the catalogue can compute a problem on the current device.
+#pragma once
+
+#include "../host/choices.hpp"
+#include "problem.hpp"
+
+namespace mathdx::detail::gemm {
+
+struct gpu {
+  int ordinal = 0;
+  int capability = 0;  // 90 for 9.0
+  int multiprocessors = 0;
+  int cache_bytes = 0;
+  std::string key;  // its model, as the tuning file names it
+};
+
+const gpu& gpu_at(int ordinal);
+const gpu& current_gpu();
+
+// One kernel of the catalogue, and what has to happen around it.
+struct method {
+  const kernel_description* kernel = nullptr;
+  bool swaps = false;        // it computes D's transpose, from B's times A's
+  bool second_pass = false;  // it stores plain sums in the workspace, which another kernel turns into D
+  ab<const void*> repack{};  // for the kernel's own A and B
+
+  const descriptor& described() const { return kernel->products[0]; }
+  const kernel_facts& facts() const;
+  const plan& planned() const { return facts().products[0].planned; }
+  std::string id() const;
+};
+
+// A problem on a device. Its plan and all its algorithms share it.
+struct setting {
+  problem task;
+  const gpu* device = nullptr;
+  std::vector<method> methods;
+};
+
+std::shared_ptr<const setting> make_setting(const problem& task);
+void require_current_device(const setting& where);
+
+struct algorithm {
+  std::shared_ptr<const setting> where;
+  const method* how = nullptr;
+  pipeline_choices choices{};
+  std::size_t workspace_bytes = 0;
+  double estimated_seconds = 0;
+  double measured_seconds = 0;
+};
+
+// The problem's A and B as the kernel sees them, at the least aligned addresses that the preference allows.
+ab<raw_matrix> planned_inputs(const problem& task, const method& how);
+// Whether the kernel's A and B pass through the workspace.
+ab<bool> repacks(const problem& task, const method& how);
+int k_steps(const problem& task, const method& how);
+
+}  // namespace mathdx::detail::gemm

@@ -1,0 +1,173 @@
+#include "problem.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "../host/validate.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+std::int64_t checked_product(std::int64_t x, std::int64_t y, const char* name) {
+  std::int64_t result = 0;
+  if (__builtin_mul_overflow(x, y, &result)) refuse("the batches of ", name, " span more than the address space");
+  return result;
+}
+
+std::string braced(const integers& values) { return "{" + joined(values) + "}"; }
+
+// For each of D's batch axes. Shapes are matched from their ends, and a missing axis or one of extent 1 is broadcast.
+integers batch_strides_of(const layout& given, const char* name, const matrix_view<char>& one, const integers& whole) {
+  const integers& shape = given.batch_shape.list;
+  const integers& stated = given.batch_strides.list;
+  if (!stated.empty() && stated.size() != shape.size()) {
+    refuse(name, " has batch_shape ", braced(shape), " and batch_strides ", braced(stated),
+           ", but needs one stride for each axis, or none for packed batches");
+  }
+  integers strides(whole.size());
+  std::int64_t packed = shape.empty() ? 0 : checked_product(one.ld, line_count(one), name);
+  for (std::size_t back = 1; back <= shape.size(); ++back) {
+    const std::int64_t extent = shape[shape.size() - back];
+    if (extent == 1) continue;
+    if (back > whole.size() || extent != whole[whole.size() - back]) {
+      refuse(name, " has batch_shape ", braced(shape), ", but D has ", braced(whole),
+             "; from the last axis on, each extent must be D's or 1");
+    }
+    strides[whole.size() - back] = stated.empty() ? packed : stated[shape.size() - back];
+    packed = checked_product(packed, extent, name);
+  }
+  return strides;
+}
+
+raw_matrix one_matrix(const layout& given, const char* name) {
+  if (given.type.integer == MATHDX_GEMM_DEFAULT) refuse("the type of ", name, " is default, but a matrix needs one");
+  raw_matrix made{{nullptr, given.rows.integer, given.cols.integer, static_cast<arrangement>(given.order.integer)},
+                  format_of_type(given.type.integer)};
+  made.view.ld = given.ld.integer != 0 ? given.ld.integer : greater(line_length(made.view), 1LL);
+  return made;
+}
+
+// D's batch axes, without those of extent 1, from the smallest stride up.
+class batch_axes {
+ public:
+  explicit batch_axes(const layout& d) : shape_(d.batch_shape.list) {
+    const integers strides = batch_strides_of(d, "D", one_matrix(d, "D").view, shape_);
+    for (std::size_t axis = shape_.size(); axis-- > 0;) {
+      if (shape_[axis] != 1) order_.push_back(axis);
+      count_ = checked_product(count_, shape_[axis], "D");
+    }
+    std::ranges::sort(order_, {}, [&](std::size_t axis) { return strides[axis]; });
+  }
+
+  raw_matrix collapse(const layout& given, const char* name) const {
+    raw_matrix made = one_matrix(given, name);
+    const integers strides = batch_strides_of(given, name, made.view, shape_);
+    for (std::size_t i = 1; i < order_.size() && count_ > 0; ++i) {
+      const std::int64_t wanted = checked_product(strides[order_[i - 1]], shape_[order_[i - 1]], name);
+      if (strides[order_[i]] == wanted) continue;
+      fail(MATHDX_GEMM_NOT_SUPPORTED, "the batch axes ", braced(shape_), " of ", name, " have the strides ",
+           braced(strides), ", which do not collapse to one: axis ", order_[i], " would need ", wanted,
+           "; copy the matrices, or loop over that axis");
+    }
+    made.view = made.view.batched(count_, order_.empty() ? 0 : strides[order_[0]]);
+    require(check_tiled_matrix(placed(made, stand_in), name));
+    return made;
+  }
+
+  static inline const void* const stand_in = reinterpret_cast<const void*>(max_vector_bytes);
+
+ private:
+  const integers& shape_;
+  std::vector<std::size_t> order_;
+  std::int64_t count_ = 1;
+};
+
+raw_matrix after_op(const raw_matrix& matrix, const attribute& op) {
+  return (op.integer & MATHDX_GEMM_TRANSPOSE) != 0 ? transposed(matrix) : matrix;
+}
+
+void check_shapes(const problem& task) {
+  const auto size = [](const raw_matrix& of) { return concat(of.view.rows, " x ", of.view.cols); };
+  const matrix_view<char>& d = task.d.view;
+  if (task.a.view.cols != task.b.view.rows) {
+    refuse("op(A) is ", size(task.a), " and op(B) is ", size(task.b), ", but they must agree in k");
+  }
+  if (d.rows != task.a.view.rows || d.cols != task.b.view.cols) {
+    refuse("D is ", size(task.d), ", but op(A) op(B) is ", task.a.view.rows, " x ", task.b.view.cols);
+  }
+  if (task.c.view.rows != d.rows || task.c.view.cols != d.cols)
+    refuse("C is ", size(task.c), ", but D is ", size(task.d));
+  if (!is_empty(d) && batches_overlap(d)) {
+    refuse("the batch stride of D is ", d.batch_stride, ", so its ", d.batch_count, " batches overlap");
+  }
+}
+
+}  // namespace
+
+raw_matrix transposed(raw_matrix matrix) {
+  std::swap(matrix.view.rows, matrix.view.cols);
+  matrix.view.arrangement = matrix.view.arrangement == row_major ? col_major : row_major;
+  return matrix;
+}
+
+raw_matrix placed(raw_matrix matrix, const void* data) {
+  matrix.view.data = static_cast<char*>(const_cast<void*>(data));
+  return matrix;
+}
+
+std::size_t span_bytes(const raw_matrix& matrix) {
+  const matrix_view<char>& m = matrix.view;
+  if (is_empty(m)) return 0;
+  return ((m.batch_count - 1) * m.batch_stride + (line_count(m) - 1) * m.ld + line_length(m)) * matrix.kind.bytes();
+}
+
+problem make_problem(const operation& op, const layout& a, const layout& b, const layout& c, const layout& d,
+                     const preference& wishes) {
+  const batch_axes axes(d);
+  problem task;
+  task.a = after_op(axes.collapse(a, "A"), op.op_a);
+  task.b = after_op(axes.collapse(b, "B"), op.op_b);
+  task.d = axes.collapse(d, "D");
+  task.c = axes.collapse(c, "C");
+  check_shapes(task);
+  task.conjugate = {task.a.kind.complex && (op.op_a.integer & MATHDX_GEMM_CONJUGATE) != 0,
+                    task.b.kind.complex && (op.op_b.integer & MATHDX_GEMM_CONJUGATE) != 0};
+  task.axis = static_cast<bias_axis>(op.bias.integer);
+  task.function = static_cast<activation>(op.activation.integer);
+  task.fast_accumulation = op.fast_accumulation.integer != 0;
+  resolve_types(op, task);
+
+  task.max_workspace_bytes = wishes.max_workspace_bytes.integer;
+  task.min_alignment = static_cast<int>(lesser<std::int64_t>(wishes.min_alignment.integer, max_vector_bytes));
+  if (!std::has_single_bit(static_cast<unsigned>(wishes.min_alignment.integer))) {
+    refuse("min_alignment is ", wishes.min_alignment.integer, ", but must be a power of two");
+  }
+  return task;
+}
+
+std::string key_of(const problem& task) {
+  const auto stored = [](const raw_matrix& matrix, bool conjugated = false) {
+    const matrix_view<char>& m = matrix.view;
+    return concat(type_name(matrix.kind), ",", order_names[static_cast<int>(m.arrangement)], ",", m.ld, ",",
+                  m.batch_stride, conjugated ? ",conjugate" : "");
+  };
+  const matrix_view<char>& d = task.d.view;
+  std::string key =
+      concat("size=", d.rows, "x", d.cols, "x", task.a.view.cols, " batches=", d.batch_count,
+             " a=", stored(task.a, task.conjugate.a), " b=", stored(task.b, task.conjugate.b), " c=", stored(task.c),
+             " d=", stored(task.d), " compute_type=", compute_names[static_cast<int>(task.computes)],
+             " scale_type=", type_name(task.scale));
+  // What is at its default is left out, so that a later attribute does not change the keys that exist.
+  if (task.axis != bias_axis::none) {
+    key += concat(" bias=", bias_names[static_cast<int>(task.axis)], ",", type_name(task.bias_type));
+  }
+  if (task.function != activation::none)
+    key += concat(" activation=", activation_names[static_cast<int>(task.function)]);
+  if (task.fast_accumulation) key += " fast_accumulation=1";
+  if (task.max_workspace_bytes < INT64_MAX) key += concat(" max_workspace_bytes=", task.max_workspace_bytes);
+  if (task.min_alignment < max_vector_bytes) key += concat(" min_alignment=", task.min_alignment);
+  return key;
+}
+
+}  // namespace mathdx::detail::gemm

@@ -1,0 +1,35 @@
+# Tests, samples and the benchmark of libmathdx-gemm. All but those for NVSHMEM use only its public interface.
+
+add_executable(gemm-tests product_case.cpp interface_test.cpp product_test.cpp tuning_test.cpp)
+target_link_libraries(gemm-tests PRIVATE mathdx-gemm mathdx-headers test_support)
+target_compile_options(gemm-tests PRIVATE -O0)
+set_target_properties(gemm-tests PROPERTIES UNITY_BUILD ON)
+mathdx_add_device_test(gemm-tests)
+
+add_test(NAME gemm-command
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command.sh $<TARGET_FILE:mathdx-sim> $<TARGET_FILE:mathdx-gemm-command>
+                 $<TARGET_FILE:mathdx-gemm> ${PROJECT_SOURCE_DIR}/include/mathdx/gemm.h)
+
+mathdx_add_program(mathdx-gemm-bench NO_PLUGIN SOURCES bench.cpp
+                   LIBRARIES mathdx-gemm bench-harness CUDA::cublas CUDA::cublasLt)
+mathdx_add_device_test(mathdx-gemm-bench ARCHITECTURES sm_90a SIM_OPTIONS --sms 2 ARGS --smoke)
+
+# The project enables no C compiler, so Clang is told the language.
+set(sample ${PROJECT_SOURCE_DIR}/samples/library/one_call.c)
+mathdx_add_program(sample-one_call NO_PLUGIN SOURCES ${sample} LIBRARIES mathdx-gemm)
+set_source_files_properties(${sample} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc;-std=c99;-pedantic")
+mathdx_add_device_test(sample-one_call)
+
+# NVSHMEM does not run in the simulator, so these are built only on request.
+set(MATHDX_NVSHMEM_ROOT "" CACHE PATH "NVSHMEM's folder, for its sample and test, which need a GPU")
+if(MATHDX_NVSHMEM_ROOT)
+  find_library(MATHDX_NVSHMEM_LIBRARY NAMES nvshmem_host libnvshmem_host.so.3 HINTS ${MATHDX_NVSHMEM_ROOT}/lib REQUIRED)
+  add_library(nvshmem INTERFACE)
+  target_include_directories(nvshmem SYSTEM INTERFACE ${MATHDX_NVSHMEM_ROOT}/include ${MATHDX_CUDA_ROOT}/include/cccl)
+  target_link_libraries(nvshmem INTERFACE ${MATHDX_NVSHMEM_LIBRARY} mathdx-headers)
+  mathdx_add_program(nvshmem-sample SOURCES ${PROJECT_SOURCE_DIR}/samples/nvshmem/tensor_parallel.cu LIBRARIES nvshmem)
+  mathdx_add_program(nvshmem-check NO_PLUGIN SOURCES nvshmem_check.cpp LIBRARIES nvshmem GTest::gtest_main)
+  foreach(program IN ITEMS nvshmem-sample nvshmem-check)
+    add_test(NAME ${program} COMMAND ${program})
+  endforeach()
+endif()

@@ -1,0 +1,132 @@
+// mathdx-gemm-bench: the library's default and autotuned choices beside cuBLASLt's first, on layers of public models.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <mathdx/gemm.hpp>
+#include <string_view>
+
+#include "bench/harness/measure.hpp"
+#include "bench/harness/peers.hpp"
+#include "bench/harness/timing.hpp"
+
+namespace bench {
+namespace {
+
+struct layer {
+  const char* name;
+  shape size;  // tokens, outputs, inputs
+};
+
+constexpr layer layers[] = {{"GPT-2 qkv", {1, 2304, 768}},
+                            {"GPT-2 mlp down", {16, 768, 3072}},
+                            {"GPT-2 logits, padded", {64, 50304, 768}},
+                            {"GPT-2 qkv", {512, 2304, 768}},
+                            {"GPT-2 attention out", {1024, 768, 768}},
+                            {"GPT-2 mlp down", {4096, 768, 3072}},
+                            {"GPT-2 mlp up", {8192, 3072, 768}},
+                            {"GPT-2 XL mlp up", {2048, 6400, 1600}},
+                            {"Llama 3 8B qkv", {1, 6144, 4096}},
+                            {"Llama 3 8B mlp down", {1, 4096, 14336}},
+                            {"Llama 3 8B logits", {4, 128256, 4096}},
+                            {"Llama 3 8B attention out", {8, 4096, 4096}},
+                            {"Llama 3 8B mlp up", {32, 14336, 4096}},
+                            {"Llama 3 8B qkv", {256, 6144, 4096}},
+                            {"Llama 3 8B mlp down", {2048, 4096, 14336}},
+                            {"Llama 3 8B mlp up", {8192, 14336, 4096}},
+                            {"Llama 2 7B mlp up", {512, 11008, 4096}},
+                            {"Llama 3 70B mlp down", {64, 8192, 28672}},
+                            {"Llama 3 70B attention out", {128, 8192, 8192}},
+                            {"Llama 3 70B qkv", {4096, 10240, 8192}}};
+
+class library_layer {
+ public:
+  explicit library_layer(shape size)
+      : plan_({}, {MATHDX_GEMM_BF16, size.m, size.k}, {MATHDX_GEMM_BF16, size.k, size.n, MATHDX_GEMM_COL_MAJOR},
+              {MATHDX_GEMM_BF16, size.m, size.n}) {}
+
+  void autotune(const operands& on) { plan_.autotune(arguments_for(on)); }
+  runner run() const {
+    return [this](const operands& on) { plan_.execute(arguments_for(on)); };
+  }
+  std::string choice() const {
+    const mathdx::gemm_algorithm first = plan_.algorithm(0);
+    const std::string id = first.text("id");
+    const std::vector<int64_t> cluster = first.integers("cluster_shape");
+    return id.substr(id.rfind("16-") + 3) + " c" + std::to_string(cluster[0]) + "x" + std::to_string(cluster[1]) +
+           " s" + std::to_string(first.integer("split_k"));
+  }
+
+ private:
+  // cuBLASLt has a workspace too.
+  mathdx::gemm_arguments arguments_for(const operands& on) const {
+    mathdx::gemm_arguments arguments(on.a.get(), on.b.get(), on.c.get());
+    arguments.workspace = workspace_.get();
+    arguments.workspace_bytes = workspace_.bytes();
+    return arguments;
+  }
+
+  mathdx::gemm_plan plan_;
+  buffer workspace_{std::size_t{64} << 20};
+};
+
+runner first_choice_of_cublaslt(const problem& task) {
+  for (const peer& each : find_peers(task)) {
+    if (each.name == "cuBLASLt choice 1") return each.run;
+  }
+  throw std::runtime_error("cuBLASLt has no algorithm for " + to_string(task));
+}
+
+void summarise(const char* name, const std::vector<double>& ratios) {
+  double logarithms = 0;
+  for (const double ratio : ratios) logarithms += std::log(ratio);
+  std::printf("%s: geometric mean %.3f, lowest %.3f\n", name, std::exp(logarithms / ratios.size()),
+              std::ranges::min(ratios));
+}
+
+void check_small_layers() {
+  for (const shape size : {shape{1, 72, 136}, shape{130, 65, 128}}) {
+    check({size, format::bf16, format::bf16}, library_layer(size).run());
+  }
+}
+
+void measure_layers() {
+  cudaDeviceProp device{};
+  require(cudaGetDeviceProperties(&device, 0));
+  std::printf("%s, bf16; a ratio is cuBLASLt's time over ours\n%-26s %-18s %11s %7s %7s  %s\n", device.name, "layer",
+              "size", "cuBLASLt us", "default", "tuned", "default and tuned choices");
+  std::vector<double> by_default;
+  std::vector<double> once_tuned;
+  for (const layer& each : layers) {
+    const problem task{each.size, format::bf16, format::bf16};
+    const library_layer untuned(each.size);
+    library_layer tuned(each.size);
+    tuned.autotune(operands(task, data::uniform, 0));
+    check(task, untuned.run());
+    check(task, tuned.run());
+    const std::vector<double> seconds =
+        stopwatch(task).time({first_choice_of_cublaslt(task), untuned.run(), tuned.run()}, 18, 5e-3);
+    by_default.push_back(seconds[0] / seconds[1]);
+    once_tuned.push_back(seconds[0] / seconds[2]);
+    std::printf("%-26s %-18s %11.2f %7.3f %7.3f  %s; %s\n", each.name, to_string(each.size).c_str(), 1e6 * seconds[0],
+                by_default.back(), once_tuned.back(), untuned.choice().c_str(), tuned.choice().c_str());
+    std::fflush(stdout);
+  }
+  summarise("default", by_default);
+  summarise("tuned", once_tuned);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int count, char** arguments) {
+  const bool smoke = count == 2 && std::string_view(arguments[1]) == "--smoke";
+  try {
+    if (count > 1 && !smoke)
+      throw std::invalid_argument("the one option is --smoke, which only checks two small layers");
+    smoke ? bench::check_small_layers() : bench::measure_layers();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "mathdx-gemm-bench: %s\n", error.what());
+    return 1;
+  }
+}

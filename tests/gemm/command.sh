@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Tests the mathdx-gemm command in the simulator, and what the library exports and needs.
+# usage: command.sh SIMULATOR COMMAND LIBRARY HEADER
+set -euo pipefail
+simulator=$1 command=$2 library=$3 header=$4
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+# expect STATUS PATTERN ARGUMENT...
+expect() {
+  local status=0 output
+  output=$("$simulator" --arch sm_90a "$command" "${@:3}" 2>&1) || status=$?
+  [[ $status == "$1" && $output =~ $2 ]] && return
+  printf 'mathdx-gemm %s\nshould end with %s and match %s, but ended with %s:\n%s\n' "${*:3}" "$1" "$2" "$status" "$output"
+  exit 1
+}
+
+expect 0 'usage: mathdx-gemm M N K' --help
+expect 1 'three extents' 8 8
+expect 1 "'8k', which is no integer" 8 8 8k
+expect 1 "no attribute 'colour'.* activation .* order" 8 8 8 colour=red
+expect 1 'one of none, relu, gelu' 8 8 8 Activation=swish
+expect 1 'the type of B is f16' 8 8 8 b.type=f16
+expect 0 'e4m3 x e5m2 to e4m3.* second pass' 16 16 16 type=e4m3 b.type=e5m2 --no-times
+expect 0 'complex_f32.*repacks A' 8 6 4 type=complex_f32 op_a=conjugate_transpose batch_shape=2x2
+
+small=(16 16 64 bias=per_column max_algorithms=2 --tuning "$folder/choices")
+expect 0 'compute_type f32.rank.*cuBLASLt' "${small[@]}"
+expect 0 'from the tuning file' "${small[@]}" --no-times
+sed -i 's/split_k/splat_k/' "$folder/choices"
+expect 0 'is damaged.*using the default choice' "${small[@]}" --no-times
+CUDA_VISIBLE_DEVICES='' expect 1 'no CUDA device' 8 8 8
+
+# The library exports the header's functions and nothing else, does without cuBLAS, and stays under 30 MB.
+diff <(grep -o '^[a-z].* mathdx_gemm[a-z_]*(' "$header" | sed 's/.* //; s/(//' | sort) \
+  <(nm --dynamic --defined-only --without-symbol-versions "$library" | awk '$2 != "A" { print $3 }' | sort)
+if readelf --dynamic "$library" | grep -i cublas; then exit 1; fi
+(($(stat --dereference --format=%s "$library") < 30000000))

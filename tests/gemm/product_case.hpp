@@ -1,0 +1,69 @@
+// A problem for the library, with guarded matrices and the reference's answer.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <mathdx/gemm.hpp>
+#include <optional>
+
+#include "support/device_matrix.hpp"
+
+namespace gemm_tests {
+
+using namespace mathdx;
+using support::device_matrix;
+using support::index_t;
+
+struct product_spec {
+  index_t m = 70, n = 40, k = 136;
+  mathdx_gemm_type a = MATHDX_GEMM_BF16, b = a, d = a, c = d;
+  abc<arrangement> orders{row_major, col_major, row_major};  // as stored
+  arrangement c_order = orders.c;
+  mathdx_gemm_op op_a = MATHDX_GEMM_NONE, op_b = MATHDX_GEMM_NONE;
+  index_t padding = 0;  // of every leading dimension
+  index_t offset = 0;   // of every pointer
+  index_t batches = 1;
+  bool shares_b = false;
+  support::number alpha = 1, beta = 0;
+  bool in_place = false;
+  const char* compute_type = "default";
+  const char* scale_type = "default";
+  const char* bias = "none";
+  mathdx_gemm_type bias_type = MATHDX_GEMM_DEFAULT;
+  const char* activation = "none";
+  bool fast_accumulation = false;
+  std::array<float, 4> scales{1, 1, 1, 1};  // of A, B, C and D; those that are 1 are not passed
+};
+
+// The inputs are small integers, so that every sum is exact.
+class product_case {
+ public:
+  explicit product_case(const product_spec& spec);
+
+  gemm_plan plan(const gemm_preference& preference = {}) const;
+  // Checks every element of D, and its surroundings.
+  void expect_right(const gemm_object& plan_or_algorithm);
+  void expect_every_kernel_right();
+
+  product_spec spec;
+  device_matrix a, b, c, d;
+  gemm_operation operation;
+  gemm_arguments arguments;
+
+ private:
+  support::host_matrix reference() const;
+
+  device_matrix scales_;
+  std::optional<device_matrix> bias_;
+  std::array<std::byte, 16> alpha_{}, beta_{};
+};
+
+gemm_layout layout_of(const device_matrix& matrix);
+gemm_preference all_algorithms();
+
+// The call must fail with this status, and its message must hold the text.
+testing::AssertionResult fails(mathdx_gemm_status returned, mathdx_gemm_status wanted, const std::string& text);
+testing::AssertionResult throws(const std::function<void()>& call, mathdx_gemm_status wanted, const std::string& text);
+
+}  // namespace gemm_tests
