@@ -15,8 +15,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mathdx-clang" / "tidy"
-# The first are wrong on purpose, and the second needs PyTorch's headers.
-EXCLUDED = [":!tests/diagnostics", ":!samples/pytorch/operator.cpp"]
+# The first are wrong on purpose, and the others need PyTorch's or NVSHMEM's headers.
+EXCLUDED = [
+    ":!tests/diagnostics",
+    ":!samples/pytorch/operator.cpp",
+    ":!samples/nvshmem",
+    ":!tests/gemm/nvshmem_check.cpp",
+]
 
 
 @dataclass

@@ -31,6 +31,11 @@ target_include_directories(mathdx-clang::mathdx INTERFACE ${prefix}include ${MAT
                                                           $<$<COMPILE_LANGUAGE:CUDA>:${MATHDX_CUDA_ROOT}/include/cccl>)
 target_link_libraries(mathdx-clang::mathdx INTERFACE ${libraries})
 
+add_library(mathdx-clang::gemm SHARED IMPORTED GLOBAL)
+set_target_properties(mathdx-clang::gemm PROPERTIES IMPORTED_LOCATION ${prefix}lib/libmathdx-gemm.so)
+target_include_directories(mathdx-clang::gemm INTERFACE ${prefix}include ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(mathdx-clang::gemm INTERFACE ${CUDA_cudart_LIBRARY})
+
 add_executable(mathdx-clang::tool IMPORTED GLOBAL)
 set_target_properties(mathdx-clang::tool PROPERTIES IMPORTED_LOCATION ${prefix}bin/mathdx
                                                     MATHDX_CUDA_ROOT ${MATHDX_CUDA_ROOT})

@@ -29,7 +29,8 @@ if(NOT TARGET mathdx-clang::mathdx)
 endif()
 
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-set(build ${CMAKE_COMMAND} --build ${tree} --parallel ${cores} --target)
+# Two builds must not run in the tree at once.
+set(build flock ${tree} ${CMAKE_COMMAND} --build ${tree} --parallel ${cores} --target)
 if(CMAKE_CUDA_COMPILER_ID STREQUAL NVIDIA)
   set(needed mathdx-lowering)
   set(files bin/mathdx include/mathdx-generated/primitives.cuh)
@@ -43,7 +44,8 @@ add_custom_target(mathdx-compiler COMMAND ${build} ${needed} BYPRODUCTS ${files}
 add_dependencies(mathdx-clang::mathdx mathdx-compiler)
 add_dependencies(mathdx-clang::tool mathdx-compiler)
 
-# Built only when named. Two builds must not run in the tree at once, hence the order.
+# Built only when they are used.
 add_custom_target(mathdx-sim COMMAND ${build} mathdx-sim BYPRODUCTS ${tree}/bin/mathdx-sim USES_TERMINAL VERBATIM)
-add_dependencies(mathdx-sim mathdx-compiler)
 add_dependencies(mathdx-clang::sim mathdx-sim)
+add_custom_target(mathdx-gemm COMMAND ${build} mathdx-gemm BYPRODUCTS ${tree}/lib/libmathdx-gemm.so USES_TERMINAL VERBATIM)
+add_dependencies(mathdx-clang::gemm mathdx-gemm)

@@ -4,7 +4,5 @@ find_program(MATHDX_LIT NAMES lit lit.py HINTS ${MATHDX_LLVM_BIN} REQUIRED)
 find_program(MATHDX_FILECHECK FileCheck HINTS ${MATHDX_LLVM_BIN} ${MATHDX_LLVM_BIN}/../libexec/llvm REQUIRED)
 
 foreach(part IN ITEMS support unit diagnostics simulator device bench gemm integration)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
