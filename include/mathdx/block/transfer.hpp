@@ -76,15 +76,17 @@ MATHDX_DEVICE void read_whole_runs(const Tensor& t, Take take) {
   });
 }
 
-// The same for any tensor. Beyond a window's edge the element is zero.
-template <class Layout, class Tensor, class Take>
+// The same for any tensor. Beyond a window's edge the element is zero, or without `Zeros` is passed over.
+template <class Layout, bool Zeros = true, class Tensor, class Take>
 MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
   if constexpr (register_runs<Layout, Tensor>::length > 1) {
     if (has_whole_runs<Layout>(t, alignment)) return read_whole_runs<Layout>(t, take);
   }
   const own_view<Layout, Tensor> own(t);
-  for_each_value<Layout, true>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
-    take(index, contains(t, row, col) ? own.template read<1>(row, col).values[0] : element<format_stored<Tensor>>{});
+  constexpr bool visits_all = Zeros || !Tensor::layout_type::bounded;
+  for_each_value<Layout, visits_all>(t.layout().valid(), [&](int index, int row, int col) MATHDX_LAMBDA {
+    const bool inside = !Zeros || contains(t, row, col);
+    take(index, inside ? own.template read<1>(row, col).values[0] : element<format_stored<Tensor>>{});
   });
 }
 
@@ -236,8 +238,9 @@ MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alph
       fragment<wide, Layout> blended;
       MATHDX_UNROLL
       for (int i = 0; i < Layout::size; ++i) blended[i] = scaled<wide>(alpha, sums[i]);
-      if (!is_zero(beta))
-        read_values<Layout>(t, [&](int i, auto x) MATHDX_LAMBDA { blended[i] = add_c(blended[i], x); });
+      if (!is_zero(beta)) {
+        read_values<Layout, false>(t, [&](int i, auto x) MATHDX_LAMBDA { blended[i] = add_c(blended[i], x); });
+      }
       write_values<Layout>(t, [&](int i) MATHDX_LAMBDA { return finish(blended[i]); });
     } else {
       // Each is narrowed at once: a tile of wider values would not fit the registers.
@@ -247,7 +250,7 @@ MATHDX_DEVICE void blend_into(const fragment<T, Layout>& sums, const Alpha& alph
         MATHDX_UNROLL
         for (int i = 0; i < Layout::size; ++i) done.values[i] = narrow<stored>(finish(scaled<wide>(alpha, sums[i])));
       } else {
-        read_values<Layout>(t, [&](int i, auto x) MATHDX_LAMBDA {
+        read_values<Layout, false>(t, [&](int i, auto x) MATHDX_LAMBDA {
           done.values[i] = narrow<stored>(finish(add_c(scaled<wide>(alpha, sums[i]), x)));
         });
       }

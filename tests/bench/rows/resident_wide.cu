@@ -9,7 +9,7 @@ using namespace mathdx;
 const registration rows([] {
   add_resident<{.size = {128, 128, 32}, .precision = {tf32, tf32, f32}}>(512);
   add_resident<{.size = {128, 128, 32}, .precision = f32}>(128);
-  add_resident<{.size = {64, 64, 32}, .precision = f64}>(512);
+  add_resident<{.size = {64, 64, 32}, .precision = f64, .block_size = 128}>(512);
   add_resident<{.size = {64, 32, 32}, .precision = f64, .data_type = data_type::complex}>(128);
 });
 
