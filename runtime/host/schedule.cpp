@@ -123,7 +123,9 @@ status choose_cluster(const schedule_request& request, const pipeline_state& pip
     candidate paired;
     if ((shares_b && grouped) || (shares_b ? alone.tiles.m : alone.tiles.n) < 2) continue;
     if (!evaluate(request, pipeline, shares_b ? mn<int>{2, 1} : mn<int>{1, 2}, paired).ok()) continue;
-    if (paired.cycles > 1.02 * alone.cycles) continue;
+    // A tile that only fills up a pair still takes power and L2 traffic.
+    const double padding = 2 * static_cast<double>(paired.count) / static_cast<double>(greater(alone.count, 1LL));
+    if (paired.cycles * padding > 1.03 * alone.cycles) continue;
     best = paired;
     break;
   }
@@ -172,7 +174,7 @@ status reserve_partial_sums(const planned_product& product, work_order& work, wo
   const std::size_t sum_bytes = parts * static_cast<std::size_t>(partial_sum_bytes(product));
   MATHDX_TRY(memory.take(sum_bytes + parts / work.splits * sizeof(*work.arrivals), work.partial_sums));
   work.arrivals = reinterpret_cast<unsigned long long*>(work.partial_sums + sum_bytes);
-  // Whatever the memory held before matches a counter of this launch with a chance of 2^-56.
+  // Whatever the memory held before matches a counter of this launch with a chance of 2^-48.
   static std::atomic<unsigned long long> tags = std::mt19937_64(std::random_device{}())() * launch_tag_step;
   work.launch_tag = tags += launch_tag_step;
   return {};

@@ -89,10 +89,12 @@ constexpr shared_plan place_stages(const descriptor& d, architecture sm, int sto
   const number fixed = plan.alignment - max_vector_bytes + barrier_bytes;
   const number room = shared_memory_limit(sm) - fixed;
   const number buffer_row = static_cast<number>(storing_warps) * store_buffer_bytes;
+  // Without cp.async a second stage only saves a barrier.
+  const number shallowest = sm < sm_80 ? 1 : 2;
   const number deepest = sm == sm_90a ? 8 : 4;
-  plan.slices =
-      static_cast<int>(d.pipeline_depth.given() ? d.pipeline_depth.value
-                                                : clamped<number>((room - buffer_row) / plan.slice_bytes, 2, deepest));
+  plan.slices = static_cast<int>(d.pipeline_depth.given()
+                                     ? d.pipeline_depth.value
+                                     : clamped<number>((room - buffer_row) / plan.slice_bytes, shallowest, deepest));
   plan.store_offset = plan.slices * plan.slice_bytes;
   if (storing_warps > 0) {
     const number whole_tile = ceil_div(d.size.m * d.size.n * format_of(d, operand::c).bytes(), buffer_row);

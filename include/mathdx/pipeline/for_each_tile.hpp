@@ -44,6 +44,7 @@ class tile_loop {
       work_item item;
       for (walker walk(inputs_.state.work, cluster_); walk.next(item);) {
         const tile_origin at = walk.locate(item.tile);
+        begin(item);
         loop.begin(at, item.first_step, item.steps);
         with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
           loop.multiply(item.steps, acc.get_results()...);
@@ -115,6 +116,7 @@ class tile_loop {
         loop.skip(item.steps);
         continue;
       }
+      begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
         tile_origin at;
         loop.multiply(item.steps, [&]() MATHDX_LAMBDA { at = walk.locate(item.tile); }, acc.get_results()...);
@@ -125,6 +127,13 @@ class tile_loop {
     MM::threads::finish_stores();
     if constexpr (moves_registers) ptx::lower_registers<even_registers>();
     meet();
+  }
+
+  MATHDX_DEVICE void begin(const work_item& item) const {
+    if (MM::split_k != 1 && item.split_tile >= 0) [[unlikely]] {
+      split_tile<MM>(inputs_.state.work, item).begin();
+      __syncwarp();
+    }
   }
 
   template <class Use>
@@ -144,7 +153,7 @@ class tile_loop {
     if (at.is_empty()) return;
     if constexpr (MM::split_k != 1) {
       if (item.split_tile >= 0) [[unlikely]] {
-        if (!join_parts(inputs_.state.work, item, memory_, acc.get_results()...)) return;
+        if (!split_tile<MM>(inputs_.state.work, item).join(memory_, acc.get_results()...)) return;
       }
     }
     (place_at(acc, at), ...);

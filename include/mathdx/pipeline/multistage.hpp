@@ -36,6 +36,7 @@ class multistage_loop {
       // The oldest stage has landed for everyone, and the one before it has been read by everyone.
       MM::sync();
       request();
+      if constexpr (depth == 1) MM::sync();
       if (primed) {
         multiply_stage(memory_, reading_.stage, 0, sums...);
         reading_.advance();

@@ -58,12 +58,12 @@ struct work_order {
   int split_tiles = 0;
   int part_steps = 0;  // the first parts take the remainder too
   char* partial_sums = nullptr;
-  // For each tile that is split: `launch_tag` plus the parts that have arrived, or anything before the first.
+  // For each tile that is split: `launch_tag` plus counts of its parts, or anything before the first begins.
   unsigned long long* arrivals = nullptr;
   unsigned long long launch_tag = 0;
 };
 
-inline constexpr unsigned launch_tag_step = 256;
+inline constexpr unsigned launch_tag_step = 1 << 16;
 inline constexpr int max_inputs = 3;
 
 // What a block reads before its first load comes first and together, because each line of it is a cache miss.
