@@ -10,27 +10,27 @@
 namespace mathdx::detail::gemm {
 namespace {
 
-constexpr double launch_time = 3.26;
-constexpr double cluster_time = 0.15;
-constexpr double split_time = 2.24;  // fences and atomics
-constexpr double step_time = 0.01;
+constexpr double launch_time = 3.3;
+constexpr double cluster_time = 0.148;
+constexpr double split_time = 2.16;  // fences and atomics
 
 // Of one multiprocessor, in bytes.
-constexpr double load_rate = 143e3;
-constexpr double zero_fill_rate = 44.4e3;  // TMA is slower beyond a matrix's edge than inside
-constexpr double wgmma_read_rate = 639e3;
-constexpr double store_rate = 97.9e3;
-constexpr double partial_sum_rate = 67.2e3;
+constexpr double load_rate = 140e3;
+constexpr double zero_fill_rate = 42.2e3;  // TMA is slower beyond a matrix's edge than inside
+constexpr double wgmma_read_rate = 686e3;
+constexpr double store_rate = 83.7e3;
+constexpr double partial_sum_rate = 61.9e3;
 
 // Of the GPU, in bytes.
-constexpr double cache_rate = 32.2e6;
-constexpr double memory_rate = 4.6e6;
+constexpr double cache_rate = 20e6;
+constexpr double memory_rate = 4.67e6;
 constexpr double extra_pass_rate = 2e6;
-constexpr double reread_cost = 0.223;  // of an input that several clusters load
+constexpr double neighbour_sharing = 2.96;  // blocks that are neighbours along m share B's traffic even with no cluster
+constexpr double reread_cost = 0.201;       // of an input that several clusters load
 
-constexpr double wgmma_rate = 3.48e6;  // 16-bit multiply-adds on one multiprocessor
-constexpr double ping_pong_gain = 1.17;
-constexpr double power_limit = 1.5;  // on the whole GPU's rate, against the sum of its multiprocessors'
+constexpr double wgmma_rate = 3.61e6;  // 16-bit multiply-adds on one multiprocessor
+constexpr double ping_pong_gain = 1.15;
+constexpr double power_limit = 1.53;  // on the whole GPU's rate, against the sum of its multiprocessors'
 
 // Between the larger of two limits and their sum, as they overlap more or less.
 double overlapped(double sharpness, double x, double y) {
@@ -73,7 +73,7 @@ class time_model {
                                                   : fill_.count % fill_.workers) {}
 
   double total() const {
-    constexpr double sharpness = 2.15;
+    constexpr double sharpness = 2.05;
     const double power = block_steps() * multiply_time(planned_) / (power_limit * multiprocessors_);
     const double work = overlapped(sharpness, overlapped(sharpness, busiest_block(), traffic()), power);
     return launch_time + (cluster_size_ > 1 ? cluster_time : 0) + work + joining() + extra_passes();
@@ -91,7 +91,7 @@ class time_model {
     const double load = line_bytes * (lines / load_rate + (tile_.m + tile_.n - lines) / zero_fill_rate);
     const double read = line_bytes * tile_.m / 64 * (64 + tile_.n) / wgmma_read_rate;
     const double multiply = multiply_time(planned_) / (planned_.detail.group.teams == 2 ? ping_pong_gain : 1);
-    return step_time + overlapped(4, overlapped(4, load, read), multiply);
+    return overlapped(4, overlapped(4, load, read), multiply);
   }
 
   double busiest_block() const {
@@ -106,12 +106,13 @@ class time_model {
   }
 
   double traffic() const {
-    const double lines = inside_.m / choices_.cluster.n + inside_.n / choices_.cluster.m;
+    const double b_sharers = choices_.cluster.m * (fill_.tiles.m > 1 ? neighbour_sharing : 1);
+    const double lines = inside_.m / choices_.cluster.n + inside_.n / b_sharers;
     const double cache = block_steps() * lines * tile_.k * value_bytes_ / cache_rate;
     const double inputs = elements_of(inputs_.a) * (fill_.tiles.n > 1 ? 1 + reread_cost : 1) +
                           elements_of(inputs_.b) * (fill_.tiles.m > 1 ? 1 + reread_cost : 1);
     const double output = elements_of(task_.d) * planned_.detail.math.formats.c.bytes();
-    return overlapped(4.58, cache, (inputs * value_bytes_ + output) / memory_rate);
+    return overlapped(8, cache, (inputs * value_bytes_ + output) / memory_rate);
   }
 
   double joining() const {

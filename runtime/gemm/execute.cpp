@@ -16,10 +16,13 @@ epilogue epilogue_of(const problem& task, const mathdx_gemm_arguments& arguments
                  .bias = arguments.bias,
                  .a_scale = arguments.a_scale,
                  .b_scale = arguments.b_scale,
+                 .c_scale = arguments.c_scale,
+                 .d_scale = arguments.d_scale,
                  .c = placed(task.c, arguments.c)};
   steps.reads_c = steps.beta != factor{};
   steps.is_plain = steps.alpha == factor{1} && !steps.reads_c && steps.axis == bias_axis::none &&
-                   steps.function == activation::none && steps.a_scale == nullptr && steps.b_scale == nullptr;
+                   steps.function == activation::none && steps.a_scale == nullptr && steps.b_scale == nullptr &&
+                   steps.d_scale == nullptr;
   return steps;
 }
 
@@ -47,7 +50,7 @@ status launch_finish(finish_job job, format scale, cudaStream_t stream) {
   // Enough blocks to fill the GPU several times, each of which goes over several lines.
   constexpr long long most_blocks = 16384;
   const matrix_view<char>& d = job.d.view;
-  const long long along = ceil_div(line_length(d), finish_threads);
+  const long long along = ceil_div(line_length(d), finish_threads * finish_run);
   const long long across = clamped(most_blocks / along, 1LL, line_count(d));
   const dim3 grid(along, across, clamped(most_blocks / along / across, 1LL, d.batch_count));
   void* addresses[] = {&job};
@@ -59,7 +62,7 @@ status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_argu
   const problem& task = chosen.where->task;
   const method& how = *chosen.how;
   if (is_empty(task.d.view)) return {};
-  finish_job finish{epilogue_of(task, arguments), task.bias_type.part, arguments.c_scale, arguments.d_scale};
+  finish_job finish{epilogue_of(task, arguments), task.bias_type.part};
   finish.d = placed(task.d, arguments.d);
   const format sum = sum_format(how.described());
   if (how.second_pass) MATHDX_TRY(take_sums(task.d, sum, memory, finish.sums));

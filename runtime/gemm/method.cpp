@@ -46,7 +46,7 @@ bool multiplies_as_asked(const problem& task, format stored, format staged) {
 
 bool fuses_epilogue(const problem& task, const descriptor& d) {
   const format output = format_of(d, operand::c);
-  if (task.d.kind != output || task.c.kind != output || task.bias_type != output) return false;
+  if (task.d.kind != output || task.c.kind != output || task.bias_type != fused_bias(output)) return false;
   if (task.c.view.arrangement != task.d.view.arrangement) return false;
   if (output.part == i32) return task.scale.part == i32;
   if (output.part == f64) return task.axis == bias_axis::none && task.function == activation::none;

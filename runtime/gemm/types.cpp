@@ -61,9 +61,8 @@ void resolve_bias(const operation& op, problem& task, const std::string& conditi
     fail(MATHDX_GEMM_NOT_SUPPORTED, "a bias or an activation needs real values and a floating scale_type, but D is ",
          type_name(output), " and scale_type is ", type_name(task.scale));
   }
-  task.bias_type = output;
+  task.bias_type = fused_bias(output);
   if (task.axis == bias_axis::none) return;
-  if (is_fp8(output.part)) task.bias_type = {bf16};
   if (!is_floating(output.part)) task.bias_type = {f32};
   if (op.bias_type.integer == MATHDX_GEMM_DEFAULT) return;
   const format_list allowed = output.part == f64 ? format_list{output} : format_list{{f32}, {f16}, {bf16}};

@@ -101,7 +101,7 @@ TEST(plans, cover_every_combination_of_types_that_they_accept) {
     gemm_operation op;
     op.set("compute_type", combination / 121);
     try {
-      gemm_plan(op, {input, 9, 9}, {input, 9, 9}, {1 + combination / 11 % 11, 9, 9});
+      const gemm_plan plan(op, {input, 9, 9}, {input, 9, 9}, {1 + combination / 11 % 11, 9, 9});
       ++accepted;
     } catch (const gemm_error& error) {
       ASSERT_EQ(error.status(), MATHDX_GEMM_NOT_SUPPORTED) << combination << ": " << error.what();

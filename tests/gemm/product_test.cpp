@@ -53,7 +53,9 @@ TEST(products, fp8_pairs_outputs_and_scales) {
   product_case({.a = MATHDX_GEMM_E4M3, .d = MATHDX_GEMM_BF16, .fast_accumulation = true}).expect_every_kernel_right();
   expect_default_right({.a = MATHDX_GEMM_E4M3, .d = MATHDX_GEMM_F16});
   // Some results saturate.
-  expect_default_right({.a = MATHDX_GEMM_E4M3, .beta = 1, .bias = "per_row", .scales = {2, 1, 0.25, 4}});
+  product_case({.a = MATHDX_GEMM_E4M3, .beta = 1, .bias = "per_row", .scales = {2, 1, 0.25, 4}})
+      .expect_every_kernel_right();
+  expect_default_right({.a = MATHDX_GEMM_E4M3, .scales = {1, 1, 1, 0.5}});
   expect_default_right({.a = MATHDX_GEMM_E4M3, .d = MATHDX_GEMM_E5M2, .c = MATHDX_GEMM_BF16, .beta = 1});
 }
 
@@ -110,14 +112,24 @@ TEST(products, alpha_of_zero_and_empty_extents) {
 
 TEST(products, c_and_bias_of_other_types_and_orders) {
   expect_default_right({.c = MATHDX_GEMM_F32, .beta = 1});
-  expect_default_right({.c_order = col_major, .beta = 1});
+  for (const char* bias : {"per_row", "per_column"}) {
+    expect_default_right({.m = 3, .n = 1300, .k = 8, .c_order = col_major, .beta = 1, .bias = bias});
+    expect_default_right({.m = 1300,
+                          .n = 3,
+                          .k = 8,
+                          .c = MATHDX_GEMM_F16,
+                          .orders = {row_major, col_major, col_major},
+                          .batches = 2,
+                          .beta = 1,
+                          .bias = bias});
+  }
   expect_default_right({.bias = "per_column", .bias_type = MATHDX_GEMM_F32});
 }
 
 // MATHDX_GEMM_ROUNDS asks for a longer run.
 TEST(products, random_problems) {
   const char* const asked = std::getenv("MATHDX_GEMM_ROUNDS");
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
   const auto order = [&] { return below(2) == 0 ? row_major : col_major; };
   for (int round = 0; round < (asked != nullptr ? std::stoi(asked) : 40); ++round) {

@@ -88,8 +88,8 @@ std::optional<request> parse(const std::vector<std::string>& words) {
     if (word == "--no-times") {
       times = false;
     } else if (word == "--tuning") {
-      if (++i == words.size() || words[i].empty()) throw std::invalid_argument("--tuning needs a file");
-      tuning_file = words[i];
+      if (i + 1 == words.size() || words[i + 1].empty()) throw std::invalid_argument("--tuning needs a file");
+      tuning_file = words[++i];
     } else if (word.starts_with("--")) {
       throw std::invalid_argument("unknown option " + word + "; see --help");
     } else if (word.find('=') != std::string::npos) {

@@ -15,7 +15,7 @@ struct factor {
   constexpr bool operator==(const factor&) const = default;
 };
 
-// D = activation(alpha a_scale b_scale A B + beta C + bias). A null scale is one.
+// D = d_scale activation(alpha a_scale b_scale A B + beta c_scale C + bias). A null scale is one.
 struct epilogue {
   // Tested on the host, so that a plain product reads nothing else.
   bool is_plain = true;
@@ -26,19 +26,24 @@ struct epilogue {
   const void* bias = nullptr;
   const float* a_scale = nullptr;
   const float* b_scale = nullptr;
+  const float* c_scale = nullptr;
+  const float* d_scale = nullptr;
   raw_matrix c{};
 };
 
-// The second pass, for types that no product kernel stores: D = d_scale epilogue(sums), with C times c_scale.
+// The second pass, for types that no product kernel stores.
 struct finish_job {
   epilogue steps;
   precision bias_type = f32;
-  const float* c_scale = nullptr;
-  const float* d_scale = nullptr;
+
   raw_matrix sums{}, d{};
 };
 
-inline constexpr int finish_threads = 256;
+inline constexpr int finish_threads = 128;
+inline constexpr int finish_run = 8;  // values of one thread in each line
+
+// The bias of a kernel that stores `output`.
+constexpr format fused_bias(format output) { return is_fp8(output.part) ? format{bf16} : output; }
 
 #ifdef __CUDACC__
 template <class T>

@@ -44,55 +44,72 @@ MATHDX_DEVICE void with_type(precision type, const void* values, Visit visit) {
 }
 
 template <class Scale>
-MATHDX_DEVICE Scale load(precision type, const void* values, long long index) {
-  Scale value{};
-  with_type<Scale>(type, values, [&](const auto* typed) MATHDX_LAMBDA { value = convert<Scale>(typed[index]); });
-  return value;
-}
-
-template <class Scale>
 MATHDX_DEVICE Scale activated(Scale x, activation function) {
   if (function == activation::relu) return x < 0 ? 0 : x;
-  if (function == activation::none) return x;
   return x / (1 + exp(x * (Scale(-1.5957691216057308) - Scale(0.07135481627260025) * x * x)));
 }
 
+// A thread's values in one line of D. They lie a block apart, so that a warp's accesses coalesce.
 template <class Scale>
-MATHDX_DEVICE void finish_element(const finish_job& job, long long batch, long long row, long long col) {
-  const auto index_in = [&](const matrix_view<char>& m) {
-    return batch * m.batch_stride + row * m.row_stride() + col * m.col_stride();
-  };
+struct finish_values {
+  int batch, row, col, count;
+  bool along_row;
+  Scale values[finish_run]{};
+
+  // Calls visit(value, element) on each, with the matrix's element at its place.
+  template <class Visit>
+  MATHDX_DEVICE void beside(precision type, const void* data, long long first, long long step, Visit visit) {
+    with_type<Scale>(type, data, [&](auto* typed) MATHDX_LAMBDA {
+      MATHDX_UNROLL
+      for (int i = 0; i < finish_run; ++i)
+        visit(values[i], typed[first + lesser(i, count - 1) * step * finish_threads]);
+    });
+  }
+  template <class Visit>
+  MATHDX_DEVICE void beside(const raw_matrix& matrix, Visit visit) {
+    const matrix_view<char>& m = matrix.view;
+    beside(matrix.kind.part, m.data, batch * m.batch_stride + row * m.row_stride() + col * m.col_stride(),
+           along_row ? m.col_stride() : m.row_stride(), visit);
+  }
+};
+
+// Values past the line's end repeat the last one, which spares their branches.
+template <class Scale>
+MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Scale> own) {
   const epilogue& steps = job.steps;
   auto alpha = factor_as<Scale>(steps.alpha);
   auto beta = factor_as<Scale>(steps.beta);
   if constexpr (std::is_same_v<Scale, float>) {
     alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
-    beta *= scale_at(job.c_scale);
+    beta *= scale_at(steps.c_scale);
   }
-  Scale x = alpha * load<Scale>(job.sums.kind.part, job.sums.view.data, index_in(job.sums.view));
-  if (steps.reads_c) x += beta * load<Scale>(steps.c.kind.part, steps.c.view.data, index_in(steps.c.view));
+  own.beside(job.sums, [&](Scale& x, auto sum) { x = alpha * convert<Scale>(sum); });
+  if (steps.reads_c) own.beside(steps.c, [&](Scale& x, auto c) { x += beta * convert<Scale>(c); });
   if constexpr (std::is_floating_point_v<Scale>) {
-    const long long along = steps.axis == bias_axis::per_row ? row : col;
-    if (steps.axis != bias_axis::none) x += load<Scale>(job.bias_type, steps.bias, along);
-    x = activated(x, steps.function) * scale_at(job.d_scale);
+    if (const bool per_row = steps.axis == bias_axis::per_row; steps.axis != bias_axis::none) {
+      own.beside(job.bias_type, steps.bias, per_row ? own.row : own.col, per_row == own.along_row ? 0 : 1,
+                 [](Scale& x, auto bias) { x += convert<Scale>(bias); });
+    }
+    const float d_scale = scale_at(steps.d_scale);
+    MATHDX_UNROLL
+    for (Scale& x : own.values) x = d_scale * (steps.function == activation::none ? x : activated(x, steps.function));
   }
-  with_type<Scale>(job.d.kind.part, job.d.view.data, [&]<format Kind>(element<Kind>* typed) MATHDX_LAMBDA {
-    typed[index_in(job.d.view)] = narrow<Kind>(x);
-  });
+  own.beside(job.d, []<format Kind>(const Scale& x, element<Kind>& d) { d = narrow<Kind>(x); });
 }
 
-// Threads run along the lines of D.
 template <class Scale>
 __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__ finish_job job) {
   const matrix_view<char>& d = job.d.view;
   const bool by_rows = d.arrangement == row_major;
-  const long long along = static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (along >= (by_rows ? d.cols : d.rows)) return;
+  const auto along = static_cast<int>(blockIdx.x * finish_threads * finish_run + threadIdx.x);
+  const auto left = static_cast<int>(by_rows ? d.cols : d.rows) - along;
+  if (left <= 0) return;
 #pragma nounroll
-  for (long long batch = blockIdx.z; batch < d.batch_count; batch += gridDim.z) {
+  for (auto batch = static_cast<int>(blockIdx.z); batch < d.batch_count; batch += gridDim.z) {
 #pragma nounroll
-    for (long long line = blockIdx.y; line < (by_rows ? d.rows : d.cols); line += gridDim.y) {
-      finish_element<Scale>(job, batch, by_rows ? line : along, by_rows ? along : line);
+    for (auto line = static_cast<int>(blockIdx.y); line < (by_rows ? d.rows : d.cols); line += gridDim.y) {
+      finish_line<Scale>(
+          job, {batch, by_rows ? line : along, by_rows ? along : line, ceil_div(left, finish_threads), by_rows});
     }
   }
 }

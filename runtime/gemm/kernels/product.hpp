@@ -19,7 +19,8 @@ MATHDX_DEVICE void scale_and_add_c(Accumulator& acc, const Tile& tile, const epi
   auto alpha = factor_as<scale>(steps.alpha);
   if constexpr (std::is_same_v<sum, float>) alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
   if (steps.reads_c && acc.is_thread_active()) {
-    const auto beta = factor_as<scale>(steps.beta);
+    auto beta = factor_as<scale>(steps.beta);
+    if constexpr (is_fp8(precision_of<Stored>)) beta *= scale_at(steps.c_scale);
     // Not by `transform`, which holds all of the thread's C at once: beside 128 sums there is no room for that.
     // The pin keeps the compiler from doing the same.
     const auto blend = [&](int i, auto c) MATHDX_LAMBDA {
@@ -71,13 +72,15 @@ template <descriptor D, class A, class B, class C>
     if (!steps.is_plain) {
       scale_and_add_c<C>(acc, tile, steps);
       if constexpr (sum_format(D) == format{f32}) {
-        const auto* const bias = static_cast<const C*>(steps.bias);
+        const auto* const bias = static_cast<const value_type<fused_bias(format_in<C>)>*>(steps.bias);
         if (steps.axis == bias_axis::per_column) {
           add_bias(acc, mm.make_col_vector(0.F), bias + tile.col, p.n() - tile.col);
         } else if (steps.axis == bias_axis::per_row) {
           add_bias(acc, mm.make_row_vector(0.F), bias + tile.row, p.m() - tile.row);
         }
         activate(acc, steps.function);
+        if constexpr (is_fp8(precision_of<C>))
+          acc.transform([by = scale_at(steps.d_scale)](float x) { return x * by; });
       }
     }
     acc.store(tile.c());

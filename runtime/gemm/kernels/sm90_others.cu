@@ -1,4 +1,6 @@
 // The kernels for 8-bit, 32-bit, 64-bit and complex types on sm_90a.
+#include <cuda_fp8.h>
+
 #include "product.hpp"
 
 namespace mathdx::detail::gemm {
@@ -7,6 +9,7 @@ void add_sm90_others(kernel_list& list) {
   constexpr descriptor bytes{.size = {128, 128, 128}, .sm = sm_90a};
   add<bytes, {.precision = {e4m3, e4m3, bf16}}>(list);
   add<bytes, {.precision = {e4m3, e4m3, f32}}>(list);
+  add<bytes, {.precision = e4m3}>(list);
   add<bytes, {.precision = {e4m3, e5m2, bf16}}>(list);
   add<bytes, {.precision = {e5m2, e4m3, bf16}}>(list);
   add<bytes, {.precision = {e4m3, e4m3, bf16}, .fast_accumulation = true, .schedule = ping_pong}>(list);
