@@ -118,8 +118,10 @@ status choose_cluster(const schedule_request& request, const pipeline_state& pip
   if (!request.may_cluster || request.given_blocks != 0 || p.detail.math.wgmma == no_instruction) return {};
   const candidate alone = best;
   const bool grouped = pipeline.inputs[0].given.view.row_offsets != nullptr;
-  const bool b_is_larger = p.detail.shared.bytes.b >= p.detail.shared.bytes.a;
-  for (const bool shares_b : {b_is_larger, !b_is_larger}) {
+  // Between equals, sharing A measured 2% faster, but with two rows of tiles a shared B is read only once.
+  const abc<number>& bytes = p.detail.shared.bytes;
+  const bool prefers_b = bytes.b > bytes.a || (bytes.b == bytes.a && alone.tiles.m <= 2);
+  for (const bool shares_b : {prefers_b, !prefers_b}) {
     candidate paired;
     if ((shares_b && grouped) || (shares_b ? alone.tiles.m : alone.tiles.n) < 2) continue;
     if (!evaluate(request, pipeline, shares_b ? mn<int>{2, 1} : mn<int>{1, 2}, paired).ok()) continue;

@@ -19,6 +19,9 @@ MATHDX_DEVICE unsigned threads_in_block() { return blockDim.x * blockDim.y * blo
 // Tells ptxas that all lanes agree, which lets it keep the value in a uniform register.
 MATHDX_DEVICE unsigned from_first_lane(unsigned value) { return __shfl_sync(all_lanes, value, 0); }
 
+// Every bit set, which ptxas cannot know, nor move out of a loop.
+MATHDX_DEVICE unsigned opaque_ones() { return __ballot_sync(all_lanes, true); }
+
 // WGMMA and TMA see ordinary writes to shared memory only after this.
 MATHDX_DEVICE void publish_shared_writes() {
   if constexpr (target == sm_90a) ptx::fence_async_proxy();

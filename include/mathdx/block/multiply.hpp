@@ -12,7 +12,7 @@ namespace mathdx::detail {
 template <class A>
 MATHDX_DEVICE A freshly_copied(A a) {
   if constexpr (A::in_registers) {
-    const unsigned all_ones = __ballot_sync(all_lanes, true);
+    const unsigned all_ones = opaque_ones();
     MATHDX_UNROLL
     for (auto& block : a.words) {
       MATHDX_UNROLL

@@ -82,6 +82,14 @@ MATHDX_DEVICE void mma_interleaved_step(Sum* sums, const A& a, const B& b, int k
   const position warp = Math.tiles.warp_origin(thread);
   const unsigned lane = thread % warp_threads;
   using word = typename mma_registers<Math.mma, A::kind>::word;
+  // ptxas would make a plain copy again for each instruction that uses it.
+  const unsigned all_ones = opaque_ones();
+  const auto copy_of = [&](word x) MATHDX_LAMBDA {
+    auto halves = same_bits<run<format{u32}, sizeof(word) / 4>>(x);
+    MATHDX_UNROLL
+    for (auto& each : halves.values) each.parts[0] &= all_ones;
+    return same_bits<word>(halves);
+  };
   MATHDX_UNROLL
   for (int half = 0; half < 2; ++half) {
     word from_b[col_blocks][2];
@@ -96,7 +104,7 @@ MATHDX_DEVICE void mma_interleaved_step(Sum* sums, const A& a, const B& b, int k
       const auto loaded = load_lines<Math, Loads, 2, true>(a, warp.row, i / 2 * rows.block_stride, k, lane);
       const word real = loaded.at[0][i % 2][half];
       const word imaginary = loaded.at[1][i % 2][half];
-      const word from_a[] = {real, imaginary, negated<Math.formats.a.part>(imaginary), real};
+      const word from_a[] = {real, imaginary, copy_of(negated<Math.formats.a.part>(imaginary)), copy_of(real)};
       MATHDX_UNROLL
       for (int j = 0; j < col_blocks; ++j) {
         Sum* const pair = sums + 4 * (i / 2 * col_blocks + j) + 2 * (i % 2);

@@ -52,14 +52,19 @@ class producer {
   MATHDX_DEVICE void gather(const tile_origin& at, int first_step, int steps) {
     const auto barriers = memory_.barriers();
     const copiers<0> who{threadIdx.x - memory_type::computing_warps * warp_threads, warpgroup_threads};
+    // Zero, but not to ptxas. It would work out the addresses in uniform registers, run out of them, and spill.
+    unsigned rank = who.rank;
+    ptx::pin(rank);
+    const auto zero = static_cast<int>(rank / warpgroup_threads);
 #pragma nounroll
     for (int step = first_step; step < first_step + steps; ++step, cursor_.advance()) {
       barriers.wait_until_empty(cursor_);
-      for_each_input<memory_type::b_count>(
-          {at.row, at.col}, step * memory_type::step_k, [&](auto input, position first) MATHDX_LAMBDA {
-            constexpr int nth = decltype(input)::value;
-            inputs_.template gather<nth>(memory_.template input<nth>(cursor_.stage), first, at.batch, who);
-          });
+      for_each_input<memory_type::b_count>({at.row + zero, at.col + zero}, step * memory_type::step_k + zero,
+                                           [&](auto input, position first) MATHDX_LAMBDA {
+                                             constexpr int nth = decltype(input)::value;
+                                             inputs_.template gather<nth>(memory_.template input<nth>(cursor_.stage),
+                                                                          first, at.batch + zero, who);
+                                           });
       publish_shared_writes();
       __syncwarp();
       if (lane_of_thread() == 0) ptx::mbarrier_arrive(barriers.full(cursor_.stage));
