@@ -18,8 +18,12 @@ set_target_properties(mathdx-gemm ${kernels} PROPERTIES POSITION_INDEPENDENT_COD
 set_target_properties(mathdx-gemm PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                                              LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS command/*.cpp)
-add_executable(mathdx-gemm-command ${sources})
-target_link_libraries(mathdx-gemm-command PRIVATE mathdx-gemm CUDA::cudart ${CMAKE_DL_LIBS})
-set_target_properties(mathdx-gemm-command PROPERTIES OUTPUT_NAME mathdx-gemm UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-                                                     RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR})
+# The benchmark shares these.
+add_library(gemm-command-parts STATIC command/cublaslt.cpp command/operands.cpp command/request.cpp)
+target_link_libraries(gemm-command-parts PUBLIC mathdx-gemm CUDA::cudart ${CMAKE_DL_LIBS})
+target_include_directories(gemm-command-parts INTERFACE command)
+set_target_properties(gemm-command-parts PROPERTIES UNITY_BUILD ON)
+
+add_executable(mathdx-gemm-command command/main.cpp)
+target_link_libraries(mathdx-gemm-command PRIVATE gemm-command-parts)
+set_target_properties(mathdx-gemm-command PROPERTIES OUTPUT_NAME mathdx-gemm RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR})

@@ -90,6 +90,8 @@ void check_arguments(const setting& where, const mathdx_gemm_arguments& argument
   const problem& task = where.task;
   require_current_device(where);
   if (is_empty(task.d.view)) return;
+  // This gives a new thread its context, without which CUDA calls every pointer unreachable.
+  where.methods[0].facts();
   static thread_local ab<const void*> passed;
   check_factor("alpha", arguments.alpha, passed.a);
   check_factor("beta", arguments.beta, passed.b);

@@ -88,6 +88,10 @@ algorithm with_value(algorithm chosen, const attribute& changed) {
 }
 
 algorithm completed(algorithm chosen) {
+  if (const long long tiles = occupancy_of(chosen).count; tiles > INT_MAX / 2 / chosen.choices.splits) {
+    refuse("split_k is ", chosen.choices.splits, " and there are ", tiles, " tiles, but there may be ", INT_MAX / 2,
+           " parts");
+  }
   chosen.workspace_bytes = count_workspace(chosen);
   if (const std::size_t limit = chosen.where->task.max_workspace_bytes; chosen.workspace_bytes > limit) {
     fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "this configuration needs a workspace of ", chosen.workspace_bytes,

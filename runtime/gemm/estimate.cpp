@@ -1,6 +1,6 @@
 // The constants are a least-squares fit to the times of the bf16 kernels on an H200, over 140 layer shapes with 1 to
-// 4096 tokens. Times are in microseconds, and rates per microsecond. On other GPUs they still rank by waves and
-// traffic.
+// 4096 tokens; those for other instructions and extra passes are rough. Times are in microseconds, rates per
+// microsecond.
 #include "estimate.hpp"
 
 #include <cmath>

@@ -47,15 +47,19 @@ void swap_operands(pipeline_state& product, epilogue& steps, ab<bool>& conjugate
 }
 
 status launch_finish(finish_job job, format scale, cudaStream_t stream) {
-  // Enough blocks to fill the GPU several times, each of which goes over several lines.
-  constexpr long long most_blocks = 16384;
+  constexpr int max_grid_yz = 65535;
   const matrix_view<char>& d = job.d.view;
-  const long long along = ceil_div(line_length(d), finish_threads * finish_run);
-  const long long across = clamped(most_blocks / along, 1LL, line_count(d));
-  const dim3 grid(along, across, clamped(most_blocks / along / across, 1LL, d.batch_count));
   void* addresses[] = {&job};
-  return from_cuda(cudaLaunchKernel(find_finish(scale), grid, finish_threads, addresses, 0, stream),
-                   "launch the second pass");
+  for (job.first_batch = 0; job.first_batch < d.batch_count; job.first_batch += max_grid_yz) {
+    for (job.first_line = 0; job.first_line < line_count(d); job.first_line += max_grid_yz) {
+      const dim3 grid(ceil_div(line_length(d), finish_threads * finish_run),
+                      lesser<long long>(line_count(d) - job.first_line, max_grid_yz),
+                      lesser<long long>(d.batch_count - job.first_batch, max_grid_yz));
+      MATHDX_TRY(from_cuda(cudaLaunchKernel(find_finish(scale), grid, finish_threads, addresses, 0, stream),
+                           "launch the second pass"));
+    }
+  }
+  return {};
 }
 
 status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_arguments& arguments) {

@@ -1,4 +1,4 @@
-# Tests, samples and the benchmark of libmathdx-gemm. All but those for NVSHMEM use only its public interface.
+# Tests, samples and the benchmark of libmathdx-gemm. 
 
 add_executable(gemm-tests product_case.cpp interface_test.cpp product_test.cpp tuning_test.cpp)
 target_link_libraries(gemm-tests PRIVATE mathdx-gemm mathdx-headers test_support)
@@ -11,7 +11,7 @@ add_test(NAME gemm-command
                  $<TARGET_FILE:mathdx-gemm> ${PROJECT_SOURCE_DIR}/include/mathdx/gemm.h)
 
 mathdx_add_program(mathdx-gemm-bench NO_PLUGIN SOURCES bench.cpp
-                   LIBRARIES mathdx-gemm bench-harness CUDA::cublas CUDA::cublasLt)
+                   LIBRARIES gemm-command-parts bench-harness CUDA::cublas CUDA::cublasLt)
 mathdx_add_device_test(mathdx-gemm-bench ARCHITECTURES sm_90a SIM_OPTIONS --sms 2 ARGS --smoke)
 
 # The project enables no C compiler, so Clang is told the language.

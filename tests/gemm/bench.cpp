@@ -8,6 +8,7 @@
 #include "bench/harness/measure.hpp"
 #include "bench/harness/peers.hpp"
 #include "bench/harness/timing.hpp"
+#include "cublaslt.hpp"
 
 namespace bench {
 namespace {
@@ -44,9 +45,13 @@ class library_layer {
       : plan_({}, {MATHDX_GEMM_BF16, size.m, size.k}, {MATHDX_GEMM_BF16, size.k, size.n, MATHDX_GEMM_COL_MAJOR},
               {MATHDX_GEMM_BF16, size.m, size.n}) {}
 
-  void autotune(const operands& on) { plan_.autotune(arguments_for(on)); }
+  const mathdx::gemm_plan& plan() const { return plan_; }
+  void autotune(const command::operands& on) { plan_.autotune(on.sets[0]); }
   runner run() const {
-    return [this](const operands& on) { plan_.execute(arguments_for(on)); };
+    return [this](const operands& on) { execute({on.a.get(), on.b.get(), on.c.get()}, nullptr); };
+  }
+  command::gemm::stopwatch::contestant run(const command::operands& on) const {
+    return [&](int set, cudaStream_t stream) { execute(on.sets[set], stream); };
   }
   std::string choice() const {
     const mathdx::gemm_algorithm first = plan_.algorithm(0);
@@ -58,11 +63,11 @@ class library_layer {
 
  private:
   // cuBLASLt has a workspace too.
-  mathdx::gemm_arguments arguments_for(const operands& on) const {
-    mathdx::gemm_arguments arguments(on.a.get(), on.b.get(), on.c.get());
+  void execute(mathdx::gemm_arguments arguments, cudaStream_t stream) const {
+    arguments.stream = stream;
     arguments.workspace = workspace_.get();
     arguments.workspace_bytes = workspace_.bytes();
-    return arguments;
+    plan_.execute(arguments);
   }
 
   mathdx::gemm_plan plan_;
@@ -74,6 +79,20 @@ runner first_choice_of_cublaslt(const problem& task) {
     if (each.name == "cuBLASLt choice 1") return each.run;
   }
   throw std::runtime_error("cuBLASLt has no algorithm for " + to_string(task));
+}
+
+// Each enters several times, so that the GPU reaches the clock that it can sustain.
+std::vector<double> time_in_graphs(const std::vector<command::gemm::stopwatch::contestant>& all,
+                                   const command::operands& on) {
+  constexpr std::size_t entries = 5;
+  std::vector<command::gemm::stopwatch::contestant> field;
+  for (std::size_t i = 0; i < entries; ++i) field.insert(field.end(), all.begin(), all.end());
+  const auto seconds = command::gemm::stopwatch(static_cast<int>(on.sets.size())).time(field, [](auto, auto) {});
+  std::vector<std::vector<double>> of_each(all.size());
+  for (std::size_t i = 0; i < field.size(); ++i) of_each[i % all.size()].push_back(seconds[i]);
+  std::vector<double> medians(all.size());
+  std::ranges::transform(of_each, medians.begin(), median);
+  return medians;
 }
 
 void summarise(const char* name, const std::vector<double>& ratios) {
@@ -89,30 +108,39 @@ void check_small_layers() {
   }
 }
 
+// Graphs show the kernels' times. Direct calls add the host's, which is the larger for the smallest layers.
 void measure_layers() {
   cudaDeviceProp device{};
   require(cudaGetDeviceProperties(&device, 0));
-  std::printf("%s, bf16; a ratio is cuBLASLt's time over ours\n%-26s %-18s %11s %7s %7s  %s\n", device.name, "layer",
-              "size", "cuBLASLt us", "default", "tuned", "default and tuned choices");
+  std::printf("%s, bf16; a ratio is cuBLASLt's time over ours\n%-26s %-18s %11s %7s %7s %7s  %s\n", device.name,
+              "layer", "size", "cuBLASLt us", "default", "tuned", "direct", "default and tuned choices");
   std::vector<double> by_default;
   std::vector<double> once_tuned;
+  std::vector<double> called_directly;
   for (const layer& each : layers) {
     const problem task{each.size, format::bf16, format::bf16};
+    const command::request asked(each.size.m, each.size.n, each.size.k);
     const library_layer untuned(each.size);
     library_layer tuned(each.size);
-    tuned.autotune(operands(task, data::uniform, 0));
+    const command::operands on(asked, tuned.plan());
+    tuned.autotune(on);
     check(task, untuned.run());
     check(task, tuned.run());
+
     const std::vector<double> seconds =
-        stopwatch(task).time({first_choice_of_cublaslt(task), untuned.run(), tuned.run()}, 18, 5e-3);
+        time_in_graphs({cublaslt_contestant(asked, tuned.plan(), on), untuned.run(on), tuned.run(on)}, on);
+    const std::vector<double> direct = stopwatch(task).time({first_choice_of_cublaslt(task), untuned.run()}, 12, 5e-3);
     by_default.push_back(seconds[0] / seconds[1]);
     once_tuned.push_back(seconds[0] / seconds[2]);
-    std::printf("%-26s %-18s %11.2f %7.3f %7.3f  %s; %s\n", each.name, to_string(each.size).c_str(), 1e6 * seconds[0],
-                by_default.back(), once_tuned.back(), untuned.choice().c_str(), tuned.choice().c_str());
+    called_directly.push_back(direct[0] / direct[1]);
+    std::printf("%-26s %-18s %11.2f %7.3f %7.3f %7.3f  %s; %s\n", each.name, to_string(each.size).c_str(),
+                1e6 * seconds[0], by_default.back(), once_tuned.back(), called_directly.back(),
+                untuned.choice().c_str(), tuned.choice().c_str());
     std::fflush(stdout);
   }
-  summarise("default", by_default);
-  summarise("tuned", once_tuned);
+  summarise("default, in graphs", by_default);
+  summarise("tuned, in graphs", once_tuned);
+  summarise("default, called directly", called_directly);
 }
 
 }  // namespace

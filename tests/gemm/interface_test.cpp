@@ -216,6 +216,13 @@ TEST(algorithms, keep_their_configuration_after_a_bad_value) {
   EXPECT_EQ(chosen.text("reduction_scheme"), "none");
 }
 
+TEST(algorithms, refuse_more_parts_than_a_kernel_counts) {
+  gemm_algorithm chosen = gemm_plan({}, {MATHDX_GEMM_F64, 1 << 20, 4096}, {MATHDX_GEMM_F64, 4096, 1 << 20},
+                                    {MATHDX_GEMM_F64, 1 << 20, 1 << 20})
+                              .algorithm(0);
+  EXPECT_TRUE(throws([&] { chosen.set("split_k", 64); }, invalid, "parts"));
+}
+
 TEST(workspaces, stay_within_the_limit) {
   gemm_preference none;
   none.set("max_workspace_bytes", 0);
@@ -250,7 +257,13 @@ TEST(workspaces, of_the_stated_size_suffice) {
 TEST(threads, share_a_plan_and_keep_their_own_messages) {
   const product_spec spec{.m = 16, .n = 16, .k = 16};
   const gemm_plan shared = product_case(spec).plan();
+  product_case handed_over(spec);
   std::vector<std::jthread> threads;
+  // This one has made no CUDA call before.
+  threads.emplace_back([&] {
+    EXPECT_EQ(mathdx_gemm_execute(shared.handle(), &handed_over.arguments), MATHDX_GEMM_OK) << mathdx_gemm_message();
+    handed_over.d.expect_matches(multiply(handed_over.a.values(), handed_over.b.values()));
+  });
   for (const char* name : {"first", "second", "third", "fourth"}) {
     threads.emplace_back([&, name] {
       product_case product(spec);

@@ -126,6 +126,12 @@ TEST(products, c_and_bias_of_other_types_and_orders) {
   expect_default_right({.bias = "per_column", .bias_type = MATHDX_GEMM_F32});
 }
 
+TEST(products, second_pass_beyond_one_grid) {
+  if (support::on_simulator()) GTEST_SKIP() << "it takes too long in the simulator";
+  expect_default_right({.m = 66000, .n = 2, .k = 8, .d = MATHDX_GEMM_E5M2});
+  expect_default_right({.m = 1, .n = 2, .k = 8, .d = MATHDX_GEMM_E5M2, .batches = 66000});
+}
+
 // MATHDX_GEMM_ROUNDS asks for a longer run.
 TEST(products, random_problems) {
   const char* const asked = std::getenv("MATHDX_GEMM_ROUNDS");

@@ -37,6 +37,7 @@ struct finish_job {
   precision bias_type = f32;
 
   raw_matrix sums{}, d{};
+  int first_batch = 0, first_line = 0;  // of one launch
 };
 
 inline constexpr int finish_threads = 128;

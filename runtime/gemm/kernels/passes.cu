@@ -97,6 +97,7 @@ MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Scale> own) 
   own.beside(job.d, []<format Kind>(const Scale& x, element<Kind>& d) { d = narrow<Kind>(x); });
 }
 
+// It has no loop over lines, out of which the compiler would hoist every type's addresses, into 255 registers.
 template <class Scale>
 __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__ finish_job job) {
   const matrix_view<char>& d = job.d.view;
@@ -104,14 +105,10 @@ __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__
   const auto along = static_cast<int>(blockIdx.x * finish_threads * finish_run + threadIdx.x);
   const auto left = static_cast<int>(by_rows ? d.cols : d.rows) - along;
   if (left <= 0) return;
-#pragma nounroll
-  for (auto batch = static_cast<int>(blockIdx.z); batch < d.batch_count; batch += gridDim.z) {
-#pragma nounroll
-    for (auto line = static_cast<int>(blockIdx.y); line < (by_rows ? d.rows : d.cols); line += gridDim.y) {
-      finish_line<Scale>(
-          job, {batch, by_rows ? line : along, by_rows ? along : line, ceil_div(left, finish_threads), by_rows});
-    }
-  }
+  const int batch = job.first_batch + static_cast<int>(blockIdx.z);
+  const int line = job.first_line + static_cast<int>(blockIdx.y);
+  finish_line<Scale>(job,
+                     {batch, by_rows ? line : along, by_rows ? along : line, ceil_div(left, finish_threads), by_rows});
 }
 
 template <class Job>

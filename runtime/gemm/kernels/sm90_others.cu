@@ -8,6 +8,7 @@ namespace mathdx::detail::gemm {
 void add_sm90_others(kernel_list& list) {
   constexpr descriptor bytes{.size = {128, 128, 128}, .sm = sm_90a};
   add<bytes, {.precision = {e4m3, e4m3, bf16}}>(list);
+  add<bytes, {.precision = {e4m3, e4m3, f16}}>(list);
   add<bytes, {.precision = {e4m3, e4m3, f32}}>(list);
   add<bytes, {.precision = e4m3}>(list);
   add<bytes, {.precision = {e4m3, e5m2, bf16}}>(list);
