@@ -43,9 +43,10 @@ struct kernel_key {
 };
 #pragma GCC diagnostic pop
 
-template <auto Kernel, class Products>
+// Given a type here, nvcc would spell it for the host compiler as it first met it, perhaps inside a template.
+template <auto Kernel, descriptor... Ds>
 struct bind {
-  friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<Products>{}; }
+  friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<products<Ds...>>{}; }
   static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
 };
 

@@ -84,9 +84,9 @@ void lower_questions(session& unit, source_editor& editor) {
   std::set<const Decl*> answered;
   for (const question& asked : unit.questions) {
     if (!answered.insert(asked.function->getCanonicalDecl()).second || !can_be_named(unit, asked)) continue;
-    const std::string answer =
-        formatv("static_assert(::mathdx::detail::bind<{0}, {1}>::done); ", spell_address(sema.Context, asked.function),
-                spell_products(sema.Context, asked.products));
+    std::string answer = "static_assert(::mathdx::detail::bind<" + spell_address(sema.Context, asked.function);
+    for (const product& one : asked.products) answer += ", " + spell_descriptor(sema.Context, one.described);
+    answer += ">::done); ";
     const SourceLocation at = sources.getExpansionLoc(asked.at);
     const FunctionDecl* definition = written_definition(asked.function);
     const SourceRange body = sources.getExpansionRange(definition->getBody()->getSourceRange()).getAsRange();

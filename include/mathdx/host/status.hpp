@@ -5,6 +5,11 @@
 #include <string>
 #include <utility>
 
+#ifdef __NVCC__
+// nvcc takes `s = launch(...)` for a discarded status. The host compiler still reports the real ones.
+#pragma nv_diag_suppress 2810
+#endif
+
 namespace mathdx {
 
 enum class status_code : std::uint8_t {

@@ -99,7 +99,7 @@ MATHDX_HOST_DEVICE auto as_element(const T& x) {
   if constexpr (is_element<T>) {
     return x;
   } else if constexpr (std::is_same_v<T, bool>) {
-    return as_element(static_cast<int>(x));
+    return same_bits<element<format_in<int>>>(static_cast<int>(x));
   } else if constexpr (storable<T>) {
     return same_bits<element<format_in<T>>>(x);
   } else {

@@ -134,7 +134,9 @@ class tma_queue : public queue_stages<MM, Which> {
   MATHDX_DEVICE explicit tma_queue(const source_state& source)
       : source_(source),
         leads_(from_first_lane(threads::thread() / warp_threads) == threads::threads / warp_threads - 1) {
-    if (__isLocal(&source) || __isShared(&source)) ptx::trap_pipeline_copied();
+    // nvcc crashes if asked about a kernel parameter's first byte.
+    const char* const inside = reinterpret_cast<const char*>(&source) + 1;
+    if (__isLocal(inside) || __isShared(inside)) ptx::trap_pipeline_copied();
     this->barriers().open(threads::thread(), 1, threads::threads / warp_threads, 1);
     publish_shared_writes();
     MM::sync();

@@ -8,6 +8,7 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(sample-${name} ${source})
   target_link_libraries(sample-${name} PRIVATE mathdx-clang::mathdx)
-  target_compile_options(sample-${name} PRIVATE -Werror=all-warnings)
+  # 20208 is about long double, which only a reference on the host uses.
+  target_compile_options(sample-${name} PRIVATE -Werror=all-warnings -diag-suppress=20208)
   mathdx_lower(sample-${name})
 endforeach()
