@@ -4,7 +4,7 @@
 #include <mathdx/describe/architecture.hpp>
 
 // Accumulators stay in registers only if every call is inlined and every loop over them is unrolled. A plain
-// `#pragma unroll` gives up on long bodies.
+// `#pragma unroll` gives up on long bodies, and nvcc unrolls only long loops that count an index.
 #define MATHDX_INLINE inline __attribute__((always_inline))
 #define MATHDX_LAMBDA __attribute__((always_inline))
 #ifdef __clang__

@@ -25,7 +25,7 @@ struct partition {
 template <class T, int Count>
 MATHDX_DEVICE void pin_sums(T (&sums)[Count]) {
   MATHDX_UNROLL
-  for (T& sum : sums) ptx::pin(sum);
+  for (int i = 0; i < Count; ++i) ptx::pin(sums[i]);
 }
 
 // The same after a wait, and moves the sums to new PTX registers. ptxas 13.0 can overlook that a WGMMA writes its
@@ -33,7 +33,8 @@ MATHDX_DEVICE void pin_sums(T (&sums)[Count]) {
 template <class T, int Count>
 MATHDX_DEVICE void renew_sums(T (&sums)[Count]) {
   MATHDX_UNROLL
-  for (T& sum : sums) {
+  for (int i = 0; i < Count; ++i) {
+    T& sum = sums[i];
     T old = sum;
     ptx::pin(old);
     sum = old;

@@ -50,7 +50,7 @@ struct fragment {
 
   MATHDX_DEVICE void clear() {
     MATHDX_UNROLL
-    for (T& value : values) value = detail::convert<T>(0);
+    for (int i = 0; i < size(); ++i) values[i] = detail::convert<T>(0);
   }
 };
 

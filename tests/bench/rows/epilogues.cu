@@ -7,7 +7,10 @@ namespace {
 using namespace mathdx;
 
 // The tanh form of GELU, as in cuBLASLt.
-__device__ float gelu(float x) { return 0.5F * x + 0.5F * x * fast_tanh(x * (0.7978846F + 0.03567741F * x * x)); }
+__device__ float gelu(float x) {
+  const float half = 0.5F * x;
+  return half + half * fast_tanh(x * (0.7978846F + 0.03567741F * x * x));
+}
 
 template <descriptor Product>
 [[mathdx::matmul(mm, Product)]] __global__ void gelu_layer(device_pipeline<__nv_bfloat16> p, const float* bias) {

@@ -19,6 +19,7 @@ const registration rows([] {
   add_product<brain, {.size = {128, 256, 64}}>(
       {cube(8192), cube(4096), cube(2048), cube(4000), cube(4099), {4096, 14336, 4096}});
   add_product<ieee, two_teams>({cube(8192)});
+  add_product<ieee, {.size = {128, 256, 64}}>({cube(8192)});
 });
 
 }  // namespace
