@@ -31,6 +31,9 @@ constexpr auto map_along(register_layout<Tiles, Group> /*layout*/) {
 template <bool OfRows, class Layout>
 using vector_map_of = decltype(map_along<OfRows>(Layout{}));
 
+template <class F, class... Args>
+concept gives_number = requires(F f, Args... args) { as_element(f(args...)); };
+
 template <class T>
 concept any_vector = requires { typename T::vector_map; };
 
@@ -77,9 +80,9 @@ struct tile_vector {
   template <class F, class... Others>
   MATHDX_DEVICE void transform(F&& f, const Others&... others) {
     if constexpr (!(detail::check_vector<Others, Map>() && ...)) {
-    } else if constexpr (requires { detail::as_element(f(values[0], others[0]...)); }) {
+    } else if constexpr (detail::gives_number<F&, T&, const typename Others::value_type&...>) {
       visit(length, [&](int i, int) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]...)); });
-    } else if constexpr (requires { detail::as_element(f(values[0], others[0]..., 0)); }) {
+    } else if constexpr (detail::gives_number<F&, T&, const typename Others::value_type&..., int>) {
       visit(length,
             [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]..., at)); });
     } else {
