@@ -16,6 +16,7 @@ add_library(mathdx-plugin-frontend OBJECT
   checks/copy_alignment.cpp checks/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp
   checks/launch.cpp checks/launch_bounds.cpp checks/misuse.cpp checks/plan_remark.cpp checks/reserved_memory.cpp
   checks/shared_hazards.cpp checks/signature.cpp checks/slow_path.cpp checks/static_shared.cpp checks/thread_values.cpp
+  checks/unfinished_product.cpp
   link/primitives.cpp link/user_lines.cpp
   product/answers.cpp product/function.cpp product/resolve.cpp product/spelling.cpp product/validate.cpp
   product/values.cpp

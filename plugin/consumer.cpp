@@ -61,7 +61,7 @@ void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   for (const FunctionDecl* function : unit_->bodies) {
     if (function->getBody() == nullptr) continue;
     for (const auto check : {check_copy_alignment, check_reserved_memory, check_static_shared, check_divergent_call,
-                             check_shared_hazards, check_epilogue_barrier, check_launch}) {
+                             check_shared_hazards, check_epilogue_barrier, check_launch, check_unfinished_product}) {
       check(*unit_, function);
     }
   }

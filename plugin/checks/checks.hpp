@@ -25,5 +25,6 @@ void check_launch(session& unit, const FunctionDecl* function);
 void check_reserved_memory(session& unit, const FunctionDecl* function);
 void check_shared_hazards(session& unit, const FunctionDecl* function);
 void check_static_shared(session& unit, const FunctionDecl* function);
+void check_unfinished_product(session& unit, const FunctionDecl* function);
 
 }  // namespace mathdx::plugin
