@@ -96,7 +96,9 @@ struct tile_vector {
   template <class Stored>
   MATHDX_DEVICE void load(const Stored* from, long long count = length) {
     if constexpr (detail::check_storable<Stored>()) {
-      visit(count, [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(from[at]); });
+      visit(count, [&](int i, int at) MATHDX_LAMBDA {
+        values[i] = detail::convert<T>(detail::load_aligned<detail::element<detail::format_in<Stored>>>(from + at));
+      });
     }
   }
   template <class Stored>

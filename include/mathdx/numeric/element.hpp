@@ -58,6 +58,12 @@ MATHDX_HOST_DEVICE T load_aligned(const void* address) {
 
 template <class T>
 MATHDX_HOST_DEVICE void store_aligned(void* address, const T& value) {
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+  // nvcc would take this store apart into words.
+  if constexpr (sizeof(T) == sizeof(uint4)) {
+    if (__isGlobal(address)) return __stwb(static_cast<uint4*>(address), same_bits<uint4>(value));
+  }
+#endif
   static_cast<memory_word<sizeof(T)>*>(address)->value = same_bits<bits<sizeof(T)>>(value);
 }
 
