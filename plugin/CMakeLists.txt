@@ -11,13 +11,13 @@ endfunction()
 add_library(mathdx-plugin-rules OBJECT product/advice.cpp product/explanation.cpp product/keys.cpp)
 
 add_library(mathdx-plugin-frontend OBJECT
-  action.cpp consumer.cpp session.cpp
+  action.cpp consumer.cpp session.cpp version.cpp
   attribute/arguments.cpp attribute/attribute.cpp attribute/inject.cpp attribute/recovery.cpp attribute/tokens.cpp
   checks/copy_alignment.cpp checks/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp
   checks/launch.cpp checks/launch_bounds.cpp checks/misuse.cpp checks/plan_remark.cpp checks/reserved_memory.cpp
   checks/shared_hazards.cpp checks/signature.cpp checks/slow_path.cpp checks/static_shared.cpp checks/thread_values.cpp
   checks/unfinished_product.cpp
-  link/primitives.cpp link/user_lines.cpp
+  link/early_start.cpp link/primitives.cpp link/user_lines.cpp
   product/answers.cpp product/function.cpp product/resolve.cpp product/spelling.cpp product/validate.cpp
   product/values.cpp
   support/backtrace_filter.cpp support/calls.cpp support/library.cpp support/reporter.cpp support/target.cpp)

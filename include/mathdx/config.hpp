@@ -25,6 +25,9 @@
 #define MATHDX_HOST_DEVICE MATHDX_INLINE
 #endif
 
+// For what each program or shared library must have a copy of, because another's copy may be unloaded.
+#define MATHDX_UNSHARED __attribute__((visibility("hidden")))
+
 namespace mathdx::detail {
 
 // The host pass generates no device code, so the heavy templates are skipped there to save compile time. Where a

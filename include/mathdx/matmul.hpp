@@ -24,7 +24,7 @@ template <descriptor... Ds>
 struct products {
   static constexpr int count = sizeof...(Ds);
   // One more, so that the array exists for a kernel with none.
-  static constexpr descriptor described[count + 1] = {Ds...};
+  MATHDX_UNSHARED static constexpr descriptor described[count + 1] = {Ds...};
 
   template <int Index>
   using at = matmul<Index, Ds...>;
@@ -112,7 +112,7 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
 
   template <class Pipeline, class Epilogue, class... Functors>
   static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, Epilogue&& epilogue, const Functors&... functors) {
-    pipeline_runner<matmul>::for_each_tile(pipeline, epilogue, functors...);
+    pipeline_runner<matmul>::for_each_tile(pipeline, true, epilogue, functors...);
   }
   template <class Pipeline, class... Where>
   static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, Where... where) {
@@ -120,8 +120,8 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
   }
 };
 
-// The first statement of an annotated kernel. `launch` lets a pipeline's blocks start while the kernel before it in
-// the stream is still ending, which hides the launch; this waits until that one's writes are visible.
+// The first statement of an annotated kernel. Where the plugin finds it safe, `launch` lets a pipeline's blocks start
+// while the kernel before it in the stream is still ending; this waits until that one's writes are visible.
 template <class MM>
 MATHDX_DEVICE void enter(MM /*mm*/) {
   if constexpr (requires { MM::planned.detail.tma; } && device_pass) {
@@ -132,11 +132,17 @@ MATHDX_DEVICE void enter(MM /*mm*/) {
   }
 }
 
+template <class MM, class Pipeline, class Alpha, class Beta>
+MATHDX_DEVICE void blend_each_tile(const Pipeline& pipeline, const Alpha& alpha, const Beta& beta) {
+  const auto blend = [&](auto& acc, auto tile) MATHDX_LAMBDA { acc.axpby(alpha, beta, tile.c()); };
+  pipeline_runner<MM>::for_each_tile(pipeline, !is_zero(alpha), blend);
+}
+
 // The body of a bodyless __device__ function, or of a bodyless kernel.
 template <class MM, class First, class... Rest>
 MATHDX_DEVICE void generated_body(MM mm, const First& first, const Rest&... rest) {
   if constexpr (MM::with_pipeline) {
-    mm.for_each_tile(first, [&](auto& acc, auto tile) MATHDX_LAMBDA { acc.axpby(rest..., tile.c()); });
+    if constexpr (check_factors<Rest...>()) blend_each_tile<MM>(first, rest...);
   } else {
     mm.execute(first, rest...);
   }

@@ -5,13 +5,13 @@
 #include <nvshmem_host.h>
 
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 #include <mathdx/host/matrix.hpp>
+#include <mathdx/host/stream.hpp>
 
 namespace mathdx {
 
@@ -32,14 +32,12 @@ inline void require_pe(int pe, int count) {
   throw nvshmem_error("the PE is " + std::to_string(pe) + ", but there are " + std::to_string(count));
 }
 
-// Freeing and finalising wait for all PEs. One that is leaving by an exception would wait alone, so it skips them.
+// Freeing and finalising are collective. A PE that skipped one, even for an exception, would put the rest out of step.
 struct nvshmem_lifetime {
   nvshmem_lifetime() = default;
   nvshmem_lifetime(const nvshmem_lifetime&) = delete;
   nvshmem_lifetime& operator=(const nvshmem_lifetime&) = delete;
-  ~nvshmem_lifetime() {
-    if (std::uncaught_exceptions() == 0) nvshmemx_hostlib_finalize();
-  }
+  ~nvshmem_lifetime() { nvshmemx_hostlib_finalize(); }
 };
 
 }  // namespace detail
@@ -128,12 +126,16 @@ class nvshmem_session {
   }
 
   // What follows in the stream starts once every PE of the team has got here, and sees what they stored before.
+  template <bool PerThread = detail::null_is_per_thread>
   void barrier(cudaStream_t stream, nvshmem_team_t team = NVSHMEM_TEAM_WORLD) const {
+    stream = detail::explicit_stream(stream, PerThread);
     if (team == NVSHMEM_TEAM_WORLD) return nvshmemx_barrier_all_on_stream(stream);
     detail::require_nvshmem(nvshmemx_barrier_on_stream(member_of(team), stream), "queue a barrier");
   }
   // The same, but it does not complete NVSHMEM's own puts.
+  template <bool PerThread = detail::null_is_per_thread>
   void sync(cudaStream_t stream, nvshmem_team_t team = NVSHMEM_TEAM_WORLD) const {
+    stream = detail::explicit_stream(stream, PerThread);
     if (team == NVSHMEM_TEAM_WORLD) return nvshmemx_sync_all_on_stream(stream);
     detail::require_nvshmem(nvshmemx_team_sync_on_stream(member_of(team), stream), "queue a sync");
   }
@@ -161,9 +163,7 @@ class nvshmem_session {
     if (memory == nullptr) {
       throw nvshmem_error("the symmetric heap has no room for " + std::to_string(count * sizeof(T)) + " bytes");
     }
-    const auto release = [lifetime = lifetime_](T* values) {
-      if (std::uncaught_exceptions() == 0) nvshmem_free(values);
-    };
+    const auto release = [lifetime = lifetime_](T* values) { nvshmem_free(values); };
     return {std::shared_ptr<T>(static_cast<T*>(memory), release), count};
   }
 

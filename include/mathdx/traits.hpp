@@ -49,7 +49,7 @@ struct traits {
   static constexpr int m = tile_of(D).m, n = tile_of(D).n, k = tile_of(D).k;
   static constexpr mnk<int> size = tile_of(D);
   static constexpr abc<mathdx::precision> precision = D.precision;
-  static constexpr mathdx::data_type data_type = D.data_type;
+  static constexpr mathdx::data_type data_type = description.data_type;
   static constexpr abc<mathdx::arrangement> arrangement = description.arrangement;
   static constexpr ab<bool> conjugate = description.conjugate;
   static constexpr ab<mathdx::transpose_mode> transpose_mode = description.transpose_mode;

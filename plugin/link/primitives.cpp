@@ -13,7 +13,9 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include "link/early_start.hpp"
 #include "link/user_lines.hpp"
+#include "version.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -55,6 +57,9 @@ std::string link_primitives(llvm::Module& module, const std::string& path) {
   llvm::SMDiagnostic problem;
   std::unique_ptr<llvm::Module> primitives = llvm::getLazyIRFileModule(path, problem, module.getContext());
   if (primitives == nullptr) return "cannot read '" + path + "': " + problem.getMessage().str();
+  if (primitives->getFunction(version_name) == nullptr) {
+    return "'" + path + "' and the plugin are of different versions; use one installation";
+  }
   if (llvm::Error failure = make_neutral(*primitives)) {
     return "cannot read '" + path + "': " + llvm::toString(std::move(failure));
   }
@@ -96,6 +101,7 @@ struct link_pass : llvm::PassInfoMixin<link_pass> {
 void add_link_pass(llvm::PassBuilder& builder) {
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) { passes.addPass(link_pass()); });
+  add_early_start_pass(builder);
   add_user_lines_pass(builder);
 }
 

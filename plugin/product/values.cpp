@@ -2,6 +2,7 @@
 #include "product/values.hpp"
 
 #include "support/library.hpp"
+#include "version.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -113,7 +114,8 @@ const TemplateParamObjectDecl* as_object(const TemplateArgument& argument) {
 }
 
 bool headers_match_plugin(ASTContext& context) {
-  return llvm::equal(descriptor_class(context)->fields(), all_keys(),
+  return find_in_library(context, version_name) != nullptr &&
+         llvm::equal(descriptor_class(context)->fields(), all_keys(),
                      [](const FieldDecl* field, const key_info& key) { return field->getName() == key.name; });
 }
 
@@ -183,6 +185,9 @@ std::string spell_descriptor(ASTContext& context, const descriptor& described) {
     SmallVector<std::string> elements;
     for (const detail::number element : ArrayRef(value.elements).take_front(info.arity)) {
       elements.push_back(spell_element(element_type(context, static_cast<int>(key)), element));
+    }
+    if (value.state == detail::presence::given_as_complex) {
+      elements.front() = "::mathdx::detail::complex_precision{" + elements.front() + "}";
     }
     std::string spelt = info.arity == 1 ? elements.front() : "{" + llvm::join(elements, ", ") + "}";
     if (value.state == detail::presence::suggested) spelt = "::mathdx::suggested";

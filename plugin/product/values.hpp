@@ -9,7 +9,7 @@ namespace mathdx::plugin {
 // The value of a template argument of class type, or null.
 const TemplateParamObjectDecl* as_object(const TemplateArgument& argument);
 
-// Whether the headers' descriptor has the keys that this plugin was built with.
+// Whether the headers have the version, and their descriptor the keys, that this plugin was built with.
 bool headers_match_plugin(ASTContext& context);
 
 // The values written for one key. Either `value` is set, or `complaint` says what is wrong with them.

@@ -1,6 +1,7 @@
 // `mathdx lower`: checks a file for each GPU, and writes it without attributes.
 #include "tool/commands.hpp"
 #include "tool/lowering.hpp"
+#include "version.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -17,7 +18,8 @@ class lowerer : public pass_reader {
   void finish(session& unit) override {
     lower_functions(unit, *editor_);
     lower_questions(unit, *editor_);
-    text = "// Written by mathdx lower.\n#define MATHDX_LOWERED 1\n" + editor_->flattened() + "\n";
+    text = "// Written by mathdx lower.\n#define MATHDX_LOWERED " MATHDX_QUOTE(MATHDX_HEADERS) "\n" +
+           editor_->flattened() + "\n";
     dependencies = editor_->dependencies();
   }
 

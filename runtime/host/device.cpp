@@ -3,25 +3,14 @@
 #include <map>
 #include <mutex>
 #include <tuple>
+#include <utility>
 
 #include <mathdx/describe/kernel_plan.hpp>
 
-#include "failure.hpp"
+#include "driver.hpp"
 
 namespace mathdx::detail {
 namespace {
-
-// Through the runtime, so that programs need not link the driver.
-template <class Function>
-status find_in_driver(const char* name, Function*& function) {
-  constexpr unsigned driver_version = 12000;
-  void* found = nullptr;
-  MATHDX_TRY(
-      from_cuda(cudaGetDriverEntryPointByVersion(name, &found, driver_version, cudaEnableDefault), "reach its driver"));
-  if (found == nullptr) return failure(status_code::cuda_error, "the driver lacks ", name, "; it must support CUDA 12");
-  function = reinterpret_cast<Function*>(found);
-  return {};
-}
 
 // Unlike a device's number, this changes with cudaDeviceReset, which also resets kernels' attributes.
 status find_context(unsigned long long& id) {
@@ -68,7 +57,8 @@ status describe_kernel(const kernel_description& kernel, kernel_facts& facts) {
   cudaFuncAttributes marker{};
   MATHDX_TRY(read_attributes(kernel.function, facts.device, facts.attributes));
   MATHDX_TRY(read_attributes(kernel.marker, facts.device, marker));
-  facts.sm = facts_of(10 * marker.ptxVersion + (marker.maxThreadsPerBlock == specific_marker_bound ? 1 : 0)).sm;
+  facts.sm = facts_of(10 * marker.ptxVersion + (marker.maxThreadsPerBlock >= specific_marker_bound ? 1 : 0)).sm;
+  facts.starts_early = marker.maxThreadsPerBlock == early_start_marker_bound;
 
   for (int i = 0; i < kernel.count; ++i) {
     const descriptor described = in_kernel(kernel.products, kernel.count, i);
@@ -101,42 +91,55 @@ status ask_for_resident_blocks(const kernel_facts& kernel, int threads, number s
   return {};
 }
 
-// Finds each value once. It is never destroyed, so that launches from other destructors at exit still work.
+// Finds each value once. It has no destructor, so that launches from other destructors still work.
 template <class Key, class Value>
 class memo {
  public:
   template <class Find>
-  static status get(const Key& key, const Value*& value, Find find) {
-    static auto* const self = new memo;
-    const std::scoped_lock lock(self->mutex_);
-    auto known = self->values_.find(key);
-    if (known == self->values_.end()) {
+  status get(const Key& key, const Value*& value, Find find) {
+    const std::scoped_lock lock(mutex_);
+    if (values_ == nullptr) values_ = new std::map<Key, Value>;
+    auto known = values_->find(key);
+    if (known == values_->end()) {
       Value found{};
       MATHDX_TRY(find(found));
-      known = self->values_.emplace(key, std::move(found)).first;
+      known = values_->emplace(key, std::move(found)).first;
     }
     value = &known->second;
     return {};
   }
 
+  void forget() {
+    const std::scoped_lock lock(mutex_);
+    delete std::exchange(values_, nullptr);
+  }
+
  private:
   std::mutex mutex_;
-  std::map<Key, Value> values_;
+  std::map<Key, Value>* values_ = nullptr;
 };
+
+constinit memo<std::pair<unsigned long long, const void*>, kernel_facts> known_kernels;
+constinit memo<std::tuple<const kernel_facts*, int, number, int>, int> known_counts;
+
+// With this priority it runs after all destructors of the program or shared library.
+[[gnu::destructor(101)]] void forget_kernels() {
+  known_counts.forget();
+  known_kernels.forget();
+}
 
 }  // namespace
 
 status find_kernel(const kernel_description& kernel, const kernel_facts*& facts) {
   unsigned long long context = 0;
   MATHDX_TRY(find_context(context));
-  return memo<std::pair<unsigned long long, const void*>, kernel_facts>::get(
-      {context, kernel.function}, facts, [&](kernel_facts& found) { return describe_kernel(kernel, found); });
+  return known_kernels.get({context, kernel.function}, facts,
+                           [&](kernel_facts& found) { return describe_kernel(kernel, found); });
 }
 
 status count_resident_blocks(const kernel_facts& kernel, int threads, number shared_bytes, int cluster, int& blocks) {
-  using counts = memo<std::tuple<const kernel_facts*, int, number, int>, int>;
   const int* count = &blocks;
-  MATHDX_TRY(counts::get({&kernel, threads, shared_bytes, cluster}, count, [&](int& found) {
+  MATHDX_TRY(known_counts.get({&kernel, threads, shared_bytes, cluster}, count, [&](int& found) {
     return ask_for_resident_blocks(kernel, threads, shared_bytes, cluster, found);
   }));
   blocks = *count;

@@ -33,9 +33,15 @@ struct kernel_facts {
   std::vector<int> pipelined;  // indices of products
   int threads = 0;
   number shared_bytes = 0;
+  bool starts_early = false;  // it waits for the kernel before it, and no load of its can pass that wait
+
+  // A kernel's nth pipeline goes with its nth pipelined product, or with the last if it has fewer.
+  const planned_product& product_of(int nth) const {
+    return products[pipelined[lesser<std::size_t>(nth, pipelined.size() - 1)]];
+  }
 };
 
-// The facts stay valid until the process ends.
+// The facts stay valid until the process ends, or the shared library that asked is unloaded.
 status find_kernel(const kernel_description& kernel, const kernel_facts*& facts);
 
 // How many blocks the device runs at once, in clusters of `cluster`; zero if none fits.

@@ -1,4 +1,6 @@
 // The steps of `launch` and `prepare`: check everything, then take workspaces, then launch.
+#include <climits>
+
 #include <mathdx/host/runtime.hpp>
 
 #include "failure.hpp"
@@ -8,15 +10,6 @@
 
 namespace mathdx::detail {
 namespace {
-
-// A kernel's nth pipeline goes with its nth pipelined product, or with the last if it has fewer.
-status find_product(const kernel_facts& kernel, int nth, const planned_product*& product) {
-  if (kernel.pipelined.empty()) {
-    return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");
-  }
-  product = &kernel.products[kernel.pipelined[lesser<std::size_t>(nth, kernel.pipelined.size() - 1)]];
-  return {};
-}
 
 stage_format stage_of_input(const planned_product& product, int input) {
   const operand which = input == 0 ? operand::a : operand::b;
@@ -75,15 +68,18 @@ class launcher {
     MATHDX_TRY(check_config(kernel_, config_, shape_));
     for (int i = 0; i < count; ++i) {
       const argument& each = arguments[i];
-      if (each.is_matrix) MATHDX_TRY(check_matrix(each.matrix, "argument " + std::to_string(i + 1)));
-      if (each.source != nullptr)
-        MATHDX_TRY(check_tiled_matrix(each.source->input.given, "argument " + std::to_string(i + 1)));
+      if (each.is_matrix) MATHDX_TRY(check_matrix(each.matrix, argument_name(i)));
+      if (each.source != nullptr) MATHDX_TRY(check_tiled_matrix(each.source->input.given, argument_name(i)));
       if (each.pipeline == nullptr) continue;
-      const planned_product* product = nullptr;
-      MATHDX_TRY(find_product(kernel_, pipelines_++, product));
-      if (choices_ == nullptr) MATHDX_TRY(check_pipeline(*each.pipeline, product->described));
+      if (kernel_.pipelined.empty()) {
+        return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");
+      }
+      const planned_product& product = kernel_.product_of(pipelines_++);
+      if (choices_ == nullptr) MATHDX_TRY(check_pipeline(*each.pipeline, product.described));
     }
-    return {};
+    if (choices_ != nullptr) return {};
+    const number blocks = config_.grid.resident ? INT_MAX : number{shape_.grid.x} * shape_.grid.y * shape_.grid.z;
+    return check_overlaps(kernel_, arguments, count, blocks);
   }
 
   // Without `memory`, for a launch of the user's own.
@@ -111,8 +107,7 @@ class launcher {
       attributes[count].id = cudaLaunchAttributeClusterDimension;
       attributes[count++].val.clusterDim = {cluster_, 1, 1};
     }
-    // Such a kernel begins by waiting for the one before it; see `enter`.
-    if (kernel_.sm == sm_90a && !kernel_.pipelined.empty()) {
+    if (kernel_.starts_early && !kernel_.pipelined.empty()) {
       attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       attributes[count++].val.programmaticStreamSerializationAllowed = 1;
     }
@@ -122,18 +117,17 @@ class launcher {
 
  private:
   status prepare_one(const argument& given, int nth, workspace* memory) {
-    const planned_product* product = nullptr;
-    MATHDX_TRY(find_product(kernel_, nth, product));
+    const planned_product& product = kernel_.product_of(nth);
     pipeline_state& pipeline = *given.pipeline;
     const bool has_grid = config_.grid.given || config_.grid.resident;
     const schedule_request request{
         .kernel = kernel_,
-        .product = *product,
+        .product = product,
         .shape = shape_,
         .given_blocks = has_grid ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
-        .may_cluster = memory != nullptr && product->planned.detail.tma && pipelines_ == 1,
+        .may_cluster = memory != nullptr && product.planned.detail.tma && pipelines_ == 1,
         .may_split = memory != nullptr && pipeline.inputs[0].given.view.row_offsets == nullptr &&
-                     (!has_grid || product->described.split_k.given()),
+                     (!has_grid || product.described.split_k.given()),
         .choices = choices_};
     int blocks = 0;
     MATHDX_TRY(plan_work(request, pipeline, blocks));
@@ -141,12 +135,12 @@ class launcher {
     cluster_ = pipeline.work.cluster.m * pipeline.work.cluster.n;
 
     const ab<bool> forced = choices_ != nullptr ? choices_->repacks : ab<bool>{};
-    MATHDX_TRY(prepare_inputs(kernel_, *product, pipeline, given.repack, forced, memory));
-    MATHDX_TRY(map_output(kernel_.device, pipeline, *product));
-    if (memory != nullptr) MATHDX_TRY(reserve_partial_sums(*product, pipeline.work, *memory));
-    pipeline.signature = product->signature;
-    shape_.depth = product->planned.stages;
-    shape_.buffer_bytes = static_cast<std::size_t>(product->planned.shared_bytes);
+    MATHDX_TRY(prepare_inputs(kernel_, product, pipeline, given.repack, forced, memory));
+    MATHDX_TRY(map_output(kernel_.device, pipeline, product));
+    if (memory != nullptr) MATHDX_TRY(reserve_partial_sums(product, pipeline.work, *memory));
+    pipeline.signature = product.signature;
+    shape_.depth = product.planned.stages;
+    shape_.buffer_bytes = static_cast<std::size_t>(product.planned.shared_bytes);
     shape_.buffer_alignment = max_vector_bytes;
     return {};
   }
@@ -161,8 +155,8 @@ class launcher {
 
 }  // namespace
 
-status launch_kernel(const kernel_description& kernel, const launch_config& config, void** addresses,
-                     const argument* arguments, int count) {
+status MATHDX_VERSION_NAME::launch_kernel(const kernel_description& kernel, const launch_config& config,
+                                          void** addresses, const argument* arguments, int count) {
   const kernel_facts* facts = nullptr;
   MATHDX_TRY(find_kernel(kernel, facts));
   launcher steps(*facts, config);
@@ -182,8 +176,8 @@ status launch_as_chosen(const kernel_facts& kernel, void** addresses, const argu
   return memory.counts_only() ? status{} : steps.start(addresses);
 }
 
-status prepare_pipeline(const kernel_description& kernel, const launch_config& config, pipeline_state& pipeline,
-                        launch_shape& shape) {
+status MATHDX_VERSION_NAME::prepare_pipeline(const kernel_description& kernel, const launch_config& config,
+                                             pipeline_state& pipeline, launch_shape& shape) {
   pipeline.signature = 0;
   const kernel_facts* facts = nullptr;
   MATHDX_TRY(find_kernel(kernel, facts));

@@ -19,13 +19,11 @@ struct progression {
 // first, few of its steps leave a remainder that the others can reach.
 bool can_sum_to(std::span<const progression> terms, long long low, long long high) {
   long long reach = 0;
-  long long divisor = 0;
-  for (const progression& term : terms) {
-    reach += term.stride * term.last;
-    divisor = std::gcd(divisor, term.stride);
-  }
+  for (const progression& term : terms) reach += term.stride * term.last;
   if (high < 0 || low > reach) return false;
   if (low <= 0 || high >= reach) return true;
+  long long divisor = 0;
+  for (const progression& term : terms) divisor = std::gcd(divisor, term.stride);
   if (high / divisor * divisor < low) return false;
 
   const auto [stride, last] = terms.front();

@@ -4,7 +4,7 @@
 
 namespace mathdx {
 
-std::string to_string(const plan& p) {
+std::string MATHDX_VERSION_NAME::to_string(const plan& p) {
   using detail::name_of;
   const instruction& op = p.instruction;
   std::ostringstream text;

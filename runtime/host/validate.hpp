@@ -8,10 +8,16 @@ namespace mathdx::detail {
 // Also fills in the block and the shared memory, and the grid if it is given.
 status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape);
 
+inline constexpr const char* input_names[max_inputs] = {"A", "B", "the second B"};
+inline std::string argument_name(int index) { return "argument " + std::to_string(index + 1); }
+
 // `name` is "A", "argument 2" or the like.
 status check_matrix(const raw_matrix& matrix, const std::string& name);
 status check_tiled_matrix(const raw_matrix& matrix, const std::string& name);
 status check_pipeline(const pipeline_state& pipeline, const descriptor& described);
+
+// Of arguments that have passed those checks, in a launch of so many blocks.
+status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks);
 
 inline long long line_length(const matrix_view<char>& m) { return m.arrangement == row_major ? m.cols : m.rows; }
 inline long long line_count(const matrix_view<char>& m) { return m.arrangement == row_major ? m.rows : m.cols; }

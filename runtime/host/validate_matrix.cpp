@@ -9,7 +9,6 @@ namespace {
 
 // Rows and columns are ints in kernels, with room for the last cluster's overhang.
 constexpr long long max_tiled_extent = INT_MAX - 65536;
-constexpr const char* input_names[max_inputs] = {"A", "B", "the second B"};
 
 const char* name_of(arrangement order) { return order == row_major ? "row_major" : "col_major"; }
 

@@ -72,6 +72,48 @@ DEVICE_TEST(precision, complex_with_each_conjugation) {
   check_product<complex_tile_of({e4m3, e4m3, f32}, {true, true}), recipe{form::fragment}>();
 }
 
+DEVICE_TEST(precision, complex_integers) {
+  check_product<complex_tile_of({i8, u8, i32}, {false, false})>();
+  check_product<complex_tile_of({u8, u8, u32}, {true, false}), recipe{form::fragment}>();
+  check_product<complex_tile_of({i16, u32, i64}, {false, true}), recipe{form::tensors}>();
+}
+
+template <descriptor D, class T>
+[[mathdx::matmul(mm, D, {.block_size = 32, .execution = per_warp, .shared = shared_none})]]
+__global__ void from_global(int alpha, const T* a, const T* b, complex<int>* c) {
+  mm.execute(alpha, a, b, 0, c);
+}
+
+// The lowest integer has no negative. With alpha = 0 it is not even read.
+template <precision Type, bool ConjugateA, bool ConjugateB>
+void check_lowest_integers() {
+  constexpr descriptor tile = complex_tile_of({Type, Type, i32}, {ConjugateA, ConjugateB});
+  using value = harness::value_type<Type, true>;
+  device_matrix a({.type = Type, .rows = 18, .cols = 33, .complex = true});
+  device_matrix b({.type = Type, .rows = 33, .cols = 9, .arrangement = col_major, .complex = true});
+  const device_matrix c({.type = i32, .rows = 18, .cols = 9, .complex = true});
+  for (device_matrix* input : {&a, &b}) {
+    input->fill_integers(input->spec().rows, 100);
+    input->fill(input->values().map([](support::number x, support::position at) {
+      const support::real lowest = -support::largest_value(Type) - 1;
+      return at.row == at.col ? support::number{x.re, lowest} : x;
+    }));
+  }
+  support::expect_ok(launch<from_global<tile, value>>({}, 1, a.data<value>(), b.data<value>(), c.data<complex<int>>()));
+  c.expect_matches(multiply(ConjugateA ? a.values().conjugated() : a.values(),
+                            ConjugateB ? b.values().conjugated() : b.values(), support::integer_sums));
+  support::expect_ok(launch<from_global<tile, value>>({}, 0, nullptr, nullptr, c.data<complex<int>>()));
+  c.expect_matches(support::host_matrix(18, 9));
+}
+
+DEVICE_TEST(precision, conjugates_of_the_lowest_integers) {
+  check_lowest_integers<i8, false, false>();
+  check_lowest_integers<i8, false, true>();
+  check_lowest_integers<i8, true, false>();
+  check_lowest_integers<i8, true, true>();
+  check_lowest_integers<i16, true, false>();
+}
+
 // With whole lines of 128 bytes, the lanes take k in another order.
 DEVICE_TEST(precision, wide_values_spread_over_the_banks) {
   constexpr descriptor deep{.size = {16, 32, 32}, .arrangement = {row_major, row_major, row_major}, .block_size = 32};

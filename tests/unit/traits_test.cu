@@ -91,6 +91,18 @@ DEVICE_TEST(shared_storage, of_given_layouts) {
                400, "A, B and C");
 }
 
+// A complex type makes the product complex, unless the descriptor says otherwise.
+constexpr descriptor of_pairs{
+    .size = {8, 8, 8}, .precision = precision_of<complex<float>>, .arrangement = {row_major, col_major, row_major}};
+static_assert(std::is_same_v<matmul_type<of_pairs>::c_value_type, complex<float>>);
+static_assert(matmul_type<merge(of_pairs, {.data_type = data_type::real})>::data_type == data_type::real);
+static_assert(matmul_type<merge(of_pairs, {.precision = f32})>::data_type == data_type::real);
+
+[[mathdx::matmul(mm, of_pairs, {.precision = {precision_of<complex<short>>, i16, i32}})]]
+[[maybe_unused]] __device__ void of_integer_pairs() {
+  static_assert(mm.data_type == data_type::complex && mm.precision.a == i16);
+}
+
 DEVICE_TEST(shared_storage, calc_rounds_each_start_up) {
   shared_storage_calc calc;
   expect_equal(calc.add(1, 3).get(), 3, "one buffer");

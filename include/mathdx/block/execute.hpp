@@ -96,7 +96,7 @@ struct executor {
              ForC...>{};
     } else if constexpr (check_operands<A, B>()) {
       accumulator_type acc;
-      add<false>(false, a, b, acc, load_a, load_b);
+      if (!is_zero(alpha)) add<false>(false, a, b, acc, load_a, load_b);
       blend_into(acc.get_results(), alpha, beta, c, for_c...);
     }
   }

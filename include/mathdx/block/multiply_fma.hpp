@@ -12,6 +12,11 @@ struct fma_values {
 
   template <class Operand>
   MATHDX_DEVICE fma_values(const Operand& from, int first, int k) {
+    const auto summand = [](const auto& x) MATHDX_LAMBDA {
+      auto wide = static_cast<Sum>(widen(x));
+      if constexpr (Operand::owes_conjugate) wide.imag(negative(wide.imag()));
+      return wide;
+    };
     constexpr int together = Operand::k_major ? 1 : Axis.run;
     MATHDX_UNROLL
     for (int i = 0; i < Axis.values(); i += together) {
@@ -33,8 +38,6 @@ struct fma_values {
       }
     }
   }
-
-  static MATHDX_DEVICE Sum summand(const auto& x) { return static_cast<Sum>(widen(x)); }
 };
 
 template <math_plan Math, class Sum, class A, class B>

@@ -7,6 +7,7 @@ namespace mathdx::detail {
 
 template <precision P, class Word>
 MATHDX_DEVICE Word negated(Word word) {
+  static_assert(is_floating(P));
   if constexpr (P == f64) {
     return -word;
   } else {
@@ -26,6 +27,32 @@ MATHDX_DEVICE void mma_real(Real* sums, const Word (&a)[2][AlongK], const Word (
     for (int i = 0; i < 2 * AlongK; ++i) interleaved[i] = a[i % 2][i / 2];
     ptx::mma<Row>(sums, interleaved, b);
   }
+}
+
+// An 8-bit operand cannot hold its negative, so the sums change sign around each product that is subtracted.
+template <math_plan Math, class Sum, class A, class B>
+MATHDX_DEVICE void mma_complex_integer_block(Sum* sums, const A& a, const B& b, int group) {
+  int parts[2][4];
+  MATHDX_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    parts[0][i] = static_cast<int>(sums[i].real());
+    parts[1][i] = static_cast<int>(sums[i].imag());
+  }
+  const auto add = [&](bool subtracts, int to, int of_a, int of_b) MATHDX_LAMBDA {
+    const auto flip = [&]() MATHDX_LAMBDA {
+      MATHDX_UNROLL
+      for (int i = 0; i < 4; ++i) parts[to][i] = subtracts ? negative(parts[to][i]) : parts[to][i];
+    };
+    flip();
+    mma_real<Math.mma>(parts[to], a.at[of_a], b.at[of_b][group]);
+    flip();
+  };
+  add(false, 0, 0, 0);
+  add(Math.conjugate.b, 1, 0, 1);
+  add(Math.conjugate.a == Math.conjugate.b, 0, 1, 1);
+  add(Math.conjugate.a, 1, 1, 0);
+  MATHDX_UNROLL
+  for (int i = 0; i < 4; ++i) sums[i] = Sum(parts[0][i], parts[1][i]);
 }
 
 template <math_plan Math, class Sum, class A, class B>
@@ -141,7 +168,12 @@ MATHDX_DEVICE void mma_sorted_step(Sum* sums, const A& a, const B& b, int k, uns
     MATHDX_UNROLL
     for (int i = 0; i < 2 * rows.blocks; ++i) {
       if (!both && i % 2 == 1) continue;
-      mma_block<Math>(sums + 4 * (i / 2 * col_blocks + j + i % 2), from_a[i / 2], from_b, i % 2);
+      Sum* const block = sums + 4 * (i / 2 * col_blocks + j + i % 2);
+      if constexpr (Math.sum.complex && !is_floating(Math.sum.part)) {
+        mma_complex_integer_block<Math>(block, from_a[i / 2], from_b, i % 2);
+      } else {
+        mma_block<Math>(block, from_a[i / 2], from_b, i % 2);
+      }
     }
   }
 }

@@ -13,6 +13,8 @@ struct operand_lines {
   static constexpr bool in_registers = false;
   static constexpr int lines = Tensor::rows;
   static constexpr bool k_major = layout::order == row_major;
+  // The lowest integer has no negative, so integers are read as they are, and conjugated in the sums' type.
+  static constexpr bool owes_conjugate = Conjugate && !is_floating(Kind.part);
   static constexpr bool has_functor = !std::is_same_v<Functor, unchanged_t>;
   // Whether an instruction can take the stored bits as they are.
   static constexpr bool verbatim = format_stored<Tensor> == Kind && !Kind.complex && !has_functor && !layout::bounded;
@@ -24,7 +26,7 @@ struct operand_lines {
 
   MATHDX_DEVICE element<Kind> prepared(element<format_stored<Tensor>> stored, int k) const {
     const auto x = narrow<Kind>(apply_functor<Functor, typename Tensor::value_type>(functor, stored));
-    return has_functor && k >= k_end ? element<Kind>{} : conjugated_if<Conjugate>(x);
+    return has_functor && k >= k_end ? element<Kind>{} : conjugated_if<Conjugate != owes_conjugate>(x);
   }
 
   // The part of a distance between lines over which a swizzle repeats. Moving the pointer by it leaves the compiler one

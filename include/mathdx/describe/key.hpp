@@ -44,14 +44,23 @@ inline constexpr key_letters letters_of{Name};
 // Wider than any valid value, so that the rules see absurd numbers unwrapped.
 using number = long long;
 
-enum class presence : std::uint8_t { absent, suggested, given };
+enum class presence : std::uint8_t { absent, suggested, given, given_as_complex };
+
+// What precision_of gives for a complex type, so that the descriptor knows of it.
+struct complex_precision {
+  precision part;
+  presence state = presence::given_as_complex;
+
+  constexpr operator precision() const { return part; }
+};
 
 template <class T>
 concept whole_number =
     (std::is_integral_v<T> && !std::is_same_v<T, bool>) || (std::is_enum_v<T> && std::is_convertible_v<T, number>);
 
 template <class T, class Element>
-concept element_of = std::is_same_v<T, Element> || (std::is_same_v<Element, number> && whole_number<T>);
+concept element_of = std::is_same_v<T, Element> || (std::is_same_v<Element, number> && whole_number<T>) ||
+                     (std::is_same_v<Element, precision> && std::is_same_v<T, complex_precision>);
 
 template <class Element, class T>
 constexpr Element to_element(T value) {
@@ -106,7 +115,9 @@ struct tuple_key : Tuple<Element> {
   constexpr tuple_key() = default;
   template <element_of<Element>... Given>
     requires(sizeof...(Given) == arity || (Takes.trailing_ones && sizeof...(Given) > 0 && sizeof...(Given) < arity))
-  constexpr tuple_key(Given... given) : Tuple<Element>{to_element<Element>(given)...}, state(presence::given) {}
+  constexpr tuple_key(Given... given)
+      : Tuple<Element>{to_element<Element>(given)...},
+        state((std::is_same_v<Given, complex_precision> || ...) ? presence::given_as_complex : presence::given) {}
   constexpr tuple_key(element_of<Element> auto all)
     requires(Takes.one_for_all)
       : tuple_key(all, all, all) {}
@@ -131,7 +142,7 @@ struct tuple_key : Tuple<Element> {
   }
 
   constexpr const Tuple<Element>& value() const { return *this; }
-  constexpr bool given() const { return state == presence::given; }
+  constexpr bool given() const { return state >= presence::given; }
 };
 
 }  // namespace mathdx::detail

@@ -27,9 +27,17 @@ constexpr mnk<int> tile_of(const descriptor& d) {
   return {static_cast<int>(d.size.m), static_cast<int>(d.size.n), static_cast<int>(d.size.k)};
 }
 
-constexpr bool is_complex(const descriptor& d) { return d.data_type.value == data_type::complex; }
+constexpr bool is_complex(const descriptor& d) {
+  return d.data_type.given() ? d.data_type.value == data_type::complex
+                             : d.precision.state == presence::given_as_complex;
+}
 constexpr format format_of(const descriptor& d, operand which) { return {d.precision[which], is_complex(d)}; }
-constexpr format sum_format(const descriptor& d) { return {sum_precision(d.precision), is_complex(d)}; }
+constexpr format sum_format(const descriptor& d) {
+  const precision sum = sum_precision(d.precision);
+  // The real part of a product of unsigned values can be negative.
+  if (is_complex(d) && is_unsigned(sum)) return {sum == u64 ? i64 : i32, true};
+  return {sum, is_complex(d)};
+}
 
 constexpr arrangement arrangement_of(const descriptor& d, operand which) {
   if (!d.transpose_mode.given()) return d.arrangement[which];

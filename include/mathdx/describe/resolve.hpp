@@ -61,6 +61,7 @@ constexpr descriptor resolve(descriptor d) {
     if (!key.given()) static_cast<abc<typename Key::element_type>&>(key) = for_operands(of);
   };
   const auto value_bytes = [&](operand which) -> number { return format_of(d, which).bytes(); };
+  d.data_type.value = is_complex(d) ? data_type::complex : data_type::real;
   if (d.transpose_mode.given() && is_complex(d)) {
     d.conjugate.a = d.transpose_mode.a == conj_transposed || (d.conjugate.given() && d.conjugate.a);
     d.conjugate.b = d.transpose_mode.b == conj_transposed || (d.conjugate.given() && d.conjugate.b);

@@ -4,6 +4,7 @@
 #include <mathdx/attribute.hpp>
 #include <mathdx/host/pipeline.hpp>
 #include <mathdx/host/queue_source.hpp>
+#include <mathdx/host/stream.hpp>
 #include <mathdx/matmul.hpp>
 #include <mathdx/pipeline/repack.hpp>
 
@@ -12,9 +13,13 @@ namespace detail {
 
 inline constexpr int marker_bound = static_cast<int>(target) % 10 == 1 ? specific_marker_bound : generic_marker_bound;
 
-// One for each kernel, because files may be compiled for different architectures.
+// One for each kernel, because files may be compiled for different architectures. The plugin raises its bound.
 template <auto Kernel>
-__global__ void __launch_bounds__(marker_bound) marker() {}
+#if defined(__clang__) && defined(__CUDA_ARCH__)
+[[clang::annotate("marker", Kernel)]]
+#endif
+MATHDX_UNSHARED __global__ void __launch_bounds__(marker_bound) marker() {
+}
 
 template <auto Kernel>
 kernel_description describe_kernel() {
@@ -60,11 +65,14 @@ argument describe_argument(T& value) {
     return described;
   } else if constexpr (any_queue_source<T>) {
     return {.source = &value.state,
+            .source_of = T::serves,
             .stage = T::stage,
             .stage_kind = T::stage_kind,
             .repack = {repack_kernel<typename T::stored_type, T::stage_kind>()}};
   } else if constexpr (is_matrix_view<T>) {
-    return {.matrix = to_raw(value), .is_matrix = true};
+    return {.matrix = to_raw(value),
+            .is_matrix = true,
+            .is_written = !std::is_const_v<std::remove_pointer_t<decltype(value.data)>>};
   } else {
     return {};
   }
@@ -126,8 +134,9 @@ status launch_as(void (* /*kernel*/)(Params...), const launch_config& config, Ar
 }  // namespace detail
 
 // Never synchronises, and can be captured in a graph. On failure the kernel has not been launched.
-template <auto Kernel, class... Args>
-status launch(const launch_config& config, Args&&... args) {
+template <auto Kernel, class... Args, bool PerThread = detail::null_is_per_thread>
+status launch(launch_config config, Args&&... args) {
+  config.stream = detail::explicit_stream(config.stream, PerThread);
   return detail::launch_as<Kernel>(Kernel, config, std::forward<Args>(args)...);
 }
 

@@ -6,10 +6,11 @@
 namespace mathdx {
 namespace detail {
 
-template <swizzle Stage, format Kind, class T>
+template <operand Which, swizzle Stage, format Kind, class T>
 struct queue_source {
   using mathdx_grid_constant = void;
   using stored_type = T;
+  static constexpr operand serves = Which;
   static constexpr swizzle stage = Stage;
   static constexpr format stage_kind = Kind;
 
@@ -35,7 +36,8 @@ struct source_stage {
 };
 
 template <auto D, operand Which, class T>
-using source_for = queue_source<source_stage<D, Which>::shape, source_stage<D, Which>::kind, std::remove_const_t<T>>;
+using source_for =
+    queue_source<Which, source_stage<D, Which>::shape, source_stage<D, Which>::kind, std::remove_const_t<T>>;
 
 }  // namespace detail
 

@@ -4,23 +4,23 @@
 #include <mathdx/host/launch_config.hpp>
 #include <mathdx/host/status.hpp>
 #include <mathdx/pipeline/state.hpp>
+#include <mathdx/version.hpp>
 
 namespace mathdx {
 
+inline namespace MATHDX_VERSION_NAME {
 // One line: the instruction, how warps cut the tile, the threads, the stages and the memory.
 std::string to_string(const plan& p);
+}  // namespace MATHDX_VERSION_NAME
 
 namespace detail {
 
 struct kernel_description {
   const void* function = nullptr;
-  const void* marker = nullptr;  // compiled beside it; its launch bound tells sm_90a from sm_90
+  const void* marker = nullptr;  // an empty kernel that is compiled beside it
   const descriptor* products = nullptr;
   int count = 0;
 };
-
-inline constexpr int generic_marker_bound = 32;
-inline constexpr int specific_marker_bound = 64;
 
 // What `prepare` found, for a launch with <<<...>>>.
 struct launch_shape {
@@ -34,17 +34,22 @@ struct launch_shape {
 struct argument {
   raw_matrix matrix{};
   bool is_matrix = false;
+  bool is_written = false;  // as far as its type tells
   pipeline_state* pipeline = nullptr;
   source_state* source = nullptr;
+  operand source_of = operand::a;
   swizzle stage{};
   format stage_kind{};
   ab<const void*> repack{};  // the kernels that copy A and B into the stages' format
 };
 
-status launch_kernel(const kernel_description& kernel, const launch_config& config, void** addresses,
-                     const argument* arguments, int count);
-status prepare_pipeline(const kernel_description& kernel, const launch_config& config, pipeline_state& pipeline,
-                        launch_shape& shape);
+// With a libmathdx.a of another version, the linker names this namespace.
+inline namespace MATHDX_VERSION_NAME {
+MATHDX_UNSHARED status launch_kernel(const kernel_description& kernel, const launch_config& config, void** addresses,
+                                     const argument* arguments, int count);
+MATHDX_UNSHARED status prepare_pipeline(const kernel_description& kernel, const launch_config& config,
+                                        pipeline_state& pipeline, launch_shape& shape);
+}  // namespace MATHDX_VERSION_NAME
 
 }  // namespace detail
 }  // namespace mathdx

@@ -238,12 +238,16 @@ MATHDX_HOST_DEVICE void check_placement([[maybe_unused]] T* pointer, [[maybe_unu
 
 template <bool Conjugate, class Tensor>
 MATHDX_HOST_DEVICE auto transposed_tensor(const Tensor& t) {
-  if constexpr (check_tensor<"the argument of a view", Tensor>()) {
+  if constexpr (!check_tensor<"the argument of a view", Tensor>()) {
+    return refused_tensor{};
+  } else if constexpr (Conjugate && format_stored<Tensor>.complex && !is_floating(format_stored<Tensor>.part)) {
+    misuse<"conjugate", "%0 cannot hold every conjugate; use transpose_view, and give the product the key 'conjugate'",
+           typename Tensor::value_type>{};
+    return refused_tensor{};
+  } else {
     constexpr bool conjugated = format_stored<Tensor>.complex && Tensor::conjugated != Conjugate;
     return tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated>(
         t.data(), t.layout().transposed());
-  } else {
-    return refused_tensor{};
   }
 }
 

@@ -69,6 +69,7 @@ MATHDX_HOST_DEVICE void store_aligned(void* address, const T& value) {
 
 template <bool Conjugate, format F>
 MATHDX_HOST_DEVICE element<F> conjugated_if(element<F> value) {
+  static_assert(!Conjugate || is_floating(F.part), "the lowest integer has no negative");
   using part = bits<bytes_of(F.part)>;
   if constexpr (Conjugate && F.complex) value.parts[1] ^= static_cast<part>(part{1} << (8 * sizeof(part) - 1));
   return value;

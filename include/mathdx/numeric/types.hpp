@@ -98,15 +98,20 @@ constexpr bool check_storable() {
 }
 
 template <class T>
-constexpr precision checked_precision() {
-  if constexpr (check_storable<T>()) return format_in<T>.part;
-  return f32;
+constexpr auto checked_precision() {
+  if constexpr (!check_storable<T>()) {
+    return f32;
+  } else if constexpr (format_in<T>.complex) {
+    return complex_precision{format_in<T>.part};
+  } else {
+    return format_in<T>.part;
+  }
 }
 
 }  // namespace detail
 
-// Of a complex type, the precision of its parts.
+// Of a complex type, the precision of its parts, which also makes a descriptor's data_type complex by default.
 template <class T>
-inline constexpr precision precision_of = detail::checked_precision<T>();
+inline constexpr auto precision_of = detail::checked_precision<T>();
 
 }  // namespace mathdx

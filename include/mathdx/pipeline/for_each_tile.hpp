@@ -25,8 +25,12 @@ class tile_loop {
   static constexpr int even_registers = registers_per_thread(memory_type::launch_threads);
 
  public:
-  MATHDX_DEVICE explicit tile_loop(const Inputs& inputs)
-      : inputs_(inputs), memory_(MM::own_shared_memory()), cluster_(inputs.state.work.cluster) {}
+  // Unless it `multiplies`, A and B are not read, and the epilogue gets zeros.
+  MATHDX_DEVICE tile_loop(const Inputs& inputs, bool multiplies)
+      : inputs_(inputs),
+        memory_(MM::own_shared_memory()),
+        cluster_(inputs.state.work.cluster),
+        multiplies_(multiplies) {}
 
   template <class Epilogue>
   MATHDX_DEVICE void run(Epilogue& epilogue) const {
@@ -42,7 +46,7 @@ class tile_loop {
     } else {
       multistage_loop<MM, Inputs> loop(inputs_, memory_);
       work_item item;
-      for (walker walk(inputs_.state.work, cluster_); walk.next(item);) {
+      for (walker walk(inputs_.state.work, cluster_, multiplies_); walk.next(item);) {
         const tile_origin at = walk.locate(item.tile);
         begin(item);
         loop.begin(at, item.first_step, item.steps);
@@ -78,7 +82,7 @@ class tile_loop {
   MATHDX_DEVICE void produce(unsigned warp) const {
     if constexpr (moves_registers) ptx::lower_registers<producer_registers>();
     producer<MM, Inputs> loader(inputs_, memory_, cluster_);
-    walker walk(inputs_.state.work, cluster_);
+    walker walk(inputs_.state.work, cluster_, multiplies_);
     work_item item;
     if (!inputs_.direct()) [[unlikely]] {
       wait_for_cluster();
@@ -109,7 +113,7 @@ class tile_loop {
     const unsigned thread = threadIdx.x;
     __builtin_assume(thread < memory_type::computing_warps * warp_threads);
     consumer<MM> loop(memory_, warp, cluster_.size);
-    walker walk(inputs_.state.work, cluster_);
+    walker walk(inputs_.state.work, cluster_, multiplies_);
     work_item item;
     for (unsigned nth = 0; walk.next(item); ++nth) {
       if (memory_type::teams == 2 && nth % 2 != loop.team()) {
@@ -164,6 +168,7 @@ class tile_loop {
   Inputs inputs_;
   memory_type memory_;
   cluster_place cluster_;
+  bool multiplies_;
 };
 
 }  // namespace mathdx::detail

@@ -19,7 +19,7 @@ struct repack_job {
 #ifdef __CUDACC__
 // The block's x runs along lines and its y across them; the host shapes it so that reads coalesce too.
 template <format From, format To>
-__global__ void __launch_bounds__(repack_threads) repack(repack_job job) {
+MATHDX_UNSHARED __global__ void __launch_bounds__(repack_threads) repack(repack_job job) {
   constexpr int count = max_vector_bytes / To.bytes();
   constexpr int from_bytes = From.bytes();
   constexpr int to_bytes = To.bytes();

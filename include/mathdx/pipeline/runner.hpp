@@ -14,13 +14,14 @@ concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
 template <class MM>
 struct pipeline_runner {
   template <class Pipeline, class Epilogue, class... Functors>
-  static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, Epilogue& epilogue, const Functors&... functors) {
+  static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, bool multiplies, Epilogue& epilogue,
+                                          const Functors&... functors) {
     if constexpr (!check_pipeline<Pipeline>()) {
     } else if constexpr (!check_functors<Functors...>()) {
     } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
       using inputs = pipeline_inputs<Pipeline, Functors...>;
       stages<MM>::require_prepared(pipeline.state);
-      tile_loop<MM, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}).run(epilogue);
+      tile_loop<MM, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies).run(epilogue);
     }
   }
 

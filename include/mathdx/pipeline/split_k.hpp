@@ -106,7 +106,7 @@ class split_tile {
       const auto stored = load_aligned<run<format_in<sum>, vector>>(from);
       MATHDX_UNROLL
       for (int i = 0; i < vector; ++i) {
-        if constexpr (std::is_integral_v<sum>) {
+        if constexpr (!is_floating(format_in<sum>.part)) {
           values[i] = multiply_add(widen(stored.values[i]), sum{1}, values[i]);
         } else {
           values[i] = values[i] + widen(stored.values[i]);

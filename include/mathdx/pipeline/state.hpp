@@ -5,6 +5,7 @@
 
 #include <mathdx/describe/plan.hpp>
 #include <mathdx/host/matrix.hpp>
+#include <mathdx/version.hpp>
 
 namespace mathdx::detail {
 
@@ -82,7 +83,7 @@ struct pipeline_state {
 
 // What the host and the kernel must agree on, so that a pipeline prepared for another product is noticed.
 constexpr unsigned signature_of(const descriptor& d, const plan& p) {
-  unsigned hash = 1;
+  unsigned hash = MATHDX_HEADERS;
   const auto mix = [&](auto... values) { ((hash = hash * 0x01000193 + static_cast<unsigned>(values)), ...); };
   for (const operand which : {operand::a, operand::b, operand::c}) {
     mix(d.precision[which], arrangement_of(d, which));

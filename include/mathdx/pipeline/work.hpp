@@ -61,9 +61,10 @@ MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, row_range rows,
 template <int Rows, int Cols>
 class work_walker {
  public:
-  MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster)
+  MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
       : work_(work),
         cluster_(cluster),
+        multiplies_(multiplies),
         unit_((blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) >> cluster.size / 2),
         units_(work.units) {
     if (work.row_offsets != nullptr) [[unlikely]] {
@@ -77,6 +78,7 @@ class work_walker {
     if (unit_ >= static_cast<unsigned>(work_.whole_units)) [[unlikely]] {
       item = part_of_split_tile();
     }
+    if (!multiplies_) item.steps = 0;
     unit_ += (gridDim.x * gridDim.y * gridDim.z) >> cluster_.size / 2;
     return true;
   }
@@ -151,6 +153,7 @@ class work_walker {
 
   const work_order& work_;
   cluster_place cluster_;
+  bool multiplies_;
   unsigned unit_, units_;
   unsigned batch_ = 0, batch_start_ = 0;
 };

@@ -33,8 +33,10 @@ class runner {
     device_matrix a(global_spec(operand::a));
     device_matrix b(global_spec(operand::b));
     device_matrix c(global_spec(operand::c));
-    fill(a, operand::a);
-    fill(b, operand::b);
+    if (run_.alpha != number{}) {
+      fill(a, operand::a);
+      fill(b, operand::b);
+    }
     if (run_.beta != number{}) fill(c, operand::c);
 
     int extra_bytes = 0;
@@ -46,7 +48,9 @@ class runner {
                                       product_.shared_bytes + extra_bytes};
     const std::string failure = product_.launch({blocks, block(), extra_bytes}, arguments);
     if (!expect(failure.empty(), failure, where)) return;
-    const host_matrix sums = multiply(factor(a, operand::a), factor(b, operand::b), product_digits());
+    const host_matrix sums = run_.alpha == number{}
+                                 ? host_matrix(d_.size.m, d_.size.n)
+                                 : multiply(factor(a, operand::a), factor(b, operand::b), product_digits());
     c.expect_matches(axpby(run_.alpha, sums, run_.beta, c.values(), sum_digits(d_.precision)), where);
     a.expect_untouched(where);
     b.expect_untouched(where);
@@ -203,6 +207,7 @@ void check(const product_case& product, location where) {
   const trial trials[] = {
       {.name = "small integers", .alpha = {2, -imaginary}, .beta = beta},
       {.name = "beta = 0, extra threads", .alpha = 1, .beta = 0, .misaligned = true, .extra_threads = true},
+      {.name = "alpha = 0", .alpha = 0, .beta = beta},
       {.name = "random data",
        .alpha = integer ? number{1} : number{0.75, 0.5 * imaginary},
        .beta = integer ? beta : number{-0.5, 0.25 * imaginary},

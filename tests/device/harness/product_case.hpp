@@ -64,7 +64,8 @@ struct product_case {
   std::string (*launch)(launch_shape, const product_arguments&);  // gives the message of a failure
 };
 
-// Runs the kernel on small integers, with beta = 0 over a poisoned C, with extra threads, and on random data.
+// Runs the kernel on small integers, with beta = 0 over a poisoned C, with alpha = 0 over a poisoned A and B, with
+// extra threads, and on random data.
 void check(const product_case& product, support::location where);
 
 }  // namespace harness

@@ -83,13 +83,18 @@ gemm_matrices::gemm_matrices(const descriptor& product, abc<mathdx::precision> s
   const index_t limit = detail::is_fp8(precision.a) ? 1 : 3;
   reals ? a.fill_reals(c.seed) : a.fill_integers(c.seed, limit);
   reals ? b.fill_reals(c.seed + 1) : b.fill_integers(c.seed + 1, limit);
+  if (c.alpha == 0) {
+    a.poison();
+    b.poison();
+  }
   if (c.beta != 0) this->c.fill_integers(c.seed + 2);
 }
 
 support::host_matrix gemm_matrices::expected(int alpha, int beta) const {
   const int digits = support::sum_digits(precision);
   const support::host_matrix product =
-      multiply(a.values().rounded_to(precision.a), b.values().rounded_to(precision.b), digits);
+      alpha == 0 ? support::host_matrix(c.spec().rows, c.spec().cols)
+                 : multiply(a.values().rounded_to(precision.a), b.values().rounded_to(precision.b), digits);
   return axpby(alpha, product, beta, c.values(), digits);
 }
 
@@ -105,6 +110,7 @@ void check_any_shape(const gemm_kernel& kernel) {
   check(kernel, {.m = 2 * m + 1, .n = n + 8, .k = 2 * k + 8, .reals = true});
   check(kernel, {.m = m - 1, .n = n + 3, .k = k + 1, .a = odd, .b = odd, .c = odd, .alpha = -2, .beta = 1});
   check(kernel, {.m = 3, .n = 5, .k = k + 1, .batches = 2, .a = odd, .b = {.broadcast = true}, .chevrons = true});
+  check(kernel, {.m = 2 * m + 1, .n = n + 8, .k = 3 * k, .alpha = 0, .beta = 2});
   std::mt19937 random(from_environment("MATHDX_SEED", 1) * 1000 + m + 3 * n + 7 * k +
                       static_cast<int>(kernel.stored.a));
   for (long i = from_environment("MATHDX_RANDOM_LAUNCHES", 3); i > 0; --i)

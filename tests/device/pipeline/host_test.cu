@@ -57,6 +57,14 @@ DEVICE_TEST(pipeline_host, refuses_a_block_or_grid_that_cannot_serve) {
   expect_refused([](views& v) { v.config.grid = 0; }, {"grid has 0 blocks"});
 }
 
+DEVICE_TEST(pipeline_host, alpha_0_reads_neither_input) {
+  const gemm_matrices on = matrices_for({.m = 70, .n = 40, .k = 96, .beta = 1});
+  const auto* const unmapped = reinterpret_cast<const __half*>(std::uintptr_t{4096});
+  const auto p =
+      make_pipeline(matrix(unmapped, 70, 96, row_major), matrix(unmapped, 96, 40, col_major), view_of<float>(on.c));
+  if (expect_ok(launch<kernel>({}, p, 0.F, 3.F))) on.c.expect_matches(on.expected(0, 3));
+}
+
 DEVICE_TEST(pipeline_host, batches_that_interleave) {
   const gemm_matrices on = matrices_for({.m = 70, .n = 48, .k = 40});
   // Three products of 16 columns each, side by side.

@@ -56,6 +56,12 @@ DEVICE_TEST(pipeline_precision, complex_half) {
       kernel_for<descriptor{.size = {32, 16, 16}, .data_type = data_type::complex, .arrangement = transposed_both}>());
 }
 
+DEVICE_TEST(pipeline_precision, complex_bytes) {
+  check_any_shape(
+      kernel_for<descriptor{
+          .size = {32, 16, 32}, .precision = {i8, i8, i32}, .data_type = data_type::complex, .split_k = 2}>());
+}
+
 DEVICE_TEST(pipeline_precision, float_on_a_small_tile) {
   const gemm_kernel kernel =
       kernel_for<descriptor{.size = {8, 4, 8}, .precision = f32, .arrangement = transposed_both, .block_size = 64}>();

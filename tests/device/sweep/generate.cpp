@@ -128,7 +128,7 @@ class sampler {
     } else {
       d.precision = {any_integer(), any_integer(), any_integer()};
     }
-    if (floating() && percent(25)) d.data_type = data_type::complex;
+    if (percent(25)) d.data_type = data_type::complex;
     if (floating() && percent(8)) d.fast_accumulation = true;
   }
 

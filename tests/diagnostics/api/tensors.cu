@@ -28,6 +28,10 @@ TILE __global__ void copying(float* p, const float* constant, complex<float>* pa
   auto [sa, sb] = mm.shared(); // expected-error {{a pipeline's shared memory holds its stages; use mm.extra_shared() for your own [mathdx-shared]}}
 }
 
+TILE __global__ void conjugating(complex<short>* pairs) {
+  conj_transpose_view(make_tensor(pairs, mm.get_layout_gmem_a())); // expected-error {{complex<short> cannot hold every conjugate; use transpose_view, and give the product the key 'conjugate' [mathdx-conjugate]}}
+}
+
 // A mistake in a template names the instantiation.
 template <class Tensor>
 __device__ void fills(const Tensor& t) {

@@ -1,0 +1,92 @@
+#include "pool.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "driver.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+// The device's default pool returns its memory at every synchronisation, and taking it again costs milliseconds.
+constexpr std::uint64_t retained_bytes = std::uint64_t{512} << 20;
+
+// Guards the pools, and outlasts them.
+constinit std::mutex pool_mutex;
+constinit bool pools_ended = false;
+
+// Pools belong to the device, and outlive its contexts.
+class pool_set {
+ public:
+  pool_set() = default;
+  pool_set(const pool_set&) = delete;
+  pool_set& operator=(const pool_set&) = delete;
+
+  // Through the driver, because the runtime would first make a context for a thread that has none.
+  ~pool_set() {
+    const std::scoped_lock lock(pool_mutex);
+    pools_ended = true;
+    for (const auto [ordinal, pool] : pools_) {
+      beside_any_capture([&] { destroy_(pool); });
+    }
+  }
+
+  status find(int ordinal, cudaMemPool_t& pool) {
+    if (!pools_.contains(ordinal)) MATHDX_TRY(make(ordinal));
+    pool = pools_[ordinal];
+    return {};
+  }
+
+ private:
+  // A capture, on any thread, forbids making and destroying pools.
+  void beside_any_capture(auto work) const {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    exchange_mode_(&mode);
+    work();
+    exchange_mode_(&mode);
+  }
+
+  status make(int ordinal) {
+    MATHDX_TRY(find_in_driver("cuMemPoolDestroy", destroy_));
+    MATHDX_TRY(find_in_driver("cuThreadExchangeStreamCaptureMode", exchange_mode_));
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, ordinal};
+    cudaError_t error = cudaSuccess;
+    beside_any_capture([&] {
+      cudaMemPool_t pool = nullptr;
+      error = cudaMemPoolCreate(&pool, &properties);
+      if (error != cudaSuccess) return;
+      pools_[ordinal] = pool;
+      std::uint64_t threshold = retained_bytes;
+      error = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+    });
+    return from_cuda(error, "make a pool for workspaces");
+  }
+
+  std::map<int, cudaMemPool_t> pools_;
+  decltype(&cuMemPoolDestroy) destroy_ = nullptr;
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_mode_ = nullptr;
+};
+
+// Leaves the pool null for a launch from a destructor that runs after the pools'.
+status find_pool(int ordinal, cudaMemPool_t& pool) {
+  const std::scoped_lock lock(pool_mutex);
+  if (pools_ended) return {};
+  // Made after CUDA has started, so it ends before a CUDA runtime that is linked beside it does.
+  static pool_set pools;
+  return pools.find(ordinal, pool);
+}
+
+}  // namespace
+
+status allocate_from_pool(int ordinal, std::size_t bytes, cudaStream_t stream, void*& memory) {
+  cudaMemPool_t pool = nullptr;
+  MATHDX_TRY(find_pool(ordinal, pool));
+  const status result = from_cuda(
+      pool != nullptr ? cudaMallocFromPoolAsync(&memory, bytes, pool, stream) : cudaMallocAsync(&memory, bytes, stream),
+      "allocate a workspace");
+  return result.ok() ? result : failure(result.code(), result.message(), " (", bytes, " bytes)");
+}
+
+}  // namespace mathdx::detail

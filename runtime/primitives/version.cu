@@ -1,0 +1,8 @@
+// Tells the plugin which version these primitives are of.
+#include <mathdx/version.hpp>
+
+#include "primitive.hpp"
+
+#ifndef MATHDX_LOWERED
+extern "C" __device__ void MATHDX_VERSION_NAME() {}
+#endif
