@@ -3,6 +3,8 @@
 
 #include <cuda_bf16.h>
 
+#include <cfloat>
+
 #include <mathdx/mathdx.hpp>
 
 namespace sample {
@@ -45,7 +47,7 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
   qk.copy_wait();
 
   auto out = pv.get_accumulator();
-  auto peak = qk.make_row_vector(-INFINITY);
+  auto peak = qk.make_row_vector(-FLT_MAX);
   auto total = qk.make_row_vector(0.F);
   auto turns = qk.turns();
   auto scores = qk.execute(queries, keys.front());
@@ -58,11 +60,19 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
     }
     // A row's weights are relative to its highest score so far, so the earlier ones fade when that rises.
     auto fade = peak;
-    peak.transform([&](float old, float x) { return fmaxf(old, x * scale); },
-                   scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
+    bool large = false;
+    const auto raise = [&](float old, float x) {
+      const float top = fmaxf(old, x * scale);
+      large |= fabsf(top) > 4096;
+      return top;
+    };
+    peak.transform(raise, scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
     fade.transform([](float old, float now) { return fast_exp2(old - now); }, peak);
     out.transform([](float x, float by) { return x * by; }, fade);
-    scores.transform([&](float x, float top) { return fast_exp2(x * scale - top); }, peak);
+    // One FMA would leave the rounding error of a large peak in the exponent, so such scores are rounded as it was.
+    large = __any_sync(~0U, large);
+    if (large) scores.transform([&](float x) { return x * scale; });
+    scores.transform([by = large ? 1 : scale](float x, float top) { return fast_exp2(x * by - top); }, peak);
     total.transform([](float sum, float by, float more) { return sum * by + more; }, fade,
                     scores.reduce_rows([](float x, float y) { return x + y; }));
     if (step + 1 == steps) break;

@@ -16,7 +16,7 @@ using namespace mathdx;
   copy(gc, sc);
   copy_wait();
   const auto load_a = [](float x) { return fabsf(x); };
-  const auto store_c = [](float x) { return fminf(x, 6.f); };
+  const auto store_c = [](float x) { return x > 6 ? 6 : x; };  // fminf would turn a NaN into 6
   mm.execute(1.f, sa, sb, 1.f, sc, load_a, /*load B*/ unchanged, /*load C*/ unchanged, store_c);
   __syncthreads();
   copy(sc, gc);

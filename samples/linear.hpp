@@ -1,4 +1,5 @@
 // A linear layer of any size, y = relu(x w + bias), in one kernel. The demo and the benchmark run it too.
+// The ReLU is a comparison, because fmaxf would turn a NaN into 0.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -17,7 +18,7 @@ using namespace mathdx;
                       .with_pipeline = true})]]
 __global__ void linear(device_pipeline<__nv_bfloat16> p, const float* bias) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    acc.transform([&](float x, int /*row*/, int col) { return fmaxf(x + bias[col], 0.f); });
+    acc.transform([&](float x, int /*row*/, int col) { return x + bias[col] < 0 ? 0 : x + bias[col]; });
     acc.store(tile.c());
   });
 }

@@ -25,7 +25,7 @@ template <descriptor Tile>
 }
 
 // A warp cuts one line of k values into `digits` runs of k bytes, the heaviest first or last. The line's unit is the
-// weight of its heaviest digit, or NaN if a value is not finite.
+// exponent of its heaviest digit's weight, or NaN if a value is not finite.
 template <bool HeaviestFirst>
 __global__ void cut_into_digits(const double* lines, int k, std::int8_t* out, double* units) {
   const double* line = lines + static_cast<std::size_t>(blockIdx.x) * k;
@@ -34,7 +34,7 @@ __global__ void cut_into_digits(const double* lines, int k, std::int8_t* out, do
   for (int j = threadIdx.x; j < k; j += 32) most = fmax(most, isfinite(line[j]) ? fabs(line[j]) : INFINITY);
   for (int lanes = 1; lanes < 32; lanes *= 2) most = fmax(most, __shfl_xor_sync(~0U, most, lanes));
   const int exponent = most > 0 && isfinite(most) ? ilogb(most) - 5 : 0;
-  if (threadIdx.x == 0) units[blockIdx.x] = isfinite(most) ? ldexp(1.0, exponent) : NAN;
+  if (threadIdx.x == 0) units[blockIdx.x] = isfinite(most) ? exponent : NAN;
   for (int j = threadIdx.x; j < k; j += 32) {
     long long rest = __double2ll_rn(ldexp(line[j], 8 * (digits - 1) - exponent));
     for (int lightest = 0; lightest < digits; ++lightest) {
@@ -52,7 +52,9 @@ __global__ void join_diagonals(const int* sums, const double* row_units, const d
     const std::size_t at = static_cast<std::size_t>(blockIdx.x) * n + col;
     double total = 0;
     for (int d = Count - 1; d >= 0; --d) total = total / 256 + sums[static_cast<std::size_t>(d) * gridDim.x * n + at];
-    c[at] = total * row_units[blockIdx.x] * col_units[col];
+    // One scaling, since either unit alone may overflow or vanish where both do not.
+    const double exponent = row_units[blockIdx.x] + col_units[col];
+    c[at] = isnan(exponent) ? exponent : ldexp(total, static_cast<int>(exponent));
   }
 }
 

@@ -14,6 +14,9 @@ mathdx_add_device_test(tile-tests)
 mathdx_add_program(unoptimised-tests SOURCES unoptimised_test.cu OPTIONS -O0 -g LIBRARIES product_harness)
 mathdx_add_device_test(unoptimised-tests)
 
+mathdx_add_program(sample-extremes SOURCES samples_test.cu OPTIONS -Xarch_host -O0 LIBRARIES test_support)
+mathdx_add_device_test(sample-extremes)
+
 # Only the simulator names a trap's cause.
 mathdx_add_program(traps SOURCES traps.cu ARCHITECTURES sm_80)
 function(add_trap_test mistake expected)

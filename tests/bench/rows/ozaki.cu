@@ -38,7 +38,8 @@ __global__ void find_largest_error(const double* a, const double* b, const doubl
     for (int lanes = 1; lanes < 32; lanes *= 2) {
       exact.add(__shfl_xor_sync(~0U, exact.sum, lanes), __shfl_xor_sync(~0U, exact.lost, lanes));
     }
-    most = fmax(most, fabs(c[i] - exact.sum - exact.lost));
+    const double error = fabs(c[i] - exact.sum - exact.lost);
+    most = fmax(most, isnan(error) ? INFINITY : error);
   }
   atomicMax(largest, __double_as_longlong(most));
 }
