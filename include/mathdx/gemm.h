@@ -17,7 +17,7 @@ extern "C" {
 struct CUstream_st; /* what a cudaStream_t points to */
 
 /* 1000 times the major version, plus the minor one. */
-#define MATHDX_GEMM_VERSION 1000
+#define MATHDX_GEMM_VERSION 1001
 int32_t mathdx_gemm_version(void);
 
 typedef int32_t mathdx_gemm_status;
@@ -34,7 +34,8 @@ enum {
   MATHDX_GEMM_INTERNAL_ERROR = 9
 };
 
-/* Why the calling thread's latest call failed, or "" if it did not. Valid until its next call that has a status. */
+/* Why the calling thread's latest call failed. After a success it is "", or tells of a tuning file's unused lines.
+ * Valid until the thread's next call that has a status. */
 const char* mathdx_gemm_message(void);
 
 /* An attribute takes these constants, or their names without the prefix, such as "bf16" and "row_major". */
@@ -81,7 +82,9 @@ typedef mathdx_gemm_object mathdx_gemm_algorithm;
 
 mathdx_gemm_status mathdx_gemm_create_operation(mathdx_gemm_operation* operation);
 mathdx_gemm_status mathdx_gemm_create_preference(mathdx_gemm_preference* preference);
-/* The matrix as it is stored, before op(). A leading dimension of 0 means packed. */
+/* A leading dimension with no gaps. 0 means that too, but only in a product whose D has an ld of 0. */
+#define MATHDX_GEMM_PACKED INT64_MIN
+/* The matrix as it is stored, before op(). */
 mathdx_gemm_status mathdx_gemm_create_layout(mathdx_gemm_type type, int64_t rows, int64_t cols, mathdx_gemm_order order,
                                              int64_t ld, mathdx_gemm_layout* layout);
 /* Ranks the algorithms for the current device. Null stands for the default operation or preference, or for D's layout
@@ -128,7 +131,8 @@ typedef struct mathdx_gemm_arguments {
   /* On the host, in the scale type. Null stands for an alpha of 1, and for a beta of 0. */
   const void* alpha;
   const void* beta;
-  /* The rest is on the device. A and B are not read if alpha is 0, nor C if beta is. C may be D. */
+  /* The rest is on the device. A and B are not read if alpha is 0, nor C if beta is. C may be D. Otherwise D and the
+   * workspace may overlap neither each other nor anything that is read. */
   const void* a;
   const void* b;
   const void* c;
@@ -152,7 +156,7 @@ mathdx_gemm_status mathdx_gemm_execute(mathdx_gemm_object plan_or_algorithm, con
 typedef int32_t (*mathdx_gemm_progress)(int64_t done, int64_t total, void* context);
 
 /* Times the plan's algorithms on these inputs and an output of its own, sorts them by that, and remembers the fastest
- * for later plans of the same problem. It synchronises. `progress` may be null. */
+ * for later plans of the same problem. It waits for the stream. `progress` may be null. */
 mathdx_gemm_status mathdx_gemm_autotune(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
                                         mathdx_gemm_progress progress, void* context);
 
@@ -160,6 +164,27 @@ mathdx_gemm_status mathdx_gemm_autotune(mathdx_gemm_plan plan, const mathdx_gemm
 mathdx_gemm_status mathdx_gemm_save_tuning(const char* path);
 mathdx_gemm_status mathdx_gemm_load_tuning(const char* path);
 mathdx_gemm_status mathdx_gemm_clear_tuning(void);
+
+/* Calls `report` for each line of a tuning file that loading would not use. The first line is 1. */
+typedef void (*mathdx_gemm_unused_line)(int64_t line, const char* reason, void* context);
+mathdx_gemm_status mathdx_gemm_check_tuning(const char* path, mathdx_gemm_unused_line report, void* context);
+
+/* These take a null stream for cudaStreamPerThread. A file whose default stream is that one gets them by the plain
+ * names. */
+mathdx_gemm_status mathdx_gemm_per_thread(mathdx_gemm_order order, mathdx_gemm_op op_a, mathdx_gemm_op op_b, int64_t m,
+                                          int64_t n, int64_t k, const void* alpha, const void* a,
+                                          mathdx_gemm_type a_type, int64_t lda, const void* b, mathdx_gemm_type b_type,
+                                          int64_t ldb, const void* beta, void* c, mathdx_gemm_type c_type, int64_t ldc,
+                                          struct CUstream_st* stream);
+mathdx_gemm_status mathdx_gemm_execute_per_thread(mathdx_gemm_object plan_or_algorithm,
+                                                  const mathdx_gemm_arguments* arguments);
+mathdx_gemm_status mathdx_gemm_autotune_per_thread(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                                   mathdx_gemm_progress progress, void* context);
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define mathdx_gemm mathdx_gemm_per_thread
+#define mathdx_gemm_execute mathdx_gemm_execute_per_thread
+#define mathdx_gemm_autotune mathdx_gemm_autotune_per_thread
+#endif
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -10,6 +10,13 @@
 #include <string>
 #include <vector>
 
+// Files with different default streams may be linked together, and must not share these functions' code.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define MATHDX_GEMM_TAKES_STREAM [[gnu::abi_tag("per_thread")]]
+#else
+#define MATHDX_GEMM_TAKES_STREAM
+#endif
+
 namespace mathdx {
 
 class gemm_error : public std::runtime_error {
@@ -116,14 +123,16 @@ class gemm_preference : public gemm_object {
 class gemm_layout : public gemm_object {
  public:
   gemm_layout(mathdx_gemm_type type, int64_t rows, int64_t cols, mathdx_gemm_order order = MATHDX_GEMM_ROW_MAJOR,
-              int64_t ld = 0)
+              int64_t ld = MATHDX_GEMM_PACKED)
       : gemm_object(mathdx_gemm_create_layout, type, rows, cols, order, ld) {}
 };
 
 class gemm_algorithm : public gemm_object {
  public:
   gemm_algorithm(mathdx_gemm_plan plan, int64_t rank) : gemm_object(mathdx_gemm_create_algorithm, plan, rank) {}
-  void execute(const mathdx_gemm_arguments& arguments) const { gemm_check(mathdx_gemm_execute(handle(), &arguments)); }
+  MATHDX_GEMM_TAKES_STREAM void execute(const mathdx_gemm_arguments& arguments) const {
+    gemm_check(mathdx_gemm_execute(handle(), &arguments));
+  }
 };
 
 class gemm_plan : public gemm_object {
@@ -138,10 +147,13 @@ class gemm_plan : public gemm_object {
 
   int64_t algorithm_count() const { return integer("algorithm_count"); }
   gemm_algorithm algorithm(int64_t rank) const { return {handle(), rank}; }
-  void execute(const mathdx_gemm_arguments& arguments) const { gemm_check(mathdx_gemm_execute(handle(), &arguments)); }
+  MATHDX_GEMM_TAKES_STREAM void execute(const mathdx_gemm_arguments& arguments) const {
+    gemm_check(mathdx_gemm_execute(handle(), &arguments));
+  }
 
   // `progress` takes the steps done and their total. To cancel, it throws.
-  void autotune(const mathdx_gemm_arguments& arguments, const std::function<void(int64_t, int64_t)>& progress = {}) {
+  MATHDX_GEMM_TAKES_STREAM void autotune(const mathdx_gemm_arguments& arguments,
+                                         const std::function<void(int64_t, int64_t)>& progress = {}) {
     struct listener {
       const std::function<void(int64_t, int64_t)>& report;
       std::exception_ptr thrown;

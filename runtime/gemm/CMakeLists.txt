@@ -12,8 +12,7 @@ add_library(mathdx-gemm SHARED ${sources})
 target_include_directories(mathdx-gemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mathdx-gemm PRIVATE ${kernels} mathdx-headers mathdx-host CUDA::cudart)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# The library stays loaded, because CUDA and its own caches hold pointers into it.
-target_link_options(mathdx-gemm PRIVATE LINKER:--version-script=${exports},-z,defs,-z,nodelete)
+target_link_options(mathdx-gemm PRIVATE LINKER:--version-script=${exports},-z,defs)
 set_target_properties(mathdx-gemm ${kernels} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 set_target_properties(mathdx-gemm PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                                              LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR})

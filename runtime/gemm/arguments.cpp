@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "../host/overlap.hpp"
 #include "../host/validate.hpp"
 #include "execute.hpp"
 
@@ -45,18 +46,44 @@ void check_factor(const char* name, const void* value, const void*& passed) {
   passed = value;
 }
 
-void check_scale(const char* name, const float* scale, format of, const problem& task) {
-  if (scale == nullptr) return;
-  if (of.bytes() != 1 || task.scale.part != f32) {
-    refuse(name, " is given, but needs an 8-bit matrix and a scale_type of f32, not ", type_name(of), " and ",
-           type_name(task.scale));
+void check_factors(const problem& task, const mathdx_gemm_arguments& arguments) {
+  if (task.rival_scale && (arguments.alpha != nullptr || arguments.beta != nullptr)) {
+    refuse("alpha and beta would be ", type_name(task.scale), " here, but ", type_name(*task.rival_scale),
+           " in cuBLASLt; make a plan whose operation has scale_type set to the type that they have");
   }
-  check_pointer(name, scale, sizeof(float));
+  static thread_local ab<const void*> passed;
+  check_factor("alpha", arguments.alpha, passed.a);
+  check_factor("beta", arguments.beta, passed.b);
 }
 
-bool same_layout(const raw_matrix& x, const raw_matrix& y) {
-  return x.kind == y.kind && x.view.arrangement == y.view.arrangement && x.view.ld == y.view.ld &&
-         x.view.batch_stride == y.view.batch_stride;
+// What a call writes, which must be apart from everything else that it uses.
+class outputs {
+ public:
+  outputs(const problem& task, const mathdx_gemm_arguments& arguments) : d_(placed(task.d, arguments.d)) {
+    check_pointer("D", arguments.d, task.d.kind.bytes());
+    if (arguments.workspace == nullptr) return;
+    check_pointer("the workspace", arguments.workspace, workspace::alignment);
+    constexpr std::size_t address_space = std::size_t{1} << 60;
+    workspace_ = bytes_at(arguments.workspace, lesser(arguments.workspace_bytes, address_space));
+    if (overlaps(workspace_, d_)) refuse("the workspace overlaps D");
+  }
+
+  // Each element of D is written by the thread that has read its C.
+  bool is_d(const raw_matrix& c) const { return c.kind == d_.kind && same_elements(c, d_); }
+
+  void check_input(const char* name, const raw_matrix& input) const {
+    check_pointer(name, input.view.data, input.kind.bytes());
+    if (overlaps(d_, input)) refuse("D overlaps ", name, ", but may only be C itself, in the same type and layout");
+    if (overlaps(workspace_, input)) refuse("the workspace overlaps ", name);
+  }
+
+ private:
+  raw_matrix d_;
+  raw_matrix workspace_{};
+};
+
+raw_matrix vector_at(const void* values, long long length, format kind) {
+  return placed({{nullptr, 1, length, row_major, length}, kind}, values);
 }
 
 }  // namespace
@@ -67,8 +94,17 @@ factor read_factor(const void* value, format scale, factor if_null) {
     case f16: return scale.complex ? factor_from<{f16, true}>(value) : factor_from<{f16}>(value);
     case f32: return scale.complex ? factor_from<{f32, true}>(value) : factor_from<{f32}>(value);
     case f64: return scale.complex ? factor_from<{f64, true}>(value) : factor_from<{f64}>(value);
-    default: return factor_from<{i32}>(value);
+    case i32: return factor_from<{i32}>(value);
+    default: fail(MATHDX_GEMM_INTERNAL_ERROR, "alpha and beta cannot be read as ", type_name(scale));
   }
+}
+
+bool reads_inputs(const problem& task, const mathdx_gemm_arguments& arguments) {
+  return task.a.view.cols > 0 && read_factor(arguments.alpha, task.scale, {1}) != factor{};
+}
+
+bool reads_c(const problem& task, const mathdx_gemm_arguments& arguments) {
+  return read_factor(arguments.beta, task.scale, {}) != factor{};
 }
 
 mathdx_gemm_arguments read_arguments(const mathdx_gemm_arguments* given) {
@@ -92,32 +128,33 @@ void check_arguments(const setting& where, const mathdx_gemm_arguments& argument
   if (is_empty(task.d.view)) return;
   // This gives a new thread its context, without which CUDA calls every pointer unreachable.
   where.methods[0].facts();
-  static thread_local ab<const void*> passed;
-  check_factor("alpha", arguments.alpha, passed.a);
-  check_factor("beta", arguments.beta, passed.b);
-  check_pointer("D", arguments.d, task.d.kind.bytes());
-  if (task.a.view.cols > 0 && read_factor(arguments.alpha, task.scale, {1}) != factor{}) {
-    check_pointer("A", arguments.a, task.a.kind.bytes());
-    check_pointer("B", arguments.b, task.b.kind.bytes());
-    if (arguments.d == arguments.a || arguments.d == arguments.b) refuse("D is also A or B, but may only be C");
+  check_factors(task, arguments);
+  const outputs written(task, arguments);
+  const bool needs_inputs = reads_inputs(task, arguments);
+  if (needs_inputs) {
+    written.check_input("A", placed(task.a, arguments.a));
+    written.check_input("B", placed(task.b, arguments.b));
   }
-  if (read_factor(arguments.beta, task.scale, {}) != factor{}) {
-    if (arguments.c != arguments.d) {
-      check_pointer("C", arguments.c, task.c.kind.bytes());
-    } else if (!same_layout(task.c, task.d)) {
-      refuse("C and D are one pointer, so they must have one layout");
-    }
-  }
+  const bool needs_c = reads_c(task, arguments);
+  if (const raw_matrix c = placed(task.c, arguments.c); needs_c && !written.is_d(c)) written.check_input("C", c);
   if (task.axis != bias_axis::none) {
-    check_pointer("the bias", arguments.bias, task.bias_type.bytes());
+    const long long length = task.axis == bias_axis::per_row ? task.d.view.rows : task.d.view.cols;
+    written.check_input("the bias", vector_at(arguments.bias, length, task.bias_type));
   } else if (arguments.bias != nullptr) {
     refuse("a bias is given, but the operation's bias is none; set it to per_column or per_row");
   }
-  check_scale("a_scale", arguments.a_scale, task.a.kind, task);
-  check_scale("b_scale", arguments.b_scale, task.b.kind, task);
-  check_scale("c_scale", arguments.c_scale, task.c.kind, task);
-  check_scale("d_scale", arguments.d_scale, task.d.kind, task);
-  if (arguments.workspace != nullptr) check_pointer("the workspace", arguments.workspace, workspace::alignment);
+  const auto check_scale = [&](const char* name, const float* scale, format of, bool is_read) {
+    if (scale == nullptr) return;
+    if (of.bytes() != 1 || task.scale.part != f32) {
+      refuse(name, " is given, but needs an 8-bit matrix and a scale_type of f32, not ", type_name(of), " and ",
+             type_name(task.scale));
+    }
+    if (is_read) written.check_input(name, vector_at(scale, 1, {f32}));
+  };
+  check_scale("a_scale", arguments.a_scale, task.a.kind, needs_inputs);
+  check_scale("b_scale", arguments.b_scale, task.b.kind, needs_inputs);
+  check_scale("c_scale", arguments.c_scale, task.c.kind, needs_c);
+  check_scale("d_scale", arguments.d_scale, task.d.kind, true);
 }
 
 }  // namespace mathdx::detail::gemm

@@ -42,8 +42,9 @@ bool same_name(std::string_view x, std::string_view y) {
 
 void attribute::set_integer(std::int64_t value) {
   require_type(*this, MATHDX_GEMM_ATTRIBUTE_INTEGER);
-  require_range(*this, value);
-  integer = value;
+  is_packed = may_be_packed && value == MATHDX_GEMM_PACKED;
+  if (!is_packed) require_range(*this, value);
+  integer = is_packed ? 0 : value;
 }
 
 void attribute::set_list(std::span<const std::int64_t> values) {

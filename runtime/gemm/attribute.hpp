@@ -20,11 +20,13 @@ struct attribute {
   bool writable = true;
   std::int64_t least = 0, most = INT64_MAX;  // of the integer, or of each in the list
   name_list choices{};
+  bool may_be_packed = false;  // it takes MATHDX_GEMM_PACKED, and then reads as 0
 
   std::int64_t integer = 0;
   integers list{};
   std::string text{};
   double real = 0;
+  bool is_packed = false;
 
   // Each throws unless the attribute has that type, and takes that value.
   void set_integer(std::int64_t value);

@@ -1,51 +1,122 @@
 #include "autotune.hpp"
 
+#include <chrono>
+
 #include "../host/validate.hpp"
 #include "configuration.hpp"
 #include "execute.hpp"
+#include "kernels/catalogue.hpp"
 #include "timing.hpp"
 #include "tuning.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
 
-// The user's arguments with a D of our own, and copies of them with other A and B. All keep their alignment.
-class rehearsal {
+// Otherwise this thread's waits and allocations would break a capture that another thread began in global mode.
+class relaxed_capture_mode {
  public:
-  rehearsal(const problem& task, const gpu& device, mathdx_gemm_arguments given) {
-    given.d = stand_in_for(given.d, span_bytes(task.d));
-    sets_.push_back(given);
-    if (task.a.view.cols == 0 || read_factor(given.alpha, task.scale, {1}) == factor{}) return;
-    const int count = sets_beyond_cache(span_bytes(task.a) + span_bytes(task.b), device.cache_bytes);
-    while (std::ssize(sets_) < count) {
-      mathdx_gemm_arguments& added = sets_.emplace_back(given);
-      added.a = copy_of(given.a, span_bytes(task.a), given.stream);
-      added.b = copy_of(given.b, span_bytes(task.b), given.stream);
-    }
-  }
-
-  const std::vector<mathdx_gemm_arguments>& sets() const { return sets_; }
+  relaxed_capture_mode() { require(cudaThreadExchangeStreamCaptureMode(&other_), "change the capture mode"); }
+  relaxed_capture_mode(const relaxed_capture_mode&) = delete;
+  relaxed_capture_mode& operator=(const relaxed_capture_mode&) = delete;
+  ~relaxed_capture_mode() { cudaThreadExchangeStreamCaptureMode(&other_); }
 
  private:
-  void* stand_in_for(const void* original, std::size_t bytes) {
-    const std::size_t offset = reinterpret_cast<std::uintptr_t>(original) % workspace::alignment;
-    return static_cast<char*>(memory_.emplace_back(allocate(offset + bytes)).get()) + offset;
+  cudaStreamCaptureMode other_ = cudaStreamCaptureModeRelaxed;
+};
+
+// Memory in stream order, because cudaFree waits for every thread's work.
+class private_pool {
+ public:
+  private_pool(int ordinal, cudaStream_t stream) : stream_(stream) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, ordinal};
+    require(cudaMemPoolCreate(&pool_, &properties), "make a pool for autotuning");
+  }
+  private_pool(const private_pool&) = delete;
+  private_pool& operator=(const private_pool&) = delete;
+  ~private_pool() {
+    for (void* memory : taken_) cudaFreeAsync(memory, stream_);
+    cudaStreamSynchronize(stream_);
+    cudaMemPoolDestroy(pool_);
   }
 
-  void* copy_of(const void* original, std::size_t bytes, cudaStream_t stream) {
-    void* const copy = stand_in_for(original, bytes);
-    require(cudaMemcpyAsync(copy, original, bytes, cudaMemcpyDefault, stream), "copy an input");
+  void* take(std::size_t bytes) {
+    void* memory = nullptr;
+    require(cudaMallocFromPoolAsync(&memory, greater<std::size_t>(bytes, 1), pool_, stream_),
+            concat("allocate ", bytes, " bytes").c_str());
+    return taken_.emplace_back(memory);
+  }
+
+  // Aligned as the original is.
+  void* take_like(const void* original, std::size_t bytes) {
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(original) % workspace::alignment;
+    return static_cast<char*>(take(offset + bytes)) + offset;
+  }
+
+  void* copy_of(const void* original, std::size_t bytes) {
+    void* const copy = take_like(original, bytes);
+    require(cudaMemcpyAsync(copy, original, bytes, cudaMemcpyDefault, stream_), "copy an input");
     return copy;
   }
 
-  std::vector<device_memory> memory_;
-  std::vector<mathdx_gemm_arguments> sets_;
+ private:
+  cudaStream_t stream_;
+  cudaMemPool_t pool_ = nullptr;
+  std::vector<void*> taken_;
 };
 
-void require_no_capture(cudaStream_t stream) {
+// The user's arguments with a D and a workspace of our own, and copies of them with other A and B.
+std::vector<mathdx_gemm_arguments> rehearsal_sets(const setting& where, mathdx_gemm_arguments given,
+                                                  std::size_t workspace_bytes, private_pool& memory) {
+  const problem& task = where.task;
+  given.d = memory.take_like(given.d, span_bytes(task.d));
+  given.workspace = memory.take(workspace_bytes);
+  given.workspace_bytes = workspace_bytes;
+  std::vector<mathdx_gemm_arguments> sets{given};
+  if (!reads_inputs(task, given)) return sets;
+  const int count = sets_beyond_cache(span_bytes(task.a) + span_bytes(task.b), where.device->cache_bytes);
+  while (std::ssize(sets) < count) {
+    mathdx_gemm_arguments& added = sets.emplace_back(given);
+    added.a = memory.copy_of(given.a, span_bytes(task.a));
+    added.b = memory.copy_of(given.b, span_bytes(task.b));
+  }
+  return sets;
+}
+
+// A batch is queued behind a kernel that outlasts the queueing. A graph would need a capture, which breaks other
+// threads' cudaDeviceSynchronize, and a kernel that waited for the host could deadlock with their calls.
+class queueing_stopwatch : public stopwatch {
+  timed_batch prepare(const std::function<void()>& queue, int runs) const override {
+    if (runs == 1) return [this, queue] { return seconds_of(queue); };
+    constexpr double usual_call_seconds = 10e-6;
+    constexpr double longest_delay_seconds = 20e-3;
+    constexpr double fastest_clock_rate = 3e9;
+    // The least time so far, since a call that waited for the delay must not lengthen the next one.
+    return [this, queue, runs, least = HUGE_VAL]() mutable {
+      const double host_seconds = least < HUGE_VAL ? least : runs * usual_call_seconds;
+      auto cycles = static_cast<long long>(lesser(1.5 * host_seconds, longest_delay_seconds) * fastest_clock_rate);
+      void* addresses[] = {&cycles};
+      require(cudaLaunchKernel(find_delay(), 1, 1, addresses, 0, stream()), "launch a delay");
+      return seconds_of([&] {
+        const auto start = std::chrono::steady_clock::now();
+        queue();
+        least = lesser(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      });
+    };
+  }
+};
+
+void wait_for_inputs(cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  require(cudaStreamIsCapturing(stream, &capture), "query the stream");
+  const cudaError_t error = cudaStreamIsCapturing(stream, &capture);
+  if (error == cudaErrorStreamCaptureImplicit) {
+    cudaGetLastError();
+    refuse("a blocking stream is being captured, which waiting for the legacy stream would break; pass another stream");
+  }
+  require(error, "query the stream");
   if (capture != cudaStreamCaptureStatusNone) refuse("the stream is being captured, but autotuning has to synchronise");
+  require(cudaStreamSynchronize(stream), "wait for the inputs");
 }
 
 }  // namespace
@@ -53,8 +124,9 @@ void require_no_capture(cudaStream_t stream) {
 ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx_gemm_progress progress,
                   void* context) {
   const setting& where = ranked.where();
-  require_no_capture(arguments.stream);
+  const relaxed_capture_mode beside_captures;
   check_arguments(where, arguments);
+  wait_for_inputs(arguments.stream);
   if (is_empty(where.task.d.view)) return ranked;
 
   // With these pointers an algorithm may need more than it was planned with, or than the user's workspace has.
@@ -72,16 +144,14 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
     fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "with these pointers no algorithm fits a workspace of ", limit, " bytes");
   }
 
-  const rehearsal stage(where.task, *where.device, arguments);
-  const device_memory scratch = allocate(workspace_bytes);
-  require(cudaStreamSynchronize(arguments.stream), "wait for the inputs");
+  const queueing_stopwatch watch;
+  private_pool memory(where.device->ordinal, watch.stream());
+  const std::vector<mathdx_gemm_arguments> sets = rehearsal_sets(where, arguments, workspace_bytes, memory);
   std::vector<stopwatch::contestant> runs;
   runs.reserve(entrants.size());
   for (const algorithm* each : entrants) {
     runs.emplace_back([&, each](int set, cudaStream_t stream) {
-      mathdx_gemm_arguments own = stage.sets()[set];
-      own.workspace = scratch.get();
-      own.workspace_bytes = workspace_bytes;
+      mathdx_gemm_arguments own = sets[set];
       own.stream = stream;
       execute(*each, own);
     });
@@ -90,7 +160,7 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
     if (progress != nullptr && progress(done, total, context) != 0)
       fail(MATHDX_GEMM_CANCELLED, "autotuning was cancelled");
   };
-  const std::vector<double> seconds = stopwatch(static_cast<int>(stage.sets().size())).time(runs, report);
+  const std::vector<double> seconds = watch.time(runs, static_cast<int>(sets.size()), report);
   for (std::size_t i = 0; i < entrants.size(); ++i) entrants[i]->measured_seconds = seconds[i];
 
   std::ranges::sort(ranked.algorithms, {},

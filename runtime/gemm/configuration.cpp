@@ -6,6 +6,7 @@
 
 #include "estimate.hpp"
 #include "execute.hpp"
+#include "tuning_line.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -14,7 +15,10 @@ enum reduction : std::uint8_t { no_reduction, every_tile, last_wave };
 constexpr const char* reduction_names[] = {"none", "every_tile", "last_wave"};
 constexpr const char* instruction_names[] = {"fma", "mma", "wgmma"};
 
-int max_cluster_size(const method& how) { return how.planned().detail.tma ? 4 : 1; }
+constexpr int most_splits = 64;
+constexpr int largest_cluster = 4;
+
+int max_cluster_size(const method& how) { return how.planned().detail.tma ? largest_cluster : 1; }
 
 struct kernel_attributes {
   attribute id, tile, stages, inner_shape, custom_option;
@@ -57,16 +61,43 @@ algorithm with_kernel_for(const algorithm& chosen, const attribute& changed) {
   return *best;
 }
 
-mn<int> checked_cluster(const method& how, const attribute& shape) {
+mn<int> checked_cluster(const attribute& shape, int most_blocks) {
   const integers& extents = shape.list;
   const auto is_extent = [](std::int64_t extent) { return extent == 1 || extent == 2 || extent == 4; };
-  if (extents.size() == 2 && std::ranges::all_of(extents, is_extent) &&
-      extents[0] * extents[1] <= max_cluster_size(how)) {
+  if (extents.size() == 2 && std::ranges::all_of(extents, is_extent) && extents[0] * extents[1] <= most_blocks) {
     return {static_cast<int>(extents[0]), static_cast<int>(extents[1])};
   }
   refuse("cluster_shape is ", shape.to_word(), ", but must be ",
-         max_cluster_size(how) == 1 ? "1x1 on this GPU" : "one of 1x1, 2x1, 1x2, 2x2, 4x1, 1x4");
+         most_blocks == 1 ? "1x1 on this GPU" : "one of 1x1, 2x1, 1x2, 2x2, 4x1, 1x4");
 }
+
+void check_scheme(const attribute& scheme, std::int64_t splits) {
+  if ((scheme.integer == no_reduction) == (splits == 1)) return;
+  refuse("reduction_scheme is ", scheme.to_word(), " and split_k is ", splits,
+         ", but none goes with 1 and only with 1; set split_k first");
+}
+
+// Sets the attribute that "name=value" names.
+attribute& set_by_word(const std::vector<attribute*>& all, std::string_view word) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string_view::npos) refuse("'", word, "' is not name=value");
+  attribute& changed = find_attribute(all, word.substr(0, equals), "a configuration");
+  changed.set_word(word.substr(equals + 1));
+  return changed;
+}
+
+// What may be set, within the limits that hold for every problem.
+struct configuration {
+  attribute id = text_attribute("id", {});
+  attribute tile = list_attribute("tile", {}, 1);
+  attribute stages = integer_attribute("stages", 0);
+  attribute inner_shape = list_attribute("inner_shape", {}, 1);
+  attribute custom_option = integer_attribute("custom_option", 0, 0, 1);
+  attribute split_k = integer_attribute("split_k", 1, 1, most_splits);
+  attribute reduction_scheme = choice_attribute("reduction_scheme", reduction_names);
+  attribute cta_swizzling = integer_attribute("cta_swizzling", 0, 0, INT_MAX);
+  attribute cluster_shape = list_attribute("cluster_shape", {}, 1);
+};
 
 algorithm with_value(algorithm chosen, const attribute& changed) {
   pipeline_choices& choices = chosen.choices;
@@ -74,15 +105,12 @@ algorithm with_value(algorithm chosen, const attribute& changed) {
   if (same_name(changed.name, "split_k")) {
     choices.splits = static_cast<int>(changed.integer);
   } else if (same_name(changed.name, "reduction_scheme")) {
-    if ((changed.integer == no_reduction) != (choices.splits == 1)) {
-      refuse("reduction_scheme is ", changed.to_word(), " and split_k is ", choices.splits,
-             ", but none goes with 1 and only with 1; set split_k first");
-    }
+    check_scheme(changed, choices.splits);
     choices.splits_every_tile = changed.integer == every_tile;
   } else if (same_name(changed.name, "cta_swizzling")) {
     choices.band = static_cast<int>(changed.integer);
   } else {
-    choices.cluster = checked_cluster(*chosen.how, changed);
+    choices.cluster = checked_cluster(changed, max_cluster_size(*chosen.how));
   }
   return chosen;
 }
@@ -104,7 +132,7 @@ algorithm completed(algorithm chosen) {
 
 }  // namespace
 
-int max_splits(const problem& task, const method& how) { return clamped(k_steps(task, how), 1, 64); }
+int max_splits(const problem& task, const method& how) { return clamped(k_steps(task, how), 1, most_splits); }
 
 algorithm_attributes attributes_for(const algorithm& chosen) {
   const problem& task = chosen.where->task;
@@ -141,7 +169,7 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
       read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().instruction.family))),
       fact("swaps_operands", how.swaps),
       read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
-      fact("second_pass", how.second_pass),
+      fact("second_pass", how.second_pass != nullptr),
       fact("workspace_bytes", static_cast<std::int64_t>(chosen.workspace_bytes)),
       real_attribute("waves", static_cast<double>(fill.count) / fill.workers),
       real_attribute("estimated_seconds", chosen.estimated_seconds),
@@ -161,16 +189,23 @@ std::string configuration_text(const algorithm& chosen) {
   return joined(words, " ");
 }
 
-algorithm from_configuration_text(const std::shared_ptr<const setting>& where, const std::string& words) {
+void check_configuration_text(std::string_view text) {
+  if (text.empty()) refuse("it has no configuration");
+  configuration all;
+  for (const std::string_view word : words_of(text)) {
+    const attribute& changed = set_by_word(attributes_of(all), word);
+    if (&changed == &all.id && !is_kernel_id(changed.text)) refuse("this library has no kernel '", changed.text, "'");
+    if (&changed == &all.reduction_scheme) check_scheme(changed, all.split_k.integer);
+    if (&changed == &all.cluster_shape) checked_cluster(changed, largest_cluster);
+  }
+}
+
+algorithm from_configuration_text(const std::shared_ptr<const setting>& where, std::string_view text) {
+  check_configuration_text(text);
   algorithm chosen{where, where->methods.data()};
-  std::istringstream stream(words);
-  for (std::string word; stream >> word;) {
-    const std::size_t equals = word.find('=');
+  for (const std::string_view word : words_of(text)) {
     algorithm_attributes all = attributes_for(chosen);
-    attribute& changed = find_attribute(attributes_of(all), word.substr(0, equals), "an algorithm");
-    if (!changed.writable) refuse(changed.name, " cannot be set");
-    changed.set_word(word.substr(equals + 1));
-    chosen = with_value(chosen, changed);
+    chosen = with_value(chosen, set_by_word(attributes_of(all), word));
   }
   return completed(chosen);
 }

@@ -20,7 +20,9 @@ algorithm reconfigured(const algorithm& chosen, const attribute& changed);
 
 // "id=... split_k=...", as the tuning file holds it. Reading throws unless that serves the problem.
 std::string configuration_text(const algorithm& chosen);
-algorithm from_configuration_text(const std::shared_ptr<const setting>& where, const std::string& words);
+algorithm from_configuration_text(const std::shared_ptr<const setting>& where, std::string_view text);
+// Throws if it can serve no problem.
+void check_configuration_text(std::string_view text);
 
 int max_splits(const problem& task, const method& how);
 

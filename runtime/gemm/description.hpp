@@ -37,7 +37,7 @@ struct layout {
   attribute rows = integer_attribute("rows", 0);
   attribute cols = integer_attribute("cols", 0);
   attribute order = choice_attribute("order", order_names);
-  attribute ld = integer_attribute("ld", 0);
+  attribute ld = {.name = "ld", .may_be_packed = true};
   attribute batch_shape = list_attribute("batch_shape");
   attribute batch_strides = list_attribute("batch_strides");
 };

@@ -40,7 +40,14 @@ inline void require(cudaError_t error, const char* doing) { require(from_cuda(er
 template <class Range>
 std::string joined(const Range& items, const char* separator = ", ") {
   std::string all;
-  for (const auto& item : items) all += concat(all.empty() ? "" : separator, item);
+  for (const auto& item : items) {
+    if (!all.empty()) all += separator;
+    if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(item)>>) {
+      all += std::to_string(item);
+    } else {
+      all += item;
+    }
+  }
   return all;
 }
 

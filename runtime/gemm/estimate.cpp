@@ -127,7 +127,7 @@ class time_model {
     };
     const ab<bool> copied = repacks(task_, how_);
     return pass(copied.a, inputs_.a, value_bytes_) + pass(copied.b, inputs_.b, value_bytes_) +
-           pass(how_.second_pass, task_.d, planned_.detail.math.sum.bytes());
+           pass(how_.second_pass != nullptr, task_.d, planned_.detail.math.sum.bytes());
   }
 
   const problem& task_;

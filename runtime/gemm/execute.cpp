@@ -8,18 +8,22 @@
 namespace mathdx::detail::gemm {
 namespace {
 
+// The scales of what is not read are dropped, since zero times theirs may be NaN.
 epilogue epilogue_of(const problem& task, const mathdx_gemm_arguments& arguments) {
-  epilogue steps{.axis = task.axis,
+  epilogue steps{.reads_c = reads_c(task, arguments),
+                 .axis = task.axis,
                  .function = task.function,
-                 .alpha = read_factor(arguments.alpha, task.scale, {1}),
+                 .alpha = {},
                  .beta = read_factor(arguments.beta, task.scale, {}),
                  .bias = arguments.bias,
-                 .a_scale = arguments.a_scale,
-                 .b_scale = arguments.b_scale,
-                 .c_scale = arguments.c_scale,
                  .d_scale = arguments.d_scale,
                  .c = placed(task.c, arguments.c)};
-  steps.reads_c = steps.beta != factor{};
+  if (reads_inputs(task, arguments)) {
+    steps.alpha = read_factor(arguments.alpha, task.scale, {1});
+    steps.a_scale = arguments.a_scale;
+    steps.b_scale = arguments.b_scale;
+  }
+  if (steps.reads_c) steps.c_scale = arguments.c_scale;
   steps.is_plain = steps.alpha == factor{1} && !steps.reads_c && steps.axis == bias_axis::none &&
                    steps.function == activation::none && steps.a_scale == nullptr && steps.b_scale == nullptr &&
                    steps.d_scale == nullptr;
@@ -46,7 +50,7 @@ void swap_operands(pipeline_state& product, epilogue& steps, ab<bool>& conjugate
   steps.axis = steps.axis == bias_axis::per_row ? bias_axis::per_column : bias_axis::per_row;
 }
 
-status launch_finish(finish_job job, format scale, cudaStream_t stream) {
+status launch_finish(finish_job job, const void* kernel, cudaStream_t stream) {
   constexpr int max_grid_yz = 65535;
   const matrix_view<char>& d = job.d.view;
   void* addresses[] = {&job};
@@ -55,8 +59,8 @@ status launch_finish(finish_job job, format scale, cudaStream_t stream) {
       const dim3 grid(ceil_div(line_length(d), finish_threads * finish_run),
                       lesser<long long>(line_count(d) - job.first_line, max_grid_yz),
                       lesser<long long>(d.batch_count - job.first_batch, max_grid_yz));
-      MATHDX_TRY(from_cuda(cudaLaunchKernel(find_finish(scale), grid, finish_threads, addresses, 0, stream),
-                           "launch the second pass"));
+      MATHDX_TRY(
+          from_cuda(cudaLaunchKernel(kernel, grid, finish_threads, addresses, 0, stream), "launch the second pass"));
     }
   }
   return {};
@@ -68,26 +72,26 @@ status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_argu
   if (is_empty(task.d.view)) return {};
   finish_job finish{epilogue_of(task, arguments), task.bias_type.part};
   finish.d = placed(task.d, arguments.d);
-  const format sum = sum_format(how.described());
-  if (how.second_pass) MATHDX_TRY(take_sums(task.d, sum, memory, finish.sums));
+  const bool is_fused = how.second_pass == nullptr;
+  if (!is_fused) MATHDX_TRY(take_sums(task.d, sum_format(how.described()), memory, finish.sums));
 
   // The types of a pipeline do not change its bytes.
   device_pipeline<float> pipeline{};
   pipeline_state& product = pipeline.state;
   product.inputs[0].given = placed(task.a, arguments.a);
   product.inputs[1].given = placed(task.b, arguments.b);
-  product.c = how.second_pass ? finish.sums : finish.d;
+  product.c = is_fused ? finish.d : finish.sums;
   product.has_c = true;
   if (finish.steps.alpha == factor{}) product.inputs[0].given.view.cols = product.inputs[1].given.view.rows = 0;
 
-  epilogue steps = how.second_pass ? epilogue{} : finish.steps;
+  epilogue steps = is_fused ? finish.steps : epilogue{};
   pipeline_choices choices = chosen.choices;
   if (product.inputs[0].given.view.cols > 0) choices.repacks = task.conjugate;
   if (how.swaps) swap_operands(product, steps, choices.repacks);
   void* addresses[] = {&pipeline, &steps};
   MATHDX_TRY(launch_as_chosen(how.facts(), addresses, {.pipeline = &product, .repack = how.repack}, choices, memory));
-  if (!how.second_pass || memory.counts_only()) return {};
-  return launch_finish(finish, sum.part == i32 ? task.scale : sum, memory.stream());
+  if (is_fused || memory.counts_only()) return {};
+  return launch_finish(finish, how.second_pass, memory.stream());
 }
 
 }  // namespace

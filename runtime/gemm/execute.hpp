@@ -17,6 +17,10 @@ void execute(const algorithm& chosen, const mathdx_gemm_arguments& arguments);
 std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments);
 std::size_t count_workspace(const algorithm& chosen);
 
+// Whether the product needs A and B, and whether it needs C.
+bool reads_inputs(const problem& task, const mathdx_gemm_arguments& arguments);
+bool reads_c(const problem& task, const mathdx_gemm_arguments& arguments);
+
 // Widens alpha or beta.
 factor read_factor(const void* value, format scale, factor if_null);
 

@@ -6,6 +6,7 @@
 
 #include "autotune.hpp"
 #include "execute.hpp"
+#include "lifetime.hpp"
 #include "objects.hpp"
 #include "tuning.hpp"
 
@@ -20,11 +21,16 @@ mathdx_gemm_status report(mathdx_gemm_status code, std::string_view message) noe
   return code;
 }
 
+// The body may return a message for its success.
 template <class Body>
 mathdx_gemm_status guarded(Body body) noexcept {
   try {
-    body();
-    return report(MATHDX_GEMM_OK, "");
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return report(MATHDX_GEMM_OK, "");
+    } else {
+      return report(MATHDX_GEMM_OK, body());
+    }
   } catch (const gemm_error& error) {
     return report(error.status(), error.what());
   } catch (const std::bad_alloc&) {
@@ -81,6 +87,34 @@ void check_and_execute(const algorithm& chosen, const mathdx_gemm_arguments& arg
   execute(chosen, arguments);
 }
 
+// Each function that takes a stream has a twin for callers whose null stream is their thread's.
+cudaStream_t stream_or(cudaStream_t given, cudaStream_t if_null) { return given != nullptr ? given : if_null; }
+
+mathdx_gemm_arguments with_stream_or(const mathdx_gemm_arguments* given, cudaStream_t if_null) {
+  mathdx_gemm_arguments arguments = read_arguments(given);
+  arguments.stream = stream_or(arguments.stream, if_null);
+  return arguments;
+}
+
+mathdx_gemm_status execute_object(mathdx_gemm_object handle, const mathdx_gemm_arguments* arguments,
+                                  cudaStream_t if_null) {
+  return guarded([&] {
+    const auto found = find_object(handle, "the plan");
+    const auto* const ranked = std::get_if<ranking>(found.get());
+    const auto* const chosen = ranked != nullptr ? ranked->algorithms.data() : std::get_if<algorithm>(found.get());
+    if (chosen == nullptr) refuse(kind_of_object(found->index()), " cannot run; a plan or an algorithm can");
+    check_and_execute(*chosen, with_stream_or(arguments, if_null));
+  });
+}
+
+mathdx_gemm_status autotune_plan(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                 mathdx_gemm_progress progress, void* context, cudaStream_t if_null) {
+  return guarded([&] {
+    const auto ranked = find_as<ranking>(plan, "the plan");
+    replace_object(plan, autotuned(*ranked, with_stream_or(arguments, if_null), progress, context));
+  });
+}
+
 // The arguments of mathdx_gemm that choose the algorithm, and the device.
 using call_shape = std::array<std::int64_t, 13>;
 
@@ -102,15 +136,15 @@ algorithm plan_call(const call_shape& shape) {
 algorithm algorithm_for_call(const call_shape& shape) {
   constexpr std::size_t most_shapes = 1024;
   static std::mutex mutex;
-  static auto* const known = new std::map<call_shape, algorithm>;
+  static auto& known = until_unload(new std::map<call_shape, algorithm>);
   static std::uint64_t generation = 0;
   const std::scoped_lock lock(mutex);
-  if (const std::uint64_t now = tuning_generation(); now != generation || known->size() > most_shapes) {
-    known->clear();
+  if (const std::uint64_t now = tuning_generation(); now != generation || known.size() > most_shapes) {
+    known.clear();
     generation = now;
   }
-  const auto found = known->find(shape);
-  return found != known->end() ? found->second : known->emplace(shape, plan_call(shape)).first->second;
+  const auto found = known.find(shape);
+  return found != known.end() ? found->second : known.emplace(shape, plan_call(shape)).first->second;
 }
 
 }  // namespace
@@ -139,6 +173,15 @@ mathdx_gemm_status mathdx_gemm(mathdx_gemm_order order, mathdx_gemm_op op_a, mat
   });
 }
 
+mathdx_gemm_status mathdx_gemm_per_thread(mathdx_gemm_order order, mathdx_gemm_op op_a, mathdx_gemm_op op_b, int64_t m,
+                                          int64_t n, int64_t k, const void* alpha, const void* a,
+                                          mathdx_gemm_type a_type, int64_t lda, const void* b, mathdx_gemm_type b_type,
+                                          int64_t ldb, const void* beta, void* c, mathdx_gemm_type c_type, int64_t ldc,
+                                          CUstream_st* stream) {
+  return mathdx_gemm(order, op_a, op_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc,
+                     gemm::stream_or(stream, cudaStreamPerThread));
+}
+
 mathdx_gemm_status mathdx_gemm_create_operation(mathdx_gemm_operation* operation) {
   return gemm::deliver(operation, [] { return gemm::add_object(gemm::operation{}); });
 }
@@ -151,6 +194,14 @@ mathdx_gemm_status mathdx_gemm_create_layout(mathdx_gemm_type type, int64_t rows
                                              int64_t ld, mathdx_gemm_layout* layout) {
   return gemm::deliver(layout, [&] { return gemm::add_object(gemm::make_layout(type, rows, cols, order, ld)); });
 }
+
+// Programs that were linked with version 1.0 pass 0 for an ld that their source leaves out.
+extern "C" [[gnu::visibility("default")]] mathdx_gemm_status create_layout_1_0(mathdx_gemm_type type, int64_t rows,
+                                                                               int64_t cols, mathdx_gemm_order order,
+                                                                               int64_t ld, mathdx_gemm_layout* layout) {
+  return mathdx_gemm_create_layout(type, rows, cols, order, ld != 0 ? ld : MATHDX_GEMM_PACKED, layout);
+}
+asm(".symver create_layout_1_0, mathdx_gemm_create_layout@MATHDX_GEMM_1.0");
 
 mathdx_gemm_status mathdx_gemm_create_plan(mathdx_gemm_operation operation, mathdx_gemm_layout a, mathdx_gemm_layout b,
                                            mathdx_gemm_layout c, mathdx_gemm_layout d,
@@ -239,31 +290,35 @@ mathdx_gemm_status mathdx_gemm_get_text(mathdx_gemm_object object, const char* n
 }
 
 mathdx_gemm_status mathdx_gemm_execute(mathdx_gemm_object plan_or_algorithm, const mathdx_gemm_arguments* arguments) {
-  return gemm::guarded([&] {
-    const auto found = gemm::find_object(plan_or_algorithm, "the plan");
-    const auto* const ranked = std::get_if<gemm::ranking>(found.get());
-    const auto* const chosen =
-        ranked != nullptr ? ranked->algorithms.data() : std::get_if<gemm::algorithm>(found.get());
-    if (chosen == nullptr)
-      gemm::refuse(gemm::kind_of_object(found->index()), " cannot run; a plan or an algorithm can");
-    gemm::check_and_execute(*chosen, gemm::read_arguments(arguments));
-  });
+  return gemm::execute_object(plan_or_algorithm, arguments, nullptr);
+}
+
+mathdx_gemm_status mathdx_gemm_execute_per_thread(mathdx_gemm_object plan_or_algorithm,
+                                                  const mathdx_gemm_arguments* arguments) {
+  return gemm::execute_object(plan_or_algorithm, arguments, cudaStreamPerThread);
 }
 
 mathdx_gemm_status mathdx_gemm_autotune(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
                                         mathdx_gemm_progress progress, void* context) {
-  return gemm::guarded([&] {
-    const auto ranked = gemm::find_as<gemm::ranking>(plan, "the plan");
-    gemm::replace_object(plan, gemm::autotuned(*ranked, gemm::read_arguments(arguments), progress, context));
-  });
+  return gemm::autotune_plan(plan, arguments, progress, context, nullptr);
+}
+
+mathdx_gemm_status mathdx_gemm_autotune_per_thread(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                                   mathdx_gemm_progress progress, void* context) {
+  return gemm::autotune_plan(plan, arguments, progress, context, cudaStreamPerThread);
 }
 
 mathdx_gemm_status mathdx_gemm_save_tuning(const char* path) {
-  return gemm::guarded([&] { gemm::save_tuning(gemm::non_null(path, "the path")); });
+  return gemm::guarded([&] { return gemm::save_tuning(gemm::non_null(path, "the path")); });
 }
 
 mathdx_gemm_status mathdx_gemm_load_tuning(const char* path) {
-  return gemm::guarded([&] { gemm::load_tuning(gemm::non_null(path, "the path")); });
+  return gemm::guarded([&] { return gemm::load_tuning(gemm::non_null(path, "the path")); });
+}
+
+mathdx_gemm_status mathdx_gemm_check_tuning(const char* path, mathdx_gemm_unused_line report, void* context) {
+  return gemm::guarded(
+      [&] { gemm::check_tuning(gemm::non_null(path, "the path"), gemm::non_null(report, "the function"), context); });
 }
 
 mathdx_gemm_status mathdx_gemm_clear_tuning() { return gemm::guarded(gemm::clear_tuning); }

@@ -1,10 +1,13 @@
 #include "method.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "../host/operands.hpp"
 #include "kernels/catalogue.hpp"
+#include "lifetime.hpp"
+#include "tuning_line.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -13,21 +16,28 @@ gpu describe_gpu(int ordinal) {
   cudaDeviceProp properties{};
   require(cudaGetDeviceProperties(&properties, ordinal), "describe the device");
   const int capability = 10 * properties.major + properties.minor;
-  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize,
-          concat(properties.name, ", sm_", capability, ", ", properties.multiProcessorCount, " multiprocessors")};
+  const std::string key =
+      concat(properties.name, ", sm_", capability, ", ", properties.multiProcessorCount, " multiprocessors");
+  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize, joined(words_of(key), " ")};
 }
 
-// The driver compiles the PTX for sm_80 on GPUs after sm_90. The lists are never destroyed, so that calls at exit work.
-const kernel_list& kernels_for(const gpu& device) {
-  const auto collect = [](auto... add) {
-    auto* const list = new kernel_list;
-    (add(*list), ...);
+template <auto... Add>
+const kernel_list& collected() {
+  static const kernel_list& all = []() -> const kernel_list& {
+    kernel_list& list = until_unload(new kernel_list);
+    (Add(list), ...);
     return list;
-  };
-  static const kernel_list* const hopper = collect(add_sm90_bf16, add_sm90_f16, add_sm90_others);
-  static const kernel_list* const others = collect(add_sm80);
+  }();
+  return all;
+}
+
+const kernel_list& sm90_kernels() { return collected<add_sm90_bf16, add_sm90_f16, add_sm90_others>(); }
+const kernel_list& sm80_kernels() { return collected<add_sm80>(); }
+
+// The driver compiles the PTX for sm_80 on GPUs after sm_90.
+const kernel_list& kernels_for(const gpu& device) {
   if (device.capability < 80) fail(MATHDX_GEMM_NOT_SUPPORTED, "the GPU (", device.key, ") is older than sm_80");
-  return device.capability == 90 ? *hopper : *others;
+  return device.capability == 90 ? sm90_kernels() : sm80_kernels();
 }
 
 // Whether a kernel's precision gives the products that the compute type asks for.
@@ -60,14 +70,19 @@ ab<bool> conjugates(const problem& task, const method& how) {
 bool fit_to(const problem& task, method& how) {
   const descriptor& d = how.described();
   how.swaps = d.arrangement.c != task.d.view.arrangement;
-  how.second_pass = !fuses_epilogue(task, d);
-  if (how.second_pass && format_of(d, operand::c) != sum_format(d)) return false;
+  const bool is_fused = fuses_epilogue(task, d);
+  if (!is_fused && format_of(d, operand::c) != sum_format(d)) return false;
   if (d.fast_accumulation.value && !task.fast_accumulation) return false;
   const auto [a, b] = planned_inputs(task, how);
   const ab<format> staged{format_of(d, operand::a), format_of(d, operand::b)};
   if (!multiplies_as_asked(task, a.kind, staged.a) || !multiplies_as_asked(task, b.kind, staged.b)) return false;
   how.repack = {find_repack(a.kind, staged.a, conjugates(task, how).a),
                 find_repack(b.kind, staged.b, conjugates(task, how).b)};
+  const format bias = task.axis != bias_axis::none ? task.bias_type : task.d.kind;
+  if (!is_fused) how.second_pass = find_finish(sum_format(d), task.scale, {task.c.kind, task.d.kind, bias});
+  if (how.repack.a == nullptr || how.repack.b == nullptr || (!is_fused && how.second_pass == nullptr)) {
+    fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a pass that ", how.id(), " needs for ", key_of(task));
+  }
   return true;
 }
 
@@ -75,10 +90,10 @@ bool fit_to(const problem& task, method& how) {
 
 const gpu& gpu_at(int ordinal) {
   static std::mutex mutex;
-  static auto* const known = new std::map<int, gpu>;
+  static auto& known = until_unload(new std::map<int, gpu>);
   const std::scoped_lock lock(mutex);
-  const auto found = known->find(ordinal);
-  return found != known->end() ? found->second : known->emplace(ordinal, describe_gpu(ordinal)).first->second;
+  const auto found = known.find(ordinal);
+  return found != known.end() ? found->second : known.emplace(ordinal, describe_gpu(ordinal)).first->second;
 }
 
 const gpu& current_gpu() {
@@ -102,11 +117,23 @@ std::string method::id() const {
                 d.schedule.value == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
 }
 
+bool is_kernel_id(std::string_view id) {
+  static const auto& all = []() -> const std::vector<std::string>& {
+    auto& ids = until_unload(new std::vector<std::string>);
+    for (const kernel_list* list : {&sm90_kernels(), &sm80_kernels()}) {
+      for (const kernel_description& kernel : *list) ids.push_back(method{&kernel}.id());
+    }
+    return ids;
+  }();
+  return std::ranges::any_of(all, [&](const std::string& each) { return same_name(each, id); });
+}
+
 std::shared_ptr<const setting> make_setting(const problem& task) {
   setting made{task, &current_gpu(), {}};
   for (const kernel_description& kernel : kernels_for(*made.device)) {
     if (method how{&kernel}; fit_to(task, how)) made.methods.push_back(how);
   }
+  if (made.methods.empty()) fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a kernel for ", key_of(task));
   return std::make_shared<const setting>(std::move(made));
 }
 

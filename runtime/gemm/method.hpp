@@ -20,15 +20,18 @@ const gpu& current_gpu();
 // One kernel of the catalogue, and what has to happen around it.
 struct method {
   const kernel_description* kernel = nullptr;
-  bool swaps = false;        // it computes D's transpose, from B's times A's
-  bool second_pass = false;  // it stores plain sums in the workspace, which another kernel turns into D
-  ab<const void*> repack{};  // for the kernel's own A and B
+  bool swaps = false;                 // it computes D's transpose, from B's times A's
+  const void* second_pass = nullptr;  // if it stores plain sums in the workspace, the kernel that turns them into D
+  ab<const void*> repack{};           // for the kernel's own A and B
 
   const descriptor& described() const { return kernel->products[0]; }
   const kernel_facts& facts() const;
   const plan& planned() const { return facts().products[0].planned; }
   std::string id() const;
 };
+
+// On any GPU.
+bool is_kernel_id(std::string_view id);
 
 // A problem on a device. Its plan and all its algorithms share it.
 struct setting {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "configuration.hpp"
+#include "lifetime.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -23,10 +24,9 @@ struct registry {
   }
 };
 
-// Never destroyed, so that objects with static storage can be.
 registry& live() {
-  static auto* const all = new registry;
-  return *all;
+  static auto& all = until_unload(new registry);
+  return all;
 }
 
 // Calls use(attributes), which may change them in a description.

@@ -87,6 +87,16 @@ raw_matrix after_op(const raw_matrix& matrix, const attribute& op) {
   return (op.integer & MATHDX_GEMM_TRANSPOSE) != 0 ? transposed(matrix) : matrix;
 }
 
+// In cuBLASLt an ld of 0 repeats one row or column. D cannot do that, so a caller who gives it 0 too means packed.
+void require_clear_ld(const layout& given, const char* name, const layout& d) {
+  const auto is_zero = [](const layout& of) { return of.ld.integer == 0 && !of.ld.is_packed; };
+  const matrix_view<char> m = one_matrix(given, name).view;
+  if (!is_zero(given) || is_zero(d) || line_count(m) <= 1 || line_length(m) == 0) return;
+  refuse("the ld of ", name, " is 0, which could mean packed, or as in cuBLASLt one ",
+         m.arrangement == row_major ? "row" : "column", " for all; set ld to ", m.ld,
+         " or MATHDX_GEMM_PACKED, or to add a vector, set the operation's bias");
+}
+
 void check_shapes(const problem& task) {
   const auto size = [](const raw_matrix& of) { return concat(of.view.rows, " x ", of.view.cols); };
   const matrix_view<char>& d = task.d.view;
@@ -131,6 +141,9 @@ problem make_problem(const operation& op, const layout& a, const layout& b, cons
   task.d = axes.collapse(d, "D");
   task.c = axes.collapse(c, "C");
   check_shapes(task);
+  require_clear_ld(a, "A", d);
+  require_clear_ld(b, "B", d);
+  require_clear_ld(c, "C", d);
   task.conjugate = {task.a.kind.complex && (op.op_a.integer & MATHDX_GEMM_CONJUGATE) != 0,
                     task.b.kind.complex && (op.op_b.integer & MATHDX_GEMM_CONJUGATE) != 0};
   task.axis = static_cast<bias_axis>(op.bias.integer);

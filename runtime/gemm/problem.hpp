@@ -1,6 +1,8 @@
 // A description, checked and brought into one form: transposes are folded into the views, and batches have one axis.
 #pragma once
 
+#include <optional>
+
 #include "description.hpp"
 #include "kernels/epilogue.hpp"
 
@@ -11,6 +13,7 @@ struct problem {
   ab<bool> conjugate;
   compute computes = compute::f32;
   format scale;
+  std::optional<format> rival_scale;  // cuBLASLt's, where that differs and the user has named none
   bias_axis axis = bias_axis::none;
   format bias_type;
   activation function = activation::none;

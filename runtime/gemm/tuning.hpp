@@ -11,8 +11,10 @@ void remember_tuning(const setting& where, const std::string& configuration);
 // Changes whenever the choices do.
 std::uint64_t tuning_generation();
 
-void save_tuning(const std::string& path);
-void load_tuning(const std::string& path);
+// Each returns what the user should know of the file's lines, or nothing.
+std::string save_tuning(const std::string& path);
+std::string load_tuning(const std::string& path);
+void check_tuning(const std::string& path, mathdx_gemm_unused_line report, void* context);
 void clear_tuning();
 
 }  // namespace mathdx::detail::gemm

@@ -1,148 +1,140 @@
 #include "tuning_file.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <boost/crc.hpp>
-#include <cstdio>
-#include <random>
-#include <system_error>
+#include <fstream>
 
 #include "error.hpp"
+#include "replaced_file.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
 
-constexpr std::string_view file_signature = "mathdx-gemm-tuning ";
+constexpr std::string_view file_signature = "mathdx-gemm-tuning";
 constexpr std::string_view file_version = "1";
-constexpr off_t largest_file = off_t{256} << 20;
+constexpr std::size_t most_file_bytes = 16 << 20;
+constexpr std::size_t most_file_lines = 100'000;
+constexpr std::size_t beginning_bytes = 4096;
 
-[[noreturn]] void fail_to(const char* doing, const std::string& path) {
-  fail(MATHDX_GEMM_BAD_FILE, "cannot ", doing, " ", path, ": ", std::generic_category().message(errno));
+instant instant_of(const timespec& time) { return std::chrono::seconds(time.tv_sec) + instant(time.tv_nsec); }
+
+void require_within_limits(const std::string& path, const char* verb, std::size_t bytes, std::size_t lines) {
+  if (bytes <= most_file_bytes && lines <= most_file_lines) return;
+  fail(MATHDX_GEMM_BAD_FILE, path, verb, " too large: a tuning file may have ", most_file_bytes >> 20, " MiB and ",
+       most_file_lines, " lines");
 }
 
-class open_file {
- public:
-  open_file(const std::string& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  open_file(const open_file&) = delete;
-  open_file& operator=(const open_file&) = delete;
-  ~open_file() {
-    if (is_open()) close(number_);
+// Removes it from the text, with its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+bool is_number(std::string_view word) { return word.find_first_not_of("0123456789") == std::string_view::npos; }
+
+// A save writes these anew, wherever an edit has left them. No line's use depends on the checksum.
+bool is_version_or_checksum(std::string_view line) {
+  const auto words = words_of(line.substr(0, beginning_bytes));
+  return words.size() == 2 && line.size() < beginning_bytes &&
+         ((words[0] == file_signature && words[1] == file_version) || (words[0] == "crc32" && is_number(words[1])));
+}
+
+// An empty file passes.
+void require_own_format(std::string_view beginning, const std::string& path) {
+  std::vector<std::string_view> words;
+  for (auto rest = without_byte_order_mark(beginning); words.empty() && !rest.empty();)
+    words = words_of(take_line(rest));
+  if (words.empty() && beginning.size() < beginning_bytes) return;
+  if (words.size() != 2 || words[0] != file_signature || !is_number(words[1])) {
+    fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file: its first line is not '", file_signature, " ", file_version,
+         "' in UTF-8");
   }
+  if (words[1] == file_version) return;
+  fail(MATHDX_GEMM_BAD_FILE, path, " is a tuning file of version ", words[1], ", but this library has ", file_version);
+}
 
-  bool is_open() const { return number_ >= 0; }
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
-// Without a byte-order mark, carriage returns or empty lines.
-std::vector<std::string> read_lines(const std::string& path) {
-  // Opening a pipe would otherwise wait for a writer.
-  const open_file file(path, O_RDONLY | O_NONBLOCK);
+std::string read_text(const std::string& path, instant& changed) {
   struct stat facts{};
-  if (!file.is_open() || fstat(file.number(), &facts) != 0) fail_to("read", path);
-  if (!S_ISREG(facts.st_mode) || facts.st_size > largest_file) fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file");
-  std::string text(facts.st_size, '\0');
-  const ssize_t count = read(file.number(), text.data(), text.size());
-  if (count < 0) fail_to("read", path);
-  text.resize(count);
-
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::istringstream stream(text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text);
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(stream, line);) {
-    if (line.ends_with('\r')) line.pop_back();
-    if (!line.empty()) lines.push_back(line);
+  if (stat(path.c_str(), &facts) != 0) fail_to("read", path);
+  if (!S_ISREG(facts.st_mode)) fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file: it is not a regular file");
+  changed = instant_of(facts.st_ctim);
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail_to("read", path);
+  std::string text;
+  for (char block[beginning_bytes]; file;) {
+    file.read(block, sizeof(block));
+    if (file.bad()) fail_to("read", path);
+    if (text.empty()) require_own_format({block, static_cast<std::size_t>(file.gcount())}, path);
+    text.append(block, file.gcount());
+    require_within_limits(path, " is", std::max<std::size_t>(text.size(), facts.st_size), 0);
   }
-  return lines;
+  return text;
 }
 
-void require_own_format(const std::vector<std::string>& lines, const std::string& path) {
-  if (lines.empty() || !lines[0].starts_with(file_signature)) {
-    fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file: it does not begin with '", file_signature, file_version, "'");
+void find_places(tuning_file& file) {
+  for (std::size_t place = 0; place < file.lines.size(); ++place) {
+    const tuning_line& line = file.lines[place];
+    if (!line.key) continue;
+    const auto [known, is_first] = file.places.emplace(*line.key, place);
+    tuning_line& earlier = file.lines[known->second];
+    if (is_first || (earlier.fault.empty() && !line.fault.empty())) continue;
+    if (earlier.fault.empty()) earlier.fault = concat("line ", place + 1, " is for the same GPU and problem");
+    known->second = place;
   }
-  const std::string version = lines[0].substr(file_signature.size(), 16);
-  if (version == file_version) return;
-  fail(MATHDX_GEMM_BAD_FILE, path, " is a tuning file of version ", version, ", but this library has ", file_version);
-}
-
-std::string checksum_line(const std::string& text) {
-  boost::crc_32_type sum;
-  sum.process_bytes(text.data(), text.size());
-  return concat("crc32 ", sum.checksum());
-}
-
-// Adds nothing unless the whole file is sound.
-bool parse_choices(const std::vector<std::string>& lines, tuning_table& choices) {
-  tuning_table parsed;
-  std::string text = lines[0] + "\n";
-  for (std::size_t i = 1; i + 1 < lines.size(); ++i) {
-    const std::string& line = lines[i];
-    const std::size_t first = line.find('\t');
-    const std::size_t last = line.rfind('\t');
-    if (first == last) return false;
-    parsed[{line.substr(0, first), line.substr(first + 1, last - first - 1)}] = line.substr(last + 1);
-    text += line + "\n";
-  }
-  if (lines.back() != checksum_line(text)) return false;
-  choices.merge(parsed);
-  return true;
-}
-
-// Readers see the old file or the new one, also after a crash.
-void replace_file(const std::string& path, std::string_view text, const struct stat* old) {
-  const std::string temporary = concat(path, ".", std::random_device{}(), ".tmp");
-  const open_file file(temporary, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file.is_open()) fail_to("write beside", path);
-  for (ssize_t written = 1; !text.empty() && written > 0;) {
-    written = write(file.number(), text.data(), text.size());
-    if (written > 0) text.remove_prefix(written);
-  }
-  if (old != nullptr) fchmod(file.number(), old->st_mode & ACCESSPERMS);
-  if (text.empty() && fsync(file.number()) == 0 && rename(temporary.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  unlink(temporary.c_str());
-  errno = cause;
-  fail_to("write", path);
-}
-
-// So that the file behind a link is replaced, not the link.
-std::string without_links(const std::string& path) {
-  const std::unique_ptr<char, decltype(&std::free)> resolved(realpath(path.c_str(), nullptr), std::free);
-  return resolved != nullptr ? resolved.get() : path;
 }
 
 }  // namespace
 
-tuning_table read_tuning_file(const std::string& path) {
-  const std::vector<std::string> lines = read_lines(path);
-  require_own_format(lines, path);
-  tuning_table choices;
-  if (!parse_choices(lines, choices)) {
-    fail(MATHDX_GEMM_BAD_FILE, path, " is damaged: its lines do not match its checksum; tune and save again");
-  }
-  return choices;
+instant file_clock_now() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return instant_of(now);
 }
 
-void add_to_tuning_file(const std::string& path, tuning_table choices) {
-  const std::string target = without_links(path);
-  // Savers take turns, so that none drops another's choices. The lock is on the folder, as the file is replaced.
-  const open_file folder(target.substr(0, target.rfind('/') + 1) + ".", O_RDONLY | O_DIRECTORY);
-  if (folder.is_open()) flock(folder.number(), LOCK_EX);
-
-  struct stat old{};
-  const bool exists = stat(target.c_str(), &old) == 0;
-  if (const auto lines = exists ? read_lines(target) : std::vector<std::string>{}; !lines.empty()) {
-    require_own_format(lines, path);
-    parse_choices(lines, choices);
+tuning_file read_tuning_file(const std::string& path) {
+  tuning_file file;
+  const std::string text = read_text(path, file.changed);
+  std::vector<std::string_view> lines;
+  for (auto rest = without_byte_order_mark(text); !rest.empty();) {
+    lines.push_back(take_line(rest));
+    require_within_limits(path, " is", 0, lines.size());
   }
-  std::string text = concat(file_signature, file_version, "\n");
-  for (const auto& [key, configuration] : choices) text += key.first + "\t" + key.second + "\t" + configuration + "\n";
-  replace_file(target, text + checksum_line(text) + "\n", exists ? &old : nullptr);
+  for (const std::string_view line : lines) {
+    file.lines.push_back(is_version_or_checksum(line) ? tuning_line{.text = {}, .frames_the_file = true}
+                                                      : parse_tuning_line(line));
+  }
+  find_places(file);
+  return file;
+}
+
+std::vector<tuning_line> update_tuning_file(const std::string& path, const tuning_edit& edit) {
+  const replaced_file target(path);
+  tuning_file file = target.exists() ? read_tuning_file(path) : tuning_file{};
+  edit(file, target.path());
+  std::erase_if(file.lines, [](const tuning_line& line) { return line.frames_the_file; });
+  file.lines.insert(file.lines.begin(), {concat(file_signature, " ", file_version)});
+
+  std::string text;
+  boost::crc_32_type sum;
+  for (const tuning_line& line : file.lines) {
+    const std::string ended = line.text + "\n";
+    if (!line.text.empty()) sum.process_bytes(ended.data(), ended.size());
+    text += ended;
+  }
+  text += concat("crc32 ", sum.checksum(), "\n");
+  require_within_limits(path, " would be", text.size(), file.lines.size() + 1);
+  target.replace(text);
+  return std::move(file.lines);
 }
 
 }  // namespace mathdx::detail::gemm

@@ -1,18 +1,33 @@
 // The tuning file: a line with the format's version, a line for each choice, and a line with their checksum.
 #pragma once
 
+#include <chrono>
+#include <filesystem>
+#include <functional>
 #include <map>
-#include <string>
-#include <utility>
+
+#include "tuning_line.hpp"
 
 namespace mathdx::detail::gemm {
 
-// From a GPU and a problem to a configuration.
-using tuning_table = std::map<std::pair<std::string, std::string>, std::string>;
+using instant = std::chrono::nanoseconds;
 
-tuning_table read_tuning_file(const std::string& path);
+// By the clock that stamps files.
+instant file_clock_now();
 
-// Keeps the file's other choices, unless it is damaged. Refuses a file of another kind or version.
-void add_to_tuning_file(const std::string& path, tuning_table choices);
+struct tuning_file {
+  instant changed{};                         // when it was last written or moved
+  std::vector<tuning_line> lines;            // from line 1 on
+  std::map<tuning_key, std::size_t> places;  // of each problem's last sound line, or else of its last one
+};
+
+// Refuses a file of another kind or version, or past the limits.
+tuning_file read_tuning_file(const std::string& path);
+
+// Takes the file, which has no lines if it is new, and its path with no links.
+using tuning_edit = std::function<void(tuning_file&, const std::filesystem::path&)>;
+
+// Replaces the file by the edited lines, and returns them. Savers take turns.
+std::vector<tuning_line> update_tuning_file(const std::string& path, const tuning_edit& edit);
 
 }  // namespace mathdx::detail::gemm

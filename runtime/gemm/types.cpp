@@ -54,6 +54,26 @@ format_list outputs_for(format input, format scale) {
   return {{i32}, {i8}, {f32}, {f16}, {bf16}};
 }
 
+// The types that a program written for cuBLASLt would pass. The defaults here are not guessed against them.
+format scale_in_cublaslt(const problem& task) {
+  if (task.computes == compute::f16 || task.computes == compute::f16_pedantic) return {f16, task.a.kind.complex};
+  return task.d.kind.part == i8 ? format{f32} : task.scale;
+}
+
+format bias_in_cublaslt(const problem& task) {
+  const precision output = task.d.kind.part;
+  if (output == i8 || task.c.kind.part == i8) return {f32};
+  if (is_fp8(output)) return {task.c.kind.part == f16 ? f16 : bf16};
+  return {is_fp8(task.a.kind.part) && output == f32 ? bf16 : output};
+}
+
+void require_exact_sums(const problem& task) {
+  constexpr long long longest_k = INT32_MAX / (128 * 128);
+  if (task.a.kind.part != i8 || task.a.view.cols <= longest_k) return;
+  fail(MATHDX_GEMM_NOT_SUPPORTED, "k is ", task.a.view.cols, ", but sums of more than ", longest_k,
+       " i8 products can overflow their 32 bits; multiply parts of k, and add them with beta");
+}
+
 void resolve_bias(const operation& op, problem& task, const std::string& condition) {
   const format output = task.d.kind;
   if ((task.axis != bias_axis::none || task.function != activation::none) &&
@@ -64,7 +84,11 @@ void resolve_bias(const operation& op, problem& task, const std::string& conditi
   task.bias_type = fused_bias(output);
   if (task.axis == bias_axis::none) return;
   if (!is_floating(output.part)) task.bias_type = {f32};
-  if (op.bias_type.integer == MATHDX_GEMM_DEFAULT) return;
+  if (op.bias_type.integer == MATHDX_GEMM_DEFAULT) {
+    if (task.bias_type == bias_in_cublaslt(task)) return;
+    refuse("the bias would be ", type_name(task.bias_type), " here, but ", type_name(bias_in_cublaslt(task)),
+           " in cuBLASLt; set the operation's bias_type to the type that it has");
+  }
   const format_list allowed = output.part == f64 ? format_list{output} : format_list{{f32}, {f16}, {bf16}};
   task.bias_type = require_among("bias_type", format_of_type(op.bias_type.integer), allowed, condition);
 }
@@ -98,6 +122,10 @@ void resolve_types(const operation& op, problem& task) {
   require_among("the type of D", task.d.kind, outputs, scaled);
   require_among("the type of C", task.c.kind, outputs, scaled);
   resolve_bias(op, task, condition);
+  require_exact_sums(task);
+  if (op.scale_type.integer == MATHDX_GEMM_DEFAULT && scale_in_cublaslt(task) != task.scale) {
+    task.rival_scale = scale_in_cublaslt(task);
+  }
 }
 
 }  // namespace mathdx::detail::gemm

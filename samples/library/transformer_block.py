@@ -51,7 +51,7 @@ class Library:
         for name, value in {"op_b": "transpose", "bias": "per_column", "activation": activation}.items():
             self.call("set_text", operation, name.encode(), value.encode())
         a, b, d = (
-            self.create("layout", TYPES[dtype], c_int64(rows), c_int64(cols), ROW_MAJOR, c_int64(0))
+            self.create("layout", TYPES[dtype], c_int64(rows), c_int64(cols), ROW_MAJOR, c_int64(cols))
             for rows, cols in [(m, k), (n, k), (m, n)]
         )
         plan = self.create("plan", operation, a, b, None, d, None)

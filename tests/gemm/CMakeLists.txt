@@ -1,10 +1,17 @@
 # Tests, samples and the benchmark of libmathdx-gemm. 
 
-add_executable(gemm-tests product_case.cpp interface_test.cpp product_test.cpp tuning_test.cpp)
-target_link_libraries(gemm-tests PRIVATE mathdx-gemm mathdx-headers test_support)
+add_executable(gemm-tests product_case.cpp per_thread_calls.cpp ambiguity_test.cpp cross_product_test.cpp extremes_test.cpp
+                          interface_test.cpp overlap_test.cpp product_test.cpp stream_test.cpp tuning_test.cpp)
+target_link_libraries(gemm-tests PRIVATE mathdx-gemm mathdx-headers test_support ${CMAKE_DL_LIBS})
 target_compile_options(gemm-tests PRIVATE -O0)
-set_target_properties(gemm-tests PROPERTIES UNITY_BUILD ON)
+set_target_properties(gemm-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(per_thread_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 mathdx_add_device_test(gemm-tests)
+
+add_executable(gemm-unload-test unload_test.cpp)
+target_link_libraries(gemm-unload-test PRIVATE mathdx-headers CUDA::cudart ${CMAKE_DL_LIBS})
+add_dependencies(gemm-unload-test mathdx-gemm)
+mathdx_add_device_test(gemm-unload-test ARCHITECTURES sm_90a ARGS $<TARGET_FILE:mathdx-gemm>)
 
 add_test(NAME gemm-command
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command.sh $<TARGET_FILE:mathdx-sim> $<TARGET_FILE:mathdx-gemm-command>

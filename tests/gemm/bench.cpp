@@ -87,7 +87,7 @@ std::vector<double> time_in_graphs(const std::vector<command::gemm::stopwatch::c
   constexpr std::size_t entries = 5;
   std::vector<command::gemm::stopwatch::contestant> field;
   for (std::size_t i = 0; i < entries; ++i) field.insert(field.end(), all.begin(), all.end());
-  const auto seconds = command::gemm::stopwatch(static_cast<int>(on.sets.size())).time(field, [](auto, auto) {});
+  const auto seconds = command::graph_stopwatch().time(field, static_cast<int>(on.sets.size()), [](auto, auto) {});
   std::vector<std::vector<double>> of_each(all.size());
   for (std::size_t i = 0; i < field.size(); ++i) of_each[i % all.size()].push_back(seconds[i]);
   std::vector<double> medians(all.size());

@@ -28,11 +28,18 @@ small=(16 16 64 bias=per_column max_algorithms=2 --tuning "$folder/choices")
 expect 0 'compute_type f32.rank.*cuBLASLt' "${small[@]}"
 expect 0 'from the tuning file' "${small[@]}" --no-times
 sed -i 's/split_k/splat_k/' "$folder/choices"
-expect 0 'is damaged.*using the default choice' "${small[@]}" --no-times
+printf '%s\n' one two three four five >>"$folder/choices"
+expect 0 "line 2 is not used: .*'splat_k'.*line 8 is not used" "${small[@]}"
+expect 0 'splat_k.*line 7 is not used.*from the tuning file' "${small[@]}" --no-times
+chmod a-w "$folder/choices"
+expect 1 'it is read-only' "${small[@]}"
+echo 'a shopping list' >"$folder/list"
+expect 1 '^mathdx-gemm: [^ ]* is no tuning file.*UTF-8$' 8 8 8 --tuning "$folder/list"
+[[ $(<"$folder/list") == 'a shopping list' ]]
 CUDA_VISIBLE_DEVICES='' expect 1 'no CUDA device' 8 8 8
 
 # The library exports the header's functions and nothing else, does without cuBLAS, and stays under 30 MB.
 diff <(grep -o '^[a-z].* mathdx_gemm[a-z_]*(' "$header" | sed 's/.* //; s/(//' | sort) \
-  <(nm --dynamic --defined-only --without-symbol-versions "$library" | awk '$2 != "A" { print $3 }' | sort)
+  <(nm --dynamic --defined-only --without-symbol-versions "$library" | awk '$2 != "A" { print $3 }' | sort -u)
 if readelf --dynamic "$library" | grep -i cublas; then exit 1; fi
 (($(stat --dereference --format=%s "$library") < 30000000))

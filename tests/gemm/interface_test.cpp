@@ -154,7 +154,7 @@ TEST(execution, refuses_bad_arguments_and_writes_nothing) {
   EXPECT_TRUE(refused(&given::b, on_host.data(), "not memory that this device can reach"));
   EXPECT_TRUE(refused(&given::c, nullptr, "C is a null pointer"));
   EXPECT_TRUE(refused(&given::d, d + 1, "not aligned to 2 bytes"));
-  EXPECT_TRUE(refused(&given::a, d, "D is also A or B"));
+  EXPECT_TRUE(refused(&given::a, d, "D overlaps A"));
   EXPECT_TRUE(refused(&given::alpha, d, "must be on the host"));
   EXPECT_TRUE(refused(&given::bias, nullptr, "the bias is a null pointer"));
   EXPECT_TRUE(refused(&given::d_scale, on_host.data(), "needs an 8-bit matrix"));

@@ -61,7 +61,7 @@ TEST(products, fp8_pairs_outputs_and_scales) {
 
 TEST(products, integers_saturate_only_when_stored) {
   expect_default_right({.a = MATHDX_GEMM_I8, .d = MATHDX_GEMM_I32, .alpha = 1 << 25, .beta = -(1 << 30)});
-  expect_default_right({.a = MATHDX_GEMM_I8, .alpha = 2, .beta = 1});
+  expect_default_right({.a = MATHDX_GEMM_I8, .alpha = 2, .beta = 1, .scale_type = "i32"});
   expect_default_right(
       {.a = MATHDX_GEMM_I8, .alpha = 0.5, .scale_type = "f32", .bias = "per_column", .activation = "relu"});
   expect_default_right({.a = MATHDX_GEMM_I8, .d = MATHDX_GEMM_F16, .scale_type = "f32", .scales = {0.25, 2, 1, 1}});
@@ -105,7 +105,7 @@ TEST(products, alpha_of_zero_and_empty_extents) {
   expect_default_right({.alpha = 0, .beta = 2, .bias = "per_column"});
   expect_default_right({.a = MATHDX_GEMM_COMPLEX_F32, .op_b = MATHDX_GEMM_CONJUGATE, .alpha = 0});
   expect_default_right({.k = 0, .beta = 1, .in_place = true});
-  expect_default_right({.k = 0, .a = MATHDX_GEMM_I8});
+  expect_default_right({.k = 0, .a = MATHDX_GEMM_I8, .scale_type = "i32"});
   expect_default_right({.m = 0});
   expect_default_right({.n = 0, .a = MATHDX_GEMM_E4M3});
 }
@@ -157,6 +157,7 @@ TEST(products, random_problems) {
                           .alpha = 1 + below(2),
                           .beta = below(3),
                           .in_place = below(2) == 0,
+                          .scale_type = type == MATHDX_GEMM_I8 ? "i32" : "default",
                           .bias = is_float ? std::array{"none", "per_row", "per_column"}[below(3)] : "none"});
     const gemm_plan plan = product.plan();
     product.expect_right(plan.algorithm(below(static_cast<int>(plan.algorithm_count()))));

@@ -1,10 +1,12 @@
 // Autotuning, and its file.
 #include <cuda_runtime_api.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <boost/crc.hpp>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "product_case.hpp"
 
@@ -44,6 +46,41 @@ class tuning : public testing::Test {
     sum.process_bytes(text.data(), text.size());
     return text + "crc32 " + std::to_string(sum.checksum()) + "\n";
   }
+
+  // The line of odd_choice for a problem with this m.
+  static std::string line_for(int m) {
+    const std::string text = file_with(odd_choice());
+    const std::size_t start = text.find('\n') + 1;
+    return replaced(text.substr(start, text.find("crc32") - start), "size=24", "size=" + std::to_string(m));
+  }
+  static std::string replaced(const std::string& text, const std::string& part, const std::string& by) {
+    std::string result = text;
+    for (std::size_t at = 0; (at = result.find(part, at)) != std::string::npos; at += by.size())
+      result.replace(at, part.size(), by);
+    return result;
+  }
+  // That of the choice which a plan for this m takes, or -1 if it is not tuned.
+  static int64_t swizzling_for(int m) {
+    const gemm_plan plan({}, {MATHDX_GEMM_BF16, m, 256}, {MATHDX_GEMM_BF16, 256, 16, MATHDX_GEMM_COL_MAJOR},
+                         {MATHDX_GEMM_BF16, m, 16});
+    return plan.integer("tuned") != 0 ? plan.algorithm(0).integer("cta_swizzling") : -1;
+  }
+  std::vector<int64_t> unused_lines() const {
+    std::vector<int64_t> lines;
+    const auto note = [](int64_t line, const char*, void* to) { static_cast<decltype(&lines)>(to)->push_back(line); };
+    gemm_check(mathdx_gemm_check_tuning(path.c_str(), note, &lines));
+    return lines;
+  }
+  bool holds(const std::string& text) const { return read().find(text) != std::string::npos; }
+  // It ends some ticks of the file system's clock after the call.
+  void retune() const {
+    gemm_preference one;
+    one.set("max_algorithms", 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(25));
+    product.plan(one).autotune(product.arguments);
+  }
+
+  static inline const std::string first_line = "mathdx-gemm-tuning 1\n";
 
   // No heuristic would choose this.
   static std::string odd_choice() {
@@ -109,19 +146,140 @@ TEST_F(tuning, reads_version_1_with_any_line_ends) {
   }
 }
 
-TEST_F(tuning, notices_any_changed_byte_and_any_cut) {
+TEST_F(tuning, reads_a_file_as_people_type_it) {
   const std::string sound = file_with(odd_choice());
+  for (const std::string& text :
+       {replaced(sound, "\n", " \t\n"), replaced(sound, "\t", "    "), replaced(sound, "\n", "\r"),
+        "\n" + replaced(sound, "\n", "\n\n"), replaced(sound, "bf16,row_major", "BF16,Row_Major"),
+        replaced(replaced(sound, " batches=1", ""), "size=", "batches=1 activation=none size="),
+        first_line + '"' + replaced(line_for(24), "\t", "\"\t\""), first_line + "crc32 1\n" + first_line + line_for(24),
+        sound.substr(0, sound.find("\ncrc32"))}) {
+    mathdx_gemm_clear_tuning();
+    write(text);
+    gemm_check(load());
+    EXPECT_STREQ(mathdx_gemm_message(), "");
+    EXPECT_EQ(swizzling_for(24), 5) << text;
+  }
+}
+
+TEST_F(tuning, uses_each_sound_line_and_reports_and_keeps_the_others) {
+  const std::string faulty = replaced(line_for(1), " multiprocessors", "") + "#" + line_for(1) +
+                             replaced(line_for(2), "batches", "batchs") +
+                             replaced(line_for(3), "split_k=3", "split_k=1") + replaced(line_for(4), "id=sm", "id=xm") +
+                             replaced(line_for(5), "col_major", "col") + line_for(6).substr(0, 90) + "\n" +
+                             std::string("\x1b\0\xff=\n", 5) + replaced(line_for(8), "swizzling=5", "swizzling=6");
+  const std::string edited = first_line + line_for(7) + faulty + line_for(8) + "\n";
+  write(edited + "crc32 0\n");
+  gemm_check(load());
+  const std::string message = mathdx_gemm_message();
+  EXPECT_TRUE(message.starts_with(path + ": line 3 is not used: the GPU is")) << message;
+  EXPECT_NE(message.find("nor are 5 more"), std::string::npos) << message;
+  EXPECT_EQ(unused_lines(), (std::vector<int64_t>{3, 4, 5, 6, 7, 8, 9, 10, 11}));
+  for (int m = 1; m <= 8; ++m) EXPECT_EQ(swizzling_for(m), m >= 7 ? 5 : -1) << m;
+  retune();
+  gemm_check(save());
+  EXPECT_TRUE(read().starts_with(edited)) << read();
+  EXPECT_TRUE(holds("size=24x"));
+}
+
+TEST_F(tuning, survives_any_changed_byte_and_any_cut) {
+  const std::string sound = line_for(24);
   for (std::size_t at = 0; at + 1 < sound.size(); ++at) {
     std::string changed = sound;
     changed[at] ^= 1;
-    for (const std::string& text : {changed, sound.substr(0, at)}) {
-      write(text);
-      ASSERT_TRUE(fails(load(), MATHDX_GEMM_BAD_FILE, path)) << text;
-    }
+    write(first_line + changed + sound.substr(0, at) + "\n" + line_for(7));
+    mathdx_gemm_clear_tuning();
+    ASSERT_EQ(load(), MATHDX_GEMM_OK) << read();
+    ASSERT_EQ(swizzling_for(7), 5) << read();
   }
-  EXPECT_EQ(product.plan().integer("tuned"), 0);
+}
+
+TEST_F(tuning, saves_over_older_choices_only) {
+  const std::string theirs = file_with(odd_choice());
+  write(theirs);
+  retune();
   gemm_check(save());
+  const std::string ours = read();
+  EXPECT_FALSE(holds(odd_choice()));
+
+  // After our save, after our tuning, and after our load.
+  write(theirs);
+  gemm_check(save());
+  EXPECT_EQ(read(), theirs);
+  retune();
+  write(theirs);
+  gemm_check(save());
+  EXPECT_NE(std::string(mathdx_gemm_message()).find("keeps its own choice for 1"), std::string::npos);
+  EXPECT_EQ(read(), theirs);
+  write(ours);
   gemm_check(load());
+  write(theirs);
+  gemm_check(save());
+  EXPECT_EQ(read(), theirs);
+}
+
+TEST_F(tuning, replaces_the_choice_that_it_loaded_beside_newer_ones) {
+  write(file_with("id=" + product.plan().algorithm(0).text("id") + " split_k=1"));
+  gemm_check(load());
+  retune();
+  write(read() + line_for(7));
+  gemm_check(save());
+  EXPECT_TRUE(holds("split_k=1 reduction_scheme=none"));
+  EXPECT_TRUE(holds(line_for(7)));
+}
+
+TEST_F(tuning, keeps_the_choices_of_processes_that_save_at_once) {
+  constexpr int savers = 8;
+  int gate[2];
+  ASSERT_EQ(pipe(gate), 0);
+  for (int m = 1; m <= savers; ++m) {
+    mathdx_gemm_clear_tuning();
+    write(first_line + line_for(m));
+    gemm_check(load());
+    if (fork() != 0) continue;
+    close(gate[1]);
+    char none = 0;
+    _exit(::read(gate[0], &none, 1) == 0 ? save() : 1);
+  }
+  std::filesystem::remove(path);
+  for (const int end : gate) close(end);
+  for (int status = 0; wait(&status) > 0;) EXPECT_EQ(status, 0);
+  for (int m = 1; m <= savers; ++m) EXPECT_TRUE(holds(line_for(m))) << m;
+  EXPECT_EQ(count_files(), 1);
+}
+
+TEST_F(tuning, keeps_links_permissions_and_read_only_files) {
+  using std::filesystem::perms;
+  std::filesystem::create_symlink("target", path);
+  gemm_check(save());
+  permissions(std::filesystem::path(path), perms::owner_read | perms::owner_write | perms::group_read);
+  retune();
+  gemm_check(save());
+  EXPECT_TRUE(std::filesystem::is_symlink(path));
+  EXPECT_EQ(std::filesystem::status(path).permissions(), perms::owner_read | perms::owner_write | perms::group_read);
+  EXPECT_TRUE(holds("size=24x"));
+
+  write(first_line);
+  permissions(std::filesystem::path(path), perms::owner_read);
+  EXPECT_TRUE(fails(save(), MATHDX_GEMM_BAD_FILE, "read-only"));
+  EXPECT_EQ(read(), first_line);
+  EXPECT_EQ(count_files(), 2);
+}
+
+TEST_F(tuning, stays_within_its_limits) {
+  for (const auto& [start, message] : {std::pair{first_line, "16 MiB"}, {"a shopping list\n", "its first line"}}) {
+    write(start);
+    std::filesystem::resize_file(path, (16 << 20) + 1);
+    EXPECT_TRUE(fails(load(), MATHDX_GEMM_BAD_FILE, message));
+    EXPECT_TRUE(fails(save(), MATHDX_GEMM_BAD_FILE, message));
+  }
+  const std::string full = first_line + std::string(99'999, '\n');
+  write(full);
+  gemm_check(load());
+  EXPECT_TRUE(fails(save(), MATHDX_GEMM_BAD_FILE, "would be too large"));
+  EXPECT_EQ(read(), full);
+  write(full + "\n");
+  EXPECT_TRUE(fails(load(), MATHDX_GEMM_BAD_FILE, "100000 lines"));
 }
 
 TEST_F(tuning, keeps_foreign_files_and_other_gpus_choices) {

@@ -130,7 +130,7 @@ class cublaslt_product {
   const operands& on_;
   bool swaps_;
   const void* one_;
-  gemm::device_memory workspace_ = gemm::allocate(workspace_bytes);
+  device_memory workspace_ = allocate(workspace_bytes);
   cublasLtHandle_t handle_{};  // lives until the command ends
   cublasLtMatmulDescOpaque_t operation_{};
   cublasLtMatrixLayoutOpaque_t left_{}, right_{}, output_{};

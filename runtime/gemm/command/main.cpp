@@ -63,7 +63,7 @@ void compare(const request& asked, const mathdx::gemm_plan& plan, const mathdx::
     return;
   }
   const std::size_t bytes = std::max(plan.integer("workspace_bytes"), untuned.integer("workspace_bytes"));
-  const gemm::device_memory workspace = gemm::allocate(bytes);
+  const device_memory workspace = allocate(bytes);
   const auto ours = [&](const mathdx::gemm_object& runnable) {
     return [&, handle = runnable.handle()](int set, cudaStream_t stream) {
       mathdx::gemm_arguments arguments = on.sets[set];
@@ -74,17 +74,26 @@ void compare(const request& asked, const mathdx::gemm_plan& plan, const mathdx::
     };
   };
   const std::vector<double> seconds =
-      gemm::stopwatch(static_cast<int>(on.sets.size())).time({peer, ours(untuned), ours(plan)}, progress_meter{});
+      graph_stopwatch().time({peer, ours(untuned), ours(plan)}, static_cast<int>(on.sets.size()), progress_meter{});
   std::printf(
       "cuBLASLt's first choice takes %.2f us; ours %.2f us (%.2f of its speed), and once tuned %.2f us (%.2f)\n",
       1e6 * seconds[0], 1e6 * seconds[1], seconds[0] / seconds[1], 1e6 * seconds[2], seconds[0] / seconds[2]);
 }
 
+// A file that is no tuning file ends the command, before any time is spent. One for other GPUs does not.
+void load_choices(std::string file) {
+  const auto report = [](std::int64_t line, const char* reason, void* path) {
+    std::fprintf(stderr, "mathdx-gemm: %s: line %lld is not used: %s\n", static_cast<const char*>(path),
+                 static_cast<long long>(line), reason);
+  };
+  mathdx::gemm_check(mathdx_gemm_check_tuning(file.c_str(), report, file.data()));
+  if (mathdx_gemm_load_tuning(file.c_str()) == MATHDX_GEMM_OK) return;
+  std::fprintf(stderr, "mathdx-gemm: %s; using the default choice\n", mathdx_gemm_message());
+}
+
 void run(const request& asked) {
   const char* const file = asked.tuning_file.c_str();
-  if (access(file, F_OK) == 0 && mathdx_gemm_load_tuning(file) != MATHDX_GEMM_OK) {
-    std::fprintf(stderr, "mathdx-gemm: %s; using the default choice\n", mathdx_gemm_message());
-  }
+  if (access(file, F_OK) == 0) load_choices(file);
   mathdx::gemm_plan plan(asked.operation, asked.a, asked.b, asked.d, asked.preference);
   if (const std::string note = plan.text("note"); !note.empty())
     std::fprintf(stderr, "mathdx-gemm: %s\n", note.c_str());

@@ -37,13 +37,20 @@ const type_facts& facts_of(std::int64_t type) {
   return table[type - 1];
 }
 
-gemm::device_memory random_values(std::int64_t type, std::size_t bytes) {
-  gemm::device_memory memory = gemm::allocate(bytes);
+device_memory random_values(std::int64_t type, std::size_t bytes) {
+  device_memory memory = allocate(bytes);
   facts_of(type).fill(static_cast<char*>(memory.get()), bytes);
   return memory;
 }
 
 }  // namespace
+
+device_memory allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  gemm::require(cudaMalloc(&memory, std::max<std::size_t>(bytes, 1)),
+                gemm::concat("allocate ", bytes, " bytes").c_str());
+  return device_memory(memory);
+}
 
 operand::operand(const mathdx::gemm_layout& layout, std::int64_t op)
     : type(static_cast<mathdx_gemm_type>(layout.integer("type"))),
@@ -68,7 +75,7 @@ operands::operands(const request& asked, const mathdx::gemm_plan& plan)
     : a(asked.a, asked.operation.integer("op_a")),
       b(asked.b, asked.operation.integer("op_b")),
       d(asked.d, MATHDX_GEMM_NONE),
-      output(gemm::allocate(d.bytes())) {
+      output(allocate(d.bytes())) {
   if (asked.operation.text("bias") != "none") {
     const std::int64_t type = plan.integer("bias_type");
     bias = random_values(type, std::max(d.rows, d.cols) * facts_of(type).bytes);

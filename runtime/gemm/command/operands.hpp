@@ -1,12 +1,14 @@
 // Random matrices on the device, for a request.
 #pragma once
 
-#include "../timing.hpp"
+#include "graph_stopwatch.hpp"
 #include "request.hpp"
 
 namespace command {
 
-namespace gemm = mathdx::detail::gemm;
+using device_memory = gemm::owned<void*, cudaFree>;
+
+device_memory allocate(std::size_t bytes);
 
 // After its op().
 struct operand {
@@ -24,8 +26,8 @@ struct operands {
   operands(const request& asked, const mathdx::gemm_plan& plan);
 
   operand a, b, d;
-  gemm::device_memory output, bias;
-  std::vector<gemm::device_memory> inputs;
+  device_memory output, bias;
+  std::vector<device_memory> inputs;
   // As many as autotuning goes through.
   std::vector<mathdx::gemm_arguments> sets;
 };

@@ -18,7 +18,10 @@ void add_sm80(kernel_list& list);
 // The kernel that copies an input into a product's format, or null if there is none.
 const void* find_repack(format from, format to, bool conjugates);
 
-// The kernel that takes a finish_job, and computes in `scale`.
-const void* find_finish(format scale);
+// The kernel that takes a finish_job whose matrices and bias have these formats, or null if there is none.
+const void* find_finish(format sums, format scale, std::initializer_list<format> others);
+
+// The kernel that takes a long long, and keeps one thread busy for that many clock cycles.
+const void* find_delay();
 
 }  // namespace mathdx::detail::gemm

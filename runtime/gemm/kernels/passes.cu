@@ -1,4 +1,5 @@
 // The kernels that run before and after a product, for the layouts and types that it has no kernel for.
+#include <algorithm>
 #include <mathdx/mathdx.hpp>
 
 #include "catalogue.hpp"
@@ -24,42 +25,41 @@ __global__ void __launch_bounds__(repack_threads) conjugate(repack_job job) {
   }
 }
 
-// Calls visit(pointer) with the type that `type` names, among those that go with the scale type.
-template <class Scale, class Visit>
-MATHDX_DEVICE void with_type(precision type, const void* values, Visit visit) {
-  const auto any_of = [&]<precision... Parts>() MATHDX_LAMBDA {
+// The type in which a second pass computes, and the precisions that it can read and write.
+template <class Scale, precision... Parts>
+struct finish_types {
+  using scale = Scale;
+
+  static bool has(format kind) { return ((kind == format{Parts, format_in<Scale>.complex}) || ...); }
+
+  // Calls visit(pointer) with the type that `type` names. The host has checked it by `has`.
+  template <class Visit>
+  static MATHDX_DEVICE void with(precision type, const void* values, Visit visit) {
     ((type == Parts ? visit(static_cast<element<format{Parts, format_in<Scale>.complex}>*>(const_cast<void*>(values)))
                     : void()),
      ...);
-  };
-  if constexpr (format_in<Scale>.complex) {
-    any_of.template operator()<f16, f32>();
-  } else if constexpr (std::is_same_v<Scale, double>) {
-    any_of.template operator()<f64>();
-  } else if constexpr (std::is_integral_v<Scale>) {
-    any_of.template operator()<i8, i32>();
-  } else {
-    any_of.template operator()<e4m3, e5m2, f16, bf16, f32, i8, i32>();
   }
-}
+};
 
 template <class Scale>
 MATHDX_DEVICE Scale activated(Scale x, activation function) {
   if (function == activation::relu) return x < 0 ? 0 : x;
-  return x / (1 + exp(x * (Scale(-1.5957691216057308) - Scale(0.07135481627260025) * x * x)));
+  // A finite numerator takes minus infinity to zero, and NaN passes by the denominator.
+  return fmax(x, std::numeric_limits<Scale>::lowest()) /
+         (1 + exp(x * (Scale(-1.5957691216057308) - Scale(0.07135481627260025) * x * x)));
 }
 
 // A thread's values in one line of D. They lie a block apart, so that a warp's accesses coalesce.
-template <class Scale>
+template <class Types>
 struct finish_values {
   int batch, row, col, count;
   bool along_row;
-  Scale values[finish_run]{};
+  typename Types::scale values[finish_run]{};
 
   // Calls visit(value, element) on each, with the matrix's element at its place.
   template <class Visit>
   MATHDX_DEVICE void beside(precision type, const void* data, long long first, long long step, Visit visit) {
-    with_type<Scale>(type, data, [&](auto* typed) MATHDX_LAMBDA {
+    Types::with(type, data, [&](auto* typed) MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int i = 0; i < finish_run; ++i)
         visit(values[i], typed[first + lesser(i, count - 1) * step * finish_threads]);
@@ -74,13 +74,13 @@ struct finish_values {
 };
 
 // Values past the line's end repeat the last one, which spares their branches.
-template <class Scale>
-MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Scale> own) {
+template <class Types, class Scale = typename Types::scale>
+MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Types> own) {
   const epilogue& steps = job.steps;
   auto alpha = factor_as<Scale>(steps.alpha);
   auto beta = factor_as<Scale>(steps.beta);
-  if constexpr (std::is_same_v<Scale, float>) {
-    alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
+  if constexpr (std::is_floating_point_v<Scale>) {
+    alpha *= Scale(scale_at(steps.a_scale)) * scale_at(steps.b_scale);
     beta *= scale_at(steps.c_scale);
   }
   own.beside(job.sums, [&](Scale& x, auto sum) { x = alpha * convert<Scale>(sum); });
@@ -98,7 +98,7 @@ MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Scale> own) 
 }
 
 // It has no loop over lines, out of which the compiler would hoist every type's addresses, into 255 registers.
-template <class Scale>
+template <class Types>
 __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__ finish_job job) {
   const matrix_view<char>& d = job.d.view;
   const bool by_rows = d.arrangement == row_major;
@@ -107,13 +107,32 @@ __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__
   if (left <= 0) return;
   const int batch = job.first_batch + static_cast<int>(blockIdx.z);
   const int line = job.first_line + static_cast<int>(blockIdx.y);
-  finish_line<Scale>(job,
+  finish_line<Types>(job,
                      {batch, by_rows ? line : along, by_rows ? along : line, ceil_div(left, finish_threads), by_rows});
+}
+
+__global__ void delay(long long cycles) {
+  const long long start = clock64();
+  while (clock64() - start < cycles) {
+  }
 }
 
 template <class Job>
 const void* address_of(void (*kernel)(Job)) {
   return reinterpret_cast<const void*>(kernel);
+}
+
+struct finisher {
+  format sums;
+  bool scales_by_integers;
+  bool (*has)(format);
+  const void* kernel;
+};
+
+template <format Sums, class Scale, precision... Others>
+finisher finisher_for() {
+  using types = finish_types<Scale, Sums.part, Others...>;
+  return {Sums, std::is_integral_v<Scale>, types::has, address_of(finish<types>)};
 }
 
 struct repacker {
@@ -155,10 +174,21 @@ const void* find_repack(format from, format to, bool conjugates) {
   return nullptr;
 }
 
-const void* find_finish(format scale) {
-  if (scale.complex) return address_of(finish<complex<float>>);
-  if (scale.part == f64) return address_of(finish<double>);
-  return scale.part == i32 ? address_of(finish<long long>) : address_of(finish<float>);
+const void* find_finish(format sums, format scale, std::initializer_list<format> others) {
+  // Integer sums are scaled in 64 bits, since a float would round them before D does.
+  static const finisher all[] = {finisher_for<format{f32}, float, e4m3, e5m2, f16, bf16>(),
+                                 finisher_for<format{f64}, double>(),
+                                 finisher_for<format{i32}, long long, i8>(),
+                                 finisher_for<format{i32}, double, i8, f16, bf16, f32>(),
+                                 finisher_for<format{f32, true}, complex<float>, f16>(),
+                                 finisher_for<format{f64, true}, complex<double>>()};
+  for (const finisher& each : all) {
+    const bool scales = each.sums == sums && each.scales_by_integers == (scale.part == i32);
+    if (scales && std::ranges::all_of(others, each.has)) return each.kernel;
+  }
+  return nullptr;
 }
+
+const void* find_delay() { return address_of(delay); }
 
 }  // namespace mathdx::detail::gemm

@@ -54,11 +54,13 @@ MATHDX_DEVICE void activate(Accumulator& acc, activation function) {
     MATHDX_UNROLL
     for (int i = 0; i < acc.size(); ++i) acc[i] = acc[i] < 0 ? 0 : acc[i];
   } else if (function == activation::gelu) {
-    // The tanh form as x times a sigmoid, which does not cancel where x is negative.
+    // The tanh form as x times a sigmoid, which does not cancel where x is negative. A finite numerator takes minus
+    // infinity to zero, and NaN passes by the denominator.
     MATHDX_UNROLL
     for (int i = 0; i < acc.size(); ++i) {
       const float x = acc[i];
-      acc[i] = __fdividef(x, 1 + fast_exp2(x * (-2.3022082F - 0.10294324F * x * x)));
+      acc[i] = __fdividef(fmaxf(x, std::numeric_limits<float>::lowest()),
+                          1 + fast_exp2(x * (-2.3022082F - 0.10294324F * x * x)));
     }
   }
 }

@@ -1,0 +1,76 @@
+#include "replaced_file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <random>
+#include <system_error>
+
+#include "error.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+// The last link may lead to a file that does not exist yet.
+std::filesystem::path behind_links(const std::string& name) try {
+  std::filesystem::path path = std::filesystem::weakly_canonical(std::filesystem::absolute(name));
+  while (is_symlink(path)) path = weakly_canonical(path.parent_path() / read_symlink(path));
+  return path;
+} catch (const std::filesystem::filesystem_error& error) {
+  fail(MATHDX_GEMM_BAD_FILE, "cannot write ", name, ": ", error.code().message());
+}
+
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, text.data(), text.size()));
+    if (written <= 0) return false;
+    text.remove_prefix(written);
+  }
+  return fsync(descriptor) == 0;
+}
+
+// Only root may give a file away, and only a member to a group.
+bool copy_permissions(int descriptor, const struct stat& from) {
+  if (fchown(descriptor, from.st_uid, from.st_gid) != 0) std::ignore = fchown(descriptor, -1, from.st_gid);
+  return fchmod(descriptor, from.st_mode & ACCESSPERMS) == 0;
+}
+
+}  // namespace
+
+void fail_to(const char* doing, const std::string& path) {
+  fail(MATHDX_GEMM_BAD_FILE, "cannot ", doing, " ", path, ": ", std::generic_category().message(errno));
+}
+
+replaced_file::replaced_file(const std::string& name)
+    : name_(name),
+      path_(behind_links(name)),
+      folder_(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (folder_.number < 0) fail_to("write", name);
+  if (TEMP_FAILURE_RETRY(flock(folder_.number, LOCK_EX)) != 0) fail_to("lock the folder of", name);
+}
+
+// A child that was forked meanwhile shares the descriptor, so closing it would not be enough.
+replaced_file::~replaced_file() { flock(folder_.number, LOCK_UN); }
+
+void replaced_file::replace(std::string_view text) const {
+  struct stat old{};
+  const bool existed = stat(path_.c_str(), &old) == 0;
+  // Renaming asks only the folder, and root may write anything.
+  if (existed && ((old.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0 || eaccess(path_.c_str(), W_OK) != 0)) {
+    fail(MATHDX_GEMM_BAD_FILE, "cannot write ", name_, ": it is read-only");
+  }
+  const std::filesystem::path temporary = path_.parent_path() / concat(".mathdx-gemm-", std::random_device{}());
+  const file_descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.number < 0) fail_to("write beside", name_);
+  if ((!existed || copy_permissions(file.number, old)) && write_all(file.number, text) &&
+      rename(temporary.c_str(), path_.c_str()) == 0) {
+    return;
+  }
+  const int cause = errno;
+  unlink(temporary.c_str());
+  errno = cause;
+  fail_to("write", name_);
+}
+
+}  // namespace mathdx::detail::gemm

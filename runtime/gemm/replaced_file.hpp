@@ -1,0 +1,46 @@
+// A file that is read, and then replaced as a whole, by one writer at a time.
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace mathdx::detail::gemm {
+
+// With the reason that errno gives.
+[[noreturn]] void fail_to(const char* doing, const std::string& path);
+
+class file_descriptor {
+ public:
+  explicit file_descriptor(int number) : number(number) {}
+  file_descriptor(const file_descriptor&) = delete;
+  file_descriptor& operator=(const file_descriptor&) = delete;
+  ~file_descriptor() {
+    if (number >= 0) close(number);
+  }
+
+  const int number;
+};
+
+class replaced_file {
+ public:
+  // Waits for other writers.
+  explicit replaced_file(const std::string& name);
+  ~replaced_file();
+
+  // Behind all links, so that they stay.
+  const std::filesystem::path& path() const { return path_; }
+  bool exists() const { return std::filesystem::exists(path_); }
+
+  // Readers see the old file or the new one, also after a crash. Refuses a read-only file.
+  void replace(std::string_view text) const;
+
+ private:
+  std::string name_;
+  std::filesystem::path path_;
+  file_descriptor folder_;  // it holds the lock, since the file itself does not last
+};
+
+}  // namespace mathdx::detail::gemm

@@ -1,0 +1,166 @@
+#include "tuning_line.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "configuration.hpp"
+
+namespace mathdx::detail::gemm {
+namespace {
+
+using word_span = std::span<const std::string_view>;
+
+std::string_view name_in(std::string_view word) { return word.substr(0, word.find('=')); }
+bool is_setting(std::string_view word) { return word.find('=') != std::string_view::npos; }
+
+// The settings of key_of. Each is a list of values between commas, of which the first `required` must be there.
+struct key_setting {
+  const char* name;
+  std::vector<attribute> values;
+  std::size_t required = values.size();
+  bool is_optional = false;
+};
+
+class key_reader {
+ public:
+  // False if the word is not one of the problem's.
+  bool read(std::string_view word) {
+    const auto found =
+        std::ranges::find_if(settings_, [&](const key_setting& each) { return same_name(each.name, name_in(word)); });
+    if (found == settings_.end() || !is_setting(word)) return false;
+    if (std::ranges::find(seen_, found->name) != seen_.end()) refuse(found->name, " is given twice");
+    seen_.push_back(found->name);
+    std::size_t count = 0;
+    for (const auto value : std::views::split(word.substr(word.find('=') + 1), ',')) {
+      if (count == found->values.size()) refuse(found->name, " has more than ", count, " values");
+      found->values[count++].set_word({value.begin(), value.end()});
+    }
+    if (count < found->required) refuse(found->name, " has ", count, " values, but needs ", found->required);
+    return true;
+  }
+
+  // Spelt as key_of spells it, whatever the order and letter case of the words were.
+  std::string key() const {
+    for (const key_setting& each : settings_) {
+      if (!each.is_optional && std::ranges::find(seen_, each.name) == seen_.end())
+        refuse("the problem lacks its ", each.name, "=");
+    }
+    const integers& size = values_of("size")[0].list;
+    if (size.size() != 3) refuse("size is ", joined(size, "x"), ", but must have three extents");
+    problem task;
+    task.a = matrix_of("a", size[0], size[2]);
+    task.b = matrix_of("b", size[2], size[1]);
+    task.c = matrix_of("c", size[0], size[1]);
+    task.d = matrix_of("d", size[0], size[1]);
+    task.conjugate = {values_of("a").back().integer != 0, values_of("b").back().integer != 0};
+    task.computes = static_cast<compute>(integer_of("compute_type"));
+    task.scale = format_in(values_of("scale_type")[0]);
+    task.axis = static_cast<bias_axis>(integer_of("bias"));
+    if (task.axis != bias_axis::none) task.bias_type = format_in(values_of("bias")[1]);
+    task.function = static_cast<activation>(integer_of("activation"));
+    task.fast_accumulation = integer_of("fast_accumulation") != 0;
+    task.max_workspace_bytes = integer_of("max_workspace_bytes");
+    task.min_alignment = static_cast<int>(integer_of("min_alignment"));
+    if (task.computes == compute::by_type) refuse("compute_type is default, but must be named");
+    return key_of(task);
+  }
+
+ private:
+  static key_setting matrix_setting(const char* name) {
+    static constexpr const char* conjugation_names[] = {"none", "conjugate"};
+    const layout stored;
+    return {name,
+            {stored.type, stored.order, stored.ld, integer_attribute("the batch stride", 0),
+             choice_attribute("the conjugation", conjugation_names)},
+            4};
+  }
+
+  static std::vector<key_setting> all_settings() {
+    const operation op;
+    const preference wishes;
+    const auto optional = [](const attribute& only) { return key_setting{only.name, {only}, 1, true}; };
+    return {{"size", {list_attribute("size")}},
+            {"batches", {integer_attribute("batches", 1)}},
+            matrix_setting("a"),
+            matrix_setting("b"),
+            matrix_setting("c"),
+            matrix_setting("d"),
+            {"compute_type", {op.compute_type}},
+            {"scale_type", {op.scale_type}},
+            {"bias", {op.bias, op.bias_type}, 1, true},
+            optional(op.activation),
+            optional(op.fast_accumulation),
+            optional(wishes.max_workspace_bytes),
+            optional(wishes.min_alignment)};
+  }
+
+  static format format_in(const attribute& type) {
+    if (type.integer == MATHDX_GEMM_DEFAULT) refuse(type.name, " is default or missing, but must be named");
+    return format_of_type(type.integer);
+  }
+
+  const std::vector<attribute>& values_of(std::string_view name) const {
+    return std::ranges::find(settings_, name, &key_setting::name)->values;
+  }
+  std::int64_t integer_of(std::string_view name) const { return values_of(name)[0].integer; }
+
+  raw_matrix matrix_of(std::string_view name, std::int64_t rows, std::int64_t cols) const {
+    const std::vector<attribute>& values = values_of(name);
+    return {{nullptr, rows, cols, static_cast<arrangement>(values[1].integer), values[2].integer, integer_of("batches"),
+             values[3].integer},
+            format_in(values[0])};
+  }
+
+  std::vector<key_setting> settings_ = all_settings();
+  std::vector<const char*> seen_;
+};
+
+void read_choice(word_span words, tuning_line& line) {
+  if (words[0].starts_with('#')) refuse("it is a comment");
+  const word_span gpu(words.begin(), std::ranges::find_if(words, is_setting));
+  if (gpu.empty() || gpu.size() == words.size()) refuse("it is not a GPU, a problem and a configuration");
+  key_reader reader;
+  std::vector<std::string_view> others;
+  for (const std::string_view word : words.subspan(gpu.size())) {
+    if (!reader.read(word)) others.push_back(word);
+  }
+  line.key = {joined(gpu, " "), reader.key()};
+  line.configuration = joined(others, " ");
+  if (gpu.size() < 4 || !gpu[gpu.size() - 3].starts_with("sm_") || gpu.back() != "multiprocessors") {
+    refuse("the GPU is '", line.key->gpu, "', but must end as in ', sm_90, 132 multiprocessors'");
+  }
+  check_configuration_text(line.configuration);
+}
+
+}  // namespace
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  constexpr std::string_view separators = " \t\"";
+  std::vector<std::string_view> words;
+  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+tuning_line parse_tuning_line(std::string_view text) {
+  constexpr std::size_t longest_line = 4096;
+  tuning_line line{std::string(text)};
+  try {
+    if (text.size() > longest_line) refuse("it is longer than ", longest_line, " bytes");
+    if (const auto words = words_of(text); !words.empty()) read_choice(words, line);
+  } catch (const gemm_error& error) {
+    line.fault = error.what();
+    // The reason quotes the line, and may be printed on a terminal.
+    std::ranges::replace_if(line.fault, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+  }
+  return line;
+}
+
+tuning_line make_tuning_line(const tuning_key& key, const std::string& configuration) {
+  return {key.gpu + "\t" + key.problem + "\t" + configuration, key, configuration};
+}
+
+}  // namespace mathdx::detail::gemm

@@ -1,0 +1,17 @@
+#define CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include "per_thread_calls.hpp"
+
+namespace gemm_tests {
+
+void execute_four_ways_per_thread(const mathdx::gemm_plan& plan, const mathdx::gemm_arguments& with, int n) {
+  plan.execute(with);
+  plan.algorithm(0).execute(with);
+  mathdx::gemm_check(mathdx_gemm_execute(plan.handle(), &with));
+  mathdx::gemm_check(mathdx_gemm(MATHDX_GEMM_ROW_MAJOR, MATHDX_GEMM_NONE, MATHDX_GEMM_TRANSPOSE, n, n, n, nullptr,
+                                 with.a, MATHDX_GEMM_F32, n, with.b, MATHDX_GEMM_F32, n, nullptr, with.d,
+                                 MATHDX_GEMM_F32, n, nullptr));
+}
+
+void autotune_per_thread(mathdx::gemm_plan& plan, const mathdx::gemm_arguments& with) { plan.autotune(with); }
+
+}  // namespace gemm_tests
