@@ -4,6 +4,9 @@
 #include <mathdx/toolchain.hpp>
 
 #include <mathdx/describe/descriptor.hpp>
+#ifdef MATHDX_LOWERED
+#include <mathdx/as_written.hpp>
+#endif
 
 namespace mathdx {
 namespace detail {
@@ -51,7 +54,19 @@ struct bind {
 };
 
 template <auto Kernel>
-struct answer<products_of_kernel<Kernel>> : decltype(bound_products(kernel_key<Kernel>{})){};
+concept is_bound = requires { bound_products(kernel_key<Kernel>{}); };
+
+template <auto Kernel, class Products>
+concept is_bound_otherwise =
+    is_bound<Kernel> && !std::is_same_v<typename decltype(bound_products(kernel_key<Kernel>{}))::type, Products>;
+
+template <auto Kernel>
+struct answer<products_of_kernel<Kernel>> {
+  static_assert(is_bound<Kernel>,
+                "matmul_of or launch names a function under nvcc that it did not name under mathdx lower; give both "
+                "the same macros, and keep it from depending on the compiler or on __CUDA_ARCH__ [mathdx-lower]");
+  using type = typename decltype(bound_products(kernel_key<Kernel>{}))::type;
+};
 template <auto Kernel, int Index>
 struct answer<product_of_kernel<Kernel, Index>> : answer<products_of_kernel<Kernel>> {};
 template <descriptor D>

@@ -6,8 +6,10 @@ file(READ page.html page)
 file(CONFIGURE OUTPUT page_html.hpp CONTENT "constexpr const char* page_html = R\"page(@page@)page\";\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html)
 
-add_executable(mathdx-tool explain.cpp lower.cpp lower_functions.cpp lower_questions.cpp main.cpp page.cpp parse.cpp
-                           source_editor.cpp source_names.cpp)
+add_executable(mathdx-tool
+  attribute_text.cpp depfile.cpp explain.cpp flatten.cpp include_graph.cpp lower.cpp lower_functions.cpp
+  lower_questions.cpp main.cpp outline.cpp outputs.cpp page.cpp parse.cpp sightings.cpp skipped_attributes.cpp
+  source_editor.cpp source_names.cpp)
 mathdx_plugin_part(mathdx-tool)
 target_include_directories(mathdx-tool SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mathdx-tool PRIVATE mathdx-plugin-rules mathdx-plugin-frontend

@@ -34,12 +34,12 @@ class gatherer : public pass_reader {
   std::multimap<std::pair<std::string, unsigned>, explained_product> found_;  // by file and line
 };
 
-void print_text(const explained_product& one) {
+void print_text(llvm::raw_ostream& out, const explained_product& one) {
   const explanation& explained = one.explained;
-  llvm::outs() << formatv("{0}:{1}: {2} ({3}) on {4}\n  {5}\n  {6}\n", one.file, one.line, one.title(),
-                          describe_product(one.described), detail::name_of(explained.planned.sm), explained.instruction,
-                          describe_resources(explained.planned));
-  if (!explained.passed_over.empty()) llvm::outs() << "  " << describe_shortfall(explained) << '\n';
+  out << formatv("{0}:{1}: {2} ({3}) on {4}\n  {5}\n  {6}\n", one.file, one.line, one.title(),
+                 describe_product(one.described), detail::name_of(explained.planned.sm), explained.instruction,
+                 describe_resources(explained.planned));
+  if (!explained.passed_over.empty()) out << "  " << describe_shortfall(explained) << '\n';
 }
 
 // A path need not be UTF-8, and JSON must be.
@@ -84,14 +84,21 @@ int explain_file(const compilation& job, bool as_json, StringRef html) {
   gatherer gathered;
   if (!llvm::all_of(job.targets, [&](StringRef target) { return parse(job, target, gathered); })) return 1;
   const std::vector<explained_product> products = gathered.in_source_order();
+  std::string report;
+  llvm::raw_string_ostream out(report);
   if (as_json) {
-    llvm::outs() << formatv("{0:2}\n", llvm::json::Value(llvm::json::Array(llvm::map_range(products, to_json))));
+    out << formatv("{0:2}\n", llvm::json::Value(llvm::json::Array(llvm::map_range(products, to_json))));
   } else if (products.empty()) {
-    llvm::outs() << job.file << ": no products; a template has them only once it is instantiated\n";
+    out << job.file << ": no products; a template has them only once it is instantiated\n";
   } else {
-    llvm::interleave(products, print_text, [] { llvm::outs() << '\n'; });
+    llvm::interleave(products, out, [&](const explained_product& one) { print_text(out, one); }, "\n");
   }
-  return html.empty() ? 0 : write_file(html, draw_page(job.file, products));
+  std::vector<output> outputs;
+  // A page on the standard output takes the place of the text.
+  if (as_json || !is_standard_output(html)) outputs.push_back({"-", report, "", nullptr});
+  if (!html.empty())
+    outputs.push_back({html.str(), draw_page(job.file, products), "a page of mathdx explain", is_page});
+  return status_of(write_outputs(outputs, gathered.inputs));
 }
 
 }  // namespace mathdx::plugin

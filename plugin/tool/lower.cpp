@@ -1,59 +1,67 @@
 // `mathdx lower`: checks a file for each GPU, and writes it without attributes.
 #include "tool/commands.hpp"
+#include "tool/depfile.hpp"
 #include "tool/lowering.hpp"
-#include "version.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
-// The host pass is the one that sees every launch.
+constexpr StringRef signature = "// Written by mathdx lower.";
+constexpr StringRef preamble = R"(
+#define MATHDX_LOWERED 1
+#define MATHDX_ATTRIBUTE(...)
+#define MATHDX_QUOTE(...) #__VA_ARGS__
+#define MATHDX_TEXT(...) MATHDX_QUOTE(__VA_ARGS__)
+)";
+
+// Reads the device passes and then rewrites the host pass, which is the one that sees every launch.
 class lowerer : public pass_reader {
  public:
   void start(Preprocessor& preprocessor) override {
-    auto editor = std::make_unique<source_editor>(preprocessor);
-    editor_ = editor.get();
-    preprocessor.addPPCallbacks(std::move(editor));
+    if (preprocessor.getLangOpts().CUDAIsDevice) return;
+    auto graph = std::make_unique<include_graph>(preprocessor);
+    graph_ = graph.get();
+    preprocessor.addPPCallbacks(std::move(graph));
+    preprocessor.setTokenWatcher([this](const Token& token) { tokens_.watch(token); });
   }
 
   void finish(session& unit) override {
-    lower_functions(unit, *editor_);
-    lower_questions(unit, *editor_);
-    text = "// Written by mathdx lower.\n#define MATHDX_LOWERED " MATHDX_QUOTE(MATHDX_HEADERS) "\n" +
-           editor_->flattened() + "\n";
-    dependencies = editor_->dependencies();
+    add_sightings(unit, seen_);
+    if (graph_ == nullptr) return;
+    source_editor editor(unit.sema.PP);
+    lower_functions(unit, editor, tokens_, seen_);
+    lower_questions(unit, editor);
+    const flat_file flat = flatten_includes(unit, *graph_, editor);
+    text = (signature + preamble + flat.text).str();
+    dependencies.insert(flat.paths.begin(), flat.paths.end());
   }
 
   std::string text;
-  std::set<std::string> dependencies;
 
  private:
-  source_editor* editor_ = nullptr;
+  include_graph* graph_ = nullptr;
+  attribute_tokens tokens_;
+  sightings seen_;
 };
 
-std::string for_make(StringRef path) {
-  std::string escaped;
-  for (const char c : path) {
-    if (c == ' ' || c == '#') escaped += '\\';
-    escaped.append(c == '$' ? 2 : 1, c);
-  }
-  return escaped;
-}
+bool is_lowered(StringRef text) { return text.starts_with(signature); }
 
 }  // namespace
 
-int lower_file(const compilation& job, StringRef output, StringRef depfile) {
-  pass_reader checks_only;
+int lower_file(const compilation& job, StringRef lowered_path, StringRef depfile) {
   lowerer lowered;
-  if (!llvm::all_of(job.targets, [&](StringRef target) { return parse(job, target, checks_only); }) ||
+  if (!llvm::all_of(job.targets, [&](StringRef target) { return parse(job, target, lowered); }) ||
       !parse(job, std::nullopt, lowered)) {
     return 1;
   }
+  std::vector<output> outputs;
   if (!depfile.empty()) {
-    std::string rule = for_make(output) + ":";
-    for (const std::string& path : lowered.dependencies) rule += " \\\n  " + for_make(path);
-    if (write_file(depfile, rule + "\n") != 0) return 1;
+    llvm::Expected<output> rule = make_depfile(depfile, lowered_path, lowered.dependencies);
+    if (!rule) return status_of(rule.takeError());
+    outputs.push_back(*rule);
   }
-  return write_file(output, lowered.text);
+  outputs.push_back({lowered_path.str(), lowered.text, "a file that mathdx lower wrote", is_lowered});
+  return status_of(write_outputs(outputs, lowered.inputs));
 }
 
 }  // namespace mathdx::plugin

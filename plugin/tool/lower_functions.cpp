@@ -1,6 +1,5 @@
 // Removes the attributes, and writes what the plugin would inject: names, bodies, launch bounds and qualifiers.
 #include "product/resolve.hpp"
-#include "product/values.hpp"
 #include "tool/lowering.hpp"
 
 namespace mathdx::plugin {
@@ -12,41 +11,78 @@ void refuse(session& unit, SourceLocation at, StringRef what) {
        formatv("cannot rewrite {0}, because it comes from a macro; write it out, or use a template", what)});
 }
 
-// The attribute is removed where it is spelt, which may be in a macro's definition. `[[]]` stays, and means nothing.
-void remove_attribute(session& unit, source_editor& editor, const written_product& written) {
+// The attribute's name is replaced where it is spelt, which may be in a macro's definition, by that of a macro that
+// expands to nothing. `[[]]` stays, and means nothing. Returns where the name began.
+SourceLocation remove_attribute(session& unit, source_editor& editor, ArrayRef<Token> attribute) {
   const SourceManager& sources = unit.sema.SourceMgr;
-  SourceLocation begin = sources.getSpellingLoc(written.at);
-  const SourceLocation end = sources.getSpellingLoc(written.end);
-  if (!sources.isWrittenInSameFile(begin, end) || end < begin) return refuse(unit, written.at, "the attribute");
-  const auto [file, offset] = sources.getDecomposedLoc(begin);
+  const SourceLocation at = attribute.front().getLocation();
+  const SourceLocation name = sources.getSpellingLoc(at);
+  const auto [file, offset] = sources.getDecomposedLoc(name);
+  if (!sources.getFileEntryRefForID(file)) refuse(unit, at, "the attribute");
   StringRef before = sources.getBufferData(file).take_front(offset).rtrim();
-  if (before.consume_back("::") && before.rtrim().ends_with("mathdx")) {
-    begin = sources.getComposedLoc(file, before.rfind("mathdx"));
+  const bool has_scope = before.consume_back("::") && before.rtrim().ends_with("mathdx");
+  const SourceLocation begin = has_scope ? sources.getComposedLoc(file, before.rfind("mathdx")) : name;
+  editor.replace(CharSourceRange::getTokenRange(begin, name), "MATHDX_ATTRIBUTE");
+  return at.isFileID() ? begin : sources.getExpansionLoc(at);
+}
+
+bool is_asked_about(const session& unit, const FunctionDecl* function) {
+  return llvm::any_of(unit.questions, [&](const question& asked) {
+    return written_definition(asked.function) == function->getDefinition();
+  });
+}
+
+// How an instantiation's body names its own address, if it can.
+std::optional<std::string> own_address(const FunctionDecl* function) {
+  if (function->getIdentifier() == nullptr || function->getDeclaredReturnType()->getContainedAutoType() != nullptr) {
+    return std::nullopt;
   }
-  editor.replace(CharSourceRange::getTokenRange(begin, end), "");
+  const auto* record = dyn_cast<CXXRecordDecl>(function->getDeclContext());
+  const std::string name = (record != nullptr ? record->getNameAsString() + "::" : "") + function->getNameAsString();
+  const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate();
+  if (pattern == nullptr) return "&" + name;
+  SmallVector<std::string> arguments;
+  for (const NamedDecl* parameter : *pattern->getTemplateParameters()) {
+    if (parameter->getIdentifier() == nullptr || parameter->isImplicit()) return std::nullopt;
+    arguments.push_back(parameter->getNameAsString() + (parameter->isParameterPack() ? "..." : ""));
+  }
+  return "&" + name + "<" + llvm::join(arguments, ", ") + ">";
 }
 
 class function_lowerer {
  public:
-  function_lowerer(session& unit, source_editor& editor, const FunctionDecl* function, const annotation& attributes)
-      : unit_(unit), sema_(unit.sema), editor_(editor), function_(function), attributes_(attributes) {
-    for (const auto& [instance, resolved] : unit.functions) {
-      if (written_definition(instance) == function->getDefinition()) instances_.push_back(instance);
-    }
-  }
+  function_lowerer(session& unit, source_editor& editor, const FunctionDecl* function, const annotation& attributes,
+                   const sighting& checked)
+      : unit_(unit),
+        sema_(unit.sema),
+        editor_(editor),
+        function_(function),
+        attributes_(attributes),
+        checked_(checked),
+        instances_(instances_of(unit, function)) {}
 
-  void lower() {
-    const std::string products = is_dependent() ? spell_as_written() : spell_resolved();
-    if (attributes_.semicolon.isValid()) {
-      define(products);
-    } else {
-      const SourceLocation brace = function_->getBody()->getBeginLoc();
-      if (brace.isMacroID()) return refuse(unit_, brace, "the function's body");
-      editor_.insert(sema_.getLocForEndOfToken(brace), declare_names(products));
+  void lower(const attribute_tokens& tokens) {
+    const bool has_body = attributes_.semicolon.isInvalid();
+    const SourceLocation body = has_body ? function_->getBody()->getBeginLoc() : attributes_.semicolon;
+    if (body.isMacroID()) return refuse(unit_, body, has_body ? "the function's body" : "the declaration");
+    SmallVector<std::string> descriptors;
+    for (const written_product& written : attributes_.products) {
+      assert_reached(remove_attribute(unit_, editor_, tokens.of(written)), body);
+      const attribute_text text = spell_attribute(sema_, editor_, function_, written, tokens.of(written));
+      descriptors.push_back(text.descriptor);
+      checks_ += text.macro_check;
     }
-    if (!function_->hasAttr<CUDAGlobalAttr>()) return;
-    set_launch_bounds(products);
-    for (const FunctionDecl* instance : instances_) pin_parameters(instance);
+    const std::string products = assert_products("::mathdx::detail::products<" + llvm::join(descriptors, ", ") + ">");
+    if (function_->hasAttr<CUDAGlobalAttr>()) {
+      set_launch_bounds(products);
+      assert_own_bounds(body);
+      pin_parameters();
+    }
+    if (has_body) {
+      editor_.insert(sema_.getLocForEndOfToken(body), checks_ + declare_names(products));
+    } else {
+      define(products);
+    }
   }
 
  private:
@@ -58,47 +94,49 @@ class function_lowerer {
     editor_.insert(token, text);
   }
 
-  bool is_dependent() const {
-    for (const written_product& written : attributes_.products) {
-      for (const entry& one : written.entries) {
-        if (llvm::any_of(one.values, [](const Expr* value) { return value->isInstantiationDependent(); })) return true;
-      }
-    }
-    return false;
+  // A condition may stand between an attribute and its function.
+  void assert_reached(SourceLocation attribute, SourceLocation body) {
+    const StringRef between =
+        Lexer::getSourceText(CharSourceRange::getCharRange(attribute, body), sema_.SourceMgr, sema_.getLangOpts());
+    if (!between.empty() && !between.contains('#')) return;
+    const std::string reached = formatv("MATHDX_REACHED_{0}", attribute.getRawEncoding());
+    editor_.insert(attribute, "#define " + reached + "\n");
+    checks_ += "\n#ifndef " + reached + "\n" + editor_.line_marker(attribute) +
+               error_directive("nvcc skips this attribute, which mathdx lower read" + differing_macros) + "#endif\n" +
+               editor_.line_marker(body);
   }
 
-  std::string spell_resolved() const {
-    auto* definition = const_cast<FunctionDecl*>(function_->getDefinition());
-    return spell_products(sema_.Context, resolve_function(unit_, definition).products);
+  // Returns the products that the function is to use.
+  std::string assert_products(const std::string& as_written) {
+    const std::string message =
+        "the attribute of " + function_->getNameAsString() + " has values under nvcc that mathdx lower did not see";
+    std::string candidates = as_written;
+    for (const std::string& products : checked_.products) candidates += ", " + products;
+    checks_ += assertion("::mathdx::detail::is_among<" + candidates + ">", message + differing_macros.str());
+    if (checked_.products.size() == 1) return *checked_.products.begin();
+    // Each instantiation must also have the values that matmul_of and launch were told for it.
+    if (const auto address = own_address(function_); address && is_asked_about(unit_, function_)) {
+      checks_ += assertion(
+          formatv("!requires {{ requires ::mathdx::detail::is_bound_otherwise<({0}), {1}>; }", *address, as_written),
+          message + " for this instantiation" + differing_macros.str());
+    }
+    return as_written;
   }
 
-  // Each key is a part of its own, because C++ wants designators in order.
-  std::string spell_as_written() {
-    SmallVector<std::string> descriptors;
-    for (const written_product& written : attributes_.products) {
-      SmallVector<std::string> parts;
-      for (const entry& one : written.entries) {
-        const std::string value = on_one_line(one.spelling.value);
-        parts.push_back(one.key == entry::whole_descriptor
-                            ? value
-                            : formatv("::mathdx::descriptor{{.{0} = {1}}", all_keys()[one.key].name, value).str());
-      }
-      descriptors.push_back("::mathdx::merge(" + llvm::join(parts, ", ") + ")");
+  // The plugin has judged these against the plan.
+  void assert_own_bounds(SourceLocation body) {
+    const SourceManager& sources = sema_.SourceMgr;
+    const SourceLocation begin = sources.getExpansionLoc(attributes_.products.front().at);
+    for (const auto [bound, values] : llvm::zip(own_bounds_of(function_), checked_.own_bounds)) {
+      if (bound == nullptr || !sources.isPointWithin(sources.getExpansionLoc(bound->getBeginLoc()), begin, body))
+        continue;
+      std::optional<std::string> condition = spell_in_body(sema_, function_, bound);
+      if (!condition) continue;
+      for (const std::string& value : values) *condition += ", " + value;
+      checks_ += assertion("::mathdx::detail::equals_any(" + *condition + ")",
+                           "the launch bounds of " + function_->getNameAsString() +
+                               " have values under nvcc that mathdx lower did not see" + differing_macros);
     }
-    return "::mathdx::detail::products<" + llvm::join(descriptors, ", ") + ">";
-  }
-
-  std::string on_one_line(SourceRange range) {
-    const std::string source =
-        Lexer::getSourceText(CharSourceRange::getTokenRange(range), sema_.SourceMgr, sema_.getLangOpts()).str();
-    if (source.empty()) refuse(unit_, range.getBegin(), "a template's attribute");
-    Lexer lexer({}, sema_.getLangOpts(), source.data(), source.data(), source.data() + source.size());
-    std::string text;
-    for (Token token{}; lexer.LexFromRawLexer(token), token.isNot(tok::eof);) {
-      if (!text.empty() && (token.hasLeadingSpace() || token.isAtStartOfLine())) text += ' ';
-      text += source.substr(lexer.getCurrentBufferOffset() - token.getLength(), token.getLength());
-    }
-    return text;
   }
 
   std::string declare_names(const std::string& products) const {
@@ -113,7 +151,6 @@ class function_lowerer {
   }
 
   void define(const std::string& products) {
-    if (attributes_.semicolon.isMacroID()) return refuse(unit_, attributes_.semicolon, "the declaration");
     std::string arguments = generated_name.str();
     for (const auto [index, parameter] : llvm::enumerate(function_->parameters())) {
       std::string name = parameter->getNameAsString();
@@ -130,17 +167,18 @@ class function_lowerer {
       insert_before(function_->getTypeSpecStartLoc(), is_kernel ? "static __attribute__((unused)) " : "inline ",
                     "the declaration");
     }
-    editor_.replace(CharSourceRange::getTokenRange(attributes_.semicolon),
-                    " {" + declare_names(products) + " ::mathdx::detail::generated_body(" + arguments + "); }");
+    editor_.replace(
+        CharSourceRange::getTokenRange(attributes_.semicolon),
+        " {" + checks_ + declare_names(products) + " ::mathdx::detail::generated_body(" + arguments + "); }");
   }
 
-  // The plugin's own bounds are located at the function's name. A bound of zero is none.
+  // A bound of zero is none.
   void set_launch_bounds(const std::string& products) {
     for (const FunctionDecl* instance : instances_) {
       const auto* bounds = instance->getAttr<CUDALaunchBoundsAttr>();
       if (bounds == nullptr || !bounds->isImplicit()) continue;
-      const Expr* threads = bounds->getMaxThreads();
-      if (threads->getBeginLoc() == instance->getLocation()) {
+      const Expr* threads = own_bounds_of(instance)[0];
+      if (threads == nullptr) {
         const SourceLocation qualifier = function_->getQualifierLoc().getBeginLoc();
         insert_before(
             qualifier.isValid() ? qualifier : function_->getLocation(),
@@ -155,21 +193,39 @@ class function_lowerer {
     }
   }
 
-  // nvcc wants the qualifier on every declaration.
-  void pin_parameters(const FunctionDecl* instance) {
-    for (const auto [index, parameter] : llvm::enumerate(instance->parameters())) {
-      const auto* pinned = parameter->getAttr<CUDAGridConstantAttr>();
-      if (pinned == nullptr || !pinned->isImplicit()) continue;
-      for (const FunctionDecl* declaration : function_->redecls()) {
-        const bool is_injected = attributes_.semicolon.isValid() && declaration->isThisDeclarationADefinition();
-        if (is_injected || index >= declaration->getNumParams()) continue;
-        const ParmVarDecl* written = declaration->getParamDecl(index);
-        if (written->isParameterPack()) continue;
-        insert_before(
-            written->getBeginLoc(),
-            written->getOriginalType().isLocalConstQualified() ? "__grid_constant__ " : "__grid_constant__ const ",
-            "the parameter");
+  void pin_parameters() {
+    std::set<std::size_t> pinned;
+    for (const FunctionDecl* instance : instances_) {
+      for (const auto [index, parameter] : llvm::enumerate(instance->parameters())) {
+        const auto* qualifier = parameter->getAttr<CUDAGridConstantAttr>();
+        if (qualifier == nullptr) continue;
+        // A kernel's pack is its last parameter.
+        const std::size_t written = std::min<std::size_t>(index, function_->getNumParams() - 1);
+        if (pinned.insert(written).second && qualifier->isImplicit()) pin(written);
       }
+    }
+    SmallVector<std::string> others;
+    for (const auto [index, parameter] : llvm::enumerate(function_->parameters())) {
+      if (pinned.contains(index) || parameter->getName().empty() || parameter->hasAttr<CUDAGridConstantAttr>())
+        continue;
+      others.push_back(formatv("decltype({0}){1}", parameter->getName(), parameter->isParameterPack() ? "..." : ""));
+    }
+    if (others.empty()) return;
+    checks_ += assertion("!::mathdx::detail::has_grid_constant<" + llvm::join(others, ", ") + ">",
+                         "a parameter of " + function_->getNameAsString() +
+                             " is a pipeline or a source under nvcc, but not under mathdx lower" + differing_macros);
+  }
+
+  // nvcc wants the qualifier on every declaration.
+  void pin(std::size_t index) {
+    for (const FunctionDecl* declaration : function_->redecls()) {
+      if (is_injected(declaration, attributes_)) continue;
+      const ParmVarDecl* written = declaration->getParamDecl(index);
+      insert_before(written->getBeginLoc(),
+                    written->getOriginalType().getNonPackExpansionType().isLocalConstQualified()
+                        ? "__grid_constant__ "
+                        : "__grid_constant__ const ",
+                    "the parameter");
     }
   }
 
@@ -178,23 +234,27 @@ class function_lowerer {
   source_editor& editor_;
   const FunctionDecl* function_;
   const annotation& attributes_;
+  const sighting& checked_;
   std::vector<const FunctionDecl*> instances_;
+  std::string checks_;  // that nvcc sees what Clang saw; they open the body
 };
 
 }  // namespace
 
-std::string spell_products(ASTContext& context, ArrayRef<product> products) {
-  const auto spell = [&](const product& one) { return spell_descriptor(context, one.described); };
-  return "::mathdx::detail::products<" + llvm::join(llvm::map_range(products, spell), ", ") + ">";
-}
-
-void lower_functions(session& unit, source_editor& editor) {
-  for (const auto& [declaration, written] : unit.forward_declarations) remove_attribute(unit, editor, written);
+void lower_functions(session& unit, source_editor& editor, const attribute_tokens& tokens, const sightings& seen) {
+  sightings on_host;
+  add_sightings(unit, on_host);
+  for (const auto& [declaration, written] : unit.forward_declarations)
+    remove_attribute(unit, editor, tokens.of(written));
   for (const auto& [function, attributes] : unit.annotations) {
-    const bool is_injected = attributes.semicolon.isValid() && function->isThisDeclarationADefinition();
-    if (is_injected) continue;
-    for (const written_product& written : attributes.products) remove_attribute(unit, editor, written);
-    function_lowerer(unit, editor, function, attributes).lower();
+    if (is_injected(function, attributes)) continue;
+    const std::string name = sighting_name(unit.sema.SourceMgr, attributes);
+    sighting checked = seen.at(name);
+    // The host pass decides a kernel's bounds and the answers to questions, so there the device may not differ.
+    if (function->hasAttr<CUDAGlobalAttr>() || is_asked_about(unit, function)) {
+      checked.products = on_host.at(name).products;
+    }
+    function_lowerer(unit, editor, function, attributes, checked).lower(tokens);
   }
 }
 

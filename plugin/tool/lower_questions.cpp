@@ -1,5 +1,6 @@
 // Tells matmul_of and launch about each function, before they first ask. <mathdx/attribute.hpp> has the other half.
 #include "product/resolve.hpp"
+#include "product/values.hpp"
 #include "tool/lowering.hpp"
 #include "tool/source_names.hpp"
 

@@ -1,4 +1,5 @@
 // `mathdx explain` and `mathdx lower`.
+#include <clang/Driver/Types.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/InitLLVM.h>
 
@@ -20,8 +21,8 @@ cl::opt<std::string> database("p", cl::value_desc("folder"),
 cl::opt<bool> json("json", cl::desc("Print JSON instead of text"), cl::sub(explain_command), cl::cat(ours));
 cl::opt<std::string> html("html", cl::value_desc("file"), cl::desc("Also write a page that draws the layouts"),
                           cl::sub(explain_command), cl::cat(ours));
-cl::opt<std::string> output("o", cl::value_desc("file"), cl::desc("Where to write; - is the standard output"),
-                            cl::init("-"), cl::sub(lower_command), cl::cat(ours));
+cl::opt<std::string> lowered_file("o", cl::value_desc("file"), cl::desc("Where to write; - is the standard output"),
+                                  cl::init("-"), cl::sub(lower_command), cl::cat(ours));
 cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
                              cl::desc("Also write what the output depends on, for Make or Ninja"),
                              cl::sub(lower_command), cl::cat(ours));
@@ -40,11 +41,15 @@ int main(int argc, char** argv) {
   if (!explain_command && !lower_command)
     return fail("expected 'explain FILE' or 'lower FILE -o OUT'; see mathdx --help");
   if (file.empty()) return fail("expected a file to read");
-  for (const std::string& written : {output.getValue(), html.getValue(), depfile.getValue()}) {
-    if (llvm::sys::fs::equivalent(written, file.getValue())) return fail("the output '" + written + "' is the input");
+
+  // --html reads like --json, so the shell's *.cu may land in it.
+  for (const StringRef written : {StringRef(html), StringRef(depfile)}) {
+    namespace types = clang::driver::types;
+    if (!types::isDerivedFromC(types::lookupTypeForExtension(llvm::sys::path::extension(written).substr(1)))) continue;
+    return fail("'" + written + "' is the name of a source; --html and --depfile take the file to write");
   }
 
   llvm::Expected<compilation> job = find_compilation(file, database, flags);
-  if (!job) return fail(llvm::toString(job.takeError()));
-  return explain_command ? explain_file(*job, json, html) : lower_file(*job, output, depfile);
+  if (!job) return status_of(job.takeError());
+  return explain_command ? explain_file(*job, json, html) : lower_file(*job, lowered_file, depfile);
 }

@@ -107,4 +107,9 @@ std::string draw_page(StringRef file, ArrayRef<explained_product> products) {
   return page;
 }
 
+bool is_page(StringRef text) {
+  return text.starts_with("<!doctype html>") && text.contains("<title>mathdx explain</title>") &&
+         text.contains("<h1>Products in ");
+}
+
 }  // namespace mathdx::plugin

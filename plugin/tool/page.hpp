@@ -24,4 +24,7 @@ struct explained_product {
 
 std::string draw_page(StringRef file, ArrayRef<explained_product> products);
 
+// Whether draw_page wrote this text.
+bool is_page(StringRef text);
+
 }  // namespace mathdx::plugin

@@ -18,7 +18,18 @@ class reading_consumer : public SemaConsumer {
   explicit reading_consumer(pass_reader& reader) : reader_(reader) {}
   void InitializeSema(Sema& sema) override { sema_ = &sema; }
   void HandleTranslationUnit(ASTContext& /*context*/) override {
-    if (!sema_->Diags.hasErrorOccurred()) reader_.finish(*session::of(*sema_));
+    if (sema_->Diags.hasErrorOccurred()) return;
+    reader_.finish(*session::of(*sema_));
+    const SourceManager& sources = sema_->SourceMgr;
+    for (unsigned i = 0; i < sources.local_sloc_entry_size(); ++i) {
+      const SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(i);
+      const OptionalFileEntryRef file =
+          entry.isFile() ? entry.getFile().getContentCache().OrigEntry : OptionalFileEntryRef();
+      if (!file) continue;
+      reader_.inputs.insert(file->getUniqueID());
+      if (SrcMgr::isSystem(entry.getFile().getFileCharacteristic())) continue;
+      reader_.dependencies.insert(absolute_path(sources, file->getName()));
+    }
   }
 
  private:
@@ -102,12 +113,13 @@ int fail(const Twine& message) {
   return 1;
 }
 
-int write_file(StringRef path, StringRef text) {
-  llvm::Error failure = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
-    out << text;
-    return llvm::Error::success();
-  });
-  return failure ? fail("cannot write " + llvm::toString(std::move(failure))) : 0;
+int status_of(llvm::Error failure) { return failure ? fail(llvm::toString(std::move(failure))) : 0; }
+
+std::string absolute_path(const SourceManager& sources, StringRef name) {
+  llvm::SmallString<256> path(name);
+  sources.getFileManager().makeAbsolutePath(path);
+  llvm::sys::path::remove_dots(path);
+  return std::string(path);
 }
 
 llvm::Expected<compilation> find_compilation(StringRef file, StringRef database, ArrayRef<std::string> flags) {

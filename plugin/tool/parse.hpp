@@ -4,14 +4,17 @@
 #include <clang/Lex/PPCallbacks.h>
 
 #include "session.hpp"
+#include "tool/outputs.hpp"
 
 namespace mathdx::plugin {
 
 // Prints "mathdx: error: ..." and returns the exit status for it.
 int fail(const Twine& message);
 
-// Replaces a file whole, or leaves it as it was. Returns the exit status.
-int write_file(StringRef path, StringRef text);
+// The same if there is an error, and else zero.
+int status_of(llvm::Error failure);
+
+std::string absolute_path(const SourceManager& sources, StringRef name);
 
 struct compilation {
   std::string file;
@@ -29,6 +32,10 @@ class pass_reader {
   virtual void start(Preprocessor& /*preprocessor*/) {}
   // Only a file without errors is finished.
   virtual void finish(session& /*unit*/) {}
+
+  // What the finished passes read: every file, and the absolute paths of those that are no system headers.
+  file_set inputs;
+  std::set<std::string> dependencies;
 };
 
 // The device pass for `target`, or without one, the host pass. False if Clang reported an error.

@@ -1,59 +1,61 @@
-// Edits a file and its headers, and writes them out as one file in which every line keeps its name and number.
+// Edits of source files, after which every line keeps its name and number.
 #pragma once
-
-#include <clang/Lex/PPCallbacks.h>
 
 #include "support/clang.hpp"
 
 namespace mathdx::plugin {
 
-class source_editor : public PPCallbacks {
+class source_editor {
  public:
   explicit source_editor(const Preprocessor& preprocessor)
       : sources_(preprocessor.getSourceManager()), language_(preprocessor.getLangOpts()) {}
 
-  // Locations are those of files, and `text` is one line. An edit that is made twice counts once.
+  // Locations are those of files. Text with a line end in it gets lines of its own, so it may hold directives.
+  // An edit that is made twice counts once.
   void insert(SourceLocation at, const Twine& text) { replace(CharSourceRange::getCharRange(at, at), text); }
   void replace(CharSourceRange range, const Twine& text);
 
-  // The main file, with each header that was edited, or that includes one, in the place of its #include.
-  std::string flattened();
+  bool has_edits(FileID file) const { return edits_.contains(file); }
+  bool adds_lines_between(SourceLocation begin, SourceLocation end) const;
 
-  // The absolute paths of the files that were read, but for system headers.
-  std::set<std::string> dependencies() const;
+  // An editor with only this file's edits.
+  source_editor only(FileID file) const;
 
-  void InclusionDirective(SourceLocation hash, const Token& directive, StringRef name, bool is_angled,
-                          CharSourceRange name_range, OptionalFileEntryRef file, StringRef search_path,
-                          StringRef relative_path, const Module* module, bool is_imported,
-                          SrcMgr::CharacteristicKind kind) override;
-  void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind, FileID previous,
-                        SourceLocation at) override;
+  std::string edited_text(FileID file) const;
+
+  // A #line directive, after which the next line is that of `at`.
+  std::string line_marker(SourceLocation at) const;
 
  private:
   struct edit {
     unsigned begin, end;
     std::string text;
-    bool operator==(const edit&) const = default;
+    bool adds_lines() const { return StringRef(text).contains('\n'); }
     // Insertions at one place keep the order in which they were made.
     bool operator<(const edit& other) const { return std::tie(begin, end) < std::tie(other.begin, other.end); }
   };
 
-  struct inclusion {
-    CharSourceRange directive;
-    FileEntryRef file;
-    bool is_quoted, is_system;
-    FileID entered{};  // not if a guard skipped it
-  };
-
-  std::set<const FileEntry*> inlined_files() const;
-  std::string absolute_path(FileEntryRef file) const;
-  std::string line_marker(SourceLocation at) const;
-  std::string render(FileID file, const std::set<const FileEntry*>& inlined);
+  source_editor(const SourceManager& sources, const LangOptions& language) : sources_(sources), language_(language) {}
+  const std::multiset<edit>& edits_of(FileID file) const;
 
   const SourceManager& sources_;
   const LangOptions& language_;
   std::map<FileID, std::multiset<edit>> edits_;
-  std::vector<inclusion> inclusions_;
 };
+
+// A string literal that holds the text.
+inline std::string string_literal(const Twine& text) { return '"' + Lexer::Stringify(text.str()) + '"'; }
+
+// What stops nvcc: the message as a string literal, a directive, and an assertion.
+inline std::string nvcc_message(const Twine& message) { return string_literal(message + " [mathdx-lower]"); }
+inline std::string error_directive(const Twine& message) { return "#error " + nvcc_message(message) + "\n"; }
+inline std::string assertion(const Twine& condition, const Twine& message) {
+  return (" static_assert(" + condition + ", " + nvcc_message(message) + ");").str();
+}
+
+// How such messages begin and end.
+inline constexpr StringRef skipped_branch = "nvcc takes a branch that mathdx lower skipped, and it holds ";
+inline constexpr StringRef differing_macros =
+    "; give both the same macros and architectures, and keep it from depending on the compiler or on __CUDA_ARCH__";
 
 }  // namespace mathdx::plugin

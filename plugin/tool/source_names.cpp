@@ -85,6 +85,11 @@ std::string spell_name(ASTContext& context, const NamedDecl* named) {
 
 }  // namespace
 
+std::string spell_qualified(ASTContext& context, const NamedDecl* named) {
+  const auto* scope = dyn_cast<NamedDecl>(named->getDeclContext()->getRedeclContext());
+  return (scope != nullptr ? spell_name(context, scope) : "") + "::" + named->getNameAsString();
+}
+
 std::string spell_address(ASTContext& context, const FunctionDecl* function) {
   std::string address = "&" + spell_name(context, function);
   if (function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName()).isSingleResult()) return address;

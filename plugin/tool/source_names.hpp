@@ -8,4 +8,7 @@ namespace mathdx::plugin {
 // "&::layers::kernel<8, float>", with a cast if the name is overloaded.
 std::string spell_address(ASTContext& context, const FunctionDecl* function);
 
+// "::layers::rows", without template arguments of its own.
+std::string spell_qualified(ASTContext& context, const NamedDecl* named);
+
 }  // namespace mathdx::plugin
