@@ -6,6 +6,9 @@
 namespace mathdx::plugin {
 namespace {
 
+// Of one header, where Clang did not enter it but nvcc might. Without a limit, nested conditions multiply them.
+constexpr int most_spare_copies = 8;
+
 class flattener {
  public:
   flattener(session& unit, include_graph& graph, source_editor& editor)
@@ -117,6 +120,10 @@ class flattener {
       }
       if (word.text != "__has_include") continue;
       const std::optional<header_name> header = written_header(sources_, condition, index + 2);
+      if (!header && condition.directive == "if" && graph_.was_skipped(condition.at.getLocWithOffset(-1))) {
+        editor.insert(condition.at, error_directive(skipped_branch + "a __has_include whose header it cannot know" +
+                                                    differing_macros));
+      }
       if (!header || header->is_angled) continue;
       editor.replace(CharSourceRange::getCharRange(header->at, header->end), portable_name(word.at, header->name));
     }
@@ -149,8 +156,8 @@ class flattener {
     const bool is_once = read.has_pragma_once || directive.directive == "import";
     const std::string once = formatv("MATHDX_INLINED_{0}", llvm::find(inlined_, *one.file) - inlined_.begin());
     const bool is_guarded = is_once || !read.guard.empty();
-    if (one.entered.isInvalid() &&
-        (llvm::is_contained(open_, *one.file) || (is_guarded && present_.contains(*one.file)))) {
+    const bool is_needless = llvm::is_contained(open_, *one.file) || (is_guarded && present_.contains(*one.file));
+    if (one.entered.isInvalid() && (is_needless || ++spare_copies_[*one.file] > most_spare_copies)) {
       const std::string error =
           error_directive(skipped_branch + "an #include of " + one.header.name + differing_macros);
       return is_guarded ? "#ifndef " + (is_once ? once : read.guard) + "\n" + error + "#endif\n" : error;
@@ -213,6 +220,7 @@ class flattener {
   llvm::SetVector<const FileEntry*> inlined_;
   std::vector<const FileEntry*> open_;  // being rendered
   std::set<const FileEntry*> present_;  // inlined before this place, whichever branches nvcc takes
+  std::map<const FileEntry*, int> spare_copies_;
   std::string closing_checks_;
   int computed_count_ = 0;
 };

@@ -1,6 +1,7 @@
 // Removes the attributes, and writes what the plugin would inject: names, bodies, launch bounds and qualifiers.
 #include "product/resolve.hpp"
 #include "tool/lowering.hpp"
+#include "tool/source_names.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -30,23 +31,6 @@ bool is_asked_about(const session& unit, const FunctionDecl* function) {
   return llvm::any_of(unit.questions, [&](const question& asked) {
     return written_definition(asked.function) == function->getDefinition();
   });
-}
-
-// How an instantiation's body names its own address, if it can.
-std::optional<std::string> own_address(const FunctionDecl* function) {
-  if (function->getIdentifier() == nullptr || function->getDeclaredReturnType()->getContainedAutoType() != nullptr) {
-    return std::nullopt;
-  }
-  const auto* record = dyn_cast<CXXRecordDecl>(function->getDeclContext());
-  const std::string name = (record != nullptr ? record->getNameAsString() + "::" : "") + function->getNameAsString();
-  const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate();
-  if (pattern == nullptr) return "&" + name;
-  SmallVector<std::string> arguments;
-  for (const NamedDecl* parameter : *pattern->getTemplateParameters()) {
-    if (parameter->getIdentifier() == nullptr || parameter->isImplicit()) return std::nullopt;
-    arguments.push_back(parameter->getNameAsString() + (parameter->isParameterPack() ? "..." : ""));
-  }
-  return "&" + name + "<" + llvm::join(arguments, ", ") + ">";
 }
 
 class function_lowerer {
@@ -115,10 +99,9 @@ class function_lowerer {
     checks_ += assertion("::mathdx::detail::is_among<" + candidates + ">", message + differing_macros.str());
     if (checked_.products.size() == 1) return *checked_.products.begin();
     // Each instantiation must also have the values that matmul_of and launch were told for it.
-    if (const auto address = own_address(function_); address && is_asked_about(unit_, function_)) {
-      checks_ += assertion(
-          formatv("!requires {{ requires ::mathdx::detail::is_bound_otherwise<({0}), {1}>; }", *address, as_written),
-          message + " for this instantiation" + differing_macros.str());
+    if (const auto address = spell_own_address(sema_.Context, function_); address && is_asked_about(unit_, function_)) {
+      checks_ += assertion(formatv("!::mathdx::detail::is_bound_otherwise<{0}, {1}>", *address, as_written),
+                           message + " for this instantiation" + differing_macros.str());
     }
     return as_written;
   }

@@ -97,4 +97,25 @@ std::string spell_address(ASTContext& context, const FunctionDecl* function) {
                  context.getPointerType(function->getType()).getAsString(source_policy(context)), address);
 }
 
+std::optional<std::string> spell_own_address(ASTContext& context, const FunctionDecl* function) {
+  const DeclContext* scope = function->getDeclContext()->getRedeclContext();
+  const auto* record = dyn_cast<CXXRecordDecl>(scope);
+  if (function->getIdentifier() == nullptr || (record != nullptr && record->getIdentifier() == nullptr) ||
+      !scope->lookup(function->getDeclName()).isSingleResult() ||
+      function->getDeclaredReturnType()->getContainedAutoType() != nullptr) {
+    return std::nullopt;
+  }
+  const std::string address = "&" + (record != nullptr ? record->getNameAsString() + "::" + function->getNameAsString()
+                                                       : spell_qualified(context, function));
+  const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate();
+  if (pattern == nullptr) return address;
+  SmallVector<std::string> arguments;
+  for (const NamedDecl* parameter : *pattern->getTemplateParameters()) {
+    const bool follows_pack = !arguments.empty() && arguments.back().ends_with("...");
+    if (parameter->getIdentifier() == nullptr || parameter->isImplicit() || follows_pack) return std::nullopt;
+    arguments.push_back(parameter->getNameAsString() + (parameter->isParameterPack() ? "..." : ""));
+  }
+  return address + "<" + llvm::join(arguments, ", ") + ">";
+}
+
 }  // namespace mathdx::plugin
