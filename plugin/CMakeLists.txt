@@ -12,6 +12,7 @@ add_library(mathdx-plugin-rules OBJECT product/advice.cpp product/explanation.cp
 
 add_library(mathdx-plugin-frontend OBJECT
   action.cpp consumer.cpp session.cpp version.cpp
+  annotations/annotations.cpp annotations/kernel_directives.cpp
   attribute/arguments.cpp attribute/attribute.cpp attribute/inject.cpp attribute/recovery.cpp attribute/tokens.cpp
   checks/copy_alignment.cpp checks/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp
   checks/launch.cpp checks/launch_bounds.cpp checks/misuse.cpp checks/plan_remark.cpp checks/reserved_memory.cpp

@@ -2,6 +2,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 
+#include "annotations/annotations.hpp"
 #include "consumer.hpp"
 #include "link/primitives.hpp"
 
@@ -38,6 +39,10 @@ class action : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef /*file*/) override {
     compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(add_link_pass);
+    // `mathdx lower` and editors also read files that nvcc will build.
+    if (compiler.getFrontendOpts().ProgramAction != frontend::ParseSyntaxOnly) {
+      refuse_dropped_annotations(compiler.getPreprocessor());
+    }
     options_.remarks = compiler.getCodeGenOpts().OptimizationRemark.patternMatches("mathdx");
     return std::make_unique<consumer>(options_);
   }
