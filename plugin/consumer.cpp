@@ -1,6 +1,7 @@
 // Follows Clang through a translation unit, and hands each event to the part of the plugin that it concerns.
 #include "consumer.hpp"
 
+#include "annotations/annotations.hpp"
 #include "attribute/inject.hpp"
 #include "attribute/recovery.hpp"
 #include "checks/checks.hpp"
@@ -23,9 +24,14 @@ void consumer::ForgetSema() {
 }
 
 bool consumer::HandleTopLevelDecl(DeclGroupRef group) {
-  for (const Decl* declaration : group) collect_bodies(declaration);
+  for (Decl* declaration : group) {
+    if (unit_) keep_annotations(*unit_, declaration);
+    collect_bodies(declaration);
+  }
   return true;
 }
+
+void consumer::HandleInlineFunctionDefinition(FunctionDecl* function) { HandleTopLevelDecl(DeclGroupRef(function)); }
 
 void consumer::collect_bodies(const Decl* declaration) {
   if (!unit_ || !is_users(declaration)) return;

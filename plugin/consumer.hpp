@@ -13,7 +13,7 @@ class consumer : public SemaConsumer {
   void InitializeSema(Sema& sema) override;
   void ForgetSema() override;
   bool HandleTopLevelDecl(DeclGroupRef group) override;
-  void HandleInlineFunctionDefinition(FunctionDecl* function) override { collect_bodies(function); }
+  void HandleInlineFunctionDefinition(FunctionDecl* function) override;
   // A precompiled header's functions were checked when it was built.
   void HandleInterestingDecl(DeclGroupRef /*group*/) override {}
   void HandleTagDeclDefinition(TagDecl* tag) override;

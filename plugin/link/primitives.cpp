@@ -13,6 +13,7 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include "annotations/kernel_directives.hpp"
 #include "link/early_start.hpp"
 #include "link/user_lines.hpp"
 #include "version.hpp"
@@ -102,6 +103,7 @@ void add_link_pass(llvm::PassBuilder& builder) {
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) { passes.addPass(link_pass()); });
   add_early_start_pass(builder);
+  add_kernel_directives_pass(builder);
   add_user_lines_pass(builder);
 }
 
