@@ -17,9 +17,10 @@ PEERS = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUD
 
 def our_seconds(bench: Path, head: int, *, causal: bool) -> float:
     row = f"^attention {BATCH}x{HEADS}x{LENGTH}x{head} {'causal ' if causal else ''}attention"
-    with tempfile.NamedTemporaryFile("r") as table:
-        subprocess.run([bench, "--filter", row, "--csv", table.name], check=True, stdout=subprocess.DEVNULL)
-        return float(next(csv.DictReader(table))["microseconds"]) / 1e6
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "figures.csv")
+        subprocess.run([bench, "--filter", row, "--csv", table], check=True, stdout=subprocess.DEVNULL)
+        return float(next(csv.DictReader(table.read_text().splitlines()))["microseconds"]) / 1e6
 
 
 def peer_seconds(peer: str, head: int, *, causal: bool) -> float:

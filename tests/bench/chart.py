@@ -2,7 +2,10 @@
 
 import argparse
 import csv
+import os
+import shutil
 import sys
+import tempfile
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -11,6 +14,7 @@ LABEL_WIDTH, PLOT_WIDTH, FIGURES_WIDTH = 280, 420, 200
 TOP, ROW_HEIGHT, BOTTOM = 56, 22, 32
 # Longer bars are cut off, so that the differences near 1 stay visible.
 LARGEST_RATIO = 1.25
+TITLE = "Speed relative to the best of cuBLAS and cuBLASLt"
 
 
 @dataclass
@@ -51,7 +55,7 @@ def draw(device: str, bars: list[Bar]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{axis + BOTTOM}" '
         'font-family="sans-serif" font-size="12" fill="#222">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(12, 24, f"Speed relative to the best of cuBLAS and cuBLASLt, {device}", 'font-size="15"'),
+        text(12, 24, f"{TITLE}, {device}", 'font-size="15"'),
         text(width - 12, TOP - 6, "TFLOP/s, ours and theirs", 'text-anchor="end" fill="#666"'),
     ]
     for index, bar in enumerate(bars):
@@ -71,13 +75,35 @@ def draw(device: str, bars: list[Bar]) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
+def save(chart: str, path: Path) -> None:
+    """Writes the file whole or not at all, and over nothing but an earlier chart."""
+    if str(path) == "-" or (path.exists() and os.path.samestat(path.stat(), os.fstat(1))):
+        sys.stdout.write(chart)
+        return
+    if path.exists() and not path.is_file():
+        path.write_text(chart, encoding="utf-8")
+        return
+    old = path.read_bytes() if path.exists() else b""
+    if old and not (old.startswith(b"<svg ") and TITLE.encode() in old):
+        sys.exit(f"chart.py: {path} is no chart of this script's, so it is kept; name another file")
+    if path.exists() and not os.access(path, os.W_OK):
+        sys.exit(f"chart.py: {path} is read-only")
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder, "chart.svg")
+        draft.write_text(chart, encoding="utf-8")
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", type=Path, help="what mathdx-bench --csv wrote")
     parser.add_argument("svg", type=Path, help="the chart to write")
     arguments = parser.parse_args()
     try:
-        arguments.svg.write_text(draw(*read_bars(arguments.csv)), encoding="utf-8")
+        save(draw(*read_bars(arguments.csv)), arguments.svg)
     except KeyError as column:
         sys.exit(f"chart.py: {arguments.csv} has no column {column}")
     except (OSError, TypeError, ValueError) as fault:

@@ -7,9 +7,11 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <regex>
 #include <string_view>
 
+#include "csv_file.hpp"
 #include "harness/row.hpp"
 
 namespace bench {
@@ -18,7 +20,7 @@ namespace {
 constexpr const char* usage = R"(usage: mathdx-bench [OPTION...]
 Checks each kernel's result, then times it beside cuBLAS.
   --filter REGEX  only the rows whose "PROBLEM KERNEL" contains a match
-  --csv FILE      also write the figures there
+  --csv FILE      also write the figures there, at the end; a failed run replaces no earlier ones
   --quick         take fewer samples
   --smoke         only check, at small sizes; this works under mathdx-sim
   --list          only name the rows
@@ -26,7 +28,7 @@ Checks each kernel's result, then times it beside cuBLAS.
 
 struct options {
   std::regex filter{""};
-  std::FILE* csv = nullptr;
+  std::optional<std::string> csv_path;
   effort level = effort::full;
   bool list = false;
 };
@@ -42,9 +44,7 @@ options parse(int count, char** arguments) {
     if (flag == "--filter") {
       chosen.filter.assign(value());
     } else if (flag == "--csv") {
-      const std::string path = value();
-      chosen.csv = std::fopen(path.c_str(), "w");
-      if (chosen.csv == nullptr) throw std::runtime_error("cannot write " + path + ": " + std::strerror(errno));
+      chosen.csv_path = value();
     } else if (flag == "--quick" || flag == "--smoke") {
       chosen.level = flag == "--quick" ? effort::quick : effort::smoke;
     } else if (flag == "--list") {
@@ -75,7 +75,7 @@ void print_line(const std::vector<std::string>& cells) {
               cells[4].c_str(), cells[5].c_str(), cells[6].c_str(), cells[7].c_str());
 }
 
-void report(const options& chosen, progress& state, const row& done, const outcome& result, const std::string& fault) {
+void report(csv_file* csv, progress& state, const row& done, const outcome& result, const std::string& fault) {
   const double teraoperations = result.operations / 1e12;
   const std::vector<std::string> cells = {done.problem,
                                           done.kernel,
@@ -87,20 +87,14 @@ void report(const options& chosen, progress& state, const row& done, const outco
                                           fault.empty() ? result.peer : "FAILED: " + fault,
                                           state.device};
   print_line(cells);
-  if (chosen.csv != nullptr) {
-    for (const std::string& cell : cells) {
-      const bool quoted = cell.find_first_of(",\"\n") != std::string::npos;
-      const std::string text = quoted ? '"' + std::regex_replace(cell, std::regex("\""), "\"\"") + '"' : cell;
-      std::fprintf(chosen.csv, "%s%c", text.c_str(), &cell == &cells.back() ? '\n' : ',');
-    }
-  }
+  if (csv != nullptr) csv->add(cells);
   std::fflush(nullptr);
   state.failures += fault.empty() ? 0 : 1;
   ++state.next_row;
 }
 
 // Runs rows until they end or one leaves the device unusable.
-void work(const options& chosen, const std::vector<row>& rows, progress& state) {
+void work(const options& chosen, csv_file* csv, const std::vector<row>& rows, progress& state) {
   cudaDeviceProp device{};
   if (const cudaError_t error = cudaGetDeviceProperties(&device, 0); error != cudaSuccess) {
     std::fprintf(stderr, "mathdx-bench: no usable GPU: %s\n", cudaGetErrorString(error));
@@ -118,9 +112,9 @@ void work(const options& chosen, const std::vector<row>& rows, progress& state) 
     const row& current = rows[state.next_row];
     alarm(patience);
     try {
-      report(chosen, state, current, current.measure(chosen.level), "");
+      report(csv, state, current, current.measure(chosen.level), "");
     } catch (const std::exception& fault) {
-      report(chosen, state, current, {}, fault.what());
+      report(csv, state, current, {}, fault.what());
       if (cudaDeviceSynchronize() != cudaSuccess) return;
       cudaGetLastError();
     }
@@ -133,15 +127,13 @@ int supervise(const options& chosen, const std::vector<row>& rows) {
   void* shared = mmap(nullptr, sizeof(progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw std::runtime_error(std::string("mmap: ") + std::strerror(errno));
   progress& state = *new (shared) progress{};
-  if (chosen.csv != nullptr) {
-    std::fputs("problem,kernel,microseconds,peer_microseconds,tflops,peer_tflops,ratio,peer,device\n", chosen.csv);
-  }
+  const auto csv = chosen.csv_path ? std::make_unique<csv_file>(*chosen.csv_path) : nullptr;
   while (state.next_row < rows.size()) {
     std::fflush(nullptr);
     state.has_device = false;
     const pid_t worker = fork();
     if (worker == 0) {
-      work(chosen, rows, state);
+      work(chosen, csv.get(), rows, state);
       _exit(0);
     }
     int status = 0;
@@ -149,10 +141,15 @@ int supervise(const options& chosen, const std::vector<row>& rows) {
     if (!state.has_device) return 2;
     if (status != 0 && state.next_row < rows.size()) {
       const bool hung = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
-      report(chosen, state, rows[state.next_row], {}, hung ? "it did not finish" : "its process died");
+      report(csv.get(), state, rows[state.next_row], {}, hung ? "it did not finish" : "its process died");
     }
   }
   std::printf("%zu rows right, %zu failed\n", rows.size() - state.failures, state.failures);
+  if (csv != nullptr && state.failures > 0 && csv->replaces_figures()) {
+    std::fprintf(stderr, "mathdx-bench: %s keeps its earlier figures\n", chosen.csv_path->c_str());
+  } else if (csv != nullptr) {
+    csv->save();
+  }
   return state.failures == 0 ? 0 : 1;
 }
 
