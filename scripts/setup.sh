@@ -7,8 +7,8 @@ PATH=$tools/bin:$PATH
 
 # Clang comes first, because the libraries are looked for through it.
 build_needs=(clang cmake ninja python lit boost gtest cuda)
-test_needs=(pkg_config git ccache cuobjdump clangd gxx)
-lint_needs=(clang_format clang_tidy shellcheck ruff mypy)
+test_needs=(pkg_config git ccache cuobjdump clangd clang_tidy gxx)
+lint_needs=(clang_format shellcheck ruff mypy)
 
 declare -A labels from_apt from_conda
 need() { labels[$1]=$2 from_apt[$1]=$3 from_conda[$1]=$4; }
@@ -36,7 +36,7 @@ need ruff 'Ruff' '' 'ruff'
 need mypy 'mypy' 'mypy' 'mypy'
 
 # The tests that need these are skipped without them, except in CI.
-optional=' ccache cuobjdump clangd gxx '
+optional=' ccache cuobjdump clangd clang_tidy gxx '
 
 die() {
   echo "run: $*" >&2
@@ -74,31 +74,41 @@ cuda_root() {
   return 1
 }
 
+# The paths of the programs that meet a need. The tests take their optional tools from here, and from nowhere else.
+programs_of() {
+  case $1 in
+    python) type -P python3 ;;
+    gxx) type -P g++ ;;
+    cuobjdump) PATH=$(cuda_root)/bin:$PATH type -P cuobjdump nvdisasm ;;
+    clang_format | clang_tidy | clangd) llvm_program "${1/_/-}" ;;
+    *) type -P "${1/_/-}" ;;
+  esac
+}
+
 is_installed() {
   case $1 in
     clang) clang_path && (cd "$(llvm_root)" && ls -d include/{clang/Frontend,llvm/IR} lib/libclang-cpp.so \
       bin/clang-linker-wrapper 2>&1) ;;
     cmake) exists cmake && printf 'cmake version 3.25\n%s\n' "$(cmake --version | sed 1q)" | sort -VC ;;
-    python) exists python3 ;;
-    gxx) exists g++ ;;
-    lit) PATH=$(llvm_root)/bin:$(llvm_root)/libexec/llvm:$PATH exists lit FileCheck ;;
+    lit) PATH=$(llvm_root)/bin:$PATH exists lit &&
+      PATH=$(llvm_root)/bin:$(llvm_root)/libexec/llvm exists FileCheck not split-file ;;
     boost) preprocesses '#include <boost/version.hpp>' '#if BOOST_VERSION < 108100' '#error' '#endif' ;;
     gtest) preprocesses '#if !__has_include(<gtest/gtest.h>)' '#error' '#endif' ;;
     cuda) cuda_root ;;
-    cuobjdump) PATH=$(cuda_root)/bin:$PATH exists cuobjdump nvdisasm ;;
-    clang_format | clang_tidy | clangd) llvm_program "${1/_/-}" ;;
-    *) exists "${1/_/-}" ;;
+    *) programs_of "$1" ;;
   esac >/dev/null
 }
 
+# Asks whether apt may be run through sudo, to install this first. With no terminal, nobody can say yes.
+may_use_sudo() {
+  local answer
+  [[ -t 0 && -t 2 ]] && exists sudo || return
+  read -r -p "run: use sudo to install $1, and whatever else is missing, with apt? [y/N] " answer &&
+    [[ ${answer,,} == y || ${answer,,} == yes ]]
+}
+
 as_root() {
-  if ((EUID == 0)); then
-    "$@"
-  elif [[ -t 0 ]]; then
-    exists sudo && sudo "$@"
-  else
-    exists sudo && sudo --non-interactive "$@"
-  fi
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
 # Shows the end of a command's output only if it fails.
@@ -109,6 +119,8 @@ quietly() {
   return 1
 }
 
+# With --no-remove, apt gives up where it would have to remove a package.
+apt_install=(apt-get satisfy --no-remove --no-install-recommends)
 apt_state=unknown
 install_from_apt() {
   [[ -n ${from_apt[$1]} ]] && exists apt-get || return
@@ -116,14 +128,14 @@ install_from_apt() {
   if [[ $1 == boost || $1 == gtest || $1 == lit ]] && [[ -d $(llvm_root)/conda-meta ]]; then return 1; fi
   if [[ $apt_state == unknown ]]; then
     apt_state=refused
-    as_root true || return
+    ((EUID == 0)) || { may_use_sudo "${labels[$1]}" && sudo true; } || return
     apt_state=ready
     # One unreachable source must not hide the packages of the others.
     as_root apt-get update -qq >/dev/null 2>&1 || true
   fi
-  [[ $apt_state == ready ]] && apt-get satisfy --simulate "${from_apt[$1]}" >/dev/null 2>&1 || return
+  [[ $apt_state == ready ]] && "${apt_install[@]}" --simulate "${from_apt[$1]}" >/dev/null 2>&1 || return
   echo "run: installing ${labels[$1]} with apt" >&2
-  quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y --no-install-recommends "${from_apt[$1]}"
+  quietly as_root env DEBIAN_FRONTEND=noninteractive "${apt_install[@]}" -y "${from_apt[$1]}"
 }
 
 install_from_conda() {
@@ -141,13 +153,20 @@ install_from_conda() {
   fi
 }
 
+say_how_to_install() {
+  [[ $apt_state == refused && -n ${from_apt[$1]} ]] || return 0
+  echo "run: for ${labels[$1]}, run: sudo ${apt_install[*]} '${from_apt[$1]}'" >&2
+}
+
 provide() {
   local name missing=
   for name; do
     is_installed "$name" && continue
     if { install_from_apt "$name" || install_from_conda "$name"; } && hash -r && is_installed "$name"; then
       continue
-    elif [[ $optional == *" $name "* && -z ${CI:-} ]]; then
+    fi
+    say_how_to_install "$name"
+    if [[ $optional == *" $name "* && -z ${CI:-} ]]; then
       echo "run: going on without ${labels[$name]}" >&2
     else
       missing+="${missing:+, }${labels[$name]}"

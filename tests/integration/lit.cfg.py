@@ -1,9 +1,12 @@
 """Gives the tests a user's shell: the build tree's programs and package files are on the paths."""
 
+import atexit
 import os
 import shlex
 import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import lit.formats
@@ -13,12 +16,30 @@ config.suffixes = [".test"]
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = str(Path(__file__).parent)
 
-folders = [f"{config.build_root}/bin", *map(os.path.dirname, config.tool_files), f"{config.cuda_root}/bin"]
+
+def chosen_programs() -> dict[str, str]:
+    """The optional tools that `./run tests` accepts, by their names without a version."""
+    script = 'source "$0" && for need in $optional; do paths=$(programs_of "$need") && echo "$paths"; done; true'
+    command = ["bash", "-c", script, f"{config.source_root}/scripts/setup.sh"]
+    environment = {**os.environ, "CUDAToolkit_ROOT": config.cuda_root}
+    paths = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout.splitlines()
+    return {Path(path).name.removesuffix("-22"): path for path in paths}
+
+
+# Their own folders hold other versions of other tools, so the tests get links to them.
+programs = chosen_programs()
+links = tempfile.mkdtemp(prefix="tools-", dir=config.test_exec_root)
+atexit.register(shutil.rmtree, links)
+for name, program in {**programs, **{Path(path).name: path for path in config.cmake_files}}.items():
+    Path(links, name).symlink_to(program)
+
+folders = [f"{config.build_root}/bin", links, *map(os.path.dirname, config.tool_files), f"{config.cuda_root}/bin"]
 path = os.pathsep.join([*folders, os.environ["PATH"]])
 config.environment.update(PATH=path, PKG_CONFIG_PATH=f"{config.build_root}/lib/pkgconfig", HOME=str(Path.home()))
 
-programs = ["ccache", "clang-tidy", "clangd", "cuobjdump", "dpkg-deb", "g++"]
-config.available_features = {name for name in programs if shutil.which(name, path=path)}
+config.available_features = set(programs)
+if shutil.which("dpkg-deb"):
+    config.available_features.add("dpkg-deb")
 if Path(config.source_root, ".git").exists():
     config.available_features.add("git-checkout")
 
@@ -28,6 +49,7 @@ configure = (
 )
 config.substitutions += [
     ("%{cxx}", "%{clang} $(pkg-config --cflags mathdx-clang)"),
+    ("%{nvcc}", f"nvcc -std=c++20 --expt-relaxed-constexpr -arch=sm_90a -I{shlex.quote(config.build_root)}/include"),
     ("%{libs}", "$(pkg-config --libs mathdx-clang)"),
     ("%{syntax}", "--cuda-gpu-arch=sm_90a --cuda-device-only -fsyntax-only"),
     ("%{configure_clang}", f"{configure} -DCMAKE_CUDA_COMPILER=%{{clang}} -DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_90a"),
