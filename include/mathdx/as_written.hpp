@@ -1,6 +1,10 @@
 // How nvcc evaluates an attribute for itself, so that a lowered file can assert that `mathdx lower` saw the same.
 #pragma once
 
+#include <initializer_list>
+
+#include <mathdx/config.hpp>
+#include <mathdx/describe/kernel_plan.hpp>
 #include <mathdx/describe/merge.hpp>
 
 namespace mathdx::detail {
@@ -85,9 +89,22 @@ constexpr descriptor as_written(const Parts&... parts) {
 template <class Products, class... Checked>
 inline constexpr bool is_among = (std::is_same_v<Products, Checked> || ...);
 
-template <class... Checked>
-constexpr bool equals_any([[maybe_unused]] number value, Checked... checked) {
-  return ((value == checked) || ...);
+constexpr bool is_any_of(number value, std::initializer_list<number> checked) {
+  for (const number one : checked) {
+    if (one == value) return true;
+  }
+  return false;
+}
+
+// Warps that ask for registers which the block was not given wait for ever.
+template <class Products>
+constexpr bool bounds_hold(number threads, number blocks = 1) {
+  bool moves_registers = false;
+  for (int i = 0; i < Products::count; ++i) {
+    moves_registers |= make_plan(in_kernel(Products::described, Products::count, i), target).detail.moves_registers;
+  }
+  if (!device_pass || threads <= 0) return true;
+  return moves_registers ? threads == Products::launch_threads && blocks <= 1 : threads >= Products::launch_threads;
 }
 
 template <class T>

@@ -59,7 +59,7 @@ class function_lowerer {
     const std::string products = assert_products("::mathdx::detail::products<" + llvm::join(descriptors, ", ") + ">");
     if (function_->hasAttr<CUDAGlobalAttr>()) {
       set_launch_bounds(products);
-      assert_own_bounds(body);
+      assert_own_bounds(body, products);
       pin_parameters();
     }
     if (has_body) {
@@ -106,20 +106,23 @@ class function_lowerer {
     return as_written;
   }
 
-  // The plugin has judged these against the plan.
-  void assert_own_bounds(SourceLocation body) {
+  // The user's bounds are not frozen, so they may be other than those that the plugin judged, if they hold the plan.
+  void assert_own_bounds(SourceLocation body, const std::string& products) {
     const SourceManager& sources = sema_.SourceMgr;
     const SourceLocation begin = sources.getExpansionLoc(attributes_.products.front().at);
+    SmallVector<std::string> bounds, judged;
     for (const auto [bound, values] : llvm::zip(own_bounds_of(function_), checked_.own_bounds)) {
-      if (bound == nullptr || !sources.isPointWithin(sources.getExpansionLoc(bound->getBeginLoc()), begin, body))
-        continue;
-      std::optional<std::string> condition = spell_in_body(sema_, function_, bound);
-      if (!condition) continue;
-      for (const std::string& value : values) *condition += ", " + value;
-      checks_ += assertion("::mathdx::detail::equals_any(" + *condition + ")",
-                           "the launch bounds of " + function_->getNameAsString() +
-                               " have values under nvcc that mathdx lower did not see" + differing_macros);
+      if (bound == nullptr || !sources.isPointWithin(sources.getExpansionLoc(bound->getBeginLoc()), begin, body)) break;
+      const std::optional<std::string> written = spell_in_body(sema_, function_, bound);
+      if (!written) break;
+      bounds.push_back(*written);
+      judged.push_back(formatv("::mathdx::detail::is_any_of({0}, {{{1}})", *written, llvm::join(values, ", ")));
     }
+    if (bounds.empty()) return;
+    checks_ += assertion(formatv("({0}) || ::mathdx::detail::bounds_hold<{1}>({2})", llvm::join(judged, " && "),
+                                 products, llvm::join(bounds, ", ")),
+                         "the launch bounds of " + function_->getNameAsString() +
+                             " have other values under nvcc, which do not hold its threads" + differing_macros);
   }
 
   std::string declare_names(const std::string& products) const {
