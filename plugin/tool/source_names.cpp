@@ -105,8 +105,8 @@ std::optional<std::string> spell_own_address(ASTContext& context, const Function
       function->getDeclaredReturnType()->getContainedAutoType() != nullptr) {
     return std::nullopt;
   }
-  const std::string address = "&" + (record != nullptr ? record->getNameAsString() + "::" + function->getNameAsString()
-                                                       : spell_qualified(context, function));
+  std::string address = "&" + (record != nullptr ? record->getNameAsString() + "::" + function->getNameAsString()
+                                                 : spell_qualified(context, function));
   const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate();
   if (pattern == nullptr) return address;
   SmallVector<std::string> arguments;

@@ -46,8 +46,8 @@ class csv_file {
     require_figures();
     const fs::path draft = is_stream() ? path_ : path_.parent_path() / (".mathdx-bench-" + std::to_string(getpid()));
     std::fflush(nullptr);
+    if (std::fseek(rows_.get(), 0, SEEK_SET) != 0) fail(errno);
     std::ofstream out(draft, is_stream() ? std::ios::app : std::ios::trunc);
-    std::rewind(rows_.get());
     for (int c = 0; (c = std::fgetc(rows_.get())) != EOF;) out.put(static_cast<char>(c));
     out.close();
     if (!out) {
