@@ -1,6 +1,4 @@
 // Device, managed, pinned and stream-ordered memory.
-#include <cstring>
-
 #include "api/stream.hpp"
 #include "machine/memory.hpp"
 
@@ -51,7 +49,7 @@ cudaError_t allocate_now(void** result, size_t bytes, allocation::kind_type kind
 // A graph's memory keeps its address between launches, but not its contents.
 work spoil(void* start) {
   return [start] {
-    if (const allocation* found = starting_at(start)) std::memset(found->bytes, 0xff, found->size);
+    if (const allocation* found = starting_at(start)) forget_contents(*found);
   };
 }
 

@@ -50,6 +50,7 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
   tensor_map map;
   map.address = reinterpret_cast<u64>(address);
   map.rank = rank;
+  map.data_type = type;
   map.swizzle_bytes = swizzle == CU_TENSOR_MAP_SWIZZLE_NONE ? 0 : 16 << swizzle;
   map.rounds_to_tf32 = type == CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
   const u64 row_bytes = u64{box[0]} * element_bytes(type);

@@ -32,7 +32,11 @@ work prepare_copy(pitched to, pitched from, u64 width, u64 height) {
   return [=] {
     u8* target = bytes_of(to, width, height);
     const u8* source = bytes_of(from, width, height);
-    for (u64 row = 0; row < height; ++row) std::memmove(target + (row * to.pitch), source + (row * from.pitch), width);
+    for (u64 row = 0; row < height; ++row) {
+      std::memmove(target + (row * to.pitch), source + (row * from.pitch), width);
+      note_copied(reinterpret_cast<u64>(to.start) + (row * to.pitch),
+                  reinterpret_cast<u64>(from.start) + (row * from.pitch), width);
+    }
   };
 }
 
@@ -44,6 +48,7 @@ work prepare_fill(pitched to, u32 value, u32 value_bytes, u64 width, u64 height)
   return [=] {
     u8* target = bytes_of(to, width, height);
     for (u64 row = 0; row < height; ++row, target += to.pitch) {
+      note_filled(reinterpret_cast<u64>(to.start) + (row * to.pitch), width);
       if (value_bytes == 1) std::memset(target, static_cast<u8>(value), width);
       for (u64 at = 0; value_bytes != 1 && at < width; at += value_bytes) std::memcpy(target + at, &value, value_bytes);
     }

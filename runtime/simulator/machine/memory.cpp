@@ -48,7 +48,8 @@ allocation* allocate(u64 size, allocation::kind_type kind) {
     table().next += align_up(size, gap) + gap;
   }
   table().used += size;
-  return &(table().allocations[address] = {address, size, bytes, kind});
+  written_bytes* written = kind == allocation::device ? new written_bytes(size) : nullptr;
+  return &(table().allocations[address] = {address, size, bytes, kind, written});
 }
 
 void register_host_range(void* start, u64 size) {
@@ -59,6 +60,7 @@ void register_host_range(void* start, u64 size) {
 void release(const allocation& gone) {
   if (gone.kind != allocation::registered) {
     std::free(gone.bytes);
+    delete gone.written;
     table().used -= gone.size;
   }
   table().allocations.erase(u64{gone.address});
@@ -72,6 +74,24 @@ void release_program_allocations() {
 }
 
 u64 allocated_bytes() { return table().used; }
+
+void note_filled(u64 address, u64 size) {
+  const allocation* target = find_allocation(address, size);
+  if (target != nullptr && target->written != nullptr) target->written->set(address - target->address, size, true);
+}
+
+void note_copied(u64 to, u64 from, u64 size) {
+  const allocation* source = find_allocation(from, size);
+  if (source == nullptr || source->written == nullptr) return note_filled(to, size);
+  const allocation* target = find_allocation(to, size);
+  if (target == nullptr || target->written == nullptr) return;
+  target->written->copy(to - target->address, *source->written, from - source->address, size);
+}
+
+void forget_contents(const allocation& reused) {
+  if (reused.size <= largest_poisoned) std::memset(reused.bytes, 0xff, reused.size);
+  if (reused.written != nullptr) *reused.written = written_bytes(reused.size);
+}
 
 const allocation* find_allocation(u64 address, u64 size) {
   const allocation* found = at_or_before(address);

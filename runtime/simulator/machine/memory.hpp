@@ -1,7 +1,7 @@
 // The allocations that kernels can reach outside shared and local memory.
 #pragma once
 
-#include "support/basics.hpp"
+#include "checks/written_bytes.hpp"
 
 namespace sim {
 
@@ -16,6 +16,7 @@ struct allocation {
   u64 size = 0;
   u8* bytes = nullptr;
   kind_type kind = device;
+  written_bytes* written = nullptr;  // of device memory only: variables start as zeros, and the host writes the rest
 
   bool holds(u64 start, u64 length) const { return start - address < size && length <= size - (start - address); }
   u8* at(u64 start) const { return bytes + (start - address); }
@@ -30,6 +31,12 @@ void release(const allocation& gone);
 // All device and pinned memory; variables belong to their modules.
 void release_program_allocations();
 u64 allocated_bytes();
+
+// What the host's copies and fills do to the check for unwritten memory. Any address may be given, also the host's.
+void note_filled(u64 address, u64 size);
+void note_copied(u64 to, u64 from, u64 size);
+// Makes an allocation as it was when new: all ones, and unwritten.
+void forget_contents(const allocation& reused);
 
 // Null unless one allocation holds the whole range.
 const allocation* find_allocation(u64 address, u64 size);

@@ -19,6 +19,7 @@ struct tensor_map {
   u8 rank = 0;
   u8 swizzle_bytes = 0;  // 0, 32, 64 or 128
   bool rounds_to_tf32 = false;
+  u8 data_type = 0;  // a CUtensorMapDataType, which reductions need
 };
 
 // Swizzles exchange 16-byte pieces within a row, according to the address's 128-byte line.
