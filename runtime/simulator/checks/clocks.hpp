@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "support/basics.hpp"
+#include "checks/grid_clock.hpp"
 
 namespace sim {
 
-// Whatever accesses shared memory at its own pace is an agent, and has a clock. These are a block's agents.
+// Whatever accesses memory at its own pace is an agent, and has a clock. These are a block's agents.
 namespace agents {
 constexpr u32 warps = 0;
 constexpr u32 fenced_warps = 32;   // how much of each warp's work has passed a proxy fence
@@ -16,12 +16,21 @@ constexpr u32 drained_warps = 64;  // how much has passed a proxy fence or a blo
 constexpr u32 bulk_stores = 96;    // one for each warp
 constexpr u32 wgmmas = 128;        // one for each warpgroup
 constexpr u32 bulk_loads = 136;    // shared out among the mbarriers
-constexpr u32 per_block = 160;
+constexpr u32 bulk_load_count = 24;
+constexpr u32 bulk_writes = 160;            // for each warp, the bulk stores that have also reached global memory
+constexpr u32 globally_fenced_warps = 192;  // as fenced_warps, for global memory
+constexpr u32 per_block = 224;
 }  // namespace agents
 
 class vector_clock {
  public:
-  void reset(u32 blocks) { times_.assign(blocks * agents::per_block, 0); }
+  grid_knowledge grid;  // of the other clusters
+
+  void reset(u32 blocks) {
+    times_.assign(blocks * agents::per_block, 0);
+    grid = {};
+  }
+  std::span<const u32> times() const { return times_; }
   u32 operator[](u32 agent) const { return times_[agent]; }
   u32& operator[](u32 agent) { return times_[agent]; }
   void advance(u32 agent, u32 time) { times_[agent] = std::max(times_[agent], time); }
@@ -31,12 +40,17 @@ class vector_clock {
     const u32* theirs = other.times_.data();
     for (std::size_t index = 0, end = times_.size(); index < end; ++index)
       mine[index] = std::max(mine[index], theirs[index]);
+    grid.join(other.grid);
   }
 
   void drain() { copy_warps_to(agents::drained_warps); }
-  void pass_proxy_fence() {
+  void pass_shared_proxy_fence() {
     copy_warps_to(agents::fenced_warps);
     drain();
+  }
+  void pass_global_proxy_fence() {
+    copy_warps_to(agents::globally_fenced_warps);
+    grid.fenced = grid.released;
   }
 
  private:

@@ -29,7 +29,7 @@ std::string describe_instruction(const program& code, u32 pc) {
   return describe_line(code, from.user) + ": " + opcode + ", from " + describe_line(code, from.where);
 }
 
-void fail(const warp& by, u32 lane, const char* tag, const std::string& what, const std::string& note) {
+fault fault_at(const warp& by, u32 lane, const char* tag, const std::string& what, const std::string& note) {
   const program& code = *by.code;
   std::string message =
       format("%s [%s]\n  in kernel %s\n  by %s\n  at %s", what.c_str(), tag, kernel_name(code).c_str(),
@@ -43,7 +43,11 @@ void fail(const warp& by, u32 lane, const char* tag, const std::string& what, co
   if (!note.empty()) message += "\n  " + note;
   if (code.source->files.empty())
     message += "\n  compile with -gline-tables-only (nvcc: -lineinfo) to see source lines";
-  throw fault{message};
+  return {message};
+}
+
+void fail(const warp& by, u32 lane, const char* tag, const std::string& what, const std::string& note) {
+  throw fault_at(by, lane, tag, what, note);
 }
 
 }  // namespace sim

@@ -10,11 +10,14 @@ struct fault {
   std::string message;
 };
 
-// Throws a fault at the instruction that `by` is executing. `lane` may be access::several_lanes.
+// A fault at the instruction that `by` is executing. `lane` may be access::several_lanes.
+fault fault_at(const warp& by, u32 lane, const char* tag, const std::string& what, const std::string& note = {});
+// Throws one.
 [[noreturn]] void fail(const warp& by, u32 lane, const char* tag, const std::string& what,
                        const std::string& note = {});
 // Throws a fault that says what each warp waits for.
-[[noreturn]] void report_stall(std::span<warp* const> warps, const char* tag, const std::string& what, u64 unstarted);
+[[noreturn]] void report_stall(std::span<warp* const> warps, const char* tag, const std::string& what,
+                               const std::string& note);
 
 std::string describe_thread(const warp& by, u32 lane);
 std::string describe_line(const program& code, ptx::location where);

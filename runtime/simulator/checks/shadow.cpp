@@ -16,7 +16,7 @@ bool ordered(const access& before, const warp& by, const access& now) {
 }
 
 bool conflicts(const access& before, const warp& by, const access& now) {
-  return !ordered(before, by, now) && !(before.kind == access_kind::strong && now.kind == access_kind::strong);
+  return !ordered(before, by, now) && !(is_strong(before.kind) && is_strong(now.kind));
 }
 
 std::string earlier(const warp& by, const access& before, const char* verb) {
@@ -94,15 +94,22 @@ template <class Visit>
   }
 }
 
-void shadow_memory::read(const warp& by, const access& now, u32 address, u32 size) {
+u32 shadow_memory::read(const warp& by, const access& now, u32 address, u32 size) {
   bool any_written = false;
   bool all_written = true;
+  u32 unwritten = 0;
   const u32 slot = now.agent % readers;
   for_cells(address, size, [&](cell& each, u32 at) {
     any_written |= each.written.time != 0;
     all_written &= each.written.time != 0;
     if (conflicts(each.written, by, now)) report_race(by, now, false, each.written, true, at);
     if (now.kind >= access_kind::bulk_store) check_proxy(by, now, each.written, at);
+    if (each.written.source != copy_source::written) [[unlikely]] {
+      unwritten |= low_bits(std::min<u32>(size, cell_bytes_[at / granule])) << (at - address);
+      // Nothing follows these reads any further. Rows of padding give rows of the result that nobody stores.
+      if (now.kind >= access_kind::matrix && each.written.source == copy_source::unwritten)
+        by.home->grid->unwritten.note_copied(by, now.lane, at, each.written.pc);
+    }
     access& last = each.reads[slot];
     const bool shared_by_lanes = last.time == now.time && last.agent == now.agent && last.lane != now.lane;
     last = now;
@@ -116,11 +123,14 @@ void shadow_memory::read(const warp& by, const access& now, u32 address, u32 siz
     fail(by, now.lane, "uninitialized", format("read of shared memory at %#x, which nothing has written", address),
          "if another thread is meant to write it first, a barrier or a wait is missing");
   }
+  return unwritten;
 }
 
 void shadow_memory::write(const warp& by, const access& now, u32 address, u32 size, bool same_value) {
   for_cells(address, size, [&](cell& each, u32 at) {
-    const bool repeats = same_value && each.written.time != 0 && each.written.kind <= access_kind::matrix;
+    const bool repeats = same_value && each.written.time != 0 &&
+                         (now.kind == access_kind::mbarrier ? each.written.kind == access_kind::mbarrier
+                                                            : each.written.kind <= access_kind::matrix);
     if (!repeats && conflicts(each.written, by, now)) report_race(by, now, true, each.written, true, at);
     for (const access& last : each.reads) {
       if (conflicts(last, by, now)) report_race(by, now, true, last, false, at);
@@ -131,8 +141,13 @@ void shadow_memory::write(const warp& by, const access& now, u32 address, u32 si
   if (size >= granule) std::fill_n(&cell_bytes_[address / granule], size / granule, granule);
 }
 
-void shadow_memory::land(const access& now, u32 address, u32 size) {
-  for_cells(address, size, [&](cell& each, u32) { each.written = now; });
+void shadow_memory::land(access now, u32 address, u32 size, u32 unwritten) {
+  const copy_source source = now.source;
+  const u32 step = unwritten == 0 || unwritten == low_bits(size) ? size : 1;
+  for (u32 offset = 0; offset < size; offset += step) {
+    now.source = (unwritten >> offset & 1) != 0 ? source : copy_source::written;
+    for_cells(address + offset, step, [&](cell& each, u32) { each.written = now; });
+  }
 }
 
 void shadow_memory::use_mbarrier(const warp& by, const access& now, u32 address) {

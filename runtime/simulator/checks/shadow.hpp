@@ -12,14 +12,30 @@ struct warp;
 
 enum class access_kind : u8 {
   plain,
-  strong,  // atomic, volatile, acquire or release
+  strong,  // a volatile, relaxed, acquiring or releasing load or store
+  atomic,
+  guess,   // a plain load of what a compare-and-swap then verifies
   matrix,  // ldmatrix, stmatrix, wmma
   async_copy,
   mbarrier,
   // These go through the asynchronous proxy.
   bulk_load,
   bulk_store,
+  bulk_reduction,
   wgmma
+};
+
+// Two of these do not race with each other.
+constexpr bool is_strong(access_kind kind) {
+  return (kind >= access_kind::strong && kind <= access_kind::guess) || kind == access_kind::bulk_reduction;
+}
+constexpr bool is_asynchronous(access_kind kind) { return kind >= access_kind::bulk_load; }
+
+// Whether the global memory that a copy brought had been written.
+enum class copy_source : u8 {
+  written,
+  padding,   // not these bytes, but others of the copy
+  unwritten  // no byte of the copy
 };
 
 struct access {
@@ -32,17 +48,19 @@ struct access {
   u16 issuer = 0;  // the agent of the warp
   u8 lane = 0;
   access_kind kind = access_kind::plain;
+  copy_source source = copy_source::written;
 };
 
 // Ranges are naturally aligned and of up to 16 bytes, or else whole multiples of 16 bytes.
 class shadow_memory {
  public:
   void reset(u32 bytes);
-  void read(const warp& by, const access& now, u32 address, u32 size);
+  // Returns a bit for each byte that is a copy of unwritten global memory.
+  u32 read(const warp& by, const access& now, u32 address, u32 size);
   // Threads that store the value that is already there do not race with its writer.
   void write(const warp& by, const access& now, u32 address, u32 size, bool same_value = false);
-  // Replaces the record of a write that was in flight.
-  void land(const access& now, u32 address, u32 size);
+  // Replaces the record of a write that was in flight. `now.source` holds for the bytes that `unwritten` has bits for.
+  void land(access now, u32 address, u32 size, u32 unwritten);
   // Reports an mbarrier that was overwritten, or whose initialisation `by` may not see yet.
   void use_mbarrier(const warp& by, const access& now, u32 address);
 

@@ -33,6 +33,7 @@ std::string barrier_wait(const warp& by) {
 }
 
 std::string reason_of(const warp& by, const path& stalled, std::string_view opcode) {
+  if (stalled.waits_for == wait::nothing) return "is ready to run";
   if (stalled.waits_for == wait::barrier) return barrier_wait(by);
   if (stalled.waits_for == wait::lanes || stalled.waits_for == wait::warp_sync)
     return "waits for other lanes of its warp";
@@ -54,7 +55,7 @@ std::string reason_of(const warp& by, const path& stalled, std::string_view opco
 
 }  // namespace
 
-void report_stall(std::span<warp* const> warps, const char* tag, const std::string& what, u64 unstarted) {
+void report_stall(std::span<warp* const> warps, const char* tag, const std::string& what, const std::string& note) {
   const program& code = *warps.front()->code;
   // Warps of one block that wait in the same way share a line.
   std::map<std::pair<std::string, std::string>, u32> groups;
@@ -80,8 +81,7 @@ void report_stall(std::span<warp* const> warps, const char* tag, const std::stri
     if (lines++ < most_lines) message += "\n  block " + key.first + ", warp " + list_of(members) + key.second;
   }
   if (lines > most_lines) message += format("\n  and %zu more", lines - most_lines);
-  if (unstarted != 0)
-    message += format("\n  %lu more blocks or clusters cannot start until these end (--sms)", unstarted);
+  if (!note.empty()) message += "\n  " + note;
   throw fault{message};
 }
 

@@ -1,5 +1,6 @@
 // cp.async. A copy is carried out when its thread waits for it.
 #include "isa/instructions.hpp"
+#include "machine/global_access.hpp"
 #include "machine/mbarrier.hpp"
 
 namespace sim {
@@ -14,7 +15,9 @@ void land_copies(warp& by, u32 lane, u32 groups_left_pending) {
     std::memset(target, 0, copy->bytes);
     if (copy->source_bytes != 0) std::memcpy(target, copy->source, copy->source_bytes);
     landed.pc = copy->pc;
-    by.home->shadow.land(landed, copy->address, copy->bytes);
+    landed.source = copy->unwritten == low_bits(copy->source_bytes) ? copy_source::unwritten : copy_source::padding;
+    by.home->shadow.land(landed, copy->address, copy->bytes, copy->unwritten);
+    by.home->grid->races.close(copy->record, landed.agent, landed.time);
   }
   thread.copies.erase(thread.copies.begin(), copy);
 }
@@ -39,6 +42,8 @@ action start_copy(decoder& d) {
         d.in(3, given.kind == ptx::term::reg && d.body().register_bytes[given.value] == 1 ? predicate_type : b32_type);
   }
   return d.make([=](warp& by) {
+    global_races& races = by.home->grid->races;
+    const u32 record = races.open(by, access_kind::async_copy);
     lane_mask reading = 0;
     for (const u32 lane : each_lane{by.mask}) {
       u32 source_bytes = bytes;
@@ -48,12 +53,15 @@ action start_copy(decoder& d) {
       const u8* source =
           source_bytes != 0 ? locate_global(by, lane, from.of(by, lane), source_bytes, bytes, false) : nullptr;
       if (source != nullptr) reading |= lane_bit(lane);
+      const u16 unwritten =
+          source != nullptr ? note_copy_from_global(by, lane, record, from.of(by, lane), source_bytes) : 0;
+      if (lane != first_lane(by.mask)) races.share(record);
       const u32 address = locate_shared(by, lane, to, bytes, bytes).address;
       access started = by.stamp(lane, access_kind::async_copy);
       started.time = access::in_flight;
       by.home->shadow.write(by, started, address, bytes);
-      by.threads[lane].copies.push_back(
-          {source, address, started.pc, by.threads[lane].copy_groups, bytes, static_cast<u8>(source_bytes)});
+      by.threads[lane].copies.push_back({source, address, started.pc, by.threads[lane].copy_groups, record, unwritten,
+                                         bytes, static_cast<u8>(source_bytes)});
     }
     count_for_stats(by, by.mask, to, bytes);
     count_for_stats(by, reading, from, bytes);
@@ -77,7 +85,7 @@ action arrive_after_copies(decoder& d) {
 
 action decode_async_copy(decoder& d) {
   decoder::require(d.take("async"));
-  if (d.take("bulk")) return decode_bulk_copy(d);
+  if (d.take("bulk")) return decode_bulk_copy(d, d.take("reduce"));
   if (d.take("mbarrier")) return arrive_after_copies(d);
   if (d.take("commit_group")) {
     return d.make([](warp& by) {

@@ -41,6 +41,11 @@ void restore_registers(warp& by, u32 lane, const routine& callee) {
   saved.resize(saved.size() - callee.registers.size());
 }
 
+void copy_in_stack(warp& by, u32 lane, u32 to, u32 from, u32 bytes) {
+  std::memmove(by.stack(lane) + to, by.stack(lane) + from, bytes);
+  by.undefined.follow_copy(by.stack(lane) + to, by.stack(lane) + from, bytes);
+}
+
 void enter(warp& by, u32 lane, const call_site& site, const routine& callee, u32 return_pc) {
   const ptx::function& header = *callee.header;
   if (header.parameters.size() != site.arguments.size() || header.results.empty() != (site.result.bytes == 0)) {
@@ -53,8 +58,7 @@ void enter(warp& by, u32 lane, const call_site& site, const routine& callee, u32
   for (u32 index = 0; index < site.arguments.size(); ++index) {
     const slice to = callee.variables[header.results.size() + index];
     const slice from = site.arguments[index];
-    std::memcpy(by.stack(lane) + frame + to.offset, by.stack(lane) + caller + from.offset,
-                std::min(to.bytes, from.bytes));
+    copy_in_stack(by, lane, frame + to.offset, caller + from.offset, std::min(to.bytes, from.bytes));
   }
   std::vector<call_frame>& calls = by.threads[lane].calls;
   const bool saves = by.code->reenters && std::ranges::find(calls, &callee, &call_frame::callee) != calls.end();
@@ -145,8 +149,7 @@ action decode_return(decoder& d) {
     for (const u32 lane : each_lane{by.mask}) {
       const call_frame call = by.threads[lane].calls.back();
       by.threads[lane].calls.pop_back();
-      std::memmove(by.stack(lane) + call.result_address,
-                   by.stack(lane) + by.get(call.callee->frame, lane) + result.offset, result.bytes);
+      copy_in_stack(by, lane, call.result_address, by.get(call.callee->frame, lane) + result.offset, result.bytes);
       if (call.saved_registers) restore_registers(by, lane, *call.callee);
       by.stack_top[lane] = call.caller_top;
       targets[lane] = call.return_pc;

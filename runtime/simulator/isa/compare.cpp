@@ -63,6 +63,7 @@ struct comparison {
 template <class T>
 action select(decoder& d, type as) {
   return d.make([result = d.out(0, as), a = d.in(1, as), b = d.in(2, as), c = d.in(3, predicate_type)](warp& by) {
+    if (by.undefined.any()) by.undefined.follow_select(by, result, a, b, c);
     const lane_mask chosen = by.predicate(c);
     per_lane<T> values;
     for (u32 lane = 0; lane < warp_size; ++lane) {

@@ -69,6 +69,7 @@ decode_function decoder_named(std::string_view name) {
     add(decode_barrier, {"bar", "barrier"});
     add(decode_mbarrier, {"mbarrier"});
     add(decode_async_copy, {"cp"});
+    add(decode_tensor_map, {"tensormap"});
     add(decode_matrix_move, {"ldmatrix", "stmatrix", "movmatrix"});
     add(decode_mma, {"mma"});
     add(decode_wmma, {"wmma"});
@@ -117,7 +118,15 @@ action decoder::decode() {
 void decoder::append() {
   const operand guard = statement_.guard ? in(*statement_.guard, predicate_type) : operand{};
   context_.result.code.push_back({decode(), guard});
-  context_.result.origins.push_back({statement_.opcode, statement_.where, {}, keep(reads_), keep(writes_), role_});
+  context_.result.origins.push_back({statement_.opcode,
+                                     statement_.where,
+                                     {},
+                                     keep(reads_),
+                                     keep(writes_),
+                                     compared_,
+                                     role_,
+                                     flow_of(statement_.opcode),
+                                     block_scope_});
 }
 
 void decoder::require(bool condition) {
@@ -186,10 +195,16 @@ std::array<u32, 3> decoder::take_shape() {
   throw refusal{};
 }
 
-bool decoder::take_ordering(bool& releases) {
-  ignore({"weak", "cta", "cluster", "gpu", "sys", "mmio"});
-  releases = take_any({"release", "acq_rel"}) >= 0;
-  return take_any({"volatile", "relaxed", "acquire"}) >= 0 || releases;
+ordering decoder::take_ordering() {
+  ignore({"weak", "gpu", "gl", "sys", "mmio"});
+  ordering result;
+  const bool both = take_any({"acq_rel", "sc"}) >= 0;
+  result.acquires = take("acquire") || both;
+  result.releases = take("release") || both;
+  result.strong = take_any({"volatile", "relaxed"}) >= 0 || result.acquires || result.releases;
+  if (const int narrow = take_any({"cta", "cluster"}); narrow >= 0) result.scope = static_cast<memory_scope>(narrow);
+  block_scope_ = result.scope == memory_scope::block;
+  return result;
 }
 
 }  // namespace sim

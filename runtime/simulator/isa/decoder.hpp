@@ -34,6 +34,13 @@ constexpr type predicate_type{type::predicate, 1};
 constexpr type f32_type{type::floating, 32, 1, f32_format};
 constexpr type f64_type{type::floating, 64, 1, f64_format};
 
+struct ordering {
+  bool strong = false;
+  bool acquires = false;
+  bool releases = false;
+  memory_scope scope = memory_scope::device;
+};
+
 // What the decoders of one program share.
 struct link_context {
   link_context(loaded_module& module, program& linked);
@@ -62,6 +69,7 @@ class decoder {
   const ptx::body& body() const { return body_; }
   const program& linked() const { return context_.result; }
   void set_role(origin::role_type role) { role_ = role; }
+  void set_compared(operand value) { compared_ = value; }
   static void require(bool condition);
 
   // Modifiers are consumed as they are taken. One that is left over makes the instruction unknown.
@@ -75,8 +83,7 @@ class decoder {
   ptx::space take_space();
   std::optional<rounding> take_rounding();
   std::array<u32, 3> take_shape();
-  // Takes memory orders and scopes. True if the access is not weak.
-  bool take_ordering(bool& releases);
+  ordering take_ordering();
 
   u32 argument_count() const { return statement_.arguments.size(); }
   const ptx::argument& argument(u32 index) const;
@@ -122,6 +129,8 @@ class decoder {
   std::vector<operand> reads_;
   std::vector<operand> writes_;
   origin::role_type role_ = origin::computes;
+  operand compared_;
+  bool block_scope_ = false;
 };
 
 using special_value = u32 (*)(const warp&, u32 lane);

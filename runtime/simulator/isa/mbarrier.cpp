@@ -62,8 +62,7 @@ action test(decoder& d, ptx::space where) {
 
 action decode_mbarrier(decoder& d) {
   enum : u8 { init, inval, expect_tx, complete_tx, arrive_only, arrive_drop };
-  bool releases = false;
-  d.take_ordering(releases);
+  d.take_ordering();
   d.ignore({"b64"});
   const ptx::space where = d.take_space();
   const u32 operation =

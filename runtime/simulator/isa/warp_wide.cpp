@@ -58,24 +58,50 @@ action reduce(decoder& d) {
   });
 }
 
+struct shuffle {
+  u32 mode;  // up, down, bfly or idx
+  operand result, in_range, value, step, bounds, members;
+
+  // The lane to read, if it is within the bounds.
+  std::optional<u32> source_of(const warp& by, u32 lane) const {
+    constexpr u32 up = 0;
+    const int self = static_cast<int>(lane);
+    const int offset = static_cast<int>(by.get(step, lane) & 31);
+    const int segment = static_cast<int>(by.get(bounds, lane) >> 8 & 31);
+    const int limit = (self & segment) | static_cast<int>(by.get(bounds, lane) & 31 & ~segment);
+    const int source =
+        std::array{self - offset, self + offset, self ^ offset, (self & segment) | (offset & ~segment)}[mode];
+    if (mode == up ? source < limit : source > limit) return std::nullopt;
+    return source;
+  }
+
+  void operator()(warp& by) const {
+    if (!by.gather(members)) return;
+    per_lane<u32> sources{};
+    per_lane<u32> values{};
+    lane_mask within = 0;
+    lane_mask from_absent = 0;
+    for (const u32 lane : each_lane{by.mask}) {
+      const std::optional<u32> source = source_of(by, lane);
+      sources[lane] = source.value_or(lane);
+      const bool present = (by.get(members, lane) & by.mask & lane_bit(sources[lane])) != 0;
+      values[lane] = present ? by.get(value, sources[lane]) : ~0U;
+      within |= source ? lane_bit(lane) : 0;
+      from_absent |= present ? 0 : lane_bit(lane);
+    }
+    if (by.undefined.any()) by.undefined.follow_shuffle(by, result, value, sources);
+    by.undefined.add(by, result, from_absent, undefined_value::absent_lane);
+    by.commit(result, values);
+    if (in_range) by.set_predicate(in_range, within);
+  }
+};
+
 }  // namespace
 
 action decode_shuffle(decoder& d) {
-  constexpr u32 up = 0;
   decoder::require(d.take("sync") && d.take("b32"));
-  const u32 mode = d.take_one({"up", "down", "bfly", "idx"});
-  return exchange(
-      d, d.out(0, b32_type), d.second_out(0),
-      [mode, a = d.in(1, b32_type), b = d.in(2, b32_type), c = d.in(3, b32_type)](const warp& by, u32 lane, lane_mask) {
-        const int self = static_cast<int>(lane);
-        const int offset = static_cast<int>(by.get(b, lane) & 31);
-        const int segment = static_cast<int>(by.get(c, lane) >> 8 & 31);
-        const int limit = (self & segment) | static_cast<int>(by.get(c, lane) & 31 & ~segment);
-        const int source =
-            std::array{self - offset, self + offset, self ^ offset, (self & segment) | (offset & ~segment)}[mode];
-        const bool valid = mode == up ? source >= limit : source <= limit;
-        return std::pair(static_cast<u32>(by.get(a, valid ? source : self)), valid);
-      });
+  return d.make(shuffle{d.take_one({"up", "down", "bfly", "idx"}), d.out(0, b32_type), d.second_out(0),
+                        d.in(1, b32_type), d.in(2, b32_type), d.in(3, b32_type), d.in(4, b32_type)});
 }
 
 action decode_vote(decoder& d) {

@@ -3,6 +3,7 @@
 
 #include "checks/report.hpp"
 #include "checks/stats.hpp"
+#include "machine/global_access.hpp"
 
 namespace sim {
 namespace {
@@ -61,12 +62,16 @@ template <class Body>
 }
 
 [[gnu::always_inline]] inline const u8* read_one(warp& by, u32 lane, space where, u64 address, u32 size,
-                                                 access_kind kind) {
+                                                 access_kind kind, u32& unwritten) {
   where = resolve(where, address);
   if (where == space::local) return locate_local(by, lane, address, size);
-  if (where != space::shared) return locate_global(by, lane, address, size, size, false);
+  if (where != space::shared) {
+    const u8* bytes = locate_global(by, lane, address, size, size, false);
+    if (by.last_allocation.kind != allocation::constant) unwritten = note_global_read(by, lane, address, size, kind);
+    return bytes;
+  }
   const shared_place place = locate_shared(by, lane, address, size, size);
-  place.owner->shadow.read(by, by.stamp(lane, kind), place.address, size);
+  unwritten = place.owner->shadow.read(by, by.stamp(lane, kind), place.address, size);
   return place.bytes();
 }
 
@@ -84,12 +89,19 @@ template <class Body>
     place.owner->shadow.write(by, by.stamp(lane, kind), place.address, size, std::memcmp(target, value, size) == 0);
   } else {
     target = locate_global(by, lane, address, size, size, true);
+    note_global_write(by, lane, address, size, kind, std::memcmp(target, value, size) == 0);
   }
-  if (kind != access_kind::strong || std::memcmp(target, value, size) != 0) ++by.home->grid->progress;
+  if (!is_strong(kind) || std::memcmp(target, value, size) != 0) ++by.home->grid->progress;
   std::memcpy(target, value, size);
 }
 
 }  // namespace
+
+std::pair<space, u64> address_operand::resolve(const warp& by, u32 lane) const {
+  u64 address = of(by, lane);
+  const space found = sim::resolve(where, address);
+  return {found, address};
+}
 
 shared_place locate_shared(const warp& by, u32 lane, u64 address, u32 size, u32 alignment) {
   block* owner = address >> rank_shift == 0 ? by.home : remote_block(by, lane, address);
@@ -129,20 +141,29 @@ u8* locate_global(warp& by, u32 lane, u64 address, u64 size, u32 alignment, bool
 }
 
 const u8* read_at(warp& by, u32 lane, space where, u64 address, u32 size, access_kind kind) {
-  return read_one(by, lane, where, address, size, kind);
+  u32 unwritten = 0;
+  return read_one(by, lane, where, address, size, kind, unwritten);
 }
 
 void write_at(warp& by, u32 lane, space where, u64 address, u32 size, access_kind kind, const u8* value) {
   write_one(by, lane, where, address, size, kind, value);
 }
 
-void load_lanes(warp& by, const address_operand& address, u32 size, access_kind kind, lane_values& values) {
+lane_mask load_lanes(warp& by, const address_operand& address, u32 size, access_kind kind, lane_values& values,
+                     per_lane<u32>& unwritten) {
   count_for_stats(by, by.mask, address, size);
+  lane_mask incomplete = 0;
   with_size(size, [&](auto bytes) {
     for (const u32 lane : each_lane{by.mask}) {
-      std::memcpy(values[lane].data(), read_one(by, lane, address.where, address.of(by, lane), bytes, kind), bytes);
+      u32 missing = 0;
+      std::memcpy(values[lane].data(), read_one(by, lane, address.where, address.of(by, lane), bytes, kind, missing),
+                  bytes);
+      if (missing == 0) continue;
+      unwritten[lane] = missing;
+      incomplete |= lane_bit(lane);
     }
   });
+  return incomplete;
 }
 
 void store_lanes(warp& by, const address_operand& address, u32 size, access_kind kind, const lane_values& values) {

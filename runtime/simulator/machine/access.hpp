@@ -14,6 +14,8 @@ struct address_operand {
     const u64 address = by.get(base, lane) + offset;
     return base.bytes == 8 ? address : static_cast<u32>(address);
   }
+  // The space that a lane's address lies in, and the address within it.
+  std::pair<ptx::space, u64> resolve(const warp& by, u32 lane) const;
 };
 
 // A shared address names another block of the cluster by its rank plus one in these bits, and its own by zero.
@@ -39,7 +41,9 @@ constexpr u32 widest_access = 32;
 using lane_values = per_lane<std::array<u8, widest_access>>;
 
 // The same for all executing lanes.
-void load_lanes(warp& by, const address_operand& address, u32 size, access_kind kind, lane_values& values);
+// A load returns the lanes that got some unwritten bytes of global memory, and gives a bit for each such byte.
+lane_mask load_lanes(warp& by, const address_operand& address, u32 size, access_kind kind, lane_values& values,
+                     per_lane<u32>& unwritten);
 void store_lanes(warp& by, const address_operand& address, u32 size, access_kind kind, const lane_values& values);
 void count_for_stats(const warp& by, lane_mask lanes, const address_operand& address, u32 size);
 

@@ -7,6 +7,12 @@
 
 namespace sim {
 
+extent launch_shape::block_position(u64 cluster_index, u32 rank) const {
+  const extent place = extent{grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z}.position_of(cluster_index);
+  const extent inner = cluster.position_of(rank);
+  return {(place.x * cluster.x) + inner.x, (place.y * cluster.y) + inner.y, (place.z * cluster.z) + inner.z};
+}
+
 void block::start(cluster& owner, u32 cluster_rank, extent where) {
   grid = owner.grid;
   group = &owner;
@@ -20,6 +26,7 @@ void block::start(cluster& owner, u32 cluster_rank, extent where) {
     each.known.reset(owner.blocks.size());
   }
   mbarriers.clear();
+  acquired_maps.clear();
   mbarriers_made = bulk_loads_landed = 0;
   const u32 count = align_up(grid->shape.block.count(), warp_size) / warp_size;
   if (warp_storage.size() < count) warp_storage.resize(count);
@@ -98,18 +105,14 @@ void block::finish(const warp& last) {
   }
 }
 
-void cluster::start(launch& owner, u64 index) {
+void cluster::start(launch& owner, u64 cluster_index) {
   grid = &owner;
-  const extent size = owner.shape.cluster;
-  const extent all = owner.shape.grid;
-  const extent place = extent{all.x / size.x, all.y / size.y, all.z / size.z}.position_of(index);
-  if (block_storage.size() < size.count()) block_storage.resize(size.count());
-  blocks = {block_storage.data(), size.count()};
-  for (u32 rank = 0; rank < blocks.size(); ++rank) {
-    const extent inner = size.position_of(rank);
-    blocks[rank].start(*this, rank,
-                       {(place.x * size.x) + inner.x, (place.y * size.y) + inner.y, (place.z * size.z) + inner.z});
-  }
+  index = cluster_index;
+  repeated_a_store = false;
+  const u32 size = owner.shape.cluster.count();
+  if (block_storage.size() < size) block_storage.resize(size);
+  blocks = {block_storage.data(), size};
+  for (u32 rank = 0; rank < size; ++rank) blocks[rank].start(*this, rank, owner.shape.block_position(index, rank));
   live_warps = blocks.size() * blocks[0].warps.size();
   arrived_warps = phase = 0;
   for (vector_clock* each : {&arriving, &completed, &fenced}) each->reset(blocks.size());

@@ -1,8 +1,12 @@
 // Blocks, clusters and the launch that they belong to.
 #pragma once
 
+#include <chrono>
 #include <map>
 
+#include "checks/global_races.hpp"
+#include "checks/unwritten_reads.hpp"
+#include "machine/tensor_map.hpp"
 #include "machine/warp.hpp"
 #include "support/options.hpp"
 
@@ -16,6 +20,9 @@ struct launch_shape {
   bool cooperative = false;
   u32 dynamic_shared_bytes = 0;
   u32 resident_clusters = 1;
+
+  u64 clusters() const { return grid.count() / cluster.count(); }
+  extent block_position(u64 cluster_index, u32 rank) const;
 };
 
 struct launch {
@@ -26,6 +33,12 @@ struct launch {
   u64 workspace = 0;  // where cooperative groups keep the barrier of a cooperative launch
   u64 progress = 0;   // grows whenever something happens that could end another thread's wait
   u64 spins = 0;      // polls of memory that saw nothing new
+  std::chrono::steady_clock::time_point deadline =
+      std::chrono::steady_clock::now() + std::chrono::seconds(settings.timeout_seconds);
+  global_races races{};
+  unwritten_reads unwritten{};
+
+  bool is_late() const { return std::chrono::steady_clock::now() > deadline; }
 };
 
 struct named_barrier {
@@ -40,6 +53,7 @@ struct named_barrier {
 struct bulk_load {
   std::vector<bulk_piece> pieces;
   access issued;
+  u32 record = 0;  // of its read, for the race check
   bool rounds_to_tf32 = false;
 };
 
@@ -70,6 +84,7 @@ struct block {
   shadow_memory shadow;
   std::array<named_barrier, barrier_count> barriers;
   std::map<u32, mbarrier> mbarriers;
+  std::map<u64, tensor_map_bytes> acquired_maps;  // as each was at the last fence for it
   u32 mbarriers_made = 0;
   u32 bulk_loads_landed = 0;
 
@@ -85,7 +100,8 @@ struct block {
 
 struct cluster {
   launch* grid = nullptr;
-  u32 slot = 0;  // among the resident ones
+  u64 index = 0;  // in the grid
+  u32 slot = 0;   // among the resident ones
   std::vector<block> block_storage;
   std::span<block> blocks;
   u32 live_warps = 0;
@@ -95,8 +111,9 @@ struct cluster {
   vector_clock completed;
   // Work that was followed by a fence or a release. Any atomic or volatile read is taken to observe it.
   vector_clock fenced;
+  bool repeated_a_store = false;  // to global memory, of a value that another warp had stored
 
-  void start(launch& owner, u64 index);
+  void start(launch& owner, u64 cluster_index);
   void arrive(warp& arriving_warp);
   void note_exit(const warp& gone);
   const warp& warp_of(u32 agent) const { return blocks[agent / agents::per_block].warps[agent % agents::per_block]; }

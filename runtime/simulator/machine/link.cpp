@@ -3,6 +3,7 @@
 #include <set>
 
 #include "isa/decoder.hpp"
+#include "machine/atomic_idioms.hpp"
 #include "machine/module.hpp"
 
 namespace sim {
@@ -40,6 +41,7 @@ class linker {
       if (!in_library(name)) user_files_.insert(index);
     }
     for (std::size_t index = 0; index < bodies_.size(); ++index) decode(result_->routines[index], bodies_[index]);
+    mark_atomic_idioms(*result_);
     return std::move(result_);
   }
 

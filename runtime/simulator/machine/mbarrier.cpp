@@ -21,14 +21,16 @@ void initialise_mbarrier(warp& by, u32 lane, shared_place place, u32 arrivals) {
   if (arrivals == 0 || arrivals > largest_count)
     fail(by, lane, "mbarrier", format("an mbarrier cannot count %u arrivals", arrivals));
   block& owner = *place.owner;
-  owner.shadow.write(by, by.stamp(lane, access_kind::mbarrier), place.address, sizeof(u64));
   mbarrier& barrier = owner.mbarriers[place.address];
+  const bool unchanged =
+      barrier.expected == arrivals && barrier.pending == arrivals && barrier.bytes == 0 && barrier.phase == 0;
+  owner.shadow.write(by, by.stamp(lane, access_kind::mbarrier), place.address, sizeof(u64), unchanged);
   if (!barrier.loads.empty())
     fail(by, lane, "missing-wait", "an mbarrier is initialised again while a copy counts on it");
   barrier = {};
   barrier.pending = barrier.expected = arrivals;
-  barrier.agent = (owner.rank * agents::per_block) + agents::bulk_loads +
-                  (owner.mbarriers_made++ % (agents::per_block - agents::bulk_loads));
+  barrier.agent =
+      (owner.rank * agents::per_block) + agents::bulk_loads + (owner.mbarriers_made++ % agents::bulk_load_count);
   barrier.arriving.reset(owner.group->blocks.size());
   barrier.completed = barrier.arriving;
 }
@@ -72,12 +74,13 @@ void land_bulk_loads(const warp& by, u32 lane, block& owner, mbarrier& barrier) 
     access landed = load->issued;
     landed.agent = barrier.agent;
     landed.time = ++owner.bulk_loads_landed;
+    by.home->grid->races.close(load->record, landed.agent, landed.time);
     for (const bulk_piece& piece : load->pieces) {
       u8* target = owner.shared.data() + piece.address;
       std::memset(target, 0, piece_bytes);
       if (piece.global_bytes != 0) std::memcpy(target, piece.global, piece.global_bytes);
       if (load->rounds_to_tf32) round_to_tf32(target);
-      owner.shadow.land(landed, piece.address, piece_bytes);
+      owner.shadow.land(landed, piece.address, piece_bytes, piece.unwritten);
     }
     barrier.arriving.advance(landed.agent, landed.time);
     count_on_mbarrier(by, lane, barrier, 0, -static_cast<i64>(load->pieces.size() * piece_bytes));

@@ -37,14 +37,31 @@ struct instruction {
 struct origin {
   // How it may treat the accumulators of a WGMMA in flight.
   enum role_type : u8 { computes, forwards, accumulates };
+  // What it does with an input that is undefined.
+  enum flow_type : u8 {
+    spreads,  // its results are undefined
+    packs,    // only if all inputs are
+    ands,     // unless another input decides them
+    ors,
+    absorbs,  // they are taken to be defined
+    uses,     // it is reported
+    own       // the instruction sees to it
+  };
   std::string_view opcode;
   ptx::location where;
   ptx::location user;  // the nearest line outside library headers
   operands reads;
   operands writes;
+  operand compared;  // by a compare-and-swap
   role_type role = computes;
-  bool user_is_guess = false;  // the compiler gave no callers, so `user` is the last such line before it
+  flow_type flow = spreads;
+  bool block_scope = false;      // it is atomic only within its block
+  bool discards_result = false;  // an atomic, which therefore tells its thread nothing
+  bool guesses = false;          // a load of the value that a compare-and-swap expects
+  bool user_is_guess = false;    // the compiler gave no callers, so `user` is the last such line before it
 };
+
+enum class memory_scope : u8 { block, cluster, device };
 
 struct slice {
   u32 offset = 0;

@@ -1,5 +1,4 @@
 // Gives warps their turns. Clusters run one at a time, and more become resident only when those wait for them.
-#include <chrono>
 #include <numeric>
 #include <random>
 
@@ -22,8 +21,7 @@ std::vector<std::unique_ptr<cluster>>& spare_clusters() {
 
 class scheduler {
  public:
-  explicit scheduler(launch& grid)
-      : grid_(grid), total_(grid.shape.grid.count() / grid.shape.cluster.count()), random_(grid.settings.seed) {
+  explicit scheduler(launch& grid) : grid_(grid), total_(grid.shape.clusters()), random_(grid.settings.seed) {
     if (grid.settings.seed == 0) return;
     // Only among clusters that would be resident together, since kernels may rely on earlier blocks having started.
     order_.resize(std::min<u64>(total_, grid.shape.resident_clusters));
@@ -32,7 +30,6 @@ class scheduler {
   }
 
   void run() {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(grid_.settings.timeout_seconds);
     u64 idle_turns = 0;
     while (started_ < total_ || !resident_.empty()) {
       const u64 progress = grid_.progress;
@@ -45,16 +42,22 @@ class scheduler {
         start_cluster();
         idle_turns = 0;
       } else if (idle && (turns == 0 || idle_turns > patience)) {
-        report_stall(warps_, "deadlock", "no thread can go on", total_ - started_);
-      } else if (!warps_.empty() && std::chrono::steady_clock::now() > deadline) {
-        report_stall(warps_, "timeout",
-                     format("the kernel is still running after %u seconds (--timeout)", grid_.settings.timeout_seconds),
-                     total_ - started_);
+        stop("deadlock", "no thread can go on", "cannot start until these end (--sms)");
+      }
+      if (!warps_.empty() && grid_.is_late()) {
+        stop("timeout",
+             format("the kernel is still running after %u seconds (--timeout)", grid_.settings.timeout_seconds),
+             "have not started");
       }
     }
   }
 
  private:
+  [[noreturn]] void stop(const char* tag, const std::string& what, const char* of_the_rest) const {
+    report_stall(warps_, tag, what,
+                 started_ == total_ ? "" : format("%lu more blocks or clusters %s", total_ - started_, of_the_rest));
+  }
+
   u64 run_round() {
     if (grid_.settings.seed != 0) std::ranges::shuffle(warps_, random_);
     u64 turns = 0;
@@ -99,7 +102,15 @@ void run_kernel(const program& code, const launch_shape& shape, const options& s
   launch grid{&code, shape, settings, arch};
   const allocation* workspace = shape.cooperative ? allocate(workspace_bytes, allocation::variable) : nullptr;
   if (workspace != nullptr) grid.workspace = workspace->address;
-  scheduler(grid).run();
+  try {
+    scheduler(grid).run();
+  } catch (fault& later) {
+    if (const fault* earlier = grid.unwritten.first()) later.message += "\nbefore that: " + earlier->message;
+    throw;
+  } catch (const refusal&) {
+    if (grid.unwritten.first() == nullptr) throw;
+  }
+  if (const fault* found = grid.unwritten.first()) throw fault(*found);
   if (workspace != nullptr) release(*workspace);
 }
 

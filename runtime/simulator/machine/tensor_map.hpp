@@ -22,6 +22,8 @@ struct tensor_map {
   u8 data_type = 0;  // a CUtensorMapDataType, which reductions need
 };
 
+using tensor_map_bytes = std::array<u8, 128>;
+
 // Swizzles exchange 16-byte pieces within a row, according to the address's 128-byte line.
 constexpr u32 swizzled(u32 address, u32 swizzle_bytes) {
   return swizzle_bytes == 0 ? address : address ^ (address >> 3 & (swizzle_bytes - 16));

@@ -9,6 +9,7 @@ namespace sim {
 namespace {
 
 constexpr u32 jumps_per_turn = 4096;
+constexpr u32 jumps_per_clock_reading = 16;
 constexpr u32 cache_line = 64;
 
 template <class T>
@@ -29,6 +30,7 @@ void warp::start(block& owner, u32 warp_index) {
   known.reset(owner.grid->shape.cluster.count());
   tick();
   wgmma_group_of.clear();
+  undefined.clear();
 
   const u64 register_bytes = align_up(code->register_bytes, cache_line);
   const u64 words = (register_bytes + (u64{warp_size} * code->stack_bytes) + (2 * cache_line)) / sizeof(u64);
@@ -78,6 +80,8 @@ bool warp::take_turn() {
     do {
       const instruction& next = instructions[pc++];
       mask = next.guard ? active & predicate(next.guard) : active;
+      if (undefined.any()) [[unlikely]]
+        undefined.follow(*this, next.guard);
       if (mask == 0) continue;
       if (wgmma_latest > wgmma_complete) check_accumulators(*this);
       next.effect.run(next.effect.state, *this);
@@ -102,7 +106,7 @@ void warp::park(lane_mask lanes, u32 at, wait reason) {
 }
 
 void warp::jump(lane_mask lanes, u32 target) {
-  if (target < pc && --jumps_left == 0) {
+  if (target < pc && --jumps_left % jumps_per_clock_reading == 0 && (jumps_left == 0 || home->grid->is_late())) {
     jumps_left = jumps_per_turn;
     if (target + 1 != pc) ++home->grid->progress;
     park(lanes, target, wait::turn);
@@ -130,6 +134,13 @@ void warp::note_poll(u64 address, u64 value) {
     recent_polls[0] = signature;
     ++home->grid->progress;
   }
+}
+
+void warp::release(memory_scope scope) {
+  const launch& grid = *home->grid;
+  if (scope == memory_scope::device && grid.shape.clusters() > 1 && grid.settings.check_races)
+    known.grid.released.join({home->group->index, grid.shape.clusters(), known.times()});
+  publish(home->group->fenced);
 }
 
 void warp::wake(wait reason) {

@@ -3,8 +3,10 @@
 
 #include <array>
 #include <cstring>
+#include <functional>
 
 #include "checks/shadow.hpp"
+#include "checks/undefined_values.hpp"
 #include "machine/memory.hpp"
 #include "machine/program.hpp"
 
@@ -43,6 +45,8 @@ struct async_copy {
   u32 address;
   u32 pc;
   u32 group;
+  u32 record;     // of its read, for the race check
+  u16 unwritten;  // a bit for each byte of the source that nothing wrote
   u8 bytes;
   u8 source_bytes;
 };
@@ -54,7 +58,8 @@ constexpr u32 piece_bytes = 16;
 struct bulk_piece {
   u8* global;
   u32 address;
-  u32 global_bytes;
+  u16 global_bytes;
+  u16 unwritten;
 };
 
 struct bulk_store {
@@ -62,6 +67,13 @@ struct bulk_store {
   u32 group;
   u32 time;
   u32 pc;
+  std::function<void(u8* target, const u8* source)> reduce;  // a piece, if the store is a reduction
+};
+
+// A bulk store that has read its source, but may still be writing.
+struct bulk_write {
+  u32 group;
+  u32 time;
 };
 
 struct thread_state {
@@ -69,6 +81,7 @@ struct thread_state {
   std::vector<u64> saved_registers;
   std::vector<async_copy> copies;
   std::vector<bulk_store> bulk_stores;
+  std::vector<bulk_write> bulk_writes;
   u32 copy_groups = 0;
   u32 bulk_groups = 0;
 };
@@ -113,6 +126,7 @@ struct warp : warp_counters {
   u32 index = 0;
   u32 agent = 0;
   vector_clock known;
+  undefined_values undefined;
   allocation last_allocation;
   per_lane<u32> stack_top{};
   per_lane<thread_state> threads;
@@ -174,6 +188,8 @@ struct warp : warp_counters {
     to.join(known);
     tick();
   }
+  // A fence, or the release that comes with a store: the strong reads of others may now learn of the work so far.
+  void release(memory_scope scope);
   access stamp(u32 lane, access_kind kind) const {
     return {known[agent], pc - 1, static_cast<u16>(agent), static_cast<u16>(agent), static_cast<u8>(lane), kind};
   }
