@@ -3,45 +3,7 @@
 // RUN: mathdx-sim --seed 3 %{programs}/async-faults
 // DEFINE: %{fault} = %{ends_with} 70 mathdx-sim %{programs}/async-faults
 #include "faults.hpp"
-
-__device__ unsigned shared(const void* pointer) { return __cvta_generic_to_shared(pointer); }
-__device__ void fence_proxy() { asm volatile("fence.proxy.async;" ::: "memory"); }
-__device__ void wait_for_stores() { asm volatile("cp.async.bulk.wait_group 0;" ::: "memory"); }
-__device__ void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
-
-struct alignas(16) staged {
-  int tile[64];
-  unsigned long barrier;
-
-  __device__ void expect(int bytes) {
-    asm volatile(
-        "mbarrier.init.shared.b64 [%0], 1; fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(
-            shared(&barrier)),
-        "r"(bytes)
-        : "memory");
-  }
-  __device__ void copy(const int* from) {
-    asm volatile(
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];" ::"r"(shared(tile)),
-        "l"(from), "r"(shared(&barrier))
-        : "memory");
-  }
-  __device__ void start_load(const int* from, int expected_bytes) {
-    expect(expected_bytes);
-    copy(from);
-  }
-  __device__ void wait(int parity) {
-    asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }" ::"r"(
-                     shared(&barrier)),
-                 "r"(parity)
-                 : "memory");
-  }
-  __device__ void start_store(int* to) {
-    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256; cp.async.bulk.commit_group;" ::"l"(to),
-                 "r"(shared(tile))
-                 : "memory");
-  }
-};
+#include "staged.hpp"
 
 // A 64 x 16 operand that serves as both A and B.
 struct alignas(128) product {
@@ -232,11 +194,31 @@ __global__ void refill_without_fence(bool faulty, int* data) {
   }
 }
 
+// RUN: %{fault} initialised_by_many | FileCheck %s --check-prefix=INITIALISED-BY-MANY
+// INITIALISED-BY-MANY: write of shared memory {{.*}} [race]
+// INITIALISED-BY-MANY: mbarrier.init
+__global__ void initialised_by_many(bool faulty, int* /*data*/) {
+  __shared__ staged box;
+  const int count = faulty && threadIdx.x >= 32 ? 63 : 64;
+  asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared(&box.barrier)), "r"(count) : "memory");
+  __syncthreads();
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared(&box.barrier)) : "memory");
+  box.wait(0);
+}
+
+// RUN: %{fault} initialised_in_use | FileCheck %s --check-prefix=INITIALISED-BY-MANY
+__global__ void initialised_in_use(bool faulty, int* /*data*/) {
+  __shared__ staged box;
+  asm volatile("mbarrier.init.shared.b64 [%0], 64;" ::"r"(shared(&box.barrier)) : "memory");
+  if (!faulty) __syncthreads();
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared(&box.barrier)) : "memory");
+}
+
 int main(int /*count*/, char** arguments) {
   return run_cases(arguments[1],
                    {FAULT(copy_without_wait), FAULT(bulk_load_without_wait, 1), FAULT(wrong_byte_count, 1),
                     FAULT(exit_during_load, 1), FAULT(store_without_fence), FAULT(overwrite_during_store),
                     FAULT(wgmma_without_fence, 128), FAULT(overwrite_during_wgmma, 128), FAULT(sums_before_wait, 128),
                     FAULT(neighbour_has_exited, 32, 2, 2), FAULT(mbarrier_not_initialised, 1), FAULT(no_tensor_map, 1),
-                    FAULT(refill_without_fence)});
+                    FAULT(refill_without_fence), FAULT(initialised_by_many), FAULT(initialised_in_use)});
 }

@@ -144,10 +144,23 @@ __global__ void wild_call(bool faulty, int* data) {
   target(data);
 }
 
+// DEFINE: %{too_long} = %{ends_with} 70 mathdx-sim --timeout 1 %{programs}/thread-faults
+// TOO-LONG: still running after 1 seconds (--timeout) [timeout]
+
+// RUN: %{too_long} endless_loop | FileCheck %s --check-prefix=TOO-LONG
+__global__ void endless_loop(bool faulty, int* data) {
+  volatile int* own = data + threadIdx.x;
+  while (faulty) *own = *own + 1;
+}
+
+// RUN: %{too_long} endless_grid | FileCheck %s --check-prefix=TOO-LONG
+__global__ void endless_grid(bool /*faulty*/, int* /*data*/) {}
+
 int main(int /*count*/, char** arguments) {
   return run_cases(arguments[1],
                    {FAULT(global_overflow, 64, 2), FAULT(null_pointer), FAULT(misaligned), FAULT(shared_overflow),
                     FAULT(local_overflow), FAULT(uninitialized), FAULT(read_after_write), FAULT(write_after_read),
                     FAULT(lockstep, 32), FAULT(divergent_barrier), FAULT(short_barrier), FAULT(wrong_mask),
-                    FAULT(endless_poll, 1, 2), FAULT(failed_assertion), FAULT(labelled_trap), FAULT(wild_call)});
+                    FAULT(endless_poll, 1, 2), FAULT(failed_assertion), FAULT(labelled_trap), FAULT(wild_call),
+                    FAULT(endless_loop), FAULT(endless_grid, 64, arguments[1] != nullptr ? 1U << 30 : 2)});
 }
