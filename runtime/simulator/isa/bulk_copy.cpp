@@ -34,9 +34,7 @@ struct bulk_copy {
   }
 
   std::vector<bulk_piece> pieces_of_range(warp& by, u32 lane, u32 record) const {
-    const u32 bytes = by.get(size, lane);
-    if (bytes % piece_bytes != 0)
-      fail(by, lane, "misaligned", format("a bulk copy of %u bytes, which is no multiple of 16", bytes));
+    const u32 bytes = bulk_size(by, lane, size);
     const u64 start = global.of(by, lane);
     locate_global(by, lane, start, bytes, piece_bytes, !loads);
     const u32 address = locate_shared(by, lane, shared, bytes, piece_bytes).address;
@@ -194,7 +192,9 @@ action decode_bulk_copy(decoder& d, bool reduces) {
   }
   bulk_copy copy;
   copy.loads = d.take_space() == space::shared;
-  decoder::require(d.take_space() == (copy.loads ? space::global : space::shared));
+  const space source = d.take_space();
+  if (copy.loads && source == space::shared && rank == 0 && !reduces) return decode_cluster_copy(d);
+  decoder::require(source == (copy.loads ? space::global : space::shared));
   decoder::require(d.take(copy.loads ? "mbarrier::complete_tx::bytes" : "bulk_group"));
   if (reduces) {
     copy.reduction = take_atomic_operation(d);

@@ -34,6 +34,8 @@ action decode_barrier(decoder& d);
 action decode_mbarrier(decoder& d);
 action decode_async_copy(decoder& d);
 action decode_bulk_copy(decoder& d, bool reduces);
+action decode_async_store(decoder& d);
+action decode_cluster_copy(decoder& d);
 action decode_tensor_map(decoder& d);
 action decode_tensor_map_acquire(decoder& d);
 action decode_matrix_move(decoder& d);

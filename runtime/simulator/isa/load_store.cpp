@@ -103,6 +103,7 @@ action decode_load(decoder& d) {
 }
 
 action decode_store(decoder& d) {
+  if (d.take("async")) return decode_async_store(d);
   const transfer how = take_transfer(d, 0);
   const operands sources = d.ins(1, how.as, true);
   decoder::require(sources.size() == how.count);

@@ -192,7 +192,9 @@ action decode_tensor_map_acquire(decoder& d) {
   return d.make([address = d.address(0, ptx::space::generic)](warp& by) {
     for (const u32 lane : each_lane{by.mask}) {
       const u64 start = address.of(by, lane);
-      std::memcpy(&by.home->acquired_maps[start], locate_global(by, lane, start, map_bytes, 1, false), map_bytes);
+      // A fence reads nothing. CUTLASS gives a null pointer in the warps that have no map.
+      if (const allocation* home = find_allocation(start, map_bytes))
+        std::memcpy(&by.home->acquired_maps[start], home->at(start), map_bytes);
     }
   });
 }

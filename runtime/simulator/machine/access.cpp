@@ -140,6 +140,13 @@ u8* locate_global(warp& by, u32 lane, u64 address, u64 size, u32 alignment, bool
   return by.last_allocation.at(address);
 }
 
+u32 bulk_size(const warp& by, u32 lane, operand size) {
+  const u32 bytes = by.get(size, lane);
+  if (bytes % piece_bytes != 0)
+    fail(by, lane, "misaligned", format("a bulk copy of %u bytes, which is no multiple of 16", bytes));
+  return bytes;
+}
+
 const u8* read_at(warp& by, u32 lane, space where, u64 address, u32 size, access_kind kind) {
   u32 unwritten = 0;
   return read_one(by, lane, where, address, size, kind, unwritten);

@@ -32,6 +32,8 @@ shared_place locate_shared(const warp& by, u32 lane, u64 address, u32 size, u32 
 // For instructions that take a shared address, or a generic one that must be shared.
 shared_place locate_shared(const warp& by, u32 lane, const address_operand& address, u32 size, u32 alignment);
 u8* locate_global(warp& by, u32 lane, u64 address, u64 size, u32 alignment, bool writes);
+// Reports a size that is not of whole pieces.
+u32 bulk_size(const warp& by, u32 lane, operand size);
 
 // An access of a power of two bytes in any space, with the checks for races.
 const u8* read_at(warp& by, u32 lane, ptx::space where, u64 address, u32 size, access_kind kind);

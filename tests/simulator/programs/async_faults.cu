@@ -214,11 +214,56 @@ __global__ void initialised_in_use(bool faulty, int* /*data*/) {
   asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared(&box.barrier)) : "memory");
 }
 
+__device__ unsigned in_neighbour(const void* pointer) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared(pointer)), "r"(blockIdx.x ^ 1));
+  return address;
+}
+
+// RUN: %{fault} sent_to_neighbour | FileCheck %s --check-prefix=SENT
+// SENT: shared memory {{.*}} [race]
+__global__ void sent_to_neighbour(bool faulty, int* /*data*/) {
+  __shared__ staged box;
+  box.tile[2 * threadIdx.x] = box.tile[(2 * threadIdx.x) + 1] = 0;
+  if (threadIdx.x == 0) box.expect(256);
+  sync_cluster();
+  asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [%0], {%1, %2}, [%3];" ::"r"(
+                   in_neighbour(box.tile + (2 * threadIdx.x))),
+               "r"(threadIdx.x), "r"(blockIdx.x), "r"(in_neighbour(&box.barrier))
+               : "memory");
+  if (!faulty) box.wait(0);
+  const int2 got = reinterpret_cast<int2*>(box.tile)[threadIdx.x];
+  sync_cluster();
+  expect(got.x == int(threadIdx.x) && got.y == int(blockIdx.x ^ 1));
+}
+
+// RUN: %{fault} copied_to_neighbour | FileCheck %s --check-prefix=COPIED
+// COPIED: while a bulk store may still be reading it [operand-in-flight]
+__global__ void copied_to_neighbour(bool faulty, int* /*data*/) {
+  __shared__ staged from, to;
+  from.tile[threadIdx.x] = (100 * blockIdx.x) + threadIdx.x;
+  fence_proxy();
+  if (threadIdx.x == 0) to.expect(256);
+  sync_cluster();
+  if (threadIdx.x == 0) {
+    asm volatile("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];" ::"r"(
+                     in_neighbour(to.tile)),
+                 "r"(shared(from.tile)), "r"(in_neighbour(&to.barrier))
+                 : "memory");
+  }
+  if (faulty) from.tile[threadIdx.x] = 0;
+  to.wait(0);
+  expect(to.tile[threadIdx.x] == int((100 * (blockIdx.x ^ 1)) + threadIdx.x));
+  sync_cluster();
+  from.tile[threadIdx.x] = 0;
+}
+
 int main(int /*count*/, char** arguments) {
   return run_cases(arguments[1],
                    {FAULT(copy_without_wait), FAULT(bulk_load_without_wait, 1), FAULT(wrong_byte_count, 1),
                     FAULT(exit_during_load, 1), FAULT(store_without_fence), FAULT(overwrite_during_store),
                     FAULT(wgmma_without_fence, 128), FAULT(overwrite_during_wgmma, 128), FAULT(sums_before_wait, 128),
                     FAULT(neighbour_has_exited, 32, 2, 2), FAULT(mbarrier_not_initialised, 1), FAULT(no_tensor_map, 1),
-                    FAULT(refill_without_fence), FAULT(initialised_by_many), FAULT(initialised_in_use)});
+                    FAULT(refill_without_fence), FAULT(initialised_by_many), FAULT(initialised_in_use),
+                    FAULT(sent_to_neighbour, 32, 2, 2), FAULT(copied_to_neighbour, 64, 2, 2)});
 }

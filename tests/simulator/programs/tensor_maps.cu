@@ -68,6 +68,7 @@ int* numbered() {
 __global__ void built_from_zeros(bool faulty, int* data) {
   __shared__ boxed box;
   box.build<3, 1>(data);
+  asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(0L) : "memory");
   if (!faulty) acquire_map(data);
   if (threadIdx.x != 0) return;
   box.load_box(data, 4, 16);
