@@ -3,7 +3,8 @@
 # usage: on-device.sh SIMULATOR SM [SIMULATOR_OPTION...] -- PROGRAM [ARGUMENT...]
 set -eu
 
-simulator=("$1" --arch "$2")
+# With few multiprocessors, small problems span several waves.
+simulator=("$1" --arch "$2" --sms 4)
 wanted=${2//[!0-9]/}
 shift 2
 while [[ $1 != -- ]]; do

@@ -1,4 +1,4 @@
-# mathdx-sim: the launcher, and the library that stands in for the CUDA runtime.
+# mathdx-sim: the launcher, the simulator, and the libraries that stand in for CUDA's runtime and driver.
 
 function(mathdx_simulator_settings target)
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -20,39 +20,51 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(mathdx-sim-core PRIVATE -mavx2 -mfma -mbmi -mpopcnt)
 endif()
 
-# Every function of the toolkit's runtime is defined, so that one that is not simulated can say so.
-find_file(MATHDX_RUNTIME_HEADER cuda_runtime_api.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
-file(READ ${MATHDX_RUNTIME_HEADER} header)
-string(REGEX MATCHALL "CUDARTAPI cuda[A-Za-z0-9_]+" functions "${header}")
-list(TRANSFORM functions REPLACE "CUDARTAPI (.*)" "MATHDX_RUNTIME_FUNCTION(\\1)\n")
-list(REMOVE_DUPLICATES functions)
-string(JOIN "" functions ${functions})
-file(CONFIGURE OUTPUT runtime_functions.inc CONTENT "${functions}")
-# All work is done before a call returns, so per-thread default streams are the same functions.
-string(REGEX MATCHALL "__CUDART_API_PT(DS|SZ)\\(cuda[A-Za-z0-9_]+" aliases "${header}")
-list(TRANSFORM aliases REPLACE "__CUDART_API_PTDS\\((.*)" "\\1_ptds=\\1,\n")
-list(TRANSFORM aliases REPLACE "__CUDART_API_PTSZ\\((.*)" "\\1_ptsz=\\1,\n")
-string(JOIN "" aliases ${aliases} "__cudaLaunchKernel_ptsz=__cudaLaunchKernel,\n")
-string(REGEX REPLACE "=([^,]*)," " = \\1;" aliases "${aliases}")
-file(CONFIGURE OUTPUT aliases.ld CONTENT "${aliases}")
+add_executable(mathdx-sim launcher/main.cpp launcher/signals.cpp launcher/supervisor.cpp launcher/verdict.cpp)
+target_link_libraries(mathdx-sim PRIVATE mathdx-sim-support)
+set_target_properties(mathdx-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR} UNITY_BUILD ON)
+
+# These libraries have a folder to themselves, because it goes in the program's LD_LIBRARY_PATH.
+function(mathdx_simulator_library target file)
+  add_library(${target} SHARED ${ARGN})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(${target} PRIVATE -O1)
+  target_link_options(${target} PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR}/mathdx/simulator)
+  add_dependencies(mathdx-sim ${target})
+endfunction()
+
+include(api/exports/functions.cmake)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
-add_library(mathdx-sim-runtime SHARED ${api_sources})
-target_include_directories(mathdx-sim-runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+mathdx_simulator_library(mathdx-sim-runtime libmathdx-sim.so ${api_sources})
 target_include_directories(mathdx-sim-runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mathdx-sim-runtime PRIVATE mathdx-sim-core)
-target_compile_options(mathdx-sim-runtime PRIVATE -O1)
 set_target_properties(mathdx-sim-runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-# Its definitions have no parameters, so it must not see the runtime's header.
-set_source_files_properties(api/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# With the runtime's own name inside, the loader does not look for the real one.
-target_link_options(mathdx-sim-runtime PRIVATE LINKER:-soname,libcudart.so.13 LINKER:-z,defs
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
-                    ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld)
-set_target_properties(mathdx-sim-runtime PROPERTIES OUTPUT_NAME mathdx-sim NO_SONAME ON
-                      LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR}/mathdx)
+# It declares every function with one type, so it must not see CUDA's headers.
+set_source_files_properties(api/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+file(CONFIGURE OUTPUT simulator.map CONTENT "{ global: mathdx_sim_enter; local: *; };")
+target_link_options(mathdx-sim-runtime PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/simulator.map)
 
-add_executable(mathdx-sim launcher/main.cpp launcher/linkage.cpp)
-target_link_libraries(mathdx-sim PRIVATE mathdx-sim-support)
-set_target_properties(mathdx-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR})
-add_dependencies(mathdx-sim mathdx-sim-runtime)
+function(mathdx_stand_in target file runtime_version)
+  mathdx_simulator_library(${target} ${file} api/exports/exports.cpp)
+  target_compile_definitions(${target} PRIVATE MATHDX_RUNTIME_VERSION=${runtime_version})
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE mathdx-sim-runtime)
+  if(runtime_version)
+    file(CONFIGURE OUTPUT ${file}.map CONTENT "${file} { global: cuda*; __cuda*; local: *; };")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${file}.map)
+  endif()
+endfunction()
+mathdx_stand_in(mathdx-sim-cuda-12 libcudart.so.12 12090)
+math(EXPR toolkit_version "13000 + 10 * ${CUDAToolkit_VERSION_MINOR}")
+mathdx_stand_in(mathdx-sim-cuda-13 libcudart.so.13 ${toolkit_version})
+mathdx_stand_in(mathdx-sim-driver libcuda.so.1 0)
+
+# Every process of a run loads this one, so it does without the C++ library.
+mathdx_simulator_library(mathdx-sim-follower libmathdx-sim-follower.so
+                         launcher/follow_exec.cpp launcher/follow_loader.cpp support/run.cpp)
+target_compile_options(mathdx-sim-follower PRIVATE -fno-exceptions)
+target_link_options(mathdx-sim-follower PRIVATE -nostdlib++)
+target_link_libraries(mathdx-sim-follower PRIVATE ${CMAKE_DL_LIBS})

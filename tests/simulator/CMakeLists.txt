@@ -21,6 +21,16 @@ add_plain_program(usage "sm_80;sm_90a" SOURCES programs/usage.cu OPTIONS -gline-
 add_plain_program(simulator-runtime sm_80 SOURCES runtime_test.cu LIBRARIES GTest::gtest_main)
 mathdx_add_device_test(simulator-runtime NAME simulator.runtime ARCHITECTURES sm_90)
 
+add_plain_program(cuda-answers sm_90a LIBRARIES ${CMAKE_DL_LIBS}
+                  SOURCES answers/main.cpp answers/captures.cpp answers/driver.cpp answers/launches.cu
+                          answers/memory.cpp answers/per_thread.cpp)
+target_compile_options(cuda-answers PRIVATE -O0)
+add_test(NAME simulator.answers.sm_90
+         COMMAND ${PROJECT_SOURCE_DIR}/cmake/on-device.sh $<TARGET_FILE:mathdx-sim> sm_90 --sms 8
+                 -- ${CMAKE_CURRENT_SOURCE_DIR}/answers/compare.sh $<TARGET_FILE:cuda-answers>)
+# It reads the device's free memory.
+set_tests_properties(simulator.answers.sm_90 PROPERTIES LABELS device RUN_SERIAL ON)
+
 add_executable(simulator-readers readers_test.cpp)
 target_link_libraries(simulator-readers PRIVATE mathdx-sim-core GTest::gtest_main)
 set(seeds record-instructions ordinary async-faults)

@@ -9,7 +9,7 @@ import lit.formats
 
 config.name = "simulator"
 config.suffixes = [".test", ".cu"]
-config.excludes = ["recorder", "runtime_test.cu"]
+config.excludes = ["answers", "inputs", "recorder", "runtime_test.cu"]
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = str(Path(__file__).parent)
 config.environment["PATH"] = os.pathsep.join([config.bin, os.path.dirname(config.filecheck), os.environ["PATH"]])
@@ -30,6 +30,7 @@ config.substitutions += [
     ("%{clang}", shlex.join([*config.compiler, "-Wno-unused-command-line-argument"])),
     ("%{nvcc}", shlex.join([f"{config.cuda_root}/bin/nvcc", f"-L{config.cuda_libraries}"])),
     ("%{cuda_libraries}", shlex.quote(config.cuda_libraries)),
+    ("%{stand_ins}", shlex.quote(f"{config.lib}/mathdx/simulator")),
     ("%{ends_with}", shlex.quote(f"{config.test_source_root}/ends-with.sh")),
     ("%{programs}", shlex.quote(config.test_exec_root)),
 ]

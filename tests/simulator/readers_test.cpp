@@ -27,7 +27,7 @@ std::vector<std::string> fat_binaries() {
     const std::string bytes = file.str();
     const std::string start("\x50\xed\x55\xba\x01\x00\x10\x00", 8);
     for (std::size_t at = 0; (at = bytes.find(start, at)) != std::string::npos; ++at) {
-      found.emplace_back(ptx::fat_binary_at(bytes.data() + at));
+      found.emplace_back(ptx::device_code_at(bytes.data() + at));
     }
   }
   return found;

@@ -1,63 +1,144 @@
 // Device, managed, pinned and stream-ordered memory.
+#include "api/allocation.hpp"
+
+#include <algorithm>
+
+#include "api/pool.hpp"
 #include "api/stream.hpp"
 #include "machine/memory.hpp"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-struct CUmemPoolHandle_st {
-  sim::u64 release_threshold = 0;
-  std::map<sim::u64, sim::u64> sizes;  // by address, of what may still be allocated
-};
-
-using namespace sim;
-
+namespace sim {
 namespace {
 
-auto& pools() { return everlasting<handles<CUmemPoolHandle_st>>(); }
+// One of the three is set.
+struct ownership {
+  const CUctx_st* context = nullptr;
+  std::shared_ptr<CUmemPoolHandle_st> pool = nullptr;
+  std::shared_ptr<graph_memory> graph = nullptr;
+};
 
-cudaMemPool_t default_pool() {
-  static CUmemPoolHandle_st* const pool = pools().add({});
-  return pool;
-}
+// What the program may free.
+auto& owners() { return everlasting<std::map<const void*, ownership>>(); }
+auto& graph_memories() { return everlasting<std::map<const void*, std::weak_ptr<graph_memory>>>(); }
+u64 pinned_bytes = 0;
+
+const allocation& storage_at(const void* start) { return *find_allocation(reinterpret_cast<u64>(start), 1); }
 
 void* take(size_t bytes, allocation::kind_type kind) {
-  if (bytes == 0) return nullptr;
   const allocation* made = allocate(bytes, kind);
   require(made != nullptr, cudaErrorMemoryAllocation);
+  if (kind == allocation::pinned) pinned_bytes += bytes;
   return reinterpret_cast<void*>(made->address);
 }
 
-const allocation* starting_at(const void* start) {
-  const allocation* found = find_allocation(reinterpret_cast<u64>(start), 1);
-  return found != nullptr && found->address == reinterpret_cast<u64>(start) ? found : nullptr;
+void give_back(const void* start, std::initializer_list<allocation::kind_type> kinds) {
+  require(owners().contains(start) && std::ranges::count(kinds, storage_at(start).kind) != 0);
+  const allocation& storage = storage_at(start);
+  const ownership owner = std::move(owners().extract(start).mapped());
+  if (owner.graph) return forget_contents(storage);
+  if (owner.pool) owner.pool->used -= storage.size;
+  if (storage.kind == allocation::pinned) pinned_bytes -= storage.size;
+  release(storage);
 }
 
-void give_back(void* start, allocation::kind_type kind, allocation::kind_type other_kind) {
-  if (start == nullptr) return;
-  const allocation* found = starting_at(start);
-  require(found != nullptr && (found->kind == kind || found->kind == other_kind));
-  for (const auto& [handle, pool] : pools()) pool->sizes.erase(found->address);
-  release(*found);
-}
-
-cudaError_t allocate_now(void** result, size_t bytes, allocation::kind_type kind) {
+// Does `action` for the current context, unless a capture forbids it.
+template <class Action>
+cudaError_t unordered_call(Action action) {
   return api_call([&] {
+    const CUctx_st& context = current_context();
     require_no_strict_capture();
-    required(result) = take(bytes, kind);
+    action(context);
   });
 }
 
-// A graph's memory keeps its address between launches, but not its contents.
-work spoil(void* start) {
-  return [start] {
-    if (const allocation* found = starting_at(start)) forget_contents(*found);
-  };
+cudaError_t allocate_now(void** result, size_t bytes, allocation::kind_type kind) {
+  return unordered_call([&](const CUctx_st& context) {
+    require(bytes != 0 || !caller.to_driver() || kind == allocation::pinned);
+    required(result) = nullptr;
+    if (bytes != 0) owners()[*result = take(bytes, kind)] = {&context};
+  });
+}
+
+cudaError_t free_now(void* start, std::initializer_list<allocation::kind_type> kinds) {
+  return api_call([&] {
+    if (!caller.to_driver()) current_context();
+    require_no_strict_capture();
+    if (start != nullptr) give_back(start, kinds);
+    trim_pools();
+  });
 }
 
 }  // namespace
 
+// Lasts as long as a graph names it, or it is allocated.
+struct graph_memory {
+  void* start;
+
+  explicit graph_memory(size_t bytes) : start(take(bytes, allocation::device)) {}
+  graph_memory(const graph_memory&) = delete;
+  ~graph_memory() {
+    graph_memories().erase(start);
+    release(storage_at(start));
+  }
+};
+
+namespace {
+
+void* capture_allocation(size_t bytes, cudaStream_t stream) {
+  const auto memory = std::make_shared<graph_memory>(bytes);
+  graph_memories()[memory->start] = memory;
+  const work action = [memory] {
+    forget_contents(storage_at(memory->start));
+    owners()[memory->start] = {.graph = memory};
+  };
+  submit(stream, {cudaGraphNodeTypeMemAlloc, action, memory});
+  return memory->start;
+}
+
+// A graph can free only what a graph allocates, and only once.
+void capture_free(void* start, cudaStream_t stream) {
+  require(graph_memories().contains(start));
+  const std::shared_ptr<graph_memory> memory = graph_memories()[start].lock();
+  const auto& nodes = graphs().at(stream_at(stream).capturing->graph).nodes;
+  const auto last = std::find_if(nodes.rbegin(), nodes.rend(), [&](const auto& each) { return each.memory == memory; });
+  require(last == nodes.rend() || last->type != cudaGraphNodeTypeMemFree);
+  submit(stream, {cudaGraphNodeTypeMemFree, [start] { give_back(start, {allocation::device}); }, memory});
+}
+
+void allocate_in_order(void*& result, size_t bytes, cudaMemPool_t handle, cudaStream_t stream) {
+  const std::shared_ptr<CUmemPoolHandle_st>& pool = pools().share(handle);
+  result = nullptr;
+  if (is_capturing(stream)) {
+    if (bytes != 0) result = capture_allocation(bytes, stream);
+    return;
+  }
+  require_no_capture_on(stream);
+  require_no_strict_capture();
+  if (bytes == 0) return;
+  require(pool->can_lend(bytes), cudaErrorMemoryAllocation);
+  owners()[result = take(bytes, allocation::device)] = {.pool = pool};
+  pool->lend(bytes);
+}
+
+}  // namespace
+
+bool is_allocated(const graph_memory& memory) { return owners().contains(memory.start); }
+
+void release_allocations_of(const CUctx_st& context) {
+  for (auto next = owners().begin(); next != owners().end();) {
+    const auto& [start, owner] = *next++;
+    if (owner.context == &context) give_back(start, {storage_at(start).kind});
+  }
+}
+
+}  // namespace sim
+
+using namespace sim;
+
 cudaError_t cudaMalloc(void** result, size_t bytes) { return allocate_now(result, bytes, allocation::device); }
-cudaError_t cudaMallocManaged(void** result, size_t bytes, unsigned /*flags*/) {
-  return allocate_now(result, bytes, allocation::managed);
+cudaError_t cudaMallocManaged(void** result, size_t bytes, unsigned flags) {
+  const cudaError_t error = api_call([&] { require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost); });
+  return error != cudaSuccess ? error : allocate_now(result, bytes, allocation::managed);
 }
 cudaError_t cudaMallocHost(void** result, size_t bytes) { return allocate_now(result, bytes, allocation::pinned); }
 cudaError_t cudaHostAlloc(void** result, size_t bytes, unsigned /*flags*/) { return cudaMallocHost(result, bytes); }
@@ -65,129 +146,49 @@ cudaError_t cudaMallocPitch(void** result, size_t* pitch, size_t width, size_t h
   const cudaError_t error = answer(pitch, align_up(width, 512));
   return error != cudaSuccess ? error : cudaMalloc(result, *pitch * height);
 }
-cudaError_t cudaFree(void* start) {
-  return api_call([&] {
-    require_no_strict_capture();
-    give_back(start, allocation::device, allocation::managed);
-  });
+CUresult cuMemAllocPitch_v2(CUdeviceptr* result, size_t* pitch, size_t width, size_t height, unsigned /*element*/) {
+  return for_driver(cudaMallocPitch(reinterpret_cast<void**>(result), pitch, width, height));
 }
-cudaError_t cudaFreeHost(void* start) {
-  return api_call([&] { give_back(start, allocation::pinned, allocation::pinned); });
-}
+cudaError_t cudaFree(void* start) { return free_now(start, {allocation::device, allocation::managed}); }
+cudaError_t cudaFreeHost(void* start) { return free_now(start, {allocation::pinned}); }
 
 cudaError_t cudaHostRegister(void* start, size_t bytes, unsigned /*flags*/) {
-  return api_call([&] {
+  return unordered_call([&](const CUctx_st& context) {
     require(start != nullptr && bytes != 0 && !is_device_address(reinterpret_cast<u64>(start)));
     require(find_allocation(reinterpret_cast<u64>(start), 1) == nullptr, cudaErrorHostMemoryAlreadyRegistered);
     register_host_range(start, bytes);
+    owners()[start] = {&context};
   });
 }
 cudaError_t cudaHostUnregister(void* start) {
-  return api_call([&] {
-    require(starting_at(start) != nullptr, cudaErrorHostMemoryNotRegistered);
-    give_back(start, allocation::registered, allocation::registered);
+  return unordered_call([&](const CUctx_st& /*context*/) {
+    require(owners().contains(start), cudaErrorHostMemoryNotRegistered);
+    give_back(start, {allocation::registered});
   });
 }
-cudaError_t cudaHostGetDevicePointer(void** result, void* host, unsigned /*flags*/) {
-  return api_call([&] {
-    require(find_allocation(reinterpret_cast<u64>(host), 1) != nullptr);
-    required(result) = host;
-  });
-}
-
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return api_call([&] {
-    required(attributes) = {};
-    const allocation* found = find_allocation(reinterpret_cast<u64>(pointer), 1);
-    void* same = const_cast<void*>(pointer);
-    attributes->device = found != nullptr ? 0 : cudaInvalidDeviceId;
-    attributes->devicePointer = found != nullptr ? same : nullptr;
-    if (found != nullptr && is_device_address(found->address)) {
-      attributes->type = cudaMemoryTypeDevice;
-      return;
-    }
-    attributes->hostPointer = same;
-    if (found != nullptr)
-      attributes->type = found->kind == allocation::managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost;
-  });
-}
-cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
-  return api_call([&] {
-    if (free != nullptr) *free = device_memory_bytes - allocated_bytes();
-    if (total != nullptr) *total = device_memory_bytes;
-  });
-}
-cudaError_t cudaMemPrefetchAsync(const void*, size_t, cudaMemLocation, unsigned, cudaStream_t) { return no_effect(); }
-cudaError_t cudaMemAdvise(const void*, size_t, cudaMemoryAdvise, cudaMemLocation) { return no_effect(); }
 
 cudaError_t cudaMallocFromPoolAsync(void** result, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-  return api_call([&] {
-    auto& sizes = pools().at(pool).sizes;
-    const bool captured = is_capturing(stream);
-    required(result) = take(bytes, allocation::device);
-    if (captured) {
-      submit(stream, cudaGraphNodeTypeMemAlloc, spoil(*result));
-    } else {
-      sizes[reinterpret_cast<u64>(*result)] = bytes;
-    }
-  });
+  return api_call([&] { allocate_in_order(required(result), bytes, pool, stream); });
 }
 cudaError_t cudaMallocAsync(void** result, size_t bytes, cudaStream_t stream) {
-  cudaMemPool_t pool = nullptr;
-  const cudaError_t error = cudaDeviceGetDefaultMemPool(&pool, 0);
-  return error != cudaSuccess ? error : cudaMallocFromPoolAsync(result, bytes, pool, stream);
+  return api_call([&] { allocate_in_order(required(result), bytes, current_pool(), stream); });
 }
 cudaError_t cudaFreeAsync(void* start, cudaStream_t stream) {
   return api_call([&] {
-    if (!is_capturing(stream)) return give_back(start, allocation::device, allocation::device);
-    require(starting_at(start) != nullptr);
-    // Freed with the last copy of the graph.
-    const std::shared_ptr<void> owner(start, [](void* owned) {
-      if (const allocation* found = starting_at(owned)) release(*found);
-    });
-    submit(stream, cudaGraphNodeTypeMemFree, [owner] { spoil(owner.get())(); });
+    if (start == nullptr) return;
+    if (is_capturing(stream)) return capture_free(start, stream);
+    require_no_capture_on(stream);
+    require_no_strict_capture();
+    require(!owners().contains(start) || storage_at(start).kind != allocation::managed, cudaErrorNotSupported);
+    give_back(start, {allocation::device});
   });
 }
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return api_call([&] {
-    require_device(device);
-    required(pool) = default_pool();
-  });
-}
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) { return cudaDeviceGetDefaultMemPool(pool, device); }
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return api_call([&] {
-    require(required(properties).allocType == cudaMemAllocationTypePinned);
-    require(properties->location.type == cudaMemLocationTypeDevice && properties->location.id == 0);
-    required(pool) = pools().add({});
-  });
-}
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
-  return api_call([&] {
-    require(pool != default_pool());
-    pools().remove(pool);
-  });
-}
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*kept*/) {
-  return api_call([&] { pools().at(pool); });
-}
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  return api_call([&] {
-    u64& threshold = pools().at(pool).release_threshold;
-    if (attribute == cudaMemPoolAttrReleaseThreshold) threshold = required(static_cast<u64*>(value));
-  });
-}
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  return api_call([&] {
-    u64& result = required(static_cast<u64*>(value));
-    if (attribute == cudaMemPoolAttrReleaseThreshold) {
-      result = pools().at(pool).release_threshold;
-    } else if (attribute == cudaMemPoolAttrUsedMemCurrent || attribute == cudaMemPoolAttrReservedMemCurrent) {
-      result = 0;
-      for (const auto& [address, bytes] : pools().at(pool).sizes) result += bytes;
-    } else {
-      throw refusal{format("attribute %d of a memory pool is not simulated", attribute)};
-    }
+    current_context();
+    const u64 taken = allocated_bytes() - pinned_bytes + retained_bytes();
+    if (free != nullptr) *free = device_memory_bytes - std::min(taken, device_memory_bytes);
+    if (total != nullptr) *total = device_memory_bytes;
   });
 }

@@ -1,15 +1,20 @@
-// What every function of the runtime shares: one lock, the last error, and the simulated device.
+// What every function of the runtime and the driver shares: one lock, errors and handles.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <functional>
+#include <map>
+#include <memory>
 #include <type_traits>
 
+#include "api/caller.hpp"
 #include "support/options.hpp"
 
 namespace sim {
 
-// Thrown to make the runtime's function return `code`.
+// Thrown to make the function return `code`. The driver's codes have the same numbers.
 struct api_error {
   cudaError_t code;
 };
@@ -24,12 +29,33 @@ T& required(T* pointer) {
   return *pointer;
 }
 
-cudaError_t run_call(void (*body)(const void*), const void* state);
+cudaError_t run_locked(void (*body)(const void*), const void* state);
+// Fails if the device is hidden, before cuInit, and in a host function.
+void require_usable_device();
+void initialise_driver();
+// Runs a function that a stream calls on the host.
+void call_host(const std::function<void()>& function);
 
 // Runs `body` under the lock. A refusal or a failed check ends the process.
 template <class Body>
+cudaError_t locked_call(const Body& body) {
+  return run_locked([](const void* state) { (*static_cast<const Body*>(state))(); }, &body);
+}
+
+// The same, for the functions that need the device, which are nearly all.
+template <class Body>
 cudaError_t api_call(const Body& body) {
-  return run_call([](const void* state) { (*static_cast<const Body*>(state))(); }, &body);
+  return locked_call([&] {
+    require_usable_device();
+    body();
+  });
+}
+
+inline CUresult for_driver(cudaError_t code) { return static_cast<CUresult>(code); }
+
+template <class Body>
+CUresult driver_call(const Body& body) {
+  return for_driver(api_call(body));
 }
 
 // For a function whose only effect is to store a value.
@@ -50,10 +76,29 @@ T& everlasting() {
   return *instance;
 }
 
-// Fixed on first use: --arch, or else the newest architecture that the program has registered.
-const architecture& device_architecture();
-// Changes with each cudaDeviceReset.
-u64 context_id();
+// The objects behind one kind of handle.
+template <class Object>
+class handles {
+ public:
+  Object* add(Object object) {
+    auto owned = std::make_shared<Object>(std::move(object));
+    Object* handle = owned.get();
+    objects_[handle] = std::move(owned);
+    return handle;
+  }
+  // For what must outlast the handle.
+  const std::shared_ptr<Object>& share(Object* handle) const {
+    require(objects_.contains(handle), cudaErrorInvalidResourceHandle);
+    return objects_.at(handle);
+  }
+  Object& at(Object* handle) const { return *share(handle); }
+  void remove(Object* handle) { require(objects_.erase(handle) != 0, cudaErrorInvalidResourceHandle); }
+  auto begin() const { return objects_.begin(); }
+  auto end() const { return objects_.end(); }
+
+ private:
+  std::map<Object*, std::shared_ptr<Object>> objects_;
+};
 
 inline void require_device(int ordinal) { require(ordinal == 0, cudaErrorInvalidDevice); }
 

@@ -1,44 +1,12 @@
 // The one simulated device and its properties.
-#include <cstdio>
+#include "api/device.hpp"
 
 #include "api/registry.hpp"
 
 namespace sim {
 namespace {
 
-u64 resets = 0;
-
-cudaDeviceProp properties() {
-  const architecture& arch = device_architecture();
-  cudaDeviceProp result{};
-  std::snprintf(result.name, sizeof result.name, "mathdx-sim sm_%u", arch.number);
-  result.major = arch.number / 10;
-  result.minor = arch.number % 10;
-  result.multiProcessorCount = process_options().sms;
-  result.totalGlobalMem = device_memory_bytes;
-  result.totalConstMem = result.regsPerBlock = result.regsPerMultiprocessor = 65536;
-  result.sharedMemPerBlock = 48 * 1024;
-  result.sharedMemPerBlockOptin = arch.shared_per_block;
-  result.sharedMemPerMultiprocessor = arch.shared_per_sm;
-  result.reservedSharedMemPerBlock = arch.reserved_shared();
-  result.warpSize = warp_size;
-  result.maxThreadsPerBlock = result.maxThreadsDim[0] = result.maxThreadsDim[1] = 1024;
-  result.maxThreadsDim[2] = 64;
-  result.memPitch = result.maxGridSize[0] = INT32_MAX;
-  result.maxGridSize[1] = result.maxGridSize[2] = UINT16_MAX;
-  result.maxThreadsPerMultiProcessor = arch.threads_per_sm;
-  result.maxBlocksPerMultiProcessor = arch.blocks_per_sm;
-  result.l2CacheSize = 1 << 20;
-  result.memoryBusWidth = 256;
-  result.textureAlignment = 512;
-  result.canMapHostMemory = result.unifiedAddressing = result.managedMemory = result.concurrentManagedAccess = 1;
-  result.cooperativeLaunch = result.memoryPoolsSupported = result.hostRegisterSupported = 1;
-  result.clusterLaunch = static_cast<int>(arch.number >= 90);
-  return result;
-}
-
 u64 attribute_of(const cudaDeviceProp& device, cudaDeviceAttr attribute) {
-  constexpr u64 nominal_kilohertz = 1'000'000;
   switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: return device.major;
     case cudaDevAttrComputeCapabilityMinor: return device.minor;
@@ -64,6 +32,7 @@ u64 attribute_of(const cudaDeviceProp& device, cudaDeviceAttr attribute) {
     case cudaDevAttrL2CacheSize: return device.l2CacheSize;
     case cudaDevAttrGlobalMemoryBusWidth: return device.memoryBusWidth;
     case cudaDevAttrTextureAlignment: return device.textureAlignment;
+    case cudaDevAttrReserved127:  // the driver's attribute for tensor maps
     case cudaDevAttrClusterLaunch: return device.clusterLaunch;
     case cudaDevAttrClockRate:
     case cudaDevAttrMemoryClockRate: return nominal_kilohertz;
@@ -89,8 +58,6 @@ const architecture& device_architecture() {
   return chosen;
 }
 
-u64 context_id() { return 1 + resets; }
-
 }  // namespace sim
 
 using namespace sim;
@@ -100,33 +67,24 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return answer(count, 1);
 }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
-cudaError_t cudaSetDevice(int device) {
-  return api_call([&] { require_device(device); });
-}
-cudaError_t cudaInitDevice(int device, unsigned /*device_flags*/, unsigned /*flags*/) { return cudaSetDevice(device); }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* result, int device) {
   return api_call([&] {
     require_device(device);
-    required(result) = properties();
+    required(result) = device_properties<cudaDeviceProp>();
   });
 }
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return api_call([&] {
     require_device(device);
-    required(value) = attribute_of(properties(), attribute);
+    required(value) = attribute_of(device_properties<cudaDeviceProp>(), attribute);
   });
 }
-cudaError_t cudaDeviceReset() {
-  return api_call([] {
-    unload_binaries();
-    release_program_allocations();
-    ++resets;
-  });
+cudaError_t cudaDriverGetVersion(int* version) {
+  return locked_call([&] { required(version) = CUDART_VERSION; });
 }
-cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) { return no_effect(); }
-cudaError_t cudaDeviceSetLimit(cudaLimit /*limit*/, size_t /*value*/) { return no_effect(); }
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return locked_call([&] { required(version) = caller.called->runtime_version; });
+}
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*preference*/) { return no_effect(); }
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return api_call([&] {
@@ -136,3 +94,36 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 extern "C" cudaError_t cudaProfilerStart() { return no_effect(); }
 extern "C" cudaError_t cudaProfilerStop() { return no_effect(); }
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return driver_call([&] {
+    require_device(ordinal);
+    required(device) = 0;
+  });
+}
+CUresult cuDeviceGetName(char* name, int room, CUdevice device) {
+  return driver_call([&] {
+    require_device(device);
+    require(room > 0);
+    std::snprintf(&required(name), room, "%s", device_properties<cudaDeviceProp>().name);
+  });
+}
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return driver_call([&] {
+    require_device(device);
+    required(uuid) = device_properties<cudaDeviceProp>().uuid;
+  });
+}
+CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
+  return driver_call([&] {
+    require_device(device);
+    required(bytes) = device_memory_bytes;
+  });
+}
+CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
+  return driver_call([&] {
+    require_device(device);
+    required(major) = device_architecture().number / 10;
+    required(minor) = device_architecture().number % 10;
+  });
+}

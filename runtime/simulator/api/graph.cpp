@@ -1,33 +1,86 @@
 // Graphs, captured or built node by node.
-#include <vector>
+#include "api/graph.hpp"
 
+#include <algorithm>
+#include <set>
+
+#include "api/allocation.hpp"
 #include "api/launch.hpp"
 #include "api/transfer.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct CUgraphExec_st {
   std::shared_ptr<const CUgraph_st> graph;
+  bool frees_on_launch;
 };
 
 using namespace sim;
 
+std::vector<cudaGraphNode_t> CUgraph_st::own_nodes(const cudaGraphNode_t* first, size_t count) const {
+  require(first != nullptr || count == 0);
+  std::set<cudaGraphNode_t> seen;
+  for (cudaGraphNode_t each : std::span(first, count))
+    require(required(each).index < nodes.size() && &nodes[each->index] == each && seen.insert(each).second);
+  return {first, first + count};
+}
+
+cudaGraphNode_t CUgraph_st::add(CUgraphNode_st node, std::span<const cudaGraphNode_t> after) {
+  node.index = nodes.size();
+  for (cudaGraphNode_t each : after) node.after.push_back(each->index);
+  return &nodes.emplace_back(std::move(node));
+}
+
 namespace {
 
-auto& graphs() { return everlasting<handles<CUgraph_st>>(); }
 auto& executables() { return everlasting<handles<CUgraphExec_st>>(); }
 
 template <class MakeWork>
-cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, cudaGraphNodeType type, MakeWork make_work) {
-  return api_call([&] { required(node) = &graphs().at(graph).nodes.emplace_back(type, make_work()); });
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                     cudaGraphNodeType type, MakeWork make_work) {
+  return api_call([&] {
+    cudaGraphNode_t& added = required(node);
+    const std::vector<cudaGraphNode_t> dependencies = graphs().at(graph).own_nodes(after, count);
+    added = graph->add({type, make_work()}, dependencies);
+  });
+}
+
+bool has_memory_nodes(const CUgraph_st& graph) {
+  return std::ranges::any_of(graph.nodes, [](const CUgraphNode_st& each) { return each.memory != nullptr; });
+}
+
+// Allocations have fixed addresses, so a graph with them cannot exist twice.
+CUgraph_st copy_of(cudaGraph_t graph) {
+  require(!has_memory_nodes(graphs().at(graph)), cudaErrorNotSupported);
+  return {graph->nodes, {}};
+}
+
+void run_nodes(const CUgraph_st& graph) {
+  for (const CUgraphNode_st& each : graph.nodes) each.action();
+}
+
+// Nothing runs if the launch would allocate what is still allocated, or free what is not.
+void check_memory_nodes(const CUgraphExec_st& executable) {
+  std::set<const graph_memory*> allocated_here;
+  for (const CUgraphNode_st& each : executable.graph->nodes) {
+    if (each.type == cudaGraphNodeTypeMemAlloc) {
+      require(executable.frees_on_launch || !is_allocated(*each.memory));
+      allocated_here.insert(each.memory.get());
+    } else if (each.type == cudaGraphNodeTypeMemFree) {
+      require(allocated_here.contains(each.memory.get()) || is_allocated(*each.memory));
+    }
+  }
 }
 
 }  // namespace
 
-cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned /*flags*/) {
-  return api_call([&] { required(graph) = graphs().add({}); });
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
+  return api_call([&] {
+    require(flags == 0);
+    required(graph) = graphs().add({});
+  });
 }
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return api_call([&] { required(clone) = graphs().add(graphs().at(graph)); });
+  return api_call([&] { required(clone) = graphs().add(copy_of(graph)); });
 }
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return api_call([&] { graphs().remove(graph); });
@@ -47,55 +100,74 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
   return api_call([&] { required(type) = required(node).type; });
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*after*/,
-                                  size_t /*count*/) {
-  return add_node(node, graph, cudaGraphNodeTypeEmpty, [] { return [] {}; });
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                  size_t count) {
+  return add_node(node, graph, after, count, cudaGraphNodeTypeEmpty, [] { return [] {}; });
 }
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*after*/,
-                                   size_t /*count*/, const cudaKernelNodeParams* given) {
-  return add_node(node, graph, cudaGraphNodeTypeKernel, [&] {
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                       size_t count, cudaGraph_t child) {
+  return add_node(node, graph, after, count, cudaGraphNodeTypeGraph,
+                  [&] { return [copy = copy_of(child)] { run_nodes(copy); }; });
+}
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaKernelNodeParams* given) {
+  return add_node(node, graph, after, count, cudaGraphNodeTypeKernel, [&] {
     const cudaLaunchConfig_t config{
         required(given).gridDim, given->blockDim, given->sharedMemBytes, nullptr, nullptr, 0};
-    return prepare_launch(config, given->func, given->kernelParams);
+    return prepare_launch(config, given->func, given->kernelParams, given->extra);
   });
 }
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*after*/,
-                                 size_t /*count*/, const cudaHostNodeParams* given) {
-  return add_node(node, graph, cudaGraphNodeTypeHost,
-                  [&] { return [call = required(given)] { call.fn(call.userData); }; });
+cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                 const cudaHostNodeParams* given) {
+  return add_node(node, graph, after, count, cudaGraphNodeTypeHost,
+                  [&] { return prepare_host_call(required(given).fn, required(given).userData); });
 }
-cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*after*/,
-                                     size_t /*count*/, void* to, const void* from, size_t bytes,
-                                     cudaMemcpyKind /*kind*/) {
-  return add_node(node, graph, cudaGraphNodeTypeMemcpy,
-                  [&] { return prepare_copy({to, bytes}, {from, bytes}, bytes, 1); });
+cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                     size_t count, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return add_node(node, graph, after, count, cudaGraphNodeTypeMemcpy,
+                  [&] { return prepare_copy({to, bytes}, {from, bytes}, bytes, 1, kind); });
 }
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*after*/,
-                                   size_t /*count*/, const cudaMemsetParams* given) {
-  return add_node(node, graph, cudaGraphNodeTypeMemset, [&] {
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemsetParams* given) {
+  return add_node(node, graph, after, count, cudaGraphNodeTypeMemset, [&] {
     const size_t width = required(given).width * given->elementSize;
     return prepare_fill({given->dst, given->height > 1 ? given->pitch : width}, given->value, given->elementSize, width,
                         given->height);
   });
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long /*flags*/) {
-  return api_call(
-      [&] { required(executable) = executables().add({std::make_shared<CUgraph_st>(graphs().at(graph))}); });
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
+  return api_call([&] {
+    require_no_strict_capture();
+    cudaGraphExec_t& made = required(executable);
+    require(!has_memory_nodes(graphs().at(graph)) || graph->instance.expired(), cudaErrorNotSupported);
+    if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0)
+      throw refusal{"graphs that kernels launch are not simulated; run this program on a GPU"};
+    const auto instance = std::make_shared<const CUgraph_st>(*graph);
+    graph->instance = instance;
+    made = executables().add({instance, (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0});
+  });
 }
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
   return cudaGraphInstantiate(executable, graph, flags);
 }
-cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
-  return api_call([&] { executables().at(executable); });
+cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
+  return api_call([&] {
+    executables().at(executable);
+    require_no_capture_on(stream);
+  });
 }
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return api_call([&] {
-    submit(stream, cudaGraphNodeTypeGraph, [graph = executables().at(executable).graph] {
-      for (const CUgraphNode_st& each : graph->nodes) each.action();
-    });
+    const CUgraphExec_st& launched = executables().at(executable);
+    require_no_capture_on(stream);
+    check_memory_nodes(launched);
+    run_nodes(*launched.graph);
   });
 }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return api_call([&] { executables().remove(executable); });
+  return api_call([&] {
+    require_no_strict_capture();
+    executables().remove(executable);
+  });
 }

@@ -1,86 +1,72 @@
-// Launches, kernels' attributes and occupancy.
+// Launches.
 #include "api/launch.hpp"
 
 #include <algorithm>
-#include <span>
+#include <cstring>
 
-#include "api/registry.hpp"
-#include "machine/block.hpp"
+#include "api/device.hpp"
+#include "api/kernel.hpp"
 
 namespace sim {
 namespace {
 
-constexpr u32 most_threads = 1024;
-constexpr u32 registers_per_sm = 65536;
-constexpr u32 default_shared_limit = 48 * 1024;
-constexpr u32 portable_cluster = 8;
-
 thread_local std::vector<cudaLaunchConfig_t> pushed_configurations;
 
-extent extent_of(dim3 size) { return {size.x, size.y, size.z}; }
+bool within(dim3 size, u32 x, u32 y, u32 z) { return size.x - 1 < x && size.y - 1 < y && size.z - 1 < z; }
 
-const ptx::function& header_of(const registered_kernel& kernel) { return *kernel.code().kernel().header; }
-
-u32 thread_limit(const ptx::function& header) {
-  if (header.required_block) return header.required_block->count();
-  return header.max_threads != 0 ? std::min(header.max_threads, most_threads) : most_threads;
+void check_device_limits(dim3 grid, dim3 block) {
+  const bool is_cuda_12 = caller.called->runtime_version / 1000 == 12;
+  require(within(grid, INT32_MAX, UINT16_MAX, UINT16_MAX) && within(block, most_threads, most_threads, 64) &&
+              block.x * block.y * block.z <= most_threads,
+          is_cuda_12 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue);
 }
 
-// PTX has no register allocation, so a kernel is taken to use what its launch bounds ask for, or else few.
-u32 registers_of(const ptx::function& header) {
-  if (header.max_registers != 0) return header.max_registers;
-  if (header.min_blocks == 0) return 32;
-  const u64 threads = align_up(std::max(thread_limit(header), 1U), warp_size) * header.min_blocks;
-  return std::clamp<u64>(registers_per_sm / threads / 8 * 8, 16, 255);
+std::vector<u8> gathered(const program& code, void** arguments) {
+  std::vector<u8> parameters(code.parameter_bytes);
+  for (const slice each : code.parameters())
+    std::memcpy(parameters.data() + each.offset, &required(static_cast<const u8*>(required(arguments++))), each.bytes);
+  return parameters;
 }
 
-u32 dynamic_shared_limit(const registered_kernel& kernel) {
-  return kernel.dynamic_shared_limit.value_or(default_shared_limit -
-                                              std::min(kernel.code().static_shared_bytes, default_shared_limit));
-}
-
-u32 blocks_per_sm(const registered_kernel& kernel, u64 threads, u64 dynamic_shared) {
-  const architecture& arch = device_architecture();
-  require(threads != 0);
-  if (threads > thread_limit(header_of(kernel)) || dynamic_shared > dynamic_shared_limit(kernel)) return 0;
-  threads = align_up(threads, warp_size);
-  const u64 shared = align_up(kernel.code().static_shared_bytes + dynamic_shared + arch.reserved_shared(), 128);
-  return std::min<u64>({arch.blocks_per_sm, arch.threads_per_sm / threads,
-                        arch.shared_per_sm / std::max<u64>(shared, 1),
-                        registers_per_sm / (threads * align_up(registers_of(header_of(kernel)), 8))});
-}
-
-// All but the grid is checked.
-launch_shape shape_of(const cudaLaunchConfig_t& config, const registered_kernel& kernel) {
-  const ptx::function& header = header_of(kernel);
-  launch_shape shape{extent_of(config.gridDim), extent_of(config.blockDim), header.required_cluster.value_or(extent{})};
-  shape.explicit_cluster = header.required_cluster.has_value();
-  for (const cudaLaunchAttribute& each : std::span(config.attrs, config.numAttrs)) {
-    if (each.id == cudaLaunchAttributeCooperative) shape.cooperative = each.val.cooperative != 0;
-    if (each.id != cudaLaunchAttributeClusterDimension) continue;
-    const extent asked{each.val.clusterDim.x, each.val.clusterDim.y, each.val.clusterDim.z};
-    require(!header.required_cluster || asked == *header.required_cluster, cudaErrorInvalidClusterSize);
-    shape.cluster = asked;
-    shape.explicit_cluster = true;
+std::vector<u8> unpacked(const program& code, void** extra) {
+  const u8* buffer = nullptr;
+  size_t size = 0;
+  for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = static_cast<const u8*>(extra[1]);
+    } else {
+      require(*extra == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      size = required(static_cast<const size_t*>(extra[1]));
+    }
   }
-  const u64 most_blocks = device_architecture().number < 90 ? 1 : portable_cluster * (kernel.large_clusters ? 2 : 1);
-  require(shape.cluster.count() != 0 && shape.cluster.count() <= most_blocks, cudaErrorInvalidClusterSize);
-  require(shape.block.count() != 0 && shape.block.count() <= thread_limit(header) && shape.block.z <= 64);
-  require(!header.required_block || shape.block == *header.required_block);
-  require(config.dynamicSmemBytes <= dynamic_shared_limit(kernel));
-  shape.dynamic_shared_bytes = config.dynamicSmemBytes;
-  shape.resident_clusters = blocks_per_sm(kernel, shape.block.count(), config.dynamicSmemBytes) *
-                            process_options().sms / shape.cluster.count();
-  return shape;
+  const slice last = code.parameters().empty() ? slice{} : code.parameters().back();
+  const size_t needed = last.offset + last.bytes;
+  // A structure of the arguments may end in padding.
+  require(size <= align_up(needed, 16), cudaErrorLaunchOutOfResources);
+  require(size >= needed && (buffer != nullptr || needed == 0));
+  std::vector<u8> parameters(code.parameter_bytes);
+  std::copy_n(buffer, needed, parameters.begin());
+  return parameters;
+}
+
+void launch_or_capture(const cudaLaunchConfig_t& config, const void* function, void** arguments, void** extra) {
+  const std::shared_ptr<capture> capturing = stream_at(config.stream).capturing;
+  try {
+    submit(config.stream, {cudaGraphNodeTypeKernel, prepare_launch(config, function, arguments, extra)});
+  } catch (const api_error& error) {
+    // The runtime of CUDA 12 finds that one itself, before the driver sees the launch.
+    if (capturing && error.code != cudaErrorInvalidConfiguration) capturing->invalidated = true;
+    throw;
+  }
 }
 
 }  // namespace
 
-work prepare_launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
-  const registered_kernel& kernel = kernel_at(function);
-  launch_shape shape = shape_of(config, kernel);
+work prepare_launch(const cudaLaunchConfig_t& config, const void* function, void** arguments, void** extra) {
+  const std::shared_ptr<registered_kernel>& kernel = kernel_at(function);
+  check_device_limits(config.gridDim, config.blockDim);
+  launch_shape shape = shape_of(config, *kernel);
   const extent grid = shape.grid;
-  require(grid.count() != 0 && grid.x <= INT32_MAX && grid.y <= UINT16_MAX && grid.z <= UINT16_MAX);
   require(grid.x % shape.cluster.x == 0 && grid.y % shape.cluster.y == 0 && grid.z % shape.cluster.z == 0,
           cudaErrorInvalidClusterSize);
   require(!shape.cooperative || grid.count() <= shape.resident_clusters * shape.cluster.count(),
@@ -88,14 +74,11 @@ work prepare_launch(const cudaLaunchConfig_t& config, const void* function, void
   // A few simulated multiprocessors should not rule out a cluster that a GPU would run.
   shape.resident_clusters = std::max(shape.resident_clusters, 1U);
 
-  std::vector<u8> parameters(kernel.code().parameter_bytes);
-  for (const slice each : kernel.code().parameters()) {
-    require(arguments != nullptr);
-    std::memcpy(parameters.data() + each.offset, *arguments++, each.bytes);
-  }
-  return [&kernel, shape, parameters] {
+  require(arguments == nullptr || extra == nullptr);
+  std::vector<u8> parameters = extra != nullptr ? unpacked(kernel->code(), extra) : gathered(kernel->code(), arguments);
+  return [kernel, shape, parameters = std::move(parameters)] {
     std::ranges::copy(parameters, parameter_buffer().bytes);
-    run_kernel(kernel.code(), shape, process_options(), device_architecture().number);
+    run_kernel(kernel->code(), shape, process_options(), device_architecture().number);
   };
 }
 
@@ -104,9 +87,7 @@ work prepare_launch(const cudaLaunchConfig_t& config, const void* function, void
 using namespace sim;
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
-  return api_call([&] {
-    submit(required(config).stream, cudaGraphNodeTypeKernel, prepare_launch(required(config), function, arguments));
-  });
+  return api_call([&] { launch_or_capture(required(config), function, arguments, nullptr); });
 }
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared,
                              cudaStream_t stream) {
@@ -122,14 +103,24 @@ cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 bl
   return cudaLaunchKernelExC(&config, function, arguments);
 }
 
-// A kernel's handle is the address of its host function.
-cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
-  return answer(kernel, static_cast<cudaKernel_t>(const_cast<void*>(function)));
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
+  return driver_call([&] { launch_or_capture(runtime_config(required(config)), function, arguments, extra); });
+}
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** arguments,
+                        void** extra) {
+  const CUlaunchConfig config{grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, nullptr, 0};
+  return cuLaunchKernelEx(&config, function, arguments, extra);
+}
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                                   CUstream stream, void** arguments) {
+  return for_driver(cudaLaunchCooperativeKernel(function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z},
+                                                arguments, shared, stream));
 }
 
 extern "C" {
 
-cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* function) { return cudaGetKernel(kernel, function); }
 cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
                                cudaStream_t stream) {
   return cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
@@ -150,65 +141,3 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, 
 }
 
 }  // extern "C"
-
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
-  return api_call([&] {
-    const registered_kernel& kernel = kernel_at(function);
-    const ptx::function& header = header_of(kernel);
-    const extent cluster = header.required_cluster.value_or(extent{0, 0, 0});
-    cudaFuncAttributes& result = required(attributes) = {};
-    result.sharedSizeBytes = kernel.code().static_shared_bytes;
-    result.localSizeBytes = kernel.code().kernel().frame_bytes;
-    result.maxThreadsPerBlock = thread_limit(header);
-    result.numRegs = registers_of(header);
-    result.ptxVersion = kernel.code().source->target;
-    result.binaryVersion = device_architecture().number;
-    result.maxDynamicSharedSizeBytes = dynamic_shared_limit(kernel);
-    result.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
-    result.requiredClusterWidth = cluster.x;
-    result.requiredClusterHeight = cluster.y;
-    result.requiredClusterDepth = cluster.z;
-    result.nonPortableClusterSizeAllowed = static_cast<int>(kernel.large_clusters);
-  });
-}
-cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
-  return api_call([&] {
-    registered_kernel& kernel = kernel_at(function);
-    const u64 static_bytes = kernel.code().static_shared_bytes;
-    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-      require(value >= 0 && static_bytes + value <= device_architecture().shared_per_block);
-      kernel.dynamic_shared_limit = value;
-    } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
-      kernel.large_clusters = value != 0;
-    } else if (attribute != cudaFuncAttributePreferredSharedMemoryCarveout &&
-               attribute != cudaFuncAttributeClusterSchedulingPolicyPreference) {
-      throw refusal{format("attribute %d of cudaFuncSetAttribute is not simulated", attribute)};
-    }
-  });
-}
-cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache /*preference*/) {
-  return api_call([&] { kernel_at(function); });
-}
-cudaError_t cudaFuncGetName(const char** name, const void* function) {
-  return api_call([&] { required(name) = kernel_at(function).name.c_str(); });
-}
-cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, size_t* size) {
-  return api_call([&] {
-    const auto parameters = kernel_at(function).code().parameters();
-    require(index < parameters.size());
-    required(offset) = parameters[index].offset;
-    if (size != nullptr) *size = parameters[index].bytes;
-  });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
-                                                          size_t shared) {
-  return api_call([&] { required(blocks) = blocks_per_sm(kernel_at(function), threads, shared); });
-}
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int threads,
-                                                                   size_t shared, unsigned /*flags*/) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared);
-}
-cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function, const cudaLaunchConfig_t* config) {
-  return api_call([&] { required(clusters) = shape_of(required(config), kernel_at(function)).resident_clusters; });
-}

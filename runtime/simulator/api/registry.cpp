@@ -1,20 +1,13 @@
-// The functions that compilers call to register device code.
+// The table of device code, and the functions that compilers call to fill it.
 #include "api/registry.hpp"
 
 #include <algorithm>
-#include <list>
 
+#include "api/device.hpp"
+#include "checks/report.hpp"
 #include "checks/stats.hpp"
-#include "ptx/fat_binary.hpp"
 
 namespace sim {
-
-struct binary {
-  std::vector<ptx::image> images;
-  std::unique_ptr<loaded_module> loaded;
-  std::vector<std::pair<void**, std::string>> managed;
-};
-
 namespace {
 
 struct registered_variable {
@@ -22,81 +15,129 @@ struct registered_variable {
   std::string name;
 };
 
+// Several files may register one instance of a template. The last serves, and the others remain if it is unloaded.
 struct registry {
-  std::list<binary> binaries;
-  std::map<const void*, registered_kernel> kernels;
-  std::map<const void*, registered_variable> variables;
+  std::multimap<const void*, std::shared_ptr<registered_kernel>> kernels;
+  std::multimap<const void*, registered_variable> variables;
 
   registry() {
     if (process_options().stats) std::atexit(print_stats);
   }
 };
 
-// What compilers pass to __cudaRegisterFatBinary.
-struct fat_binary_wrapper {
-  u32 magic;
-  u32 version;
-  const void* data;
-};
+template <class Table>
+const auto& last_at(const Table& table, const void* handle, cudaError_t absent) {
+  const auto [first, end] = table.equal_range(handle);
+  require(first != end, absent);
+  return std::prev(end)->second;
+}
+
+template <class Table, class Condition>
+void erase_at(Table& table, const void* handle, Condition condition) {
+  for (auto [each, end] = table.equal_range(handle); each != end;)
+    each = condition(each->second) ? table.erase(each) : std::next(each);
+}
 
 binary* binary_of(void** handle) { return reinterpret_cast<binary*>(handle); }
 
 loaded_module& load(binary& file) {
   if (file.loaded) return *file.loaded;
-  const u32 arch = device_architecture().number;
-  const ptx::image* image = ptx::choose_ptx(file.images, arch, process_options().prefer_specific);
-  if (image == nullptr) {
-    const auto gpu_would_run = [&](const ptx::image& each) {
-      return each.specific ? each.arch == arch : each.arch / 10 == arch / 10 && each.arch <= arch;
-    };
-    require(std::ranges::any_of(file.images, gpu_would_run), cudaErrorNoKernelImageForDevice);
-    throw refusal{
-        format("the program has machine code for sm_%u but no PTX; compile with --cuda-include-ptx=all "
-               "(nvcc: -gencode arch=compute_%u,code=compute_%u), and without relocatable device code",
-               arch, arch, arch)};
-  }
-  file.loaded = std::make_unique<loaded_module>(image->text());
+  file.loaded = load_for_device(file.images);
   for (const auto& [pointer, name] : file.managed) *pointer = reinterpret_cast<void*>(file.loaded->address_of(name));
   return *file.loaded;
 }
 
+// With no host function, the kernel's own address is its handle.
+const void* add_kernel(binary& file, const std::string& name, const void* host_function) {
+  const auto kernel = std::make_shared<registered_kernel>(registered_kernel{&file, name});
+  file.symbols.push_back(host_function != nullptr ? host_function : kernel.get());
+  return everlasting<registry>().kernels.emplace(file.symbols.back(), kernel)->first;
+}
+
 }  // namespace
 
+void remove_binary(binary* file) {
+  // The statistics refer to its code.
+  if (binaries().at(file).loaded) print_stats();
+  for (const void* handle : file->symbols) {
+    erase_at(everlasting<registry>().variables, handle, [&](const auto& each) { return each.owner == file; });
+    erase_at(everlasting<registry>().kernels, handle, [&](const auto& each) {
+      if (each->owner == file) each->owner = nullptr;
+      return each->owner == nullptr;
+    });
+  }
+  binaries().remove(file);
+}
+
+std::unique_ptr<loaded_module> load_for_device(const std::vector<ptx::image>& images) {
+  const u32 arch = device_architecture().number;
+  if (const ptx::image* image = ptx::choose_ptx(images, arch, process_options().prefer_specific))
+    return std::make_unique<loaded_module>(image->text());
+  bool gpu_would_run = false;
+  for (const ptx::image& each : images) {
+    if (each.specific ? each.arch != arch : each.arch / 10 != arch / 10 || each.arch > arch) continue;
+    gpu_would_run = true;
+    if (std::string text = ptx::ptx_in_cubin(each.contents()); !text.empty())
+      return std::make_unique<loaded_module>(std::move(text));
+  }
+  require(gpu_would_run, cudaErrorNoKernelImageForDevice);
+  throw refusal{
+      format("the program has machine code for sm_%u but no PTX; compile with --cuda-include-ptx=all "
+             "(nvcc: -gencode arch=compute_%u,code=compute_%u; for a cubin: -lineinfo), and without relocatable "
+             "device code",
+             arch, arch, arch)};
+}
+
 const program& registered_kernel::code() const {
+  if (owner == nullptr) throw fault{"a graph launches " + demangle(name) + ", whose code was unloaded [bad-call]"};
   const program* found = load(*owner).kernel(name);
   require(found != nullptr, cudaErrorInvalidDeviceFunction);
   return *found;
 }
 
-registered_kernel& kernel_at(const void* host_function) {
-  auto& kernels = everlasting<registry>().kernels;
-  const auto found = kernels.find(host_function);
-  require(found != kernels.end(), cudaErrorInvalidDeviceFunction);
-  return found->second;
+const void* kernel_named(binary& file, const std::string& name) {
+  const void*& handle = file.by_name[name];
+  if (handle == nullptr) handle = add_kernel(file, name, nullptr);
+  return handle;
+}
+
+const std::shared_ptr<registered_kernel>& kernel_at(const void* handle) {
+  if (!caller.to_driver()) {
+    current_context();
+    require(handle != nullptr, cudaErrorInvalidDeviceFunction);
+  }
+  return last_at(everlasting<registry>().kernels, handle, cudaErrorInvalidResourceHandle);
 }
 
 const allocation& variable_at(const void* host_variable) {
-  const auto& variables = everlasting<registry>().variables;
-  const auto found = variables.find(host_variable);
-  require(found != variables.end(), cudaErrorInvalidSymbol);
-  const allocation* storage = load(*found->second.owner).variable(found->second.name);
+  current_context();
+  const registered_variable& found = last_at(everlasting<registry>().variables, host_variable, cudaErrorInvalidSymbol);
+  const allocation* storage = load(*found.owner).variable(found.name);
   require(storage != nullptr, cudaErrorInvalidSymbol);
   return *storage;
 }
 
 u32 newest_registered_architecture() {
   u32 newest = 0;
-  for (const binary& file : everlasting<registry>().binaries) {
-    for (const ptx::image& each : file.images) newest = std::max(newest, each.arch);
+  for (const auto& [handle, file] : binaries()) {
+    for (const ptx::image& each : file->images) newest = std::max(newest, each.arch);
   }
   return newest;
 }
 
-void unload_binaries() {
+void reset_binaries() {
   print_stats();
-  for (auto& [function, kernel] : everlasting<registry>().kernels) kernel = {kernel.owner, kernel.name, {}, false};
-  for (binary& file : everlasting<registry>().binaries) {
-    if (file.managed.empty()) file.loaded.reset();
+  for (auto& [handle, kernel] : everlasting<registry>().kernels) {
+    if (kernel->owner->context == nullptr) *kernel = {kernel->owner, kernel->name};
+  }
+  for (const auto& [handle, file] : binaries()) {
+    if (!file->images.empty() && file->managed.empty()) file->loaded.reset();
+  }
+}
+
+void unload_modules_of(const CUctx_st& context) {
+  for (auto next = binaries().begin(); next != binaries().end();) {
+    if (binary* file = next++->first; file->context == &context) remove_binary(file);
   }
 }
 
@@ -106,34 +147,31 @@ using namespace sim;
 
 extern "C" {
 
-void** __cudaRegisterFatBinary(const fat_binary_wrapper* wrapper) {
+void** __cudaRegisterFatBinary(const void* wrapper) {
   binary* added = nullptr;
-  api_call([&] {
-    added = &everlasting<registry>().binaries.emplace_back();
-    added->images = ptx::read_fat_binary(ptx::fat_binary_at(wrapper->data));
-  });
+  locked_call([&] { added = binaries().add({ptx::read_fat_binary(ptx::device_code_at(wrapper))}); });
   return reinterpret_cast<void**>(added);
 }
 
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 
-// What was loaded stays, for graphs and --stats, but the images may leave memory with their library.
 void __cudaUnregisterFatBinary(void** handle) {
-  if (handle != nullptr) api_call([&] { binary_of(handle)->images.clear(); });
+  locked_call([&] { remove_binary(binary_of(handle)); });
 }
 
 void __cudaRegisterFunction(void** handle, const void* host_function, const char* /*function*/, const char* name) {
-  if (handle == nullptr) return;
-  api_call([&] { everlasting<registry>().kernels[host_function] = {binary_of(handle), name, {}, false}; });
+  locked_call([&] { add_kernel(*binary_of(handle), name, host_function); });
 }
 
 void __cudaRegisterVar(void** handle, const void* host_variable, const char* /*address*/, const char* name) {
-  if (handle != nullptr)
-    api_call([&] { everlasting<registry>().variables[host_variable] = {binary_of(handle), name}; });
+  locked_call([&] {
+    binary_of(handle)->symbols.push_back(host_variable);
+    everlasting<registry>().variables.emplace(host_variable, registered_variable{binary_of(handle), name});
+  });
 }
 
 void __cudaRegisterManagedVar(void** handle, void** host_pointer, const char* /*address*/, const char* name) {
-  if (handle != nullptr) api_call([&] { binary_of(handle)->managed.emplace_back(host_pointer, name); });
+  locked_call([&] { binary_of(handle)->managed.emplace_back(host_pointer, name); });
 }
 
 char __cudaInitModule(void** handle) {

@@ -1,30 +1,50 @@
-// The fat binaries, kernels and variables that the program registered as it started.
+// The device code that the program registered as it started, or loaded as modules and libraries.
 #pragma once
 
 #include <optional>
 
-#include "api/call.hpp"
+#include "api/context.hpp"
 #include "machine/module.hpp"
+#include "ptx/fat_binary.hpp"
 
 namespace sim {
 
 struct binary;
 
 struct registered_kernel {
-  binary* owner = nullptr;
+  binary* owner = nullptr;  // null once that is unloaded
   std::string name;
-  std::optional<u32> dynamic_shared_limit;
+  std::optional<u32> dynamic_shared_limit = {};
   bool large_clusters = false;
 
   // Loads and links it on first use.
   const program& code() const;
 };
 
-registered_kernel& kernel_at(const void* host_function);
+// A fat binary, a module or a library. The handles of all three point to one of these.
+struct binary {
+  std::vector<ptx::image> images;     // of a fat binary that a compiler registered
+  const CUctx_st* context = nullptr;  // of a module
+  std::unique_ptr<loaded_module> loaded = nullptr;
+  std::vector<std::pair<void**, std::string>> managed = {};
+  std::vector<const void*> symbols = {};            // the handles of its kernels and variables
+  std::map<std::string, const void*> by_name = {};  // the kernels that were asked for by name
+};
+
+inline auto& binaries() { return everlasting<handles<binary>>(); }
+void remove_binary(binary* file);
+// Loads the one of these images that the device would run.
+std::unique_ptr<loaded_module> load_for_device(const std::vector<ptx::image>& images);
+// The handle of a kernel in a module or a library.
+const void* kernel_named(binary& file, const std::string& name);
+
+// `handle` is a host function, a CUfunction or a CUkernel.
+const std::shared_ptr<registered_kernel>& kernel_at(const void* handle);
 const allocation& variable_at(const void* host_variable);
 // 0 if the program has no device code.
 u32 newest_registered_architecture();
 // Restores variables and kernels' attributes, as cudaDeviceReset does.
-void unload_binaries();
+void reset_binaries();
+void unload_modules_of(const CUctx_st& context);
 
 }  // namespace sim

@@ -1,56 +1,57 @@
-// Streams and graphs. Work runs as it is submitted, unless its stream is capturing.
+// Streams. Work runs as it is submitted, unless its stream is capturing.
 #pragma once
 
-#include <functional>
-#include <list>
-#include <map>
-#include <memory>
+#include <thread>
 
-#include "api/call.hpp"
+#include "api/graph.hpp"
 
 namespace sim {
 
-// The objects behind one kind of the runtime's handles.
-template <class Object>
-class handles {
- public:
-  Object* add(Object object) {
-    auto owned = std::make_unique<Object>(std::move(object));
-    Object* handle = owned.get();
-    objects_[handle] = std::move(owned);
-    return handle;
-  }
-  Object& at(Object* handle) const {
-    require(objects_.contains(handle), cudaErrorInvalidResourceHandle);
-    return *handle;
-  }
-  void remove(Object* handle) { require(objects_.erase(handle) != 0, cudaErrorInvalidResourceHandle); }
-  auto begin() const { return objects_.begin(); }
-  auto end() const { return objects_.end(); }
-
- private:
-  std::map<Object*, std::unique_ptr<Object>> objects_;
+struct capture {
+  cudaGraph_t graph;
+  bool owns_graph;
+  CUstream_st* origin;
+  cudaStreamCaptureMode mode;
+  u64 id;
+  std::thread::id thread = std::this_thread::get_id();
+  bool invalidated = false;
 };
-
-using work = std::function<void()>;
-
-// Runs `action` now, or adds it to the graph that the stream is capturing.
-void submit(cudaStream_t stream, cudaGraphNodeType type, work action);
-bool is_capturing(cudaStream_t stream);
-// Fails, and invalidates the capture, if one forbids this thread to allocate, free or synchronise.
-void require_no_strict_capture();
 
 }  // namespace sim
 
-// CUDA's headers leave these types incomplete.
-// NOLINTBEGIN(readability-identifier-naming)
-struct CUgraphNode_st {
-  cudaGraphNodeType type;
-  sim::work action;
+// NOLINTNEXTLINE(readability-identifier-naming)
+struct CUstream_st {
+  unsigned flags = 0;
+  int priority = 0;
+  sim::u64 id = 0;
+  std::shared_ptr<sim::capture> capturing = nullptr;
+  std::vector<cudaGraphNode_t> last_nodes = {};  // what the next captured node depends on
+
+  void depend_on(std::span<const cudaGraphNode_t> nodes);
 };
 
-// A node's dependencies exist before it does, so the list's order is one in which they can run.
-struct CUgraph_st {
-  std::list<CUgraphNode_st> nodes;
-};
-// NOLINTEND(readability-identifier-naming)
+namespace sim {
+
+inline auto& streams() { return everlasting<handles<CUstream_st>>(); }
+// The null stream is the legacy one or the thread's own, as the calling file was compiled.
+CUstream_st& stream_at(cudaStream_t handle);
+bool is_legacy(cudaStream_t handle);
+inline bool is_capturing(cudaStream_t stream) { return stream_at(stream).capturing != nullptr; }
+
+// Runs the node's action now, or adds the node to the graph that the stream is capturing.
+void submit(cudaStream_t stream, CUgraphNode_st node);
+work prepare_host_call(cudaHostFn_t function, void* data);
+void synchronise_device();
+
+// These fail, and invalidate the captures that stand in the way.
+
+// For work that cannot be captured. The legacy stream's work joins that of every blocking stream.
+void require_no_capture_on(cudaStream_t stream);
+// For the calls that CUDA names potentially unsafe: those that allocate, free or wait.
+void require_no_strict_capture();
+void require_no_capture_at_all();
+
+// Whether a capture forbids work on the legacy stream.
+bool blocking_stream_captures();
+
+}  // namespace sim

@@ -1,4 +1,4 @@
-// cudaMemcpy and cudaMemset in their forms. Addresses, not the stated kind, give a copy's direction.
+// cudaMemcpy and cudaMemset in their forms.
 #include "api/transfer.hpp"
 
 #include <cstring>
@@ -8,8 +8,10 @@
 namespace sim {
 namespace {
 
+bool is_known(pitched rows) { return find_allocation(reinterpret_cast<u64>(rows.start), 1) != nullptr; }
+
 u8* bytes_of(pitched rows, u64 width, u64 height) {
-  require(width <= rows.pitch, cudaErrorInvalidPitchValue);
+  require(width <= rows.pitch, caller.to_driver() ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
   const auto address = reinterpret_cast<u64>(rows.start);
   if (const allocation* found = find_allocation(address, ((height - 1) * rows.pitch) + width))
     return found->at(address);
@@ -25,8 +27,12 @@ void* in_symbol(const void* symbol, u64 offset, u64 bytes) {
 
 }  // namespace
 
-work prepare_copy(pitched to, pitched from, u64 width, u64 height) {
+work prepare_copy(pitched to, pitched from, u64 width, u64 height, cudaMemcpyKind kind) {
+  require(static_cast<u32>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (width == 0 || height == 0) return [] {};
+  // A side that is said to be on the host may be anywhere.
+  require(is_known(to) || (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
+  require(is_known(from) || (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
   bytes_of(to, width, height);
   bytes_of(from, width, height);
   return [=] {
@@ -42,8 +48,9 @@ work prepare_copy(pitched to, pitched from, u64 width, u64 height) {
 
 work prepare_fill(pitched to, u32 value, u32 value_bytes, u64 width, u64 height) {
   if (width == 0 || height == 0) return [] {};
-  require(find_allocation(reinterpret_cast<u64>(to.start), 1) != nullptr);
+  require(is_known(to));
   require(value_bytes == 1 || value_bytes == 2 || value_bytes == 4);
+  require((reinterpret_cast<u64>(to.start) | to.pitch) % value_bytes == 0);
   bytes_of(to, width, height);
   return [=] {
     u8* target = bytes_of(to, width, height);
@@ -55,44 +62,69 @@ work prepare_fill(pitched to, u32 value, u32 value_bytes, u64 width, u64 height)
   };
 }
 
+void transfer(destination stream, cudaGraphNodeType type, work action) {
+  if (!stream) require_no_capture_on(nullptr);
+  submit(stream.value_or(nullptr), {type, std::move(action)});
+}
+
 }  // namespace sim
 
 using namespace sim;
 
+namespace {
+
+cudaError_t copy_in(destination stream, pitched to, pitched from, size_t width, size_t height, cudaMemcpyKind kind) {
+  return api_call([&] { transfer(stream, cudaGraphNodeTypeMemcpy, prepare_copy(to, from, width, height, kind)); });
+}
+
+cudaError_t copy_to_symbol(destination stream, const void* symbol, const void* from, size_t bytes, size_t offset,
+                           cudaMemcpyKind kind) {
+  void* to = nullptr;
+  const cudaError_t error = api_call([&] { to = in_symbol(symbol, offset, bytes); });
+  return error != cudaSuccess ? error : copy_in(stream, {to, bytes}, {from, bytes}, bytes, 1, kind);
+}
+
+cudaError_t copy_from_symbol(destination stream, void* to, const void* symbol, size_t bytes, size_t offset,
+                             cudaMemcpyKind kind) {
+  void* from = nullptr;
+  const cudaError_t error = api_call([&] { from = in_symbol(symbol, offset, bytes); });
+  return error != cudaSuccess ? error : copy_in(stream, {to, bytes}, {from, bytes}, bytes, 1, kind);
+}
+
+cudaError_t fill_in(destination stream, pitched to, int value, size_t width, size_t height) {
+  return api_call([&] { transfer(stream, cudaGraphNodeTypeMemset, prepare_fill(to, value, 1, width, height)); });
+}
+
+}  // namespace
+
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-                              size_t height, cudaMemcpyKind /*kind*/, cudaStream_t stream) {
-  return api_call([&] {
-    submit(stream, cudaGraphNodeTypeMemcpy, prepare_copy({to, to_pitch}, {from, from_pitch}, width, height));
-  });
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_in(stream, {to, to_pitch}, {from, from_pitch}, width, height, kind);
 }
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                          cudaMemcpyKind kind) {
-  return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, nullptr);
+  return copy_in(at_once, {to, to_pitch}, {from, from_pitch}, width, height, kind);
 }
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
 }
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return cudaMemcpyAsync(to, from, bytes, kind, nullptr);
+  return cudaMemcpy2D(to, bytes, from, bytes, bytes, 1, kind);
 }
 
 cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
                                     cudaMemcpyKind kind, cudaStream_t stream) {
-  void* to = nullptr;
-  const cudaError_t error = api_call([&] { to = in_symbol(symbol, offset, bytes); });
-  return error != cudaSuccess ? error : cudaMemcpyAsync(to, from, bytes, kind, stream);
+  return copy_to_symbol(stream, symbol, from, bytes, offset, kind);
 }
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  void* from = nullptr;
-  const cudaError_t error = api_call([&] { from = in_symbol(symbol, offset, bytes); });
-  return error != cudaSuccess ? error : cudaMemcpyAsync(to, from, bytes, kind, stream);
+  return copy_from_symbol(stream, to, symbol, bytes, offset, kind);
 }
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind) {
-  return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind, nullptr);
+  return copy_to_symbol(at_once, symbol, from, bytes, offset, kind);
 }
 cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
-  return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind, nullptr);
+  return copy_from_symbol(at_once, to, symbol, bytes, offset, kind);
 }
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   return api_call([&] { required(address) = in_symbol(symbol, 0, 0); });
@@ -102,12 +134,12 @@ cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
 }
 
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
-  return api_call([&] { submit(stream, cudaGraphNodeTypeMemset, prepare_fill({to, pitch}, value, 1, width, height)); });
+  return fill_in(stream, {to, pitch}, value, width, height);
 }
 cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return cudaMemset2DAsync(to, pitch, value, width, height, nullptr);
+  return fill_in(at_once, {to, pitch}, value, width, height);
 }
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
   return cudaMemset2DAsync(to, bytes, value, bytes, 1, stream);
 }
-cudaError_t cudaMemset(void* to, int value, size_t bytes) { return cudaMemsetAsync(to, value, bytes, nullptr); }
+cudaError_t cudaMemset(void* to, int value, size_t bytes) { return cudaMemset2D(to, bytes, value, bytes, 1); }

@@ -1,6 +1,8 @@
 // Copies and fills, checked when they are submitted and again when they run.
 #pragma once
 
+#include <optional>
+
 #include "api/stream.hpp"
 
 namespace sim {
@@ -10,8 +12,13 @@ struct pitched {
   u64 pitch;
 };
 
-work prepare_copy(pitched to, pitched from, u64 width, u64 height);
+work prepare_copy(pitched to, pitched from, u64 width, u64 height, cudaMemcpyKind kind);
 // Repeats the low `value_bytes` of `value`.
 work prepare_fill(pitched to, u32 value, u32 value_bytes, u64 width, u64 height);
+
+// A call with no stream uses the null one, but cannot be captured.
+using destination = std::optional<cudaStream_t>;
+constexpr destination at_once;
+void transfer(destination stream, cudaGraphNodeType type, work action);
 
 }  // namespace sim

@@ -1,13 +1,10 @@
-// mathdx-sim: starts a program with the simulator in place of the CUDA runtime.
-#include <unistd.h>
-
-#include <cerrno>
+// mathdx-sim: starts a program with the simulator in place of CUDA.
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
+#include <sstream>
 
-#include "launcher/linkage.hpp"
+#include "launcher/supervisor.hpp"
 #include "support/options.hpp"
 
 namespace sim {
@@ -18,35 +15,45 @@ constexpr const char* usage = R"(usage: mathdx-sim [OPTIONS] PROGRAM [ARGUMENTS]
 Runs a CUDA program without a GPU by executing the PTX in it, and checks its kernels as they run.
 
   --arch NAME        sm_75, sm_80, sm_86, sm_89, sm_90, sm_90a, sm_100 or sm_120 (default: the program's newest)
-  --sms COUNT        multiprocessors (default: 4)
+  --sms COUNT        multiprocessors (default: 8)
   --seed NUMBER      run blocks and warps in a random order (default: 0, in order)
   --stats            print bank conflicts and global-memory efficiency by source line
   --no-check NAME    turn off the check for 'races' or for 'uninitialized' reads
   --timeout SECONDS  report a kernel that runs longer (default: 600)
 
-Exit status: the program's own; 69 if it cannot be simulated; 70 if a check fails.
+Exit status: 70 if a check fails in any process that the program starts; else 69 if one cannot be simulated;
+else the program's own.
 )";
 
-constexpr const char* runtime_name = "libmathdx-sim.so";
-
-void prepend(const char* variable, const std::string& item) {
+// An outer run may have put the item there already.
+void put_first(const char* variable, const std::string& item) {
   const char* old = std::getenv(variable);
-  setenv(variable, (old != nullptr && *old != '\0' ? item + ":" + old : item).c_str(), 1);
+  std::string list = item;
+  std::istringstream others(old != nullptr ? old : "");
+  for (std::string each; std::getline(others, each, ':');) {
+    if (each != item) list += ":" + each;
+  }
+  setenv(variable, list.c_str(), 1);
 }
 
-void preload_runtime() {
+void put_simulator_in_environment() {
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
     throw refusal{"this processor lacks AVX2 or FMA"};
 #endif
-  std::error_code error;
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path() / "lib/mathdx";
-  if (!std::filesystem::exists(folder / runtime_name, error)) {
-    throw refusal{(folder / runtime_name).string() + " is missing; keep bin/ and lib/ side by side"};
+  const auto folder =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/mathdx/simulator";
+  for (const char* name : {follower_name, "libmathdx-sim.so", "libcuda.so.1", "libcudart.so.12", "libcudart.so.13"}) {
+    if (!std::filesystem::exists(folder / name))
+      throw refusal{(folder / name).string() + " is missing; keep bin/ and lib/ side by side"};
   }
+  if (folder.string().find_first_of(":;") != std::string::npos)
+    throw refusal{"the loader cannot search " + folder.string() + "; install in a path without ':' or ';'"};
   // LD_PRELOAD splits at spaces, so the folder goes in the search path.
-  prepend("LD_LIBRARY_PATH", folder.string());
-  prepend("LD_PRELOAD", runtime_name);
+  put_first("LD_LIBRARY_PATH", folder.string());
+  put_first("LD_PRELOAD", follower_name);
+  put_first("LD_AUDIT", follower_name);
+  setenv("MATHDX_SIM", "1", 1);
 }
 
 // Passes the options on to the runtime, and returns the rest of the command line.
@@ -81,16 +88,14 @@ char** take_options(char** arguments) {
 [[noreturn]] void start(char** arguments) {
   char** command = take_options(arguments);
   if (*command == nullptr) throw refusal{std::string("no program to run\n") + usage};
-  if (links_static_runtime(*command)) {
-    throw refusal{
-        format("%s links the static CUDA runtime, which cannot be replaced; link with -lcudart (nvcc: "
-               "--cudart shared; CMake: CMAKE_CUDA_RUNTIME_LIBRARY=Shared)",
-               *command)};
-  }
-  preload_runtime();
-  setenv("MATHDX_SIM", "1", 1);
-  execvp(*command, command);
-  throw refusal{format("cannot run %s: %s", *command, std::strerror(errno))};
+  put_simulator_in_environment();
+  supervise(command);
+}
+
+// An outer run is not told: this run's status is its own, as a test of the simulator needs.
+int refuse(const char* message) {
+  std::fprintf(stderr, "mathdx-sim: error: %s\n", message);
+  return exit_status_refused;
 }
 
 }  // namespace
@@ -100,8 +105,8 @@ int main(int /*count*/, char** arguments) {
   try {
     sim::start(arguments + 1);
   } catch (const sim::refusal& error) {
-    sim::end_process(sim::exit_status_refused, error.message);
+    return sim::refuse(error.message.c_str());
   } catch (const std::exception& error) {
-    sim::end_process(sim::exit_status_refused, error.what());
+    return sim::refuse(error.what());
   }
 }

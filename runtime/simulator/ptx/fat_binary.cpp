@@ -8,6 +8,13 @@
 namespace sim::ptx {
 namespace {
 
+// What compilers register.
+struct wrapper {
+  u32 magic;
+  u32 version;
+  const void* data;
+};
+
 struct container_header {
   u32 magic;
   u16 version;
@@ -30,7 +37,7 @@ struct image_header {
   u64 expanded_size;
 };
 
-constexpr u32 container_magic = 0xba55ed50;
+constexpr std::string_view wrapper_magic = "\xb1\x43\x62\x46";
 constexpr u16 kind_ptx = 1;
 constexpr u64 flag_lz4 = 0x2000;
 constexpr u64 flag_zstd = 0x8000;
@@ -66,7 +73,7 @@ Function* decompressor(const char* library, const char* name) {
 
 }  // namespace
 
-std::string image::text() const {
+std::string image::contents() const {
   std::string result;
   if ((flags & (flag_lz4 | flag_zstd)) == 0) {
     result = payload;
@@ -84,19 +91,31 @@ std::string image::text() const {
                   payload.data(), result.data(), static_cast<int>(payload.size()), static_cast<int>(result.size()));
     if (size != expanded_size) damaged("an image does not decompress");
   }
+  return result;
+}
+
+std::string image::text() const {
+  std::string result = contents();
   result.resize(std::strlen(result.c_str()));
   return result;
 }
 
-std::string_view fat_binary_at(const void* start) {
+bool is_fat_binary(std::string_view bytes) { return bytes.starts_with("\x50\xed\x55\xba"); }
+
+std::string_view device_code_at(const void* start) {
+  const auto* characters = static_cast<const char*>(start);
+  const std::string_view magic(characters, strnlen(characters, 4));
+  if (magic == wrapper_magic) return device_code_at(static_cast<const wrapper*>(start)->data);
+  if (is_cubin(magic)) return cubin_at(start);
+  if (!is_fat_binary(magic)) return characters;
   container_header header{};
   std::memcpy(&header, start, sizeof header);
-  return {static_cast<const char*>(start), header.header_size + header.body_size};
+  return {characters, header.header_size + header.body_size};
 }
 
 std::vector<image> read_fat_binary(std::string_view bytes) {
   const auto container = header_of<container_header>(bytes);
-  if (container.magic != container_magic) damaged("it does not begin as one");
+  if (!is_fat_binary(bytes)) damaged("it does not begin as one");
   bytes.remove_prefix(container.header_size);
   if (container.body_size > bytes.size()) damaged("it is cut short");
   bytes = bytes.substr(0, container.body_size);

@@ -1,4 +1,4 @@
-// Finds the PTX images in a fat binary, and picks one as the driver does.
+// Finds the PTX in a fat binary or a cubin, and picks an image as the driver does.
 #pragma once
 
 #include <string_view>
@@ -16,12 +16,22 @@ struct image {
   u64 expanded_size;
   std::string_view payload;
 
-  // Throws a refusal if the payload is damaged.
+  // Both throw a refusal if the payload is damaged.
+  std::string contents() const;
   std::string text() const;
 };
 
-// The extent of a fat binary that a program registered, from its own header.
-std::string_view fat_binary_at(const void* start);
+// The extent of what a program gives by its address alone: a fat binary or a compiler's wrapper of one, a cubin, or
+// PTX.
+std::string_view device_code_at(const void* start);
+std::string_view cubin_at(const void* start);
+
+bool is_fat_binary(std::string_view bytes);
+bool is_cubin(std::string_view bytes);
+
+// Both throw a refusal if the cubin is damaged. Only one that was built with line information has its PTX.
+image cubin_image(std::string_view cubin);
+std::string ptx_in_cubin(std::string_view cubin);
 
 // Throws a refusal if the container is damaged.
 std::vector<image> read_fat_binary(std::string_view bytes);

@@ -1,4 +1,4 @@
-// Text formatting and the simulator's one way out of the process.
+// Text formatting.
 #include "support/basics.hpp"
 
 #include <cxxabi.h>
@@ -29,13 +29,6 @@ std::string demangle(const std::string& name) {
   std::free(text);
   constexpr std::size_t longest = 200;
   return result.size() > longest ? result.substr(0, longest) + "..." : result;
-}
-
-void end_process(int status, const std::string& message) {
-  std::fflush(nullptr);
-  std::fprintf(stderr, "mathdx-sim: error: %s\n", message.c_str());
-  // The program's exit handlers would call back into a runtime that stopped in the middle of a kernel.
-  std::_Exit(status);
 }
 
 }  // namespace sim

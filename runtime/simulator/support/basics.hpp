@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string>
 
+#include "support/run.hpp"
+
 namespace sim {
 
 using u8 = std::uint8_t;
@@ -55,10 +57,6 @@ struct refusal {
   std::string message;
 };
 
-constexpr int exit_status_refused = 69;
-constexpr int exit_status_check_failed = 70;
-
-// Prints "mathdx-sim: error: MESSAGE" and ends the process.
-[[noreturn]] void end_process(int status, const std::string& message);
+[[noreturn]] inline void end_process(int status, const std::string& message) { end_process(status, message.c_str()); }
 
 }  // namespace sim

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <charconv>
-#include <cstdlib>
 
 namespace sim {
 namespace {
@@ -41,7 +40,7 @@ u32 architecture_named(std::string_view name) {
 
 options options_from_environment() {
   options result;
-  const char* text = std::getenv(options_variable);
+  const char* text = inherited(options_variable);
   for (std::string_view rest = text != nullptr ? text : ""; !rest.empty();) {
     const std::string_view item = rest.substr(0, rest.find(' '));
     const std::size_t equals = item.find('=');

@@ -23,7 +23,7 @@ const architecture& architecture_at_most(u32 number);
 struct options {
   u32 arch = 0;  // 0: the newest in the program
   bool prefer_specific = true;
-  u32 sms = 4;
+  u32 sms = 8;  // the largest portable cluster, which libraries take for granted
   u64 seed = 0;
   u32 timeout_seconds = 600;
   bool stats = false;
@@ -34,8 +34,7 @@ struct options {
   void set(std::string_view name, std::string_view value);
 };
 
-// The launcher hands the options on in this variable, as "name=value name=value ".
-constexpr const char* options_variable = "MATHDX_SIM_OPTIONS";
+// Those that the launcher handed on.
 const options& process_options();
 
 }  // namespace sim

@@ -5,7 +5,7 @@
 #include "managed.hpp"
 
 // RUN: mathdx-sim %{usage} device | FileCheck %s --check-prefix=NEWEST
-// NEWEST: sm_90, 4 multiprocessors, code for 900, MATHDX_SIM=1
+// NEWEST: sm_90, 8 multiprocessors, code for 900, MATHDX_SIM=1
 // RUN: mathdx-sim --arch sm_89 --sms=7 %{usage} device | FileCheck %s --check-prefix=CHOSEN
 // CHOSEN: sm_89, 7 multiprocessors, code for 800
 // RUN: %{ends_with} 1 mathdx-sim --arch sm_75 %{usage} device | FileCheck %s --check-prefix=OLD

@@ -1,11 +1,8 @@
-// The driver's functions that programs reach through cudaGetDriverEntryPoint.
-#include <cuda.h>
-
+// Encodes tensor maps, with the driver's checks.
 #include <algorithm>
 #include <cstring>
-#include <string_view>
 
-#include "api/call.hpp"
+#include "api/device.hpp"
 #include "machine/tensor_map.hpp"
 
 using namespace sim;
@@ -29,11 +26,14 @@ u32 element_bytes(CUtensorMapDataType type) {
   }
 }
 
-CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t rank, void* address,
-                      const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box,
-                      const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
-                      CUtensorMapL2promotion /*promotion*/, CUtensorMapFloatOOBfill fill) {
-  if (device_architecture().number < 90) return CUDA_ERROR_NOT_SUPPORTED;
+}  // namespace
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t rank, void* address,
+                                const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box,
+                                const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                CUtensorMapL2promotion /*promotion*/, CUtensorMapFloatOOBfill fill) {
+  const CUresult usable = driver_call([] { require(device_architecture().number >= 90, cudaErrorNotSupported); });
+  if (usable != CUDA_SUCCESS) return usable;
   if (result == nullptr || reinterpret_cast<u64>(result) % 64 != 0 || rank == 0 || rank > tensor_map::most_dimensions ||
       address == nullptr || sizes == nullptr || (strides == nullptr && rank > 1) || box == nullptr ||
       steps == nullptr) {
@@ -70,35 +70,10 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
   return CUDA_SUCCESS;
 }
 
-CUresult current_context(CUcontext* context) {
-  if (context == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  static char primary;
-  *context = reinterpret_cast<CUcontext>(&primary);
-  return CUDA_SUCCESS;
-}
-
-CUresult identify_context(CUcontext /*context*/, unsigned long long* id) {
-  return answer(id, context_id()) == cudaSuccess ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-void* driver_function(std::string_view name) {
-  if (name == "cuTensorMapEncodeTiled") return reinterpret_cast<void*>(encode_tiled);
-  if (name == "cuCtxGetCurrent") return reinterpret_cast<void*>(current_context);
-  if (name == "cuCtxGetId") return reinterpret_cast<void*>(identify_context);
-  throw refusal{"the driver's function " + std::string(name) +
-                " is not simulated; run this program on a GPU, or skip the call when MATHDX_SIM is set"};
-}
-
-}  // namespace
-
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
-                                             unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* status) {
-  return api_call([&] {
-    required(function) = driver_function(&required(name));
-    if (status != nullptr) *status = cudaDriverEntryPointSuccess;
+CUresult cuTensorMapReplaceAddress(CUtensorMap* encoded, void* address) {
+  return driver_call([&] {
+    auto& map = required(reinterpret_cast<tensor_map*>(encoded));
+    require(map.mark == tensor_map::encoded && address != nullptr && reinterpret_cast<u64>(address) % 16 == 0);
+    map.address = reinterpret_cast<u64>(address);
   });
-}
-cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
-                                    cudaDriverEntryPointQueryResult* status) {
-  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
 }

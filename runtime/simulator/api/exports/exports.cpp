@@ -1,0 +1,21 @@
+// The whole of libcudart.so.12, libcudart.so.13 or libcuda.so.1, as MATHDX_RUNTIME_VERSION chooses.
+#include <string_view>
+
+#include "api/exports/entry.hpp"
+
+namespace {
+
+consteval bool is_per_thread(std::string_view name) { return name.ends_with("_ptsz") || name.ends_with("_ptds"); }
+
+}  // namespace
+
+#define MATHDX_FUNCTION(name)                                                             \
+  extern "C" sim::word name(MATHDX_WORDS(sim::word)) {                                    \
+    static constinit sim::entry own{#name, MATHDX_RUNTIME_VERSION, is_per_thread(#name)}; \
+    return mathdx_sim_enter(own, __builtin_return_address(0), MATHDX_WORDS());            \
+  }
+#if MATHDX_RUNTIME_VERSION == 0
+#include "driver_functions.inc"
+#else
+#include "runtime_functions.inc"
+#endif

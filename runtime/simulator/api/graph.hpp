@@ -1,0 +1,41 @@
+// Graphs and their nodes.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "api/call.hpp"
+
+namespace sim {
+
+using work = std::function<void()>;
+struct graph_memory;
+
+}  // namespace sim
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct CUgraphNode_st {
+  cudaGraphNodeType type;
+  sim::work action;
+  std::shared_ptr<sim::graph_memory> memory = nullptr;  // what it allocates or frees
+  size_t index = 0;
+  std::vector<size_t> after = {};
+};
+
+// A node's dependencies exist before it does, so the nodes' order is one in which they can run.
+struct CUgraph_st {
+  std::deque<CUgraphNode_st> nodes;
+  std::weak_ptr<const CUgraph_st> instance;
+
+  // Fails unless these are distinct nodes of this graph.
+  std::vector<cudaGraphNode_t> own_nodes(const cudaGraphNode_t* first, size_t count) const;
+  cudaGraphNode_t add(CUgraphNode_st node, std::span<const cudaGraphNode_t> after);
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace sim {
+
+inline auto& graphs() { return everlasting<handles<CUgraph_st>>(); }
+
+}  // namespace sim
