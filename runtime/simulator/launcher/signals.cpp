@@ -32,19 +32,14 @@ bool take_pending(int signal) {
   return sigtimedwait(&set, nullptr, &at_once) == signal;
 }
 
-void suffer(int signal) {
-  const sigset_t set = set_of(signal);
-  std::raise(signal);
-  sigprocmask(SIG_UNBLOCK, &set, nullptr);
-  sigprocmask(SIG_BLOCK, &set, nullptr);
-}
-
 void end_like(int status) {
   if (WIFSIGNALED(status)) {
     // A second core file would replace the program's.
     prctl(PR_SET_DUMPABLE, 0);
     std::signal(WTERMSIG(status), SIG_DFL);
-    suffer(WTERMSIG(status));
+    const sigset_t fatal = set_of(WTERMSIG(status));
+    sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
+    std::raise(WTERMSIG(status));
   }
   _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

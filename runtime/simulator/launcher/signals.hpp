@@ -12,8 +12,6 @@ int checked(int result, const char* action);
 sigset_t set_of(int signal);
 // Whether the signal is blocked and waiting, which it then no longer is.
 bool take_pending(int signal);
-// Lets the signal act on this process, though it is blocked.
-void suffer(int signal);
 // Exits or dies as `status`, from waitpid, says that another process did.
 [[noreturn]] void end_like(int status);
 // Standard error stays open too.

@@ -12,6 +12,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <tuple>
 
 #include "launcher/signals.hpp"
 #include "launcher/verdict.hpp"
@@ -44,7 +45,7 @@ bool asks_to_end(int signal) {
 
 class guardian {
  public:
-  guardian(char** command, const signal_state& callers, int relay) : relay_(relay) {
+  guardian(char** command, const signal_state& callers, pid_t first, int relay) : first_(first), relay_(relay) {
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
     prctl(PR_SET_NAME, "sim-guardian");
     const sigset_t child = set_of(SIGCHLD);
@@ -76,8 +77,11 @@ class guardian {
     take_pending(SIGCHLD);
     int status = 0;
     pid_t ended = 0;
-    while ((ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-      if (ended == program_ && !status_) status_ = status;
+    while ((ended = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+      if (ended != program_ || status_) continue;
+      // The caller learns from the first process that the job has stopped.
+      kill(first_, WIFSTOPPED(status) ? SIGSTOP : SIGCONT);
+      if (WIFEXITED(status) || WIFSIGNALED(status)) status_ = status;
     }
     return ended == 0;
   }
@@ -99,6 +103,7 @@ class guardian {
   }
 
   verdict verdict_;
+  pid_t first_;
   int relay_;
   int children_ = -1;
   pid_t program_ = 0;
@@ -110,11 +115,12 @@ class guardian {
   // So that pipes end when the program closes them.
   close_all_but({relay});
   while (true) {
-    const int signal = sigwaitinfo(&all, nullptr);
+    siginfo_t received{};
+    const int signal = sigwaitinfo(&all, &received);
     if (int status = 0; waitpid(second, &status, WNOHANG) == second) end_like(status);
-    if (signal < 0 || signal == SIGCHLD || write(relay, &signal, sizeof signal) < 0) continue;
-    // The shell learns from this process that the job has stopped.
-    if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) suffer(signal);
+    // Fails only if the second process has just ended.
+    if (signal > 0 && signal != SIGCHLD && received.si_pid != second)
+      std::ignore = write(relay, &signal, sizeof signal);
   }
 }
 
@@ -125,10 +131,11 @@ void supervise(char** command) {
   sigfillset(&all);
   signal_state callers{{}, std::signal(SIGCHLD, SIG_DFL)};
   sigprocmask(SIG_BLOCK, &all, &callers.blocked);
+  const pid_t first = getpid();
   int ends[2] = {};
   checked(pipe2(ends, O_CLOEXEC), "open a pipe");
   if (const pid_t second = checked(fork(), "start a process"); second != 0) relay_signals(second, ends[1], all);
-  guardian(command, callers, ends[0]).run();
+  guardian(command, callers, first, ends[0]).run();
 }
 
 }  // namespace sim

@@ -58,7 +58,7 @@ class Loading(unittest.TestCase):
         attributes = ctypes.create_string_buffer(1024)
         free = []
         for _ in range(3):
-            library = ctypes.CDLL(shutil.copy("libshared.so", "libunloaded.so"))
+            library = ctypes.CDLL(shutil.copy("libshared.so", "./libunloaded.so"))
             library.kernel.restype = ctypes.c_void_p
             kernel = ctypes.c_void_p(library.kernel())
             self.assertEqual([library.work(0), library.work(0)], [1, 2])

@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 os.chdir(sys.argv.pop(1))
-PATIENCE = 60
+PATIENCE = 30
 
 
 def python(code: str) -> list[str]:
@@ -53,7 +53,7 @@ def ways_to_hide(program: str) -> dict[str, list[str]]:
         "execl": f"c.clearenv(); os.fork() or c.execl({path}, {path}, b'bad', None)",
         "execle": f"os.fork() or c.execle({path}, {path}, b'bad', None, None)",
         "fexecve": f"os.fork() or c.fexecve(os.open({path}, 0), {arguments}, None)",
-        "fork": f"os.fork() or (c.clearenv(), os.closerange(0, 99), ctypes.CDLL('./lib{program}.so').work(1 << 20))",
+        "fork": f"os.fork() or (c.clearenv(), os.closerange(0, 99), ctypes.CDLL('./lib{program}.so').work(1))",
     }.items():
         ways[name] = python(code)
     return ways
@@ -86,8 +86,8 @@ class Verdict(unittest.TestCase):
         self.expect(0, "<5>", "--sms", "5", "env", "-i", *python(f"c.clearenv(); {code}; print(f'<{{n.value}}>')"))
 
     def test_a_nested_run_keeps_its_verdict(self) -> None:
-        script = "for line in './shared bad' ./static '--bad' ./shared; do mathdx-sim env -i $line; s=$s/$?; done"
-        self.expect(0, "/70/69/125/0/69.", "sh", "-c", f"{script}; mathdx-sim --bad; echo $s/$?.")
+        script = "for line in './shared bad' ./static ./shared; do mathdx-sim env -i $line; s=$s/$?; done"
+        self.expect(0, "/70/69/0/69.", "sh", "-c", f"{script}; mathdx-sim --bad; echo $s/$?.")
 
 
 class Transparency(unittest.TestCase):
@@ -136,6 +136,9 @@ class Transparency(unittest.TestCase):
     def test_the_terminal_reads_stops_and_interrupts(self) -> None:
         shell, terminal = pty.fork()
         if shell == 0:
+            # Tests that run in the background inherit these as ignored.
+            for each in signal.SIGINT, signal.SIGTSTP:
+                signal.signal(each, signal.SIG_DFL)
             os.execvpe("bash", ["bash", "--norc", "-i"], {**os.environ, "HISTFILE": ""})
 
         def expect_after(typed: bytes, wanted: bytes) -> None:

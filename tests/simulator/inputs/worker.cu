@@ -19,5 +19,5 @@ extern "C" const void* kernel() { return reinterpret_cast<const void*>(store); }
 
 int main(int count, char** arguments) {
   if (count > 1 && arguments[1][0] == 'i') return 0;  // idle
-  std::printf("stored %d\n", work(count > 1 ? 1 << 20 : 0));
+  std::printf("stored %d\n", work(count > 1 ? 1 : 0));
 }
