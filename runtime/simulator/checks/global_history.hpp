@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checks/hash.hpp"
 #include "checks/shadow.hpp"
 
 namespace sim {
@@ -52,7 +53,7 @@ class global_history {
  public:
   history_page& page_of(u64 address) {
     const u64 number = address / history_page::bytes;
-    auto& [known, page] = recent_pages_[(number * page_mixer) >> (64 - recent_page_bits)];
+    auto& [known, page] = recent_pages_[mixed(0, number) >> (64 - recent_page_bits)];
     if (known != number || page == nullptr) {
       known = number;
       page = &pages_[number];
@@ -81,7 +82,6 @@ class global_history {
 
  private:
   static constexpr u32 recent_page_bits = 8;
-  static constexpr u64 page_mixer = 0x9e3779b97f4a7c15;
 
   void narrow(mark_plane& plane, u32 size);
 

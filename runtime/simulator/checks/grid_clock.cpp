@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 #include <vector>
+
+#include "checks/hash.hpp"
 
 namespace sim {
 
@@ -17,19 +20,39 @@ struct grid_clock::node {
 
   u32 digit_of(u64 cluster) const { return (cluster >> ((height - 1) * digit_bits)) % children.size(); }
   bool operator==(const node&) const = default;
+
+  struct hash {
+    std::size_t operator()(const node& whole) const {
+      u64 sum = whole.height;
+      for (const link& child : whole.children) sum = mixed(sum, reinterpret_cast<u64>(child.get()));
+      for (const auto& [agent, time] : whole.times) sum = mixed(sum, (u64{agent} << 32) | time);
+      return sum;
+    }
+  };
 };
+
+grid_clock::link grid_clock::only_copy_of(node made) {
+  // Never destroyed, like the spare clusters whose clocks lead here.
+  static auto* const all = new std::unordered_map<node, std::weak_ptr<const node>, node::hash>;
+  auto& [kept, owners] = *all->try_emplace(std::move(made)).first;
+  if (link found = owners.lock()) return found;
+  // Its children are let go only once the table is whole again.
+  link first(&kept, [](const node* unused) { (void)all->extract(*unused); });
+  owners = first;
+  return first;
+}
 
 grid_clock::grid_clock(u64 cluster, u64 clusters, std::span<const u32> times) {
   node leaf;
   for (u32 agent = 0; agent < times.size(); ++agent) {
     if (times[agent] != 0) leaf.times.emplace_back(agent, times[agent]);
   }
-  root_ = std::make_shared<node>(std::move(leaf));
+  root_ = only_copy_of(std::move(leaf));
   for (u64 rest = clusters - 1; rest != 0; rest >>= node::digit_bits) {
-    auto parent = std::make_shared<node>();
-    parent->height = root_->height + 1;
-    parent->children[parent->digit_of(cluster)] = std::move(root_);
-    root_ = std::move(parent);
+    node parent;
+    parent.height = root_->height + 1;
+    parent.children[parent.digit_of(cluster)] = std::move(root_);
+    root_ = only_copy_of(std::move(parent));
   }
 }
 
@@ -54,9 +77,7 @@ grid_clock::link grid_clock::joined(const link& a, const link& b) {
   const auto kept =
       std::unique(both.times.rbegin(), both.times.rend(), [](auto x, auto y) { return x.first == y.first; });
   both.times.erase(both.times.begin(), kept.base());
-  // Equal trees settle on one copy, so that their next join ends at once.
-  if (both == *a) return both == *b ? std::min(a, b) : a;
-  return both == *b ? b : std::make_shared<node>(std::move(both));
+  return both == *a ? a : both == *b ? b : only_copy_of(std::move(both));
 }
 
 }  // namespace sim

@@ -8,7 +8,7 @@
 
 namespace sim {
 
-// A tree over the clusters' indices whose nodes never change. Copies share them, and a join visits only those that
+// A tree over the clusters' indices whose nodes never change. Equal nodes are one, and a join visits only those that
 // differ, so a million blocks can each learn of all that ran before.
 class grid_clock {
  public:
@@ -26,6 +26,7 @@ class grid_clock {
   struct node;
   using link = std::shared_ptr<const node>;
 
+  static link only_copy_of(node made);
   u32 find(u64 cluster, u32 agent) const;
   static link joined(const link& a, const link& b);
 

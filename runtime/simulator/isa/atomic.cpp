@@ -92,9 +92,9 @@ action decode_atomic(decoder& d) {
   if (operation == op_cas) d.set_compared(values[0]);
   return d.make([=, replacement = operation == op_cas ? d.in(first + 2, how.as) : values[0]](warp& by) {
     if (how.order.releases) by.release(how.order.scope);
-    by.known.join(by.home->group->fenced);
     count_for_stats(by, by.mask, how.address, how.size());
     const bool observes = !results.empty() && !by.code->origins[by.pc - 1].discards_result;
+    if (observes) by.known.join(by.home->group->fenced);
     const u64 progress = by.home->grid->progress;
     const u32 bytes = how.as.bytes();
     u64 address = 0;

@@ -2,6 +2,7 @@
 #include "machine/warp.hpp"
 
 #include "checks/accumulators.hpp"
+#include "checks/hash.hpp"
 #include "checks/report.hpp"
 #include "machine/block.hpp"
 
@@ -123,8 +124,7 @@ void warp::retry(lane_mask lanes, wait reason) { park(lanes, pc - 1, reason); }
 void warp::yield() { park(active, pc, wait::turn); }
 
 void warp::note_poll(u64 address, u64 value) {
-  constexpr u64 mixer = 0x9e3779b97f4a7c15;
-  const u64 signature = ((((address * mixer) + value) * mixer) + pc) | 1;
+  const u64 signature = mixed(mixed(mixed(0, address), value), pc) | 1;
   if (std::ranges::find(recent_polls, signature) != recent_polls.end()) {
     awaited_address = address;
     ++home->grid->spins;
