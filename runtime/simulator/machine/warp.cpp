@@ -107,7 +107,8 @@ void warp::park(lane_mask lanes, u32 at, wait reason) {
 }
 
 void warp::jump(lane_mask lanes, u32 target) {
-  if (target < pc && --jumps_left % jumps_per_clock_reading == 0 && (jumps_left == 0 || home->grid->is_late())) {
+  if (target < pc) --jumps_left;
+  if (target < pc && jumps_left % jumps_per_clock_reading == 0 && (jumps_left == 0 || home->grid->is_late())) {
     jumps_left = jumps_per_turn;
     if (target + 1 != pc) ++home->grid->progress;
     park(lanes, target, wait::turn);

@@ -150,7 +150,7 @@ __global__ void wild_call(bool faulty, int* data) {
 // RUN: %{too_long} endless_loop | FileCheck %s --check-prefix=TOO-LONG
 __global__ void endless_loop(bool faulty, int* data) {
   volatile int* own = data + threadIdx.x;
-  while (faulty) *own = *own + 1;
+  while (faulty || *own < 3) *own = *own + 1;
 }
 
 // RUN: %{too_long} endless_grid | FileCheck %s --check-prefix=TOO-LONG
