@@ -101,7 +101,7 @@ u32 shadow_memory::read(const warp& by, const access& now, u32 address, u32 size
   const u32 slot = now.agent % readers;
   for_cells(address, size, [&](cell& each, u32 at) {
     any_written |= each.written.time != 0;
-    all_written &= each.written.time != 0;
+    all_written &= each.written.time != 0 || each.written.skipped;
     if (conflicts(each.written, by, now)) report_race(by, now, false, each.written, true, at);
     if (now.kind >= access_kind::bulk_store) check_proxy(by, now, each.written, at);
     if (each.written.source != copy_source::written) [[unlikely]] {
@@ -148,6 +148,10 @@ void shadow_memory::land(access now, u32 address, u32 size, u32 unwritten) {
     now.source = (unwritten >> offset & 1) != 0 ? source : copy_source::written;
     for_cells(address + offset, step, [&](cell& each, u32) { each.written = now; });
   }
+}
+
+void shadow_memory::skip(u32 address, u32 size) {
+  for_cells(address, size, [](cell& each, u32) { each.written.skipped = each.written.time == 0; });
 }
 
 void shadow_memory::use_mbarrier(const warp& by, const access& now, u32 address) {

@@ -49,6 +49,7 @@ struct access {
   u8 lane = 0;
   access_kind kind = access_kind::plain;
   copy_source source = copy_source::written;
+  bool skipped = false;  // by a guarded copy; only where there is no access
 };
 
 // Ranges are naturally aligned and of up to 16 bytes, or else whole multiples of 16 bytes.
@@ -61,6 +62,8 @@ class shadow_memory {
   void write(const warp& by, const access& now, u32 address, u32 size, bool same_value = false);
   // Replaces the record of a write that was in flight. `now.source` holds for the bytes that `unwritten` has bits for.
   void land(access now, u32 address, u32 size, u32 unwritten);
+  // Lets matrix instructions read what a guarded copy has left unwritten.
+  void skip(u32 address, u32 size);
   // Reports an mbarrier that was overwritten, or whose initialisation `by` may not see yet.
   void use_mbarrier(const warp& by, const access& now, u32 address);
 

@@ -27,6 +27,15 @@ void land_all_copies(warp& by, u32 lane) {
   land_copies(by, lane, 0);
 }
 
+// CUTLASS skips the rows beyond a matrix's edge, and multiplies whatever is there for results that it never stores.
+void skip_copies(const warp& by, lane_mask lanes, const address_operand& to, u32 bytes) {
+  for (const u32 lane : each_lane{lanes}) {
+    const auto [where, address] = to.resolve(by, lane);
+    if (where == ptx::space::shared && address % bytes == 0 && address < by.home->shared.size())
+      by.home->shadow.skip(address, bytes);
+  }
+}
+
 action start_copy(decoder& d) {
   d.take_one({"ca", "cg"});
   const bool has_policy = d.take("L2::cache_hint");
@@ -41,7 +50,12 @@ action start_copy(decoder& d) {
     limit =
         d.in(3, given.kind == ptx::term::reg && d.body().register_bytes[given.value] == 1 ? predicate_type : b32_type);
   }
-  return d.make([=](warp& by) {
+  return d.make([=, guard = d.take_guard()](warp& by) {
+    if (guard) {
+      skip_copies(by, by.mask & ~by.predicate(guard), to, bytes);
+      by.mask &= by.predicate(guard);
+      if (by.mask == 0) return;
+    }
     global_races& races = by.home->grid->races;
     const u32 record = races.open(by, access_kind::async_copy);
     lane_mask reading = 0;

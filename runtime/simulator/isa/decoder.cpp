@@ -116,8 +116,9 @@ action decoder::decode() {
 }
 
 void decoder::append() {
-  const operand guard = statement_.guard ? in(*statement_.guard, predicate_type) : operand{};
-  context_.result.code.push_back({decode(), guard});
+  if (statement_.guard) guard_ = in(*statement_.guard, predicate_type);
+  const action effect = decode();
+  context_.result.code.push_back({effect, guard_});
   context_.result.origins.push_back({statement_.opcode,
                                      statement_.where,
                                      {},

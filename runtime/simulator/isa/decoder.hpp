@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <utility>
 
 #include "checks/report.hpp"
 #include "machine/access.hpp"
@@ -70,6 +71,8 @@ class decoder {
   const program& linked() const { return context_.result; }
   void set_role(origin::role_type role) { role_ = role; }
   void set_compared(operand value) { compared_ = value; }
+  // The instruction then runs in all lanes of its path, and applies the guard itself. Absent if there is none.
+  operand take_guard() { return std::exchange(guard_, {}); }
   static void require(bool condition);
 
   // Modifiers are consumed as they are taken. One that is left over makes the instruction unknown.
@@ -129,6 +132,7 @@ class decoder {
   std::vector<operand> reads_;
   std::vector<operand> writes_;
   origin::role_type role_ = origin::computes;
+  operand guard_;
   operand compared_;
   bool block_scope_ = false;
 };

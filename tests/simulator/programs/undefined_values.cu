@@ -113,6 +113,21 @@ __global__ void unused_stage(bool faulty, int* data) {
                : "r"(shared(rows + (faulty ? 16 : 0) + (threadIdx.x % 8))));
 }
 
+// RUN: %{fault} skipped_rows | FileCheck %s --check-prefix=SKIPPED-ROWS
+// SKIPPED-ROWS: read of shared memory at {{.*}}, which nothing has written [uninitialized]
+__global__ void skipped_rows(bool faulty, int* data) {
+  __shared__ int4 rows[40];
+  asm volatile(
+      "{ .reg .pred p; setp.lt.u32 p, %2, 5; @p cp.async.cg.shared.global [%0], [%1], 16; } cp.async.wait_all;" ::"r"(
+          shared(rows + threadIdx.x)),
+      "l"(data + (4 * threadIdx.x)), "r"(threadIdx.x)
+      : "memory");
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
+               : "=r"(data[output + threadIdx.x])
+               : "r"(shared(rows + (faulty ? 32 : 0) + (threadIdx.x % 8))));
+  expect(data[output + threadIdx.x] == (threadIdx.x < 20 ? 0 : -1));
+}
+
 // ABSENT: shuffled from a lane that does not exist, has exited or is not in the mask [absent-lane]
 // ABSENT: shuffled at {{.*}}shfl.sync
 
@@ -157,6 +172,7 @@ int main(int /*count*/, char** arguments) {
                                   FAULT(padding_of_a_vector, 1, 1, 0, set),
                                   FAULT(padding_of_a_bulk_load, 64, 1, 0, set),
                                   FAULT(unused_stage, 32, 1, 0, set),
+                                  FAULT(skipped_rows, 32, 1, 0, set),
                                   FAULT(short_warp, 8),
                                   FAULT(exited_lanes, 32),
                                   FAULT(outside_the_mask, 32)});
