@@ -71,6 +71,23 @@ TEST(readers, survive_damaged_fat_binaries) {
   });
 }
 
+TEST(readers, survive_damaged_cubins) {
+  std::vector<std::string> seeds;
+  for (const std::string& bytes : fat_binaries()) {
+    for (const ptx::image& each : ptx::read_fat_binary(bytes)) {
+      if (!each.is_ptx) seeds.push_back(each.contents());
+    }
+  }
+  ASSERT_FALSE(seeds.empty());
+  fuzz([&](std::mt19937_64& random) {
+    std::string bytes = seeds[random() % seeds.size()];
+    // The header comes first, and the table of sections near the end.
+    bytes[random() % 64] = static_cast<char>(random());
+    bytes[bytes.size() - 1 - (random() % std::min<u64>(bytes.size(), 4096))] = static_cast<char>(random());
+    ptx::ptx_in_cubin(ptx::cubin_image(bytes).payload);
+  });
+}
+
 void damage(std::string& text, std::mt19937_64& random) {
   static const std::array<std::string, 16> fragments{"{", "}",  "[",   ";",    ",",   "\"",  "/*", "-",
                                                      "_", "{}", "%r1", "%rd1", "%p1", ".v4", "0",  "99999999999"};

@@ -1,4 +1,6 @@
 // Finds the function that serves a name of the runtime or the driver.
+#include <sys/auxv.h>
+
 #include <span>
 #include <string_view>
 #include <utility>
@@ -146,6 +148,9 @@ any_function find_in(std::span<const named_function> table, std::string_view nam
 }
 
 any_function resolve(const entry& called) {
+  // With no loader there is no thread-local storage for this library, so it could not get as far as cuGetExportTable.
+  if (mathdx_sim_inherited == nullptr && getauxval(AT_BASE) == 0)
+    end_process(exit_status_refused, "a program that is linked with -static cannot be simulated; link with -lcudart");
   std::string name = called.name;
   if (called.per_thread) name.resize(name.rfind('_'));
   any_function found = called.runtime_version / 1000 == 12 ? find_in(defined, name + "_12") : nullptr;

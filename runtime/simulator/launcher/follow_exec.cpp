@@ -71,6 +71,9 @@ auto with_simulator(char* const* given, Start start) {
     *place = static_cast<char*>(alloca(std::strlen(each.name) + std::strlen(old) + std::strlen(each.value) + 3));
     stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(*place, each.name), "="), old), *old != '\0' ? ":" : ""), each.value);
   }
+  // Valgrind aborts at the second C library that an auditor brings. The search path then finds the stand-ins alone.
+  if (definition_of("VALGRIND_LAUNCHER", mended) != nullptr)
+    *definition_of("LD_AUDIT", mended) = const_cast<char*>("LD_AUDIT=");
   return start(mended);
 }
 

@@ -43,7 +43,7 @@ void ask_the_driver() {
   ASK(DRIVER(cuCtxPopCurrent)(&current));
   ASK(DRIVER(cuCtxCreate)(&context, nullptr, 0, device));
   ASK((DRIVER(cuCtxGetCurrent)(&current), current == context));
-  ASK((DRIVER(cuGetErrorName)(CUDA_ERROR_NOT_FOUND, &name), std::strcmp(name, "CUDA_ERROR_NOT_FOUND")));
+  ASK((DRIVER(cuGetErrorName)(CUDA_ERROR_NOT_FOUND, &name), std::strcmp(name, "CUDA_ERROR_NOT_FOUND") != 0));
 
   topic("Memory");
   ASK(DRIVER(cuMemAlloc)(&sum, 0));

@@ -74,7 +74,10 @@ class Loading(unittest.TestCase):
         arguments = (ctypes.c_void_p * 2)(ctypes.addressof(word), ctypes.addressof(index))
         runtime.cudaMalloc(ctypes.byref(word), 4)
         for file in "worker.ptx", "worker.fatbin", "lines.cubin", "lines.fatbin":
-            for load, source in (driver.cuModuleLoad, file.encode()), (driver.cuModuleLoadData, Path(file).read_bytes()):
+            for load, source in (
+                (driver.cuModuleLoad, file.encode()),
+                (driver.cuModuleLoadData, Path(file).read_bytes()),
+            ):
                 with self.subTest(file):
                     runtime.cudaMemset(word, 0, 4)
                     self.assertEqual(load(ctypes.byref(module), source), 0)

@@ -38,7 +38,7 @@ def ways_to_hide(program: str) -> dict[str, list[str]]:
             "timeout": f"timeout {PATIENCE} {line}",
             "closed outputs": f"{line} >&- 2>&-",
             "env -i": f"env -i {line}",
-            "env -i twice": f"env -i /bin/sh -c 'cd /; env -i \"$0\" bad' \"$PWD/{program}\"",
+            "env -i twice": f'env -i /bin/sh -c \'cd /; env -i "$0" bad\' "$PWD/{program}"',
             "changed variables": f"LD_PRELOAD= LD_AUDIT= LD_LIBRARY_PATH=/nowhere {line}",
             "orphan": f"(while kill -0 $$; do sleep 0.05; done; setsid {line}) >/dev/null 2>&1 & true",
         }.items()

@@ -55,6 +55,24 @@ __global__ void video(int* data) { asm("vadd.u32.u32.u32 %0, %0, %0;" : "+r"(*da
 // RUN: %{ends_with} 69 mathdx-sim %{usage} call | FileCheck %s --check-prefix=CALL
 // CALL: cudaIpcGetMemHandle is not simulated; run this program on a GPU
 
+// RUN: %{ends_with} 70 mathdx-sim %{usage} unloaded | FileCheck %s --check-prefix=UNLOADED
+// UNLOADED: a graph launches gone, whose code was unloaded
+void replay_an_unloaded_kernel() {
+  cudaLibrary_t library = nullptr;
+  cudaKernel_t kernel = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  cudaLibraryLoadData(&library, ".version 8.0\n.target sm_80\n.entry gone() { ret; }", nullptr, nullptr, 0, nullptr,
+                      nullptr, 0);
+  cudaLibraryGetKernel(&kernel, library, "gone");
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  cudaLaunchKernel(static_cast<const void*>(kernel), 1, 1, nullptr, 0, cudaStreamPerThread);
+  cudaStreamEndCapture(cudaStreamPerThread, &graph);
+  cudaGraphInstantiate(&ready, graph);
+  cudaLibraryUnload(library);
+  cudaGraphLaunch(ready, nullptr);
+}
+
 // RUN: %{ends_with} 70 mathdx-sim %{usage} freed | FileCheck %s --check-prefix=FREED
 // FREED: memory that was freed
 
@@ -77,6 +95,7 @@ int main(int count, char** arguments) {
   if (task == "forever") forever<<<1, 1>>>(data);
   if (task == "instruction") video<<<1, 1>>>(data);
   if (cudaIpcMemHandle_t handle; task == "call") cudaIpcGetMemHandle(&handle, data);
+  if (task == "unloaded") replay_an_unloaded_kernel();
   if (task == "freed") {
     cudaMalloc(&data, 64);
     cudaFree(data);
