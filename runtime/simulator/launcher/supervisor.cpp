@@ -43,6 +43,13 @@ bool asks_to_end(int signal) {
          (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
 }
 
+// The first process may be stopped while it holds a stop signal, and then relays it after the job was continued.
+bool is_overtaken(int signal) {
+  sigset_t pending;
+  sigpending(&pending);
+  return (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) && sigismember(&pending, SIGCONT) == 1;
+}
+
 class guardian {
  public:
   guardian(char** command, const signal_state& callers, pid_t first, int relay) : first_(first), relay_(relay) {
@@ -93,6 +100,7 @@ class guardian {
     int signal = 0;
     // The relay ends first only if it is killed, and the program then follows this process.
     if (read(relay_, &signal, sizeof signal) != sizeof signal) _exit(EXIT_FAILURE);
+    if (is_overtaken(signal)) return;
     const bool went_to_group = take_pending(signal);
     if (asks_to_end(signal)) last_request_ = signal;
     if (!status_) {
