@@ -24,6 +24,9 @@ struct written_value {
   constexpr void add(Value value) {
     if constexpr (std::is_same_v<Value, suggested_t>) {
       state = presence::suggested;
+    } else if constexpr (std::is_same_v<Value, complex_precision>) {
+      add(value.part);
+      state = value.state;
     } else if constexpr (!std::is_class_v<Value>) {
       elements[count++] = static_cast<number>(value);
     } else if constexpr (requires { Value::arity; }) {

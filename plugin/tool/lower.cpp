@@ -2,16 +2,23 @@
 #include "tool/commands.hpp"
 #include "tool/depfile.hpp"
 #include "tool/lowering.hpp"
+#include "version.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
 constexpr StringRef signature = "// Written by mathdx lower.";
-constexpr StringRef preamble = R"(
-#define MATHDX_LOWERED 1
+constexpr StringRef preamble = "\n#define MATHDX_LOWERED " MATHDX_QUOTE(MATHDX_HEADERS) R"(
 #define MATHDX_ATTRIBUTE(...)
 #define MATHDX_QUOTE(...) #__VA_ARGS__
 #define MATHDX_TEXT(...) MATHDX_QUOTE(__VA_ARGS__)
+)";
+
+// Headers that state no version do not check it themselves.
+constexpr StringRef postamble = R"(
+#if defined(MATHDX_INLINE) && MATHDX_HEADERS != MATHDX_LOWERED
+#error this file was lowered by another version of mathdx than these headers; lower it again [mathdx-toolchain]
+#endif
 )";
 
 // Reads the device passes and then rewrites the host pass, which is the one that sees every launch.
@@ -32,7 +39,7 @@ class lowerer : public pass_reader {
     lower_functions(unit, editor, tokens_, seen_);
     lower_questions(unit, editor);
     const flat_file flat = flatten_includes(unit, *graph_, editor);
-    text = (signature + preamble + flat.text).str();
+    text = (signature + preamble + flat.text + postamble).str();
     dependencies.insert(flat.paths.begin(), flat.paths.end());
   }
 

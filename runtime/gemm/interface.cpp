@@ -195,14 +195,6 @@ mathdx_gemm_status mathdx_gemm_create_layout(mathdx_gemm_type type, int64_t rows
   return gemm::deliver(layout, [&] { return gemm::add_object(gemm::make_layout(type, rows, cols, order, ld)); });
 }
 
-// Programs that were linked with version 1.0 pass 0 for an ld that their source leaves out.
-extern "C" [[gnu::visibility("default")]] mathdx_gemm_status create_layout_1_0(mathdx_gemm_type type, int64_t rows,
-                                                                               int64_t cols, mathdx_gemm_order order,
-                                                                               int64_t ld, mathdx_gemm_layout* layout) {
-  return mathdx_gemm_create_layout(type, rows, cols, order, ld != 0 ? ld : MATHDX_GEMM_PACKED, layout);
-}
-asm(".symver create_layout_1_0, mathdx_gemm_create_layout@MATHDX_GEMM_1.0");
-
 mathdx_gemm_status mathdx_gemm_create_plan(mathdx_gemm_operation operation, mathdx_gemm_layout a, mathdx_gemm_layout b,
                                            mathdx_gemm_layout c, mathdx_gemm_layout d,
                                            mathdx_gemm_preference preference, mathdx_gemm_plan* plan) {

@@ -1,6 +1,4 @@
 // Arguments that cuBLASLt would read differently are refused, and all others are taken.
-#include <dlfcn.h>
-
 #include "product_case.hpp"
 
 namespace gemm_tests {
@@ -71,18 +69,6 @@ TEST(ambiguity, of_an_ld_of_0_asks_for_the_ld) {
   EXPECT_TRUE(fails(mathdx_gemm(MATHDX_GEMM_COL_MAJOR, 0, 0, 4, 4, 4, nullptr, with.a, MATHDX_GEMM_F32, 0, with.b,
                                 MATHDX_GEMM_F32, 4, nullptr, with.d, MATHDX_GEMM_F32, 4, nullptr),
                     ambiguous, "one column for all"));
-
-  // A program that was linked with version 1.0 passes 0 where its source has no ld.
-  auto* const create = reinterpret_cast<decltype(&mathdx_gemm_create_layout)>(
-      dlvsym(RTLD_DEFAULT, "mathdx_gemm_create_layout", "MATHDX_GEMM_1.0"));
-  ASSERT_NE(create, nullptr);
-  mathdx_gemm_layout input = nullptr;
-  mathdx_gemm_plan old = nullptr;
-  gemm_check(create(MATHDX_GEMM_F32, 4, 4, MATHDX_GEMM_ROW_MAJOR, 0, &input));
-  EXPECT_EQ(mathdx_gemm_create_plan(nullptr, input, input, input, layout_of(product.d).handle(), nullptr, &old),
-            MATHDX_GEMM_OK);
-  mathdx_gemm_destroy(old);
-  mathdx_gemm_destroy(input);
 }
 
 }  // namespace

@@ -47,6 +47,8 @@ std::string earlier(const warp& by, const access& before, const char* verb) {
 }
 
 void check_proxy(const warp& by, const access& now, const access& written, u32 address) {
+  // Triton's kernels go from a completed cp.async straight to WGMMA.
+  if (written.kind == access_kind::async_copy) return;
   if (written.kind == access_kind::bulk_load || written.time <= by.known[written.agent + agents::fenced_warps]) return;
   if (!by.home->grid->settings.check_races) return;
   fail(by, now.lane, "missing-proxy-fence",

@@ -9,7 +9,10 @@ namespace sim {
 namespace {
 
 constexpr u64 first_device_address = u64{1} << 48;
-constexpr u64 gap = u64{1} << 20;
+// Between allocations, so that a wrong index seldom leads from one into another.
+constexpr u64 gap = u64{1} << 30;
+// Within this distance, an address is described by its neighbour.
+constexpr u64 nearby = u64{1} << 19;
 constexpr u64 host_alignment = 256;
 // Larger allocations stay untouched, so that sparse use of a huge matrix costs no memory.
 constexpr u64 largest_poisoned = u64{64} << 20;
@@ -66,13 +69,6 @@ void release(const allocation& gone) {
   table().allocations.erase(u64{gone.address});
 }
 
-void release_program_allocations() {
-  for (auto next = table().allocations.begin(); next != table().allocations.end();) {
-    const allocation& each = next++->second;
-    if (each.kind == allocation::device || each.kind == allocation::pinned) release(each);
-  }
-}
-
 u64 allocated_bytes() { return table().used; }
 
 void note_filled(u64 address, u64 size) {
@@ -101,11 +97,11 @@ const allocation* find_allocation(u64 address, u64 size) {
 bool is_device_address(u64 address) { return address >= first_device_address; }
 
 std::string describe_address(u64 address) {
-  if (address < gap) return "a null pointer, or close to one";
-  if (const allocation* near = at_or_before(address + (gap / 2))) {
+  if (address < 2 * nearby) return "a null pointer, or close to one";
+  if (const allocation* near = at_or_before(address + nearby)) {
     const u64 offset = address - near->address;
     if (address < near->address) return format("%lu bytes before an allocation of %lu bytes", -offset, near->size);
-    if (offset < near->size + (gap / 2)) return format("byte %lu of an allocation of %lu bytes", offset, near->size);
+    if (offset < near->size + nearby) return format("byte %lu of an allocation of %lu bytes", offset, near->size);
   }
   if (!is_device_address(address)) return "host memory that is neither pinned nor managed";
   return address < table().next ? "memory that was freed, or far outside its allocation" : "outside every allocation";

@@ -28,8 +28,6 @@ constexpr u64 device_memory_bytes = u64{16} << 30;
 allocation* allocate(u64 size, allocation::kind_type kind);
 void register_host_range(void* start, u64 size);
 void release(const allocation& gone);
-// All device and pinned memory; variables belong to their modules.
-void release_program_allocations();
 u64 allocated_bytes();
 
 // What the host's copies and fills do to the check for unwritten memory. Any address may be given, also the host's.

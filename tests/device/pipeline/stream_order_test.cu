@@ -62,6 +62,7 @@ DEVICE_TEST(stream_order, loads_that_bypass_coherence) {
 }
 
 DEVICE_TEST(stream_order, a_constant_that_a_kernel_wrote) {
+  if (support::on_simulator()) return support::skip("its kernels cannot write constant memory");
   void* factor = nullptr;
   if (!expect(cudaGetSymbolAddress(&factor, constant_factor) == cudaSuccess, "no address")) return;
   check_order<load::constant>(static_cast<float*>(factor));
