@@ -25,7 +25,7 @@ endblock()
 install(DIRECTORY ${MATHDX_BIN_DIR} ${MATHDX_LIB_DIR} include DESTINATION . USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/mathdx-generated DESTINATION include)
 install(DIRECTORY docs samples DESTINATION share/doc/mathdx-clang PATTERN CMakeLists.txt EXCLUDE)
-install(FILES README.md LICENSE DESTINATION share/doc/mathdx-clang)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/mathdx-clang)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The mathdx-clang authors")

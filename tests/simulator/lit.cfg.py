@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +14,10 @@ config.excludes = ["answers", "inputs", "recorder", "runtime_test.cu"]
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = str(Path(__file__).parent)
 config.environment["PATH"] = os.pathsep.join([config.bin, os.path.dirname(config.filecheck), os.environ["PATH"]])
+
+# nvcc's host compiler, which set-up may have had to go without.
+if shutil.which("g++"):
+    config.available_features.add("g++")
 
 library = [
     "-std=c++20",
