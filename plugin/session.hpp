@@ -56,6 +56,8 @@ struct question {
   const FunctionDecl* function;
   SourceLocation at;  // outside all templates
   ArrayRef<product> products;
+
+  bool is_bodyless() const { return !products.empty() && products.front().name.empty(); }
 };
 
 // The names that the injected tokens declare besides the user's own.

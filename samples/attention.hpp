@@ -35,7 +35,9 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
   const int band = gridDim.x - 1 - blockIdx.x;  // under a causal mask the last bands take longest, so they go first
   const int length = static_cast<int>(k.cols());
   const int steps = ((Causal ? min(length, (band + 1) * qk.m) : length) + Keys - 1) / Keys;
-  const float scale = 1.442695F * rsqrtf(Head);  // in powers of two
+  // In powers of two. Scaling a peak beyond 2^32 would round it by more than an exponent can take, and any lower score
+  // is by then too far below it to count, so those rows stay unscaled.
+  const auto scale_at = [usual = 1.442695F * rsqrtf(Head)](float top) { return fabsf(top) > 0x1p32F ? 1 : usual; };
 
   auto keys = qk.queue_b(k);
   auto values = pv.queue_b(v);
@@ -60,19 +62,11 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
     }
     // A row's weights are relative to its highest score so far, so the earlier ones fade when that rises.
     auto fade = peak;
-    bool large = false;
-    const auto raise = [&](float old, float x) {
-      const float top = fmaxf(old, x * scale);
-      large |= fabsf(top) > 4096;
-      return top;
-    };
-    peak.transform(raise, scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
+    peak.transform([&](float old, float x) { return fmaxf(old, x * scale_at(x)); },
+                   scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
     fade.transform([](float old, float now) { return fast_exp2(old - now); }, peak);
     out.transform([](float x, float by) { return x * by; }, fade);
-    // One FMA would leave the rounding error of a large peak in the exponent, so such scores are rounded as it was.
-    large = __any_sync(~0U, large);
-    if (large) scores.transform([&](float x) { return x * scale; });
-    scores.transform([by = large ? 1 : scale](float x, float top) { return fast_exp2(x * by - top); }, peak);
+    scores.transform([&](float x, float top) { return fast_exp2(x * scale_at(top) - top); }, peak);
     total.transform([](float sum, float by, float more) { return sum * by + more; }, fade,
                     scores.reduce_rows([](float x, float y) { return x + y; }));
     if (step + 1 == steps) break;

@@ -18,7 +18,7 @@ using namespace mathdx;
                       .with_pipeline = true})]]
 __global__ void linear(device_pipeline<__nv_bfloat16> p, const float* bias) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    acc.transform([&](float x, int /*row*/, int col) { return x + bias[col] < 0 ? 0 : x + bias[col]; });
+    acc.transform([&](float x, int /*row*/, int col) { return x + bias[col] <= 0 ? 0 : x + bias[col]; });
     acc.store(tile.c());
   });
 }

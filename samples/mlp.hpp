@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(Layer.block_size.value, matmul_type<Layer>::sm
     auto hidden = first.execute(sx, s1);
     __syncthreads();
     first.copy(get_tile(input, first.a_dim, band + gridDim.x, 0), sx);  // arrives during the second layer
-    hidden.transform([](float h) { return h < 0 ? 0 : h; });
+    hidden.transform([](float h) { return h <= 0 ? 0 : h; });
     second.execute(hidden, s2).store(get_tile(output, second.c_dim, band, 0));
     copy_wait();
   }

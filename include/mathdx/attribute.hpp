@@ -21,7 +21,7 @@ template <long long Id, class... Entries>
 struct site;
 
 template <auto Kernel>
-struct products_of_kernel;
+struct products_of_kernel;  // whose answer also has a member `bodyless`, if the plugin wrote the kernel's body
 template <auto Kernel, int Index>
 struct product_of_kernel;
 template <descriptor D>
@@ -43,6 +43,7 @@ struct answer {};
 template <auto Kernel>
 struct kernel_key {
   friend constexpr auto bound_products(kernel_key);
+  friend constexpr auto bound_as_bodyless(kernel_key);
 };
 #pragma GCC diagnostic pop
 
@@ -52,6 +53,15 @@ struct bind {
   friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<products<Ds...>>{}; }
   static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
 };
+
+template <auto Kernel>
+struct bind_bodyless {
+  friend constexpr auto bound_as_bodyless(kernel_key<Kernel>) { return true; }
+  static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
+};
+
+template <auto Kernel>
+concept is_bodyless = requires { bound_as_bodyless(kernel_key<Kernel>{}); };
 
 template <auto Kernel>
 concept is_bound = requires { bound_products(kernel_key<Kernel>{}); };
@@ -71,6 +81,9 @@ template <auto Kernel, int Index>
 struct answer<product_of_kernel<Kernel, Index>> : answer<products_of_kernel<Kernel>> {};
 template <descriptor D>
 struct answer<product_of_descriptor<D>> : std::type_identity<products<D>> {};
+#else
+template <auto Kernel>
+concept is_bodyless = requires { typename answer<products_of_kernel<Kernel>>::bodyless; };
 #endif
 
 // Stands in for a product after an error. The plugin gives it members whose uses draw no further errors.

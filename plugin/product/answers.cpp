@@ -8,10 +8,10 @@
 namespace mathdx::plugin {
 namespace {
 
-void add_type(Sema& sema, CXXRecordDecl* answer, QualType type) {
+void add_type(Sema& sema, CXXRecordDecl* answer, QualType type, StringRef name = "type") {
   const SourceLocation at = answer->getLocation();
   TypeSourceInfo* written = sema.Context.getTrivialTypeSourceInfo(type.getCanonicalType(), at);
-  auto* member = TypedefDecl::Create(sema.Context, answer, at, at, sema.PP.getIdentifierInfo("type"), written);
+  auto* member = TypedefDecl::Create(sema.Context, answer, at, at, sema.PP.getIdentifierInfo(name), written);
   member->setAccess(AS_public);
   answer->addDecl(member);
 }
@@ -87,6 +87,7 @@ void answer_question(session& unit, ClassTemplateSpecializationDecl* answer) {
   } else if (const auto* all = as_specialization(question, "products_of_kernel")) {
     const QualType products = kernel_products(unit, all->getTemplateArgs()[0], std::nullopt, asked);
     add_type(sema, answer, products.isNull() ? no_products(sema, asked.at) : products);
+    if (!products.isNull() && unit.questions.back().is_bodyless()) add_type(sema, answer, products, "bodyless");
   } else if (const auto* one = as_specialization(question, "product_of_kernel")) {
     const long long index = one->getTemplateArgs()[1].getAsIntegral().getExtValue();
     add_type(sema, answer, or_refused(sema.Context, kernel_products(unit, one->getTemplateArgs()[0], index, asked)));

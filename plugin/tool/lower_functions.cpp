@@ -99,7 +99,9 @@ class function_lowerer {
     checks_ += assertion("::mathdx::detail::is_among<" + candidates + ">", message + differing_macros.str());
     if (checked_.products.size() == 1) return *checked_.products.begin();
     // Each instantiation must also have the values that matmul_of and launch were told for it.
-    if (const auto address = spell_own_address(sema_.Context, function_); address && is_asked_about(unit_, function_)) {
+    // A plain function's body is read before that is told, and nvcc would keep the answer.
+    if (const auto address = spell_own_address(sema_.Context, function_);
+        address && function_->isTemplated() && is_asked_about(unit_, function_)) {
       checks_ += assertion(formatv("!::mathdx::detail::is_bound_otherwise<{0}, {1}>", *address, as_written),
                            message + " for this instantiation" + differing_macros.str());
     }

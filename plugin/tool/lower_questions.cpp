@@ -85,9 +85,11 @@ void lower_questions(session& unit, source_editor& editor) {
   std::set<const Decl*> answered;
   for (const question& asked : unit.questions) {
     if (!answered.insert(asked.function->getCanonicalDecl()).second || !can_be_named(unit, asked)) continue;
-    std::string answer = "static_assert(::mathdx::detail::bind<" + spell_address(sema.Context, asked.function);
+    const std::string address = spell_address(sema.Context, asked.function);
+    std::string answer = "static_assert(::mathdx::detail::bind<" + address;
     for (const product& one : asked.products) answer += ", " + spell_descriptor(sema.Context, one.described);
     answer += ">::done); ";
+    if (asked.is_bodyless()) answer += "static_assert(::mathdx::detail::bind_bodyless<" + address + ">::done); ";
     const SourceLocation at = sources.getExpansionLoc(asked.at);
     const FunctionDecl* definition = written_definition(asked.function);
     const SourceRange body = sources.getExpansionRange(definition->getBody()->getSourceRange()).getAsRange();

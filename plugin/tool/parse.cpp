@@ -49,6 +49,25 @@ class reading_action : public ASTFrontendAction {
   pass_reader& reader_;
 };
 
+// Without the files that flags such as -Wp,-MD have Clang write, which no guard of ours would see.
+class reading_factory : public tooling::FrontendActionFactory {
+ public:
+  explicit reading_factory(pass_reader& reader) : reader_(reader) {}
+  std::unique_ptr<FrontendAction> create() override { return std::make_unique<reading_action>(reader_); }
+
+  bool runInvocation(std::shared_ptr<CompilerInvocation> invocation, FileManager* files,
+                     std::shared_ptr<PCHContainerOperations> containers, DiagnosticConsumer* diagnostics) override {
+    invocation->getDependencyOutputOpts() = {};
+    invocation->getDiagnosticOpts().DiagnosticSerializationFile.clear();
+    invocation->getDiagnosticOpts().DiagnosticLogFile.clear();
+    invocation->getFrontendOpts().StatsFile.clear();
+    return FrontendActionFactory::runInvocation(std::move(invocation), files, std::move(containers), diagnostics);
+  }
+
+ private:
+  pass_reader& reader_;
+};
+
 // Clang finds its own headers from its path.
 std::string compiler_path() {
   if (fs::exists(MATHDX_CLANG)) return MATHDX_CLANG;
@@ -157,7 +176,8 @@ bool parse(const compilation& job, std::optional<StringRef> target, pass_reader&
     return false;
   }
   const auto files = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), disk);
-  return tooling::ToolInvocation(command, std::make_unique<reading_action>(reader), files.get()).run();
+  reading_factory factory(reader);
+  return tooling::ToolInvocation(command, &factory, files.get(), std::make_shared<PCHContainerOperations>()).run();
 }
 
 }  // namespace mathdx::plugin

@@ -105,64 +105,84 @@ status check_against_pipeline(const named_matrix& out, const pipeline_state& pip
   return bad_argument(out.name(), " overlaps the row offsets of the groups; ", cure_for(out));
 }
 
-// The arguments of one launch, which the kernel's body may use in any way but its pipelines'.
-class overlap_checker {
- public:
-  overlap_checker(const kernel_facts& kernel, const argument* arguments, int count, number blocks)
-      : kernel_(kernel), arguments_(arguments), count_(count), blocks_(blocks) {}
+status check_batches_apart(const named_matrix& out, const pipeline_state* pipeline) {
+  const matrix_view<char>& m = out.matrix.view;
+  if (is_empty(m)) return {};
+  if (batches_overlap(m)) {
+    return bad_argument("the batch stride of ", out.name(), " is ", m.batch_stride, ", so its batches overlap; ",
+                        cure_for(out));
+  }
+  if (pipeline == nullptr || m.batch_count > 1 || batches_of(*pipeline) <= 1 ||
+      m.rows != pipeline->inputs[0].given.view.rows || m.cols != pipeline->inputs[1].given.view.cols) {
+    return {};
+  }
+  return bad_argument(out.name(), " is not batched, so all ", batches_of(*pipeline), " batches would write it; ",
+                      "batch it, or if it is only read, make it a matrix_view<const T>");
+}
 
-  // Where the kernel has one pipeline, every output belongs to it.
-  status check(const named_matrix& out, const pipeline_state* pipeline) const {
+// The matrices among a launch's arguments, which the kernel's body may use in any way.
+class matrix_arguments {
+ public:
+  matrix_arguments(const kernel_facts& kernel, const argument* arguments, int count)
+      : kernel_(kernel), arguments_(arguments), count_(count) {}
+
+  status check_as_elements(const named_matrix& out) const {
     for (int i = 0; i < count_; ++i) {
-      const std::optional<named_matrix> other = matrix_in(arguments_, i);
-      if (!other || (out.role == nullptr && i == out.index)) continue;
-      if (const std::optional<operand> which = operand_in(i, out.matrix.view); which && pipeline == nullptr) {
-        MATHDX_TRY(check_against_operand(tiles_of(out, other->matrix.view, *which), *other, *which));
-      } else if (pipeline != nullptr || blocks_ != 1) {
-        MATHDX_TRY(check_against_elements(out, *other));
-      }
+      if (const auto other = beside(out, i)) MATHDX_TRY(check_against_elements(out, *other));
+    }
+    return {};
+  }
+
+  // For a kernel with no pipeline. A single block orders its own accesses to what is no operand.
+  status check_as_operands(const named_matrix& out, bool single_block) const {
+    tiled_output tiles{out, {out.matrix.view.rows, out.matrix.view.cols}, {}};
+    for (const planned_product& product : kernel_.products) {
+      const mnk<int> own = tile_of(product.described);
+      tiles.tile = {greater<long long>(tiles.tile.m, own.m), greater<long long>(tiles.tile.n, own.n)};
+    }
+    for (int i = 0; i < count_; ++i) {
+      const auto other = beside(out, i);
+      if (!other || !overlaps(out.matrix, other->matrix)) continue;
+      const ab<bool> roles = possible_roles(out, *other);
+      if (roles.a) MATHDX_TRY(check_against_operand(tiles, *other, operand::a));
+      if (roles.b) MATHDX_TRY(check_against_operand(tiles, *other, operand::b));
+      if (!roles.a && !roles.b && !single_block) MATHDX_TRY(check_against_elements(out, *other));
     }
     return {};
   }
 
  private:
-  // A source says what it is. Two plain inputs are A and B if they are all that the kernel's one product can read.
-  std::optional<operand> operand_in(int index, const matrix_view<char>& out) const {
-    if (arguments_[index].source != nullptr) return arguments_[index].source_of;
-    const auto is_input = [&](int i) { return matrix_in(arguments_, i) && !arguments_[i].is_written; };
-    int inputs = 0;
-    int partner = index;
-    for (int i = 0; i < count_; ++i) {
-      inputs += is_input(i) ? 1 : 0;
-      if (is_input(i) && i != index) partner = i;
-    }
-    if (inputs != 2 || !is_input(index) || kernel_.products.size() != 1) return std::nullopt;
-    const matrix_view<char> a = matrix_in(arguments_, lesser(index, partner))->matrix.view;
-    const matrix_view<char> b = matrix_in(arguments_, greater(index, partner))->matrix.view;
-    if (a.rows != out.rows || a.cols != b.rows || b.cols != out.cols) return std::nullopt;
-    return index < partner ? operand::a : operand::b;
+  std::optional<named_matrix> beside(const named_matrix& out, int index) const {
+    return out.role == nullptr && index == out.index ? std::nullopt : matrix_in(arguments_, index);
   }
 
-  tiled_output tiles_of(const named_matrix& out, const matrix_view<char>& input, operand which) const {
+  // A source says what it is. Any other matrix is taken for A or B, unless only others have the shapes for that.
+  ab<bool> possible_roles(const named_matrix& out, const named_matrix& input) const {
+    const argument& given = arguments_[input.index];
+    if (given.source != nullptr) return {given.source_of == operand::a, given.source_of == operand::b};
     const matrix_view<char>& c = out.matrix.view;
-    mnk<long long> tile;
-    for (const planned_product& product : kernel_.products) {
-      const mnk<int> own = tile_of(product.described);
-      tile = {greater<long long>(tile.m, own.m), greater<long long>(tile.n, own.n), greater<long long>(tile.k, own.k)};
+    ab<bool> roles;
+    bool has_pair = false;
+    for (int i = 0; i < count_ * count_; ++i) {
+      const auto a = beside(out, i / count_);
+      const auto b = beside(out, i % count_);
+      if (!a || !b || a->index == b->index || a->matrix.view.rows != c.rows || b->matrix.view.cols != c.cols ||
+          a->matrix.view.cols != b->matrix.view.rows) {
+        continue;
+      }
+      has_pair = true;
+      roles = {roles.a || a->index == input.index, roles.b || b->index == input.index};
     }
-    // With no block to spare, each one keeps its operand in shared memory and makes all the tiles that need it.
-    const bool is_a = which == operand::a;
-    const long long bands = is_a ? ceil_div(c.rows, tile.m) : ceil_div(c.cols, tile.n);
-    if ((is_a ? input.cols : input.rows) <= tile.k && blocks_ <= bands * c.batch_count) {
-      (is_a ? tile.n : tile.m) = is_a ? c.cols : c.rows;
-    }
-    return {out, {c.rows, c.cols}, {tile.m, tile.n}};
+    const matrix_view<char>& own = input.matrix.view;
+    if (!has_pair) roles = {own.rows == c.rows, own.cols == c.cols};
+    const abc<arrangement> orders = kernel_.products.front().described.arrangement;
+    if (roles.a && roles.b && orders.a != orders.b) return {own.arrangement == orders.a, own.arrangement == orders.b};
+    return roles;
   }
 
   const kernel_facts& kernel_;
   const argument* arguments_;
   int count_;
-  number blocks_;
 };
 
 }  // namespace
@@ -180,13 +200,14 @@ status check_overlaps(const kernel_facts& kernel, const argument* arguments, int
   // One pipeline may then be meant to feed another.
   if (pipelines > 1) return {};
 
-  const overlap_checker others(kernel, arguments, count, blocks);
-  if (last != nullptr && last->has_c) MATHDX_TRY(others.check({last->c, "C"}, last));
+  const matrix_arguments others(kernel, arguments, count);
+  if (last != nullptr && last->has_c) MATHDX_TRY(others.check_as_elements({last->c, "C"}));
   for (int i = 0; i < count; ++i) {
     if (!arguments[i].is_written) continue;
     const named_matrix out{.matrix = arguments[i].matrix, .index = i};
+    if (last != nullptr || blocks != 1) MATHDX_TRY(check_batches_apart(out, last));
     if (last != nullptr) MATHDX_TRY(check_against_pipeline(out, *last, kernel.product_of(0).described));
-    MATHDX_TRY(others.check(out, last));
+    MATHDX_TRY(last != nullptr ? others.check_as_elements(out) : others.check_as_operands(out, blocks == 1));
   }
   return {};
 }

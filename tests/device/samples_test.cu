@@ -113,12 +113,15 @@ void check_attention(real query, Key key_of, Wins wins, real expected,
   expect_ok(
       sample::attend<head, false, 64>(q.data<brain>(), k.data<brain>(), v.data<brain>(), o.data<brain>(), 1, length),
       where);
-  o.expect_matches(table(length, head, everywhere(expected)), where);
+  // The weights are rounded to bf16, within 2^-8.
+  host_matrix right = table(length, head, everywhere(expected));
+  right.for_each_position([&](position at) { right.tolerance(at) = 5 * 0x1p-8; });
+  o.expect_matches(right, where);
 }
 
 DEVICE_TEST(samples, attention) {
   const auto two = [](index_t key) { return key == 70 || key == 129; };
-  for (const real x : {16.L, 4096.L, 29952.L, 133120.L, 0x1.4p59L}) {
+  for (const real x : {16.L, 4096.L, 6016.L, 8160.L, 8192.L, 8256.L, 29952.L, 133120.L, 0x1.4p59L}) {
     const support::trace about("queries of " + std::to_string(x));
     check_attention(x, [&](index_t key) { return two(key) ? x : x / 2; }, two, 5);
     check_attention(x, [&](index_t key) { return two(key) ? -x : -2 * x; }, two, 5);

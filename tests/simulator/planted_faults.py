@@ -61,7 +61,7 @@ COPIES = [
     Copy("no_index_guard", "own_partitioning", "acc.is_index_in_bounds(i) &&", "", simulator="out-of-bounds"),
     Copy("barrier_in_epilogue", "linear", STORE_TILE, f"__syncthreads(); {STORE_TILE}",
          "epilogue-barrier", "divergence"),
-    Copy("bias_overrun", "linear", "bias[col], 0.f); });", "bias[col + 1], 0.f); });", simulator="out-of-bounds"),
+    Copy("bias_overrun", "linear", "bias[col]; });", "bias[col + 1]; });", simulator="out-of-bounds"),
     # No fault: it must give the right answer within the time limit.
     Copy("at_512_cubed", "linear", "m = 150, n = 264, k = 72", "m = 512, n = 512, k = 512"),
 ]

@@ -86,12 +86,21 @@ constexpr int pipelines_before(std::size_t end) {
   return count;
 }
 
+// For a bodyless kernel. With no k, an input is not repacked, and may be null.
+template <class Pipeline, scalar Alpha, class Beta>
+void drop_unread_inputs(Pipeline& pipeline, const Alpha& alpha, const Beta& /*beta*/) {
+  long long& a_cols = pipeline.state.inputs[0].given.view.cols;
+  long long& b_rows = pipeline.state.inputs[1].given.view.rows;
+  if (is_zero(alpha) && a_cols == b_rows && a_cols > 0) a_cols = b_rows = 0;
+}
+
 template <auto Kernel, class... Params, std::size_t... Index>
 status launch_with(const launch_config& config, std::index_sequence<Index...> /*indices*/, Params... params) {
+  using products = products_of<Kernel>;
+  if constexpr (is_bodyless<Kernel> && requires { drop_unread_inputs(params...); }) drop_unread_inputs(params...);
   // One more each, so that the arrays exist for a kernel without parameters.
   void* addresses[] = {static_cast<void*>(&params)..., nullptr};
-  const argument arguments[] = {describe_argument<products_of<Kernel>, pipelines_before<Params...>(Index)>(params)...,
-                                {}};
+  const argument arguments[] = {describe_argument<products, pipelines_before<Params...>(Index)>(params)..., {}};
   return launch_kernel(describe_kernel<Kernel>(), config, addresses, arguments, sizeof...(Params));
 }
 

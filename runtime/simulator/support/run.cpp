@@ -27,6 +27,7 @@ void tell_launcher(int status, const char* message) {
   failure_report report{std::strtoull(key, nullptr, 16), status, getpid(), error_file::of_this_process(), {}, {}};
   std::snprintf(report.program, sizeof report.program, "%s", program_invocation_name);
   std::snprintf(report.message, sizeof report.message, "%s", message);
+  close(STDIN_FILENO);  // so that a process that has used up its descriptors has one
   const int channel = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   TEMP_FAILURE_RETRY(sendto(channel, &report, sizeof report, 0, reinterpret_cast<sockaddr*>(&address), length));
 }

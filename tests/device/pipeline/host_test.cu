@@ -60,9 +60,14 @@ DEVICE_TEST(pipeline_host, refuses_a_block_or_grid_that_cannot_serve) {
 DEVICE_TEST(pipeline_host, alpha_0_reads_neither_input) {
   const gemm_matrices on = matrices_for({.m = 70, .n = 40, .k = 96, .beta = 1});
   const auto* const unmapped = reinterpret_cast<const __half*>(std::uintptr_t{4096});
-  const auto p =
-      make_pipeline(matrix(unmapped, 70, 96, row_major), matrix(unmapped, 96, 40, col_major), view_of<float>(on.c));
-  if (expect_ok(launch<kernel>({}, p, 0.F, 3.F))) on.c.expect_matches(on.expected(0, 3));
+  // With a k of 99, inputs would be repacked.
+  for (const int k : {96, 99}) {
+    auto p =
+        make_pipeline(matrix(unmapped, 70, k, row_major), matrix(unmapped, k, 40, col_major), view_of<float>(on.c));
+    expect_ok(launch<kernel>({}, p, 0.F, 3.F));
+    if (expect_ok(prepare<kernel>(p))) kernel<<<p.grid_dim(), p.block_dim(), p.shared_bytes()>>>(p, 0.F, -1.F);
+  }
+  on.c.expect_matches(on.expected(0, 9));
 }
 
 DEVICE_TEST(pipeline_host, batches_that_interleave) {

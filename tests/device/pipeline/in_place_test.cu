@@ -35,6 +35,10 @@ __global__ void own_loop(a_source<queued> a, input b, view c) {
   acc.store(get_tile(c, mm.c_dim, blockIdx.x, blockIdx.y));
 }
 
+// Only ever refused, or launched with nothing to do.
+[[mathdx::matmul(mm, plain)]]
+__global__ void any_order(view /*first*/, input /*second*/, input /*third*/, view /*out*/) {}
+
 // One buffer, of which the operands of a test are parts.
 class arena {
  public:
@@ -124,6 +128,24 @@ DEVICE_TEST(in_place, refuses_narrow_rows_that_move) {
   const view y = on.apart(1, 150, 32);
   const auto* const offsets = reinterpret_cast<const int*>(y.data);
   on.expect_refused(run(x.grouped(2, offsets), w, y.grouped(2, offsets)), "C overlaps the row offsets");
+}
+
+DEVICE_TEST(in_place, refuses_an_output_that_batches_share) {
+  const arena on;
+  const view x = on.at(0, 64, 32, 32).batched(2, 2048), w = on.apart(0, 32, 32, col_major);
+  const view y = on.apart(1, 64, 32).batched(2, 2048), copy = on.apart(2, 64, 32);
+  on.expect_refused(run(x, w, y, {}, copy), "argument 3 is not batched");
+  on.expect_refused(run(x, w, y, {}, copy.batched(2, 1024)), "batch stride of argument 3 is 1024");
+}
+
+DEVICE_TEST(in_place, any_view_that_could_be_an_operand) {
+  const arena on;
+  const view x = on.at(0, 150, 64, 64), w = on.apart(0, 64, 64, col_major), other = on.apart(1, 150, 64);
+  on.expect_refused(launch<any_order>({}, w, other, x, x), "argument 4 overlaps argument 3");
+  on.expect_refused(launch<any_order>({}, x, w, view{}, x), "overlaps argument");
+  on.expect_refused(launch<any_order>({}, view{}, x, view{}, x), "argument 4 overlaps argument 2");
+  // With a k of 40, only a residual has that shape.
+  expect_ok(launch<any_order>({.grid = 6}, on.apart(1, 150, 40), on.apart(0, 40, 64, col_major), x, x));
 }
 
 DEVICE_TEST(in_place, in_a_loop_of_the_users_own) {

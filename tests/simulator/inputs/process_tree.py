@@ -76,6 +76,7 @@ class Verdict(unittest.TestCase):
                 self.expect(69, "static" + ".so" * (name == "fork") + " links the static CUDA runtime", *command)
 
     def test_a_failed_check_outranks_all_else(self) -> None:
+        self.expect(70, "a check failed in process", "sh", "-c", "./shared full; exit 0")
         self.expect(70, "3 processes failed in all", "sh", "-c", "./static; ./shared bad; ./static; kill -9 $$")
 
     def test_sound_processes_keep_the_programs_status(self) -> None:

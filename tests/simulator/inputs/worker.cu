@@ -1,4 +1,6 @@
 // Built as a program and as a shared library, with either runtime.
+#include <sys/resource.h>
+
 #include <cstdio>
 
 __device__ int calls = 0;
@@ -19,5 +21,10 @@ extern "C" const void* kernel() { return reinterpret_cast<const void*>(store); }
 
 int main(int count, char** arguments) {
   if (count > 1 && arguments[1][0] == 'i') return 0;  // idle
+  if (count > 1 && arguments[1][0] == 'f') {          // with no file descriptor to spare
+    const rlimit three{3, 3};
+    work(0);
+    setrlimit(RLIMIT_NOFILE, &three);
+  }
   std::printf("stored %d\n", work(count > 1 ? 1 : 0));
 }
