@@ -10,6 +10,7 @@
 #define MATHDX_VERSION_NAME MATHDX_JOIN(for_headers_of_version_, MATHDX_HEADERS)
 
 // For the plugin to find.
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces): read before the check for C++20
 namespace mathdx {
 inline namespace MATHDX_VERSION_NAME {}
 }  // namespace mathdx

@@ -98,8 +98,8 @@ static_assert(std::is_same_v<matmul_type<of_pairs>::c_value_type, complex<float>
 static_assert(matmul_type<merge(of_pairs, {.data_type = data_type::real})>::data_type == data_type::real);
 static_assert(matmul_type<merge(of_pairs, {.precision = f32})>::data_type == data_type::real);
 
-[[mathdx::matmul(mm, of_pairs, {.precision = {precision_of<complex<short>>, i16, i32}})]]
-[[maybe_unused]] __device__ void of_integer_pairs() {
+[[mathdx::matmul(mm, of_pairs, {.precision = {precision_of<complex<short>>, i16, i32}})]] [[maybe_unused]]
+__device__ void of_integer_pairs() {
   static_assert(mm.data_type == data_type::complex && mm.precision.a == i16);
 }
 
