@@ -38,6 +38,8 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
   // In powers of two. Scaling a peak beyond 2^32 would round it by more than an exponent can take, and any lower score
   // is by then too far below it to count, so those rows stay unscaled.
   const auto scale_at = [usual = 1.442695F * rsqrtf(Head)](float top) { return fabsf(top) > 0x1p32F ? 1 : usual; };
+  // Never fused with a sum, so that a peak rounds alike wherever it is used.
+  const auto scaled = [&](float x, float top) { return __fmul_rn(x, scale_at(top)); };
 
   auto keys = qk.queue_b(k);
   auto values = pv.queue_b(v);
@@ -62,11 +64,11 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
     }
     // A row's weights are relative to its highest score so far, so the earlier ones fade when that rises.
     auto fade = peak;
-    peak.transform([&](float old, float x) { return fmaxf(old, x * scale_at(x)); },
+    peak.transform([](float old, float x) { return fmaxf(old, x); },
                    scores.reduce_rows([](float x, float y) { return fmaxf(x, y); }));
-    fade.transform([](float old, float now) { return fast_exp2(old - now); }, peak);
+    fade.transform([&](float old, float top) { return fast_exp2(scaled(old, top) - scaled(top, top)); }, peak);
     out.transform([](float x, float by) { return x * by; }, fade);
-    scores.transform([&](float x, float top) { return fast_exp2(x * scale_at(top) - top); }, peak);
+    scores.transform([&](float x, float top) { return fast_exp2(fmaf(x, scale_at(top), -scaled(top, top))); }, peak);
     total.transform([](float sum, float by, float more) { return sum * by + more; }, fade,
                     scores.reduce_rows([](float x, float y) { return x + y; }));
     if (step + 1 == steps) break;

@@ -19,7 +19,11 @@ status find_context(unsigned long long& id) {
   int ordinal = 0;
   MATHDX_TRY(from_cuda(cudaGetDevice(&ordinal), "find the device"));
   MATHDX_TRY(find_in_driver("cuCtxGetId", get_id));
-  if (get_id(nullptr, &id) == CUDA_SUCCESS) return {};
+  // A new thread has no context, and compute-sanitizer would report asking for its id as the program's error.
+  decltype(&cuCtxGetCurrent) get_current = nullptr;
+  MATHDX_TRY(find_in_driver("cuCtxGetCurrent", get_current));
+  CUcontext current = nullptr;
+  if (get_current(&current) == CUDA_SUCCESS && current != nullptr && get_id(current, &id) == CUDA_SUCCESS) return {};
   MATHDX_TRY(from_cuda(cudaSetDevice(ordinal), "start the device"));
   if (get_id(nullptr, &id) == CUDA_SUCCESS) return {};
   return failure(status_code::cuda_error, "device ", ordinal, " has no usable CUDA context");

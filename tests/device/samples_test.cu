@@ -126,6 +126,9 @@ DEVICE_TEST(samples, attention) {
     check_attention(x, [&](index_t key) { return two(key) ? x : x / 2; }, two, 5);
     check_attention(x, [&](index_t key) { return two(key) ? -x : -2 * x; }, two, 5);
   }
+  // The peak passes 2^32, from below and from above, after the first 64 keys.
+  check_attention(8192, [&](index_t key) { return two(key) ? 8256 : 8192; }, two, 5);
+  check_attention(8192, [&](index_t key) { return two(key) ? -8192 : -8256; }, two, 5);
   check_attention(1, [&](index_t key) { return two(key) ? 1 : -INFINITY; }, two, 5);
   check_attention(1, [](index_t key) { return key == 3 ? NAN : 1; }, two, NAN);
 }
