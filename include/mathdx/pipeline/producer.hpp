@@ -12,10 +12,8 @@ class producer {
   using memory_type = stages<MM>;
 
  public:
-  // The arrivals that fill a stage: one thread's for TMA, or else each gathering warp's.
-  static MATHDX_DEVICE int arrivals(const Inputs& inputs) {
-    return inputs.direct() ? 1 : warpgroup_threads / warp_threads;
-  }
+  // The arrivals that fill a stage: one thread's for TMA, or else each gathering thread's.
+  static MATHDX_DEVICE int arrivals(const Inputs& inputs) { return inputs.direct() ? 1 : warpgroup_threads; }
 
   MATHDX_DEVICE producer(const Inputs& inputs, const memory_type& memory, const cluster_place& cluster)
       : inputs_(inputs), memory_(memory), cluster_(cluster) {}
@@ -66,8 +64,8 @@ class producer {
                                                                           first, at.batch + zero, who);
                                            });
       publish_shared_writes();
-      __syncwarp();
-      if (lane_of_thread() == 0) ptx::mbarrier_arrive(barriers.full(cursor_.stage));
+      // One lane could arrive for its warp, but no faster, and racecheck would report the other lanes' writes.
+      ptx::mbarrier_arrive(barriers.full(cursor_.stage));
     }
   }
 
