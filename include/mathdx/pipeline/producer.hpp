@@ -66,6 +66,7 @@ class producer {
       publish_shared_writes();
       // One lane could arrive for its warp, but no faster, and racecheck would report the other lanes' writes.
       ptx::mbarrier_arrive(barriers.full(cursor_.stage));
+      __syncwarp();  // without it, ptxas makes a user's own loop over k about 5% slower
     }
   }
 
