@@ -4,7 +4,7 @@
 set(text "// Generated from runtime/primitives.\n#pragma once\n#ifdef __CUDA_ARCH__\n")
 foreach(source IN LISTS SOURCES)
   file(READ ${source} part)
-  string(REGEX REPLACE "(#include \"primitive.hpp\"|#include <mathdx/primitives.hpp>|#pragma once)\n" "" part "${part}")
+  string(REGEX REPLACE "(#include \"primitive.hpp\"|#include <mathdx/ptx/primitives.hpp>|#pragma once)\n" "" part "${part}")
   string(REPLACE "#define MATHDX_PRIMITIVE " "#define MATHDX_PRIMITIVE inline " part "${part}")
   string(APPEND text "${part}")
 endforeach()

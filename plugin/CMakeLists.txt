@@ -8,20 +8,20 @@ function(mathdx_plugin_part target)
 endfunction()
 
 # The parts that need no Clang, which the unit tests use too.
-add_library(mathdx-plugin-rules OBJECT product/advice.cpp product/explanation.cpp product/keys.cpp)
+add_library(mathdx-plugin-rules OBJECT families/advice.cpp families/explanation.cpp model/keys.cpp)
 
 add_library(mathdx-plugin-frontend OBJECT
-  action.cpp consumer.cpp session.cpp version.cpp
-  annotations/annotations.cpp annotations/kernel_directives.cpp
-  attribute/arguments.cpp attribute/attribute.cpp attribute/inject.cpp attribute/recovery.cpp attribute/tokens.cpp
-  checks/copy_alignment.cpp checks/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp
-  checks/launch.cpp checks/launch_bounds.cpp checks/misuse.cpp checks/plan_remark.cpp checks/reserved_memory.cpp
-  checks/shared_hazards.cpp checks/signature.cpp checks/slow_path.cpp checks/static_shared.cpp checks/thread_values.cpp
+  frontend/action.cpp frontend/consumer.cpp model/session.cpp base/version.cpp
+  frontend/annotations.cpp frontend/link/kernel_directives.cpp
+  frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp
+  checks/copy_alignment.cpp families/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp
+  checks/launch.cpp checks/launch_bounds.cpp frontend/misuse.cpp families/plan_remark.cpp checks/reserved_memory.cpp
+  checks/shared_hazards.cpp families/signature.cpp families/slow_path.cpp checks/static_shared.cpp model/thread_values.cpp
   checks/unfinished_product.cpp
-  link/early_start.cpp link/primitives.cpp link/user_lines.cpp
-  product/answers.cpp product/function.cpp product/resolve.cpp product/spelling.cpp product/validate.cpp
-  product/values.cpp
-  support/backtrace_filter.cpp support/calls.cpp support/library.cpp support/reporter.cpp support/target.cpp)
+  frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/user_lines.cpp
+  frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp
+  model/values.cpp
+  frontend/backtrace_filter.cpp model/calls.cpp base/library.cpp base/reporter.cpp base/target.cpp)
 
 mathdx_plugin_part(mathdx-plugin-rules)
 mathdx_plugin_part(mathdx-plugin-frontend)

@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
-#include <mathdx/host/matrix.hpp>
-#include <mathdx/host/stream.hpp>
+#include <mathdx/launch/stream.hpp>
+#include <mathdx/layout/matrix.hpp>
 
 namespace mathdx {
 

@@ -1,7 +1,7 @@
 // The checks beyond the descriptor's own rules. Each has a file, a test and an entry in docs/diagnostics.md.
 #pragma once
 
-#include "session.hpp"
+#include "model/session.hpp"
 
 namespace mathdx::plugin {
 

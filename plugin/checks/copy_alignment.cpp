@@ -1,11 +1,11 @@
 // [mathdx-alignment]: a constant alignment passed to a copy must be one that memory can have.
 #include <bit>
 
-#include <mathdx/describe/architecture.hpp>
+#include <mathdx/core/architecture.hpp>
 
+#include "base/library.hpp"
 #include "checks/checks.hpp"
-#include "support/calls.hpp"
-#include "support/library.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 namespace {

@@ -1,10 +1,10 @@
 // [mathdx-divergent-call]: a call that a group of threads must make together is under a condition that splits it.
-#include <mathdx/describe/resolve.hpp>
+#include <mathdx/matmul/resolve.hpp>
 
 #include "checks/checks.hpp"
-#include "checks/thread_values.hpp"
-#include "product/validate.hpp"
-#include "support/calls.hpp"
+#include "families/validate.hpp"
+#include "model/calls.hpp"
+#include "model/thread_values.hpp"
 
 namespace mathdx::plugin {
 namespace {

@@ -1,6 +1,6 @@
 // [mathdx-epilogue-barrier]: only the computing threads run an epilogue, so a barrier of the whole block never opens.
 #include "checks/checks.hpp"
-#include "support/calls.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 namespace {

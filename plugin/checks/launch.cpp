@@ -1,11 +1,11 @@
 // [mathdx-launch]: the constant block or shared memory of a <<<...>>> must be able to serve the kernel's products.
-#include <mathdx/describe/plan.hpp>
+#include <mathdx/matmul/plan.hpp>
 
+#include "base/target.hpp"
 #include "checks/checks.hpp"
-#include "product/advice.hpp"
-#include "product/validate.hpp"
-#include "support/calls.hpp"
-#include "support/target.hpp"
+#include "families/advice.hpp"
+#include "families/validate.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 namespace {

@@ -1,9 +1,9 @@
 // [mathdx-launch-bounds]: the user's own __launch_bounds__ must hold the threads and registers of the plan.
-#include <mathdx/describe/plan.hpp>
+#include <mathdx/matmul/plan.hpp>
 
+#include "base/target.hpp"
 #include "checks/checks.hpp"
-#include "product/validate.hpp"
-#include "support/target.hpp"
+#include "families/validate.hpp"
 
 namespace mathdx::plugin {
 namespace {

@@ -1,7 +1,7 @@
 // [mathdx-shared]: no launch reserves memory for a __device__ function's product, so mm.shared() would return the
 // memory of the calling kernel's own.
 #include "checks/checks.hpp"
-#include "support/calls.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 

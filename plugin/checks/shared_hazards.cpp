@@ -2,9 +2,9 @@
 //
 // Statements are followed in order, and a tensor is known by the variable that names it. Whatever might be a barrier
 // counts as one, even under a condition, so that a report is never a guess. mathdx-sim finds the rest.
+#include "base/library.hpp"
 #include "checks/checks.hpp"
-#include "support/calls.hpp"
-#include "support/library.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 namespace {

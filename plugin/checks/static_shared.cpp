@@ -1,10 +1,10 @@
 // [mathdx-shared-memory]: a kernel's __shared__ variables and its products must fit in a block together.
-#include <mathdx/describe/plan.hpp>
+#include <mathdx/matmul/plan.hpp>
 
+#include "base/target.hpp"
 #include "checks/checks.hpp"
-#include "product/validate.hpp"
-#include "support/calls.hpp"
-#include "support/target.hpp"
+#include "families/validate.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 

@@ -1,9 +1,9 @@
 // [mathdx-unfinished-product]: an accumulator is used between execute_async and a wait.
 //
 // It follows the statements of one block, and takes whatever might wait for a wait, so that an error is never a guess.
+#include "base/library.hpp"
 #include "checks/checks.hpp"
-#include "support/calls.hpp"
-#include "support/library.hpp"
+#include "model/calls.hpp"
 
 namespace mathdx::plugin {
 namespace {

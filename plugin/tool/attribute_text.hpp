@@ -1,7 +1,7 @@
 // The user's own expressions in an attribute, as text that nvcc evaluates again in the function's body.
 #pragma once
 
-#include "session.hpp"
+#include "model/session.hpp"
 #include "tool/source_editor.hpp"
 
 namespace mathdx::plugin {

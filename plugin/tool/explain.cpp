@@ -1,8 +1,8 @@
 // `mathdx explain`: gathers each product's plan on each GPU, and prints them.
 #include <llvm/Support/JSON.h>
 
-#include "product/validate.hpp"
-#include "support/target.hpp"
+#include "base/target.hpp"
+#include "families/validate.hpp"
 #include "tool/commands.hpp"
 #include "tool/page.hpp"
 

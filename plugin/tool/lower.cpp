@@ -1,8 +1,8 @@
 // `mathdx lower`: checks a file for each GPU, and writes it without attributes.
+#include "base/version.hpp"
 #include "tool/commands.hpp"
 #include "tool/depfile.hpp"
 #include "tool/lowering.hpp"
-#include "version.hpp"
 
 namespace mathdx::plugin {
 namespace {

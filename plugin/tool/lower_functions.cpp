@@ -1,5 +1,5 @@
 // Removes the attributes, and writes what the plugin would inject: names, bodies, launch bounds and qualifiers.
-#include "product/resolve.hpp"
+#include "frontend/resolve.hpp"
 #include "tool/lowering.hpp"
 #include "tool/source_names.hpp"
 

@@ -1,6 +1,7 @@
-// Tells matmul_of and launch about each function, before they first ask. <mathdx/attribute.hpp> has the other half.
-#include "product/resolve.hpp"
-#include "product/values.hpp"
+// Tells matmul_of and launch about each function, before they first ask. <mathdx/kernel/attribute.hpp> has the other
+// half.
+#include "frontend/resolve.hpp"
+#include "model/values.hpp"
 #include "tool/lowering.hpp"
 #include "tool/source_names.hpp"
 

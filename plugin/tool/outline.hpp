@@ -1,7 +1,7 @@
 // A file's directives and the code between them, in every branch, with no macro expanded.
 #pragma once
 
-#include "support/clang.hpp"
+#include "base/clang.hpp"
 
 namespace mathdx::plugin {
 

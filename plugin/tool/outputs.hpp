@@ -3,7 +3,7 @@
 
 #include <llvm/Support/FileSystem.h>
 
-#include "support/clang.hpp"
+#include "base/clang.hpp"
 
 namespace mathdx::plugin {
 

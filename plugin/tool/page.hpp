@@ -1,8 +1,8 @@
 // The page of `mathdx explain --html`: one file that draws each product's layouts.
 #pragma once
 
-#include "product/explanation.hpp"
-#include "support/clang.hpp"
+#include "base/clang.hpp"
+#include "families/explanation.hpp"
 
 namespace mathdx::plugin {
 

@@ -3,7 +3,7 @@
 
 #include <clang/Lex/PPCallbacks.h>
 
-#include "session.hpp"
+#include "model/session.hpp"
 #include "tool/outputs.hpp"
 
 namespace mathdx::plugin {

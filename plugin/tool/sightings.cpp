@@ -1,8 +1,8 @@
 // The values that Clang checked for each annotated function, over its instantiations. nvcc may use no others.
 #include "tool/sightings.hpp"
 
-#include "product/resolve.hpp"
-#include "product/values.hpp"
+#include "frontend/resolve.hpp"
+#include "model/values.hpp"
 
 namespace mathdx::plugin {
 namespace {

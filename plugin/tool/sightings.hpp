@@ -1,7 +1,7 @@
 // The values that Clang checked for each annotated function, over its instantiations. nvcc may use no others.
 #pragma once
 
-#include "session.hpp"
+#include "model/session.hpp"
 
 namespace mathdx::plugin {
 

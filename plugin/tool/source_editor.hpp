@@ -1,7 +1,7 @@
 // Edits of source files, after which every line keeps its name and number.
 #pragma once
 
-#include "support/clang.hpp"
+#include "base/clang.hpp"
 
 namespace mathdx::plugin {
 

@@ -1,7 +1,7 @@
 // Names a function, with its template arguments, in C++ that means the same in any scope.
 #include "tool/source_names.hpp"
 
-#include "product/values.hpp"
+#include "model/values.hpp"
 
 namespace mathdx::plugin {
 namespace {

@@ -1,7 +1,7 @@
 // Names a function, with its template arguments, in C++ that means the same in any scope.
 #pragma once
 
-#include "support/clang.hpp"
+#include "base/clang.hpp"
 
 namespace mathdx::plugin {
 

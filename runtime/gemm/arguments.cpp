@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "../host/overlap.hpp"
-#include "../host/validate.hpp"
+#include "../launch/overlap.hpp"
+#include "../launch/validate.hpp"
 #include "execute.hpp"
 
 namespace mathdx::detail::gemm {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "../host/validate.hpp"
+#include "../launch/validate.hpp"
 #include "configuration.hpp"
 #include "execute.hpp"
 #include "kernels/catalogue.hpp"

@@ -3,7 +3,7 @@
 
 #include <mathdx/gemm.hpp>
 
-#include "../host/failure.hpp"
+#include "../launch/failure.hpp"
 
 namespace mathdx::detail::gemm {
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "../host/validate.hpp"
+#include "../launch/validate.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {

@@ -1,8 +1,8 @@
 #include "execute.hpp"
 
-#include <mathdx/host/pipeline.hpp>
+#include <mathdx/stream/pipeline.hpp>
 
-#include "../host/validate.hpp"
+#include "../launch/validate.hpp"
 #include "kernels/catalogue.hpp"
 
 namespace mathdx::detail::gemm {

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "../host/operands.hpp"
+#include "../launch/operands.hpp"
 #include "kernels/catalogue.hpp"
 #include "lifetime.hpp"
 #include "tuning_line.hpp"

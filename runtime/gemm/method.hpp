@@ -1,7 +1,7 @@
 // The ways in which the catalogue can compute a problem on the current device.
 #pragma once
 
-#include "../host/choices.hpp"
+#include "../launch/choices.hpp"
 #include "problem.hpp"
 
 namespace mathdx::detail::gemm {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "../host/validate.hpp"
+#include "../launch/validate.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {

@@ -14,8 +14,8 @@ foreach(source IN LISTS sources ITEMS ${CMAKE_CURRENT_BINARY_DIR}/matrix.cu)
             --cuda-device-only --cuda-gpu-arch=sm_90a -nocudalib -nocudainc -Xclang -target-feature -Xclang +ptx80
             -Wno-unused-command-line-argument -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR}
             -emit-llvm -c ${source} -o ${name}.bc
-    DEPENDS ${source} primitive.hpp ${PROJECT_SOURCE_DIR}/include/mathdx/primitives.hpp
-            ${PROJECT_SOURCE_DIR}/include/mathdx/version.hpp
+    DEPENDS ${source} primitive.hpp ${PROJECT_SOURCE_DIR}/include/mathdx/ptx/primitives.hpp
+            ${PROJECT_SOURCE_DIR}/include/mathdx/core/version.hpp
     VERBATIM COMMAND_EXPAND_LISTS)
   list(APPEND modules ${name}.bc)
 endforeach()

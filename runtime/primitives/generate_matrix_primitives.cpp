@@ -3,7 +3,7 @@
 #include <iostream>
 #include <string>
 
-#include <mathdx/describe/instructions.hpp>
+#include <mathdx/matmul/instructions.hpp>
 
 namespace {
 

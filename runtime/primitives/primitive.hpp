@@ -6,7 +6,7 @@
 #define __device__ __attribute__((device))  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 #endif
 
-#include <mathdx/primitives.hpp>
+#include <mathdx/ptx/primitives.hpp>
 
 #define MATHDX_PRIMITIVE __device__ __attribute__((always_inline))
 

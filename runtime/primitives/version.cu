@@ -1,5 +1,5 @@
 // Tells the plugin which version these primitives are of.
-#include <mathdx/version.hpp>
+#include <mathdx/core/version.hpp>
 
 #include "primitive.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include <mathdx/describe/values.hpp>
+#include <mathdx/core/values.hpp>
 
 namespace support {
 

@@ -4,7 +4,7 @@
 #include <bitset>
 #include <vector>
 
-#include <mathdx/host/matrix.hpp>
+#include <mathdx/layout/matrix.hpp>
 #include <mathdx/layout/plain.hpp>
 #include <mathdx/layout/swizzled.hpp>
 

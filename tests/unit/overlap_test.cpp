@@ -1,5 +1,5 @@
 // Whether matrices share memory, against a list of their bytes.
-#include "../../runtime/host/overlap.hpp"
+#include "../../runtime/launch/overlap.hpp"
 
 #include <gtest/gtest.h>
 

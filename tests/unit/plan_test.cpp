@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include <mathdx/describe/merge.hpp>
-#include <mathdx/describe/rules.hpp>
+#include <mathdx/core/merge.hpp>
+#include <mathdx/matmul/rules.hpp>
 
 namespace {
 

@@ -6,8 +6,8 @@
 
 #include <type_traits>
 
-#include <mathdx/describe/operands.hpp>
-#include <mathdx/misuse.hpp>
+#include <mathdx/core/misuse.hpp>
+#include <mathdx/matmul/operands.hpp>
 
 namespace mathdx {
 namespace detail {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include <mathdx/config.hpp>
+#include <mathdx/core/config.hpp>
 #include <mathdx/layout/plain.hpp>
 
 namespace mathdx {

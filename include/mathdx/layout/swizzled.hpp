@@ -1,7 +1,7 @@
-// The suggested layout of a tile in shared memory; describe/swizzle.hpp has a worked example.
+// The suggested layout of a tile in shared memory; layout/swizzle.hpp has a worked example.
 #pragma once
 
-#include <mathdx/describe/operands.hpp>
+#include <mathdx/matmul/operands.hpp>
 
 namespace mathdx::detail {
 

@@ -5,7 +5,7 @@
 
 #include <mathdx/numeric/element.hpp>
 #ifdef __CUDACC__
-#include <mathdx/primitives.hpp>
+#include <mathdx/ptx/primitives.hpp>
 #endif
 
 namespace mathdx::detail {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <mathdx/config.hpp>
+#include <mathdx/core/config.hpp>
 #include <mathdx/numeric/types.hpp>
 
 namespace mathdx::detail {

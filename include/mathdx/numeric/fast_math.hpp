@@ -1,8 +1,8 @@
 // The hardware's approximations, for epilogues in which the exact functions would cost more than the product.
 #pragma once
 
-#include <mathdx/config.hpp>
-#include <mathdx/primitives.hpp>
+#include <mathdx/core/config.hpp>
+#include <mathdx/ptx/primitives.hpp>
 
 namespace mathdx {
 

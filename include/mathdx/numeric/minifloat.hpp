@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <mathdx/describe/arithmetic.hpp>
-#include <mathdx/describe/precision.hpp>
+#include <mathdx/core/arithmetic.hpp>
+#include <mathdx/core/precision.hpp>
 
 namespace mathdx::detail {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <mathdx/describe/precision.hpp>
-#include <mathdx/misuse.hpp>
+#include <mathdx/core/misuse.hpp>
+#include <mathdx/core/precision.hpp>
 #include <mathdx/numeric/complex.hpp>
 #include <mathdx/numeric/minifloat.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <mathdx/host/runtime.hpp>
+#include <mathdx/launch/runtime.hpp>
 
 namespace mathdx::detail::gemm {
 

@@ -1,7 +1,7 @@
 // What the host tells a kernel about the work that follows the product.
 #pragma once
 
-#include <mathdx/host/matrix.hpp>
+#include <mathdx/layout/matrix.hpp>
 
 namespace mathdx::detail::gemm {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include <mathdx/describe/descriptor.hpp>
+#include <mathdx/matmul/descriptor.hpp>
 
 #include "support/check.hpp"
 

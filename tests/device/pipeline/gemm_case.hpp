@@ -1,7 +1,7 @@
 // Runs C = alpha A B + beta C through a pipelined kernel, and checks every element and the memory around them.
 #pragma once
 
-#include <mathdx/host/runtime.hpp>
+#include <mathdx/launch/runtime.hpp>
 
 #include "support/device_matrix.hpp"
 

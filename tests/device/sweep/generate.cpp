@@ -8,7 +8,7 @@
 #include <random>
 #include <string>
 
-#include <mathdx/describe/rules.hpp>
+#include <mathdx/matmul/rules.hpp>
 
 #include "device/harness/product_case.hpp"
 #include "support/number.hpp"

@@ -5,8 +5,8 @@
 #include <random>
 
 // One unit with the code under test, which gets the sanitiser too.
-#include "product/advice.cpp"
-#include "product/explanation.cpp"
+#include "families/advice.cpp"
+#include "families/explanation.cpp"
 
 using namespace mathdx;
 using detail::number;

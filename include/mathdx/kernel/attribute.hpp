@@ -1,0 +1,113 @@
+// What the code behind [[mathdx::matmul]] names, and the questions that the headers put to the plugin.
+#pragma once
+
+#include <mathdx/core/toolchain.hpp>
+
+#include <mathdx/matmul/descriptor.hpp>
+#ifdef MATHDX_LOWERED
+#include <mathdx/kernel/as_written.hpp>
+#endif
+
+namespace mathdx {
+namespace detail {
+
+template <descriptor... Ds>
+struct products;
+
+// A function's attributes as written: an entry for each `.key = values` and for each part that is a descriptor.
+template <int Product, int Part, int Key, auto... Values>
+struct entry;
+template <long long Id, class... Entries>
+struct site;
+
+template <auto Kernel>
+struct products_of_kernel;  // whose answer also has a member `bodyless`, if the plugin wrote the kernel's body
+template <auto Kernel, int Index>
+struct product_of_kernel;
+template <descriptor D>
+struct product_of_descriptor;
+
+// The plugin checks what the question names, and adds the member `type`: a products<...>, or `refused`.
+// So an invalid descriptor never reaches a template.
+template <class Question>
+struct answer {};
+
+#ifdef MATHDX_LOWERED
+// Without the plugin, `mathdx lower` instantiates `bind`, which defines the function that `kernel_key` declares.
+// Unlike a specialisation, that can be done from any namespace.
+#pragma GCC diagnostic push
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1301
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#endif
+template <auto Kernel>
+struct kernel_key {
+  friend constexpr auto bound_products(kernel_key);
+  friend constexpr auto bound_as_bodyless(kernel_key);
+};
+#pragma GCC diagnostic pop
+
+// Given a type here, nvcc would spell it for the host compiler as it first met it, perhaps inside a template.
+template <auto Kernel, descriptor... Ds>
+struct bind {
+  friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<products<Ds...>>{}; }
+  static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
+};
+
+template <auto Kernel>
+struct bind_bodyless {
+  friend constexpr auto bound_as_bodyless(kernel_key<Kernel>) { return true; }
+  static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
+};
+
+template <auto Kernel>
+concept is_bodyless = requires { bound_as_bodyless(kernel_key<Kernel>{}); };
+
+template <auto Kernel>
+concept is_bound = requires { bound_products(kernel_key<Kernel>{}); };
+
+template <auto Kernel, class Products>
+concept is_bound_otherwise =
+    is_bound<Kernel> && !std::is_same_v<typename decltype(bound_products(kernel_key<Kernel>{}))::type, Products>;
+
+template <auto Kernel>
+struct answer<products_of_kernel<Kernel>> {
+  static_assert(is_bound<Kernel>,
+                "matmul_of or launch names a function under nvcc that it did not name under mathdx lower; give both "
+                "the same macros, and keep it from depending on the compiler or on __CUDA_ARCH__ [mathdx-lower]");
+  using type = typename decltype(bound_products(kernel_key<Kernel>{}))::type;
+};
+template <auto Kernel, int Index>
+struct answer<product_of_kernel<Kernel, Index>> : answer<products_of_kernel<Kernel>> {};
+template <descriptor D>
+struct answer<product_of_descriptor<D>> : std::type_identity<products<D>> {};
+#else
+template <auto Kernel>
+concept is_bodyless = requires { typename answer<products_of_kernel<Kernel>>::bodyless; };
+#endif
+
+// Stands in for a product after an error. The plugin gives it members whose uses draw no further errors.
+struct silent_members;
+struct refused {
+  template <int>
+  using at = answer<silent_members>;
+};
+
+template <class Site, int Index>
+using product_at = typename answer<Site>::type::template at<Index>;
+
+// products<> if the kernel has no attribute, or an invalid one.
+template <auto Kernel>
+using products_of = typename answer<products_of_kernel<Kernel>>::type;
+
+}  // namespace detail
+
+// The type of the product that a function's attribute declares. The function's definition must be in sight.
+template <auto Kernel, int Index = 0>
+using matmul_of = typename detail::answer<detail::product_of_kernel<Kernel, Index>>::type::template at<Index>;
+
+// The type of a product, without an attribute.
+template <descriptor D>
+using matmul_type = typename detail::answer<detail::product_of_descriptor<D>>::type::template at<0>;
+
+}  // namespace mathdx

@@ -1,0 +1,44 @@
+// Makes a product's warpgroups use the tensor cores in rotation. Left alone they stay in step, so that all multiply
+// at once and then all do their other arithmetic at once.
+#pragma once
+
+#include <mathdx/kernel/group.hpp>
+
+namespace mathdx::detail {
+
+// Every thread calls `take` and `pass` alternately, equally often. A block has one of these at a time.
+template <int Warpgroups>
+class rotation {
+ public:
+  MATHDX_DEVICE rotation() {
+    if constexpr (Warpgroups > 1) {
+      own_ = from_first_lane(thread_in_block() / warpgroup_threads);
+      if (own_ == Warpgroups - 1) pass();
+    }
+  }
+  rotation(const rotation&) = delete;
+  rotation& operator=(const rotation&) = delete;
+  // The last turn was passed to the first warpgroup.
+  MATHDX_DEVICE ~rotation() {
+    if (own_ == 0) take();
+  }
+
+  MATHDX_DEVICE void take() const {
+    if constexpr (Warpgroups > 1) {
+      if (own_ < Warpgroups) ptx::barrier_sync_on(first_turn_barrier + own_, 2 * warpgroup_threads);
+    }
+  }
+  MATHDX_DEVICE void pass() const {
+    if constexpr (Warpgroups > 1) {
+      if (own_ < Warpgroups)
+        ptx::barrier_arrive_on(first_turn_barrier + (own_ + 1) % Warpgroups, 2 * warpgroup_threads);
+    }
+  }
+
+ private:
+  static constexpr unsigned first_turn_barrier = second_team_barrier + 1;
+
+  unsigned own_ = 0;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,159 @@
+// Launches an annotated kernel with the block, shared memory, cluster and grid that its products need.
+#pragma once
+
+#include <mathdx/kernel/attribute.hpp>
+#include <mathdx/launch/repack.hpp>
+#include <mathdx/launch/stream.hpp>
+#include <mathdx/matmul/matmul.hpp>
+#include <mathdx/stream/pipeline.hpp>
+#include <mathdx/stream/queue_source.hpp>
+
+namespace mathdx {
+namespace detail {
+
+inline constexpr int marker_bound = static_cast<int>(target) % 10 == 1 ? specific_marker_bound : generic_marker_bound;
+
+// One for each kernel, because files may be compiled for different architectures. The plugin raises its bound.
+template <auto Kernel>
+#if defined(__clang__) && defined(__CUDA_ARCH__)
+[[clang::annotate("marker", Kernel)]]
+#endif
+MATHDX_UNSHARED __global__ void __launch_bounds__(marker_bound) marker() {
+}
+
+template <auto Kernel>
+kernel_description describe_kernel() {
+  using products = products_of<Kernel>;
+  return {reinterpret_cast<const void*>(Kernel), reinterpret_cast<const void*>(&marker<Kernel>), products::described,
+          products::count};
+}
+
+// The product that serves a kernel's `nth` pipeline: its nth pipelined one, or the last if it has fewer.
+constexpr int product_of_pipeline(const descriptor* products, int count, int nth) {
+  int found = -1;
+  for (int i = 0; i < count && nth >= 0; ++i) {
+    if (!products[i].with_pipeline.value) continue;
+    found = i;
+    --nth;
+  }
+  return found;
+}
+
+template <class Stored, format Kind>
+const void* repack_kernel() {
+  if constexpr (format_in<Stored>.complex == Kind.complex) {
+    return reinterpret_cast<const void*>(&repack<format_in<Stored>, Kind>);
+  } else {
+    return nullptr;  // the kernel's use of the pipeline has drawn an error
+  }
+}
+
+template <class T>
+inline constexpr bool is_matrix_view = false;
+template <class T>
+inline constexpr bool is_matrix_view<matrix_view<T>> = true;
+
+template <class Products, int EarlierPipelines, class T>
+argument describe_argument(T& value) {
+  if constexpr (any_pipeline<T>) {
+    constexpr int index = product_of_pipeline(Products::described, Products::count, EarlierPipelines);
+    argument described{.pipeline = &value.state};
+    if constexpr (index >= 0) {
+      described.repack = {repack_kernel<typename T::a_type, format_of(Products::described[index], operand::a)>(),
+                          repack_kernel<typename T::b_type, format_of(Products::described[index], operand::b)>()};
+    }
+    return described;
+  } else if constexpr (any_queue_source<T>) {
+    return {.source = &value.state,
+            .source_of = T::serves,
+            .stage = T::stage,
+            .stage_kind = T::stage_kind,
+            .repack = {repack_kernel<typename T::stored_type, T::stage_kind>()}};
+  } else if constexpr (is_matrix_view<T>) {
+    return {.matrix = to_raw(value),
+            .is_matrix = true,
+            .is_written = !std::is_const_v<std::remove_pointer_t<decltype(value.data)>>};
+  } else {
+    return {};
+  }
+}
+
+template <class... Params>
+constexpr int pipelines_before(std::size_t end) {
+  std::size_t index = 0;
+  int count = 0;
+  ((count += index++ < end && any_pipeline<Params> ? 1 : 0), ...);
+  return count;
+}
+
+// For a bodyless kernel. With no k, an input is not repacked, and may be null.
+template <class Pipeline, scalar Alpha, class Beta>
+void drop_unread_inputs(Pipeline& pipeline, const Alpha& alpha, const Beta& /*beta*/) {
+  long long& a_cols = pipeline.state.inputs[0].given.view.cols;
+  long long& b_rows = pipeline.state.inputs[1].given.view.rows;
+  if (is_zero(alpha) && a_cols == b_rows && a_cols > 0) a_cols = b_rows = 0;
+}
+
+template <auto Kernel, class... Params, std::size_t... Index>
+status launch_with(const launch_config& config, std::index_sequence<Index...> /*indices*/, Params... params) {
+  using products = products_of<Kernel>;
+  if constexpr (is_bodyless<Kernel> && requires { drop_unread_inputs(params...); }) drop_unread_inputs(params...);
+  // One more each, so that the arrays exist for a kernel without parameters.
+  void* addresses[] = {static_cast<void*>(&params)..., nullptr};
+  const argument arguments[] = {describe_argument<products, pipelines_before<Params...>(Index)>(params)..., {}};
+  return launch_kernel(describe_kernel<Kernel>(), config, addresses, arguments, sizeof...(Params));
+}
+
+// Reports the first argument that does not fit, and no other.
+template <int Position, class Param, class... Params, class Arg, class... Args>
+constexpr bool check_arguments(void (*)(Param, Params...), void (*)(Arg, Args...)) {
+  if constexpr (!std::is_convertible_v<Arg, Param>) {
+    misuse<"launch", "argument %0 is %1, but the kernel takes %2", value<Position>, std::remove_cvref_t<Arg>, Param>{};
+    return false;
+  } else if constexpr (sizeof...(Params) > 0) {
+    return check_arguments<Position + 1>(static_cast<void (*)(Params...)>(nullptr),
+                                         static_cast<void (*)(Args...)>(nullptr));
+  } else {
+    return true;
+  }
+}
+
+template <class... Args, class... Params>
+constexpr bool check_call(void (*kernel)(Params...)) {
+  if constexpr (sizeof...(Args) != sizeof...(Params)) {
+    misuse<"launch", "the kernel takes %0 arguments after the launch_config, not %1", value<sizeof...(Params)>,
+           value<sizeof...(Args)>>{};
+    return false;
+  } else if constexpr (sizeof...(Params) > 0) {
+    return check_arguments<1>(kernel, static_cast<void (*)(Args...)>(nullptr));
+  } else {
+    return true;
+  }
+}
+
+template <auto Kernel, class... Params, class... Args>
+status launch_as(void (* /*kernel*/)(Params...), const launch_config& config, Args&&... args) {
+  if constexpr (check_call<Args&&...>(static_cast<void (*)(Params...)>(nullptr))) {
+    return launch_with<Kernel, Params...>(config, std::index_sequence_for<Params...>{}, std::forward<Args>(args)...);
+  } else {
+    return {};
+  }
+}
+
+}  // namespace detail
+
+// Never synchronises, and can be captured in a graph. On failure the kernel has not been launched.
+template <auto Kernel, class... Args, bool PerThread = detail::null_is_per_thread>
+status launch(launch_config config, Args&&... args) {
+  config.stream = detail::explicit_stream(config.stream, PerThread);
+  return detail::launch_as<Kernel>(Kernel, config, std::forward<Args>(args)...);
+}
+
+// Does what `launch` does to the kernel's first pipeline, for a launch with <<<...>>>. That takes no cluster and no
+// workspace, so it neither splits k nor repacks.
+template <auto Kernel, class A, class B, class C>
+status prepare(device_pipeline<A, B, C>& pipeline, const launch_config& config = {}) {
+  return detail::prepare_pipeline(detail::describe_kernel<Kernel>(), config, pipeline.state, pipeline.shape);
+}
+
+}  // namespace mathdx

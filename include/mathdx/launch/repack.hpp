@@ -1,0 +1,52 @@
+// Copies a matrix that TMA or cp.async cannot read into one that they can.
+#pragma once
+
+#include <mathdx/layout/matrix.hpp>
+
+namespace mathdx::detail {
+
+inline constexpr int repack_threads = 256;
+
+// Both matrices as lines of the destination. A thread writes 16 bytes.
+struct repack_job {
+  const char* from;
+  char* to;
+  long long length, lines, batches;
+  long long from_step, from_line, from_batch;  // strides, in elements
+  long long to_line;
+};
+
+#ifdef __CUDACC__
+// The block's x runs along lines and its y across them; the host shapes it so that reads coalesce too.
+template <format From, format To>
+MATHDX_UNSHARED __global__ void __launch_bounds__(repack_threads) repack(repack_job job) {
+  constexpr int count = max_vector_bytes / To.bytes();
+  constexpr int from_bytes = From.bytes();
+  constexpr int to_bytes = To.bytes();
+  const long long first = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * count;
+  if (first >= job.length) return;
+  const int inside = static_cast<int>(lesser<long long>(job.length - first, count));
+#pragma nounroll
+  for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
+#pragma nounroll
+    for (long long line = blockIdx.y * blockDim.y + threadIdx.y; line < job.lines; line += gridDim.y * blockDim.y) {
+      const char* const from =
+          job.from + (batch * job.from_batch + line * job.from_line + first * job.from_step) * from_bytes;
+      run<To, count> values{};
+      MATHDX_UNROLL
+      for (int i = 0; i < count; ++i) {
+        if (i < inside)
+          values.values[i] = narrow<To>(load_aligned<element<From>>(from + i * job.from_step * from_bytes));
+      }
+      store_aligned(job.to + ((batch * job.lines + line) * job.to_line + first) * to_bytes, values);
+    }
+  }
+}
+#endif
+
+}  // namespace mathdx::detail
+
+#ifdef __NVCC__
+// The name by which nvcc's host stub calls the kernel's template arguments.
+using _ZN6mathdx6detail6formatE = mathdx::detail::format;
+#endif

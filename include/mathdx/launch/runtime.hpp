@@ -1,0 +1,55 @@
+// The part of `launch` that is compiled once, in libmathdx.
+#pragma once
+
+#include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/core/version.hpp>
+#include <mathdx/launch/launch_config.hpp>
+#include <mathdx/launch/status.hpp>
+
+namespace mathdx {
+
+inline namespace MATHDX_VERSION_NAME {
+// One line: the instruction, how warps cut the tile, the threads, the stages and the memory.
+std::string to_string(const plan& p);
+}  // namespace MATHDX_VERSION_NAME
+
+namespace detail {
+
+struct kernel_description {
+  const void* function = nullptr;
+  const void* marker = nullptr;  // an empty kernel that is compiled beside it
+  const descriptor* products = nullptr;
+  int count = 0;
+};
+
+// What `prepare` found, for a launch with <<<...>>>.
+struct launch_shape {
+  dim3 grid{0}, block{0};
+  std::size_t shared_bytes = 0;
+  int depth = 0;
+  std::size_t buffer_bytes = 0, buffer_alignment = 0;
+};
+
+// A kernel's argument, and what the runtime has to do about it.
+struct argument {
+  raw_matrix matrix{};
+  bool is_matrix = false;
+  bool is_written = false;  // as far as its type tells
+  pipeline_state* pipeline = nullptr;
+  source_state* source = nullptr;
+  operand source_of = operand::a;
+  swizzle stage{};
+  format stage_kind{};
+  ab<const void*> repack{};  // the kernels that copy A and B into the stages' format
+};
+
+// With a libmathdx.a of another version, the linker names this namespace.
+inline namespace MATHDX_VERSION_NAME {
+MATHDX_UNSHARED status launch_kernel(const kernel_description& kernel, const launch_config& config, void** addresses,
+                                     const argument* arguments, int count);
+MATHDX_UNSHARED status prepare_pipeline(const kernel_description& kernel, const launch_config& config,
+                                        pipeline_state& pipeline, launch_shape& shape);
+}  // namespace MATHDX_VERSION_NAME
+
+}  // namespace detail
+}  // namespace mathdx

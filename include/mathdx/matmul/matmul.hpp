@@ -1,0 +1,165 @@
+// The type of the object that [[mathdx::matmul]] declares.
+#pragma once
+
+#include <mathdx/kernel/kernel_plan.hpp>
+#include <mathdx/kernel/shared_memory.hpp>
+#include <mathdx/kernel/turns.hpp>
+#include <mathdx/matmul/execute.hpp>
+#include <mathdx/matmul/traits.hpp>
+#include <mathdx/tile/copy.hpp>
+
+namespace mathdx {
+namespace detail {
+
+template <class MM>
+struct pipeline_runner;
+template <class MM, operand Which>
+struct queue_maker;
+
+template <int Index, descriptor... Ds>
+struct matmul;
+
+// The products of one function.
+template <descriptor... Ds>
+struct products {
+  static constexpr int count = sizeof...(Ds);
+  // One more, so that the array exists for a kernel with none.
+  MATHDX_UNSHARED static constexpr descriptor described[count + 1] = {Ds...};
+
+  template <int Index>
+  using at = matmul<Index, Ds...>;
+
+  static constexpr bool sets_launch_bounds = ((Ds.static_block_dim.value || Ds.with_pipeline.value) || ...);
+  static constexpr int launch_threads = detail::launch_threads(described, count, target);
+  static constexpr int min_blocks = (Ds.with_pipeline.value || ...) ? 1 : 0;
+  static constexpr number shared_bytes(architecture sm) { return shared_offset(described, count, count, sm); }
+};
+
+template <int Index, descriptor... Ds>
+struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Index)> {
+  using kernel_products = products<Ds...>;
+  using matmul::traits::planned;
+  using threads = group<planned.detail.group>;
+  using c_registers = register_layout<planned.detail.math.tiles, planned.detail.group>;
+  using accumulator_type = accumulator<
+      value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers,
+      std::conditional_t<matmul::with_pipeline, tile_place<matmul::m, matmul::n>, whole_place<matmul::m, matmul::n>>>;
+
+#ifdef __NVCC__
+  [[no_unique_address]] shared_key<matmul> shared;  // nvcc's device code cannot call a static data member
+#else
+  static constexpr shared_key<matmul> shared{};
+#endif
+
+  template <class T = void>
+  static MATHDX_DEVICE T* extra_shared() {
+    constexpr number used = kernel_products::shared_bytes(target);
+    return reinterpret_cast<T*>(dynamic_shared_memory() + used);
+  }
+  static MATHDX_DEVICE char* own_shared_memory() {
+    constexpr number offset = shared_offset(kernel_products::described, sizeof...(Ds), Index, target);
+    constexpr number end = offset + planned.shared_bytes;
+    if (ptx::dynamic_shared_bytes() < end) ptx::trap_too_little_shared_memory();
+    return dynamic_shared_memory() + offset;
+  }
+
+  static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
+  static MATHDX_DEVICE void sync() { threads::sync(); }
+  static MATHDX_DEVICE void copy_wait() {
+    finish_own_copies();
+    sync();
+  }
+  template <class From, class To>
+  static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
+    if constexpr (check_copy<From, To>() && device_pass) {
+      threads::require_threads();
+      if (threads::member()) copy_tile(from, to, copiers<threads::threads>{threads::rank()}, alignment);
+    }
+  }
+
+  static MATHDX_DEVICE accumulator_type get_accumulator() { return {}; }
+  static MATHDX_DEVICE accumulator_type suggest_accumulator() { return {}; }
+  template <storable T>
+  static MATHDX_DEVICE auto make_row_vector(const T& value) {
+    return make_vector<true, c_registers>(value);
+  }
+  template <storable T>
+  static MATHDX_DEVICE auto make_col_vector(const T& value) {
+    return make_vector<false, c_registers>(value);
+  }
+
+  template <class... Args>
+  static MATHDX_DEVICE auto execute(Args&&... args) {
+    return executor<matmul>::template run<false>(args...);
+  }
+  template <class... Args>
+  static MATHDX_DEVICE auto execute_async(Args&&... args) {
+    return executor<matmul>::template run<true>(args...);
+  }
+
+  static MATHDX_DEVICE auto turns() {
+    constexpr bool rotates = device_pass && planned.detail.math.wgmma != no_instruction && !matmul::with_pipeline;
+    return rotation<rotates ? threads::threads / warpgroup_threads : 1>();
+  }
+  template <class... Source>
+  static MATHDX_DEVICE auto queue_a(const Source&... source) {
+    return queue_maker<matmul, operand::a>::make(source...);
+  }
+  template <class... Source>
+  static MATHDX_DEVICE auto queue_b(const Source&... source) {
+    return queue_maker<matmul, operand::b>::make(source...);
+  }
+
+  template <class Pipeline, class Epilogue, class... Functors>
+  static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, Epilogue&& epilogue, const Functors&... functors) {
+    pipeline_runner<matmul>::for_each_tile(pipeline, true, epilogue, functors...);
+  }
+  template <class Pipeline, class... Where>
+  static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, Where... where) {
+    return pipeline_runner<matmul>::get_tile(pipeline, where...);
+  }
+};
+
+// The first statement of an annotated kernel. Where the plugin finds it safe, `launch` lets a pipeline's blocks start
+// while the kernel before it in the stream is still ending; this waits until that one's writes are visible.
+template <class MM>
+MATHDX_DEVICE void enter(MM /*mm*/) {
+  if constexpr (requires { MM::planned.detail.tma; } && device_pass) {
+    if constexpr (MM::planned.detail.tma) {
+      ptx::let_later_grids_start();
+      ptx::wait_for_earlier_grids();
+    }
+  }
+}
+
+template <class MM, class Pipeline, class Alpha, class Beta>
+MATHDX_DEVICE void blend_each_tile(const Pipeline& pipeline, const Alpha& alpha, const Beta& beta) {
+  const auto blend = [&](auto& acc, auto tile) MATHDX_LAMBDA { acc.axpby(alpha, beta, tile.c()); };
+  pipeline_runner<MM>::for_each_tile(pipeline, !is_zero(alpha), blend);
+}
+
+// The body of a bodyless __device__ function, or of a bodyless kernel.
+template <class MM, class First, class... Rest>
+MATHDX_DEVICE void generated_body(MM mm, const First& first, const Rest&... rest) {
+  if constexpr (MM::with_pipeline) {
+    if constexpr (check_factors<Rest...>()) blend_each_tile<MM>(first, rest...);
+  } else {
+    mm.execute(first, rest...);
+  }
+}
+
+}  // namespace detail
+
+template <auto MM>
+using a_value_t = typename decltype(MM)::a_value_type;
+template <auto MM>
+using b_value_t = typename decltype(MM)::b_value_type;
+template <auto MM>
+using c_value_t = typename decltype(MM)::c_value_type;
+
+// The shared memory in which the warps of a product join their parts of reduce_rows or reduce_cols.
+template <auto MM>
+using reduction_buffer =
+    detail::share_buffer<typename decltype(MM)::accumulator_type::value_type, typename decltype(MM)::c_registers>;
+
+}  // namespace mathdx

@@ -1,0 +1,60 @@
+// sums += A B, by the fastest instruction that can read the operands.
+#pragma once
+
+#include <mathdx/matmul/fma/multiply.hpp>
+#include <mathdx/matmul/mma/multiply.hpp>
+#include <mathdx/matmul/wgmma/multiply.hpp>
+
+namespace mathdx::detail {
+
+// ptxas 13.0 takes the registers of an A that a loop does not change for other values inside that loop. A mask that
+// it cannot see through makes each product's A a new value.
+template <class A>
+MATHDX_DEVICE A freshly_copied(A a) {
+  if constexpr (A::in_registers) {
+    const unsigned all_ones = opaque_ones();
+    MATHDX_UNROLL
+    for (auto& block : a.words) {
+      MATHDX_UNROLL
+      for (int i = 0; i < 4 * A::steps; ++i) {
+        block[i / 4][i % 4] &= all_ones;
+        ptx::pin(block[i / 4][i % 4]);
+      }
+    }
+  }
+  return a;
+}
+
+// With `Async` a WGMMA may still be running on return.
+template <math_plan Math, bool Async, class Sum, class Layout, class A, class B>
+MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b, bool adds = true) {
+  using threads = typename Layout::threads;
+  threads::require_threads();
+  // wait<Later> counts groups of WGMMA. A product that adds none to the count finishes the earlier ones instead.
+  if constexpr (Async && target == sm_90a) {
+    if (!uses_wgmma<Math, A, B> || !Layout::is_thread_active()) ptx::wgmma_wait<0>();
+  }
+  if (!Layout::is_thread_active()) return;
+  const unsigned thread = threads::rank();
+  if constexpr (Math.mma == no_instruction) {
+    multiply_fma<Math>(sums.values, a, b, thread);
+  } else if constexpr (!uses_wgmma<Math, A, B>) {
+    multiply_mma<Math>(sums.values, a, b, thread);
+  } else {
+    constexpr bool has_rest = wgmma_k_end<Math> < Math.size.k;
+    const unsigned warpgroup = from_first_lane(thread / warpgroup_threads) * warpgroup_threads;
+    if constexpr (has_rest) multiply_mma<Math, wgmma_k_end<Math>>(sums.values, a, b, thread);
+    publish_shared_writes();
+    if constexpr (Math.promote) {
+      multiply_promoted<Math>(sums.values, a, b, warpgroup);
+    } else {
+      start_wgmma<Math>(sums.values, freshly_copied(a), b, warpgroup, adds || has_rest);
+      if constexpr (!Async) {
+        ptx::wgmma_wait<0>();
+        renew_sums(sums.values);
+      }
+    }
+  }
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,100 @@
+// Fills in the defaults that are the same on every architecture.
+#pragma once
+
+#include <mathdx/layout/tiling.hpp>
+#include <mathdx/matmul/operands.hpp>
+
+namespace mathdx::detail {
+
+// Registers that a thread needs beside its sums. ptxas starts those of WGMMA at the 24th, and keeps the last two.
+inline constexpr int working_registers = 26;
+
+// fp8 tensor cores keep fewer bits than f32, so short sums are added up by ordinary instructions.
+constexpr bool promotes_sums(const descriptor& d) {
+  return is_fp8(d.precision.a) && is_fp8(d.precision.b) && !d.fast_accumulation.value;
+}
+
+// A pipeline may multiply one A by two B, each into an accumulator of its own.
+constexpr int b_operands_of(const descriptor& d) { return d.b_operands.value == 2 ? 2 : 1; }
+
+constexpr number tile_registers(const descriptor& d) {
+  return static_cast<number>(stage_of(d).m) * stage_of(d).n * b_operands_of(d) * sum_format(d).bytes() / 4;
+}
+
+// Zero if WGMMA cannot compute the tile.
+constexpr int suggested_warpgroups(const descriptor& d) {
+  if (wgmma_row(d) == no_instruction) return 0;
+  const auto can_use = [&](int warpgroups) {
+    return wgmma_grid(instructions[wgmma_row(d)], stage_of(d).m, suggested_swizzle(d, operand::b), warpgroups,
+                      d.whole_rows)
+               .m != 0;
+  };
+  const number per_thread = tile_registers(d) / warpgroup_threads;
+  if (d.schedule.value == ping_pong && per_thread <= 192 && can_use(1)) return 1;
+  // A second warpgroup keeps the tensor cores busy while the first one waits.
+  if (stage_of(d).m % 128 == 0 && per_thread <= 256 && can_use(2)) return 2;
+  for (int warpgroups = 1; warpgroups <= 3; ++warpgroups) {
+    if (per_thread <= 128 * warpgroups - (warpgroups == 3 ? 32 : 0) && can_use(warpgroups)) return warpgroups;
+  }
+  return can_use(2) ? 2 : 0;
+}
+
+constexpr int suggested_block_size(const descriptor& d) {
+  if (d.execution.value != per_block) return warpgroup_threads;
+  if (const int warpgroups = suggested_warpgroups(d)) return warpgroups * warpgroup_threads;
+  // Enough threads to copy the operands quickly, but not so many that each loads more than it multiplies.
+  const number registers = tile_registers(d);
+  if (d.whole_rows.value && has_tensor_cores(d)) return warp_threads * clamped(ceil_div(stage_of(d).m, 16), 1, 8);
+  int threads = warp_threads;
+  while (threads < warpgroup_threads && registers > 8LL * threads) threads *= 2;
+  return registers > 32LL * threads ? 2 * threads : threads;
+}
+
+constexpr xyz<number> block_dim_of(const descriptor& d) {
+  if (d.block_dim.given()) return d.block_dim;
+  return {d.block_size.given() ? d.block_size.value : suggested_block_size(d), 1, 1};
+}
+
+// Only values change. Keys stay absent or suggested, so that the result still merges as the user wrote it.
+constexpr descriptor resolve(descriptor d) {
+  const auto fill = []<class Key, class F>(Key& key, F of) {
+    if (!key.given()) static_cast<abc<typename Key::element_type>&>(key) = for_operands(of);
+  };
+  const auto value_bytes = [&](operand which) -> number { return format_of(d, which).bytes(); };
+  d.data_type.value = is_complex(d) ? data_type::complex : data_type::real;
+  if (d.transpose_mode.given() && is_complex(d)) {
+    d.conjugate.a = d.transpose_mode.a == conj_transposed || (d.conjugate.given() && d.conjugate.a);
+    d.conjugate.b = d.transpose_mode.b == conj_transposed || (d.conjugate.given() && d.conjugate.b);
+  }
+  fill(d.arrangement, [&](operand which) { return arrangement_of(d, which); });
+  if (!d.transpose_mode.given()) {
+    const auto mode = [](arrangement order, bool conjugated) {
+      if (order == col_major) return non_transposed;
+      return conjugated ? conj_transposed : transposed;
+    };
+    d.transpose_mode.a = mode(d.arrangement.a, d.conjugate.a);
+    d.transpose_mode.b = mode(d.arrangement.b, d.conjugate.b);
+  }
+  fill(d.leading_dimension, [&](operand which) -> number {
+    if (d.leading_dimension.state == presence::suggested) return suggested_leading_dimension(d, which);
+    return extents_of(tile_of(d), which).along(d.arrangement[which]);
+  });
+  fill(d.alignment, value_bytes);
+  fill(d.global_memory_alignment, value_bytes);
+  static_cast<xyz<number>&>(d.block_dim) = block_dim_of(d);
+  d.block_size.value = d.block_dim.x * d.block_dim.y * d.block_dim.z;
+  if (!d.enable_input_streaming.given()) d.enable_input_streaming.value = d.with_pipeline.value;
+  if (!d.cluster.given()) static_cast<mn<number>&>(d.cluster) = {0, 0};
+  if (!d.split_k.given()) d.split_k.value = 0;
+  if (!d.b_operands.given()) d.b_operands.value = 1;
+  return d;
+}
+
+// The same product in a block whose size another attribute of the kernel has set.
+constexpr descriptor with_block_dim(descriptor d, xyz<number> block_dim) {
+  d.block_size = {};
+  d.block_dim = block_dim;
+  return d;
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,89 @@
+// Whether a descriptor is valid. The plugin's diagnostics and `is_valid` are both answered here.
+#pragma once
+
+#include <mathdx/matmul/rules_fit.hpp>
+#include <mathdx/matmul/rules_keys.hpp>
+#include <mathdx/matmul/rules_pipeline.hpp>
+
+namespace mathdx {
+namespace detail {
+
+// A rule runs only once the keys that it reads have passed, so one mistake gives one fault.
+constexpr fault_list find_key_faults(const descriptor& d) {
+  fault_list faults;
+  check_required_keys(d, faults);
+  check_enumerators(d, faults);
+  if (!faults.empty()) return faults;
+
+  check_size(d, faults);
+  if (faults.empty() && d.with_pipeline.value) check_pipeline_tile(d, faults);
+  const bool has_tile = faults.empty();
+  const int before_conflicts = faults.size();
+  check_conflicts(d, faults);
+  if (has_tile && faults.size() == before_conflicts && !d.with_pipeline.value) check_leading_dimension(d, faults);
+  check_precision(d, faults);
+  check_alignment(d, d.alignment, faults);
+  check_alignment(d, d.global_memory_alignment, faults);
+  check_block(d, faults);
+  if (d.with_pipeline.value) {
+    check_pipeline(d, faults);
+  } else {
+    check_without_pipeline(d, faults);
+  }
+  return faults;
+}
+
+// `sm` in the descriptor is the oldest architecture that the product is meant for. Newer ones get their own plans.
+constexpr fault_list find_faults(const descriptor& d, architecture target) {
+  fault_list faults = find_key_faults(d);
+  if (faults.empty() && d.sm.given()) {
+    if (target < d.sm.value) {
+      faults.add({"architecture",
+                  {d.sm},
+                  "the product is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
+                  {name_of(d.sm.value), name_of(target)}});
+    } else if (target != d.sm.value) {
+      check_fit(d, d.sm.value, faults);
+    }
+  }
+  if (faults.empty()) check_fit(d, target, faults);
+  return faults;
+}
+
+class block_dim_list {
+ public:
+  constexpr void add(int threads) { dims_[count_++] = {threads, 1, 1}; }
+  constexpr bool empty() const { return count_ == 0; }
+  constexpr int size() const { return count_; }
+  constexpr const xyz<int>& operator[](int index) const { return dims_[index]; }
+  constexpr const xyz<int>* begin() const { return dims_; }
+  constexpr const xyz<int>* end() const { return dims_ + count_; }
+
+ private:
+  xyz<int> dims_[max_block_threads / warp_threads]{};
+  int count_ = 0;
+};
+
+}  // namespace detail
+
+// Whether the descriptor would compile for this architecture.
+constexpr bool is_valid(const descriptor& described, architecture sm) {
+  return detail::find_faults(described, sm).empty();
+}
+
+// The one-dimensional blocks, smallest first, that are valid and in which every warp has work. Only powers of two
+// and whole warpgroups are tried. The descriptor's own block_dim or block_size is ignored.
+constexpr detail::block_dim_list valid_block_dims(const descriptor& described, architecture sm) {
+  detail::block_dim_list dims;
+  for (int threads = detail::warp_threads; threads <= detail::max_block_threads;
+       threads += detail::lesser(threads, detail::warpgroup_threads)) {
+    const descriptor candidate = detail::with_block_dim(described, {threads, 1, 1});
+    if (!is_valid(candidate, sm)) continue;
+    const plan p = detail::make_plan(candidate, sm);
+    const bool has_idle_warp = p.detail.math.tiles.threads() + detail::warp_threads <= p.threads;
+    if (dims.empty() || !has_idle_warp) dims.add(threads);
+  }
+  return dims;
+}
+
+}  // namespace mathdx

@@ -1,0 +1,120 @@
+// mm.for_each_tile and mm.get_tile: checks their arguments, and starts the pipeline.
+#pragma once
+
+#include <mathdx/matmul/matmul.hpp>
+#include <mathdx/stream/chosen_tile.hpp>
+#include <mathdx/stream/for_each_tile.hpp>
+#include <mathdx/stream/pipeline.hpp>
+
+namespace mathdx::detail {
+
+template <class Epilogue, class... Args>
+concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
+
+template <class MM>
+struct pipeline_runner {
+  template <class Pipeline, class Epilogue, class... Functors>
+  static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, bool multiplies, Epilogue& epilogue,
+                                          const Functors&... functors) {
+    if constexpr (!check_pipeline<Pipeline>()) {
+    } else if constexpr (!check_functors<Functors...>()) {
+    } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
+      using inputs = pipeline_inputs<Pipeline, Functors...>;
+      stages<MM>::require_prepared(pipeline.state);
+      tile_loop<MM, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies).run(epilogue);
+    }
+  }
+
+  // `where` is ([shared memory,] i, j[, batch]).
+  template <class Pipeline, class First, class... Rest>
+  static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, First first, Rest... rest) {
+    constexpr bool has_memory = std::is_pointer_v<First>;
+    constexpr int indices = sizeof...(Rest) + (has_memory ? 0 : 1);
+    if constexpr (!check_pipeline<Pipeline>()) {
+      return answer<silent_members>{};
+    } else if constexpr (indices < 2 || indices > 3 || !(has_memory || whole_number<First>) ||
+                         !(whole_number<Rest> && ...)) {
+      misuse<"pipeline", "get_tile takes (pipeline, i, j), with a shared pointer before i or a batch after j", First>{};
+      return answer<silent_members>{};
+    } else {
+      check_own_order<First>();
+      stages<MM>::require_prepared(pipeline.state);
+      if constexpr (has_memory) {
+        if (!__isShared(first) || shared_address(first) % max_vector_bytes != 0) ptx::trap_operand_misplaced();
+        return chosen_tile<MM, Pipeline>(pipeline.state, first, rest...);
+      } else {
+        return chosen_tile<MM, Pipeline>(pipeline.state, MM::own_shared_memory(), first, rest...);
+      }
+    }
+  }
+
+ private:
+  template <class Pipeline>
+  static constexpr bool check_pipeline() {
+    if constexpr (!MM::with_pipeline) {
+      misuse<"pipeline", "the product has no pipeline; add '.with_pipeline = true' to its descriptor", Pipeline>{};
+      return false;
+    } else if constexpr (!any_pipeline<Pipeline>) {
+      misuse<"pipeline", "the first argument must be the kernel's device_pipeline, not %0", Pipeline>{};
+      return false;
+    } else {
+      return check_stored<"A", typename Pipeline::a_type, typename Pipeline::b_type>();
+    }
+  }
+
+  template <text Role, class Stored, class... Next>
+  static constexpr bool check_stored() {
+    constexpr bool complex = is_complex(MM::description);
+    if constexpr (!check_storable<Stored>()) {
+      return false;
+    } else if constexpr (format_in<Stored>.complex != complex) {
+      misuse<"value-type", "the pipeline's %0 holds %1, but must hold %2 values", words<Role>, Stored,
+             std::conditional_t<complex, words<"complex">, words<"real">>>{};
+      return false;
+    } else {
+      return (check_stored<"B", Next>() && ...);
+    }
+  }
+
+  template <class... Functors>
+  static constexpr bool check_functors() {
+    constexpr bool must_stream = MM::description.enable_input_streaming.given() && MM::enable_input_streaming;
+    if constexpr (sizeof...(Functors) > 2) {
+      misuse<"functor", "for_each_tile takes two functors at most, for loading A and B", Functors...>{};
+      return false;
+    } else if constexpr (must_stream && !(std::is_same_v<Functors, unchanged_t> && ...)) {
+      misuse<"streaming",
+             "a load functor sends the inputs through registers, which '.enable_input_streaming = true' forbids",
+             Functors...>{};
+      return false;
+    } else {
+      return true;
+    }
+  }
+
+  template <class Epilogue, class C>
+  static constexpr bool check_epilogue() {
+    using acc = typename MM::accumulator_type&;
+    using tile = pipeline_tile<MM, C>&;
+    if constexpr (stages<MM>::b_count == 2) {
+      constexpr bool fits = epilogue_of<Epilogue, acc, acc, tile>;
+      if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc0, auto& acc1, auto tile)", Epilogue>{};
+      return fits;
+    } else {
+      constexpr bool fits = epilogue_of<Epilogue, acc, tile>;
+      if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc, auto tile)", Epilogue>{};
+      return fits;
+    }
+  }
+
+  template <class Use>
+  static constexpr void check_own_order() {
+    if constexpr (MM::schedule == ping_pong) {
+      misuse<"pipeline", "get_tile has one tile for the whole block, so it takes no '.schedule = ping_pong'", Use>{};
+    } else if constexpr (MM::cluster.m * MM::cluster.n > 1 || MM::split_k > 1) {
+      misuse<"pipeline", "with get_tile each block works alone, so it takes no 'cluster' or 'split_k'", Use>{};
+    }
+  }
+};
+
+}  // namespace mathdx::detail

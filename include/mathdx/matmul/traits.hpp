@@ -1,0 +1,162 @@
+// Everything about a product that is known at compile time.
+#pragma once
+
+#include <mathdx/layout/storage_calc.hpp>
+#include <mathdx/layout/swizzled.hpp>
+#include <mathdx/layout/window.hpp>
+#include <mathdx/matmul/plan.hpp>
+#include <mathdx/tile/fragment.hpp>
+
+namespace mathdx::detail {
+
+struct block_extents : xyz<unsigned> {
+  constexpr operator dim3() const { return {x, y, z}; }
+};
+
+constexpr block_extents to_block_extents(xyz<number> dim) {
+  return {{static_cast<unsigned>(dim.x), static_cast<unsigned>(dim.y), static_cast<unsigned>(dim.z)}};
+}
+
+constexpr abc<int> to_ints(abc<number> values) {
+  return {static_cast<int>(values.a), static_cast<int>(values.b), static_cast<int>(values.c)};
+}
+
+// `d` is resolved.
+constexpr plain_shape shared_shape(const descriptor& d, operand which) {
+  const extents shape = extents_of(tile_of(d), which);
+  return {shape.rows,
+          shape.cols,
+          d.arrangement[which],
+          static_cast<int>(d.leading_dimension[which]),
+          static_cast<int>(d.alignment[which]),
+          format_of(d, which).bytes()};
+}
+
+constexpr plain_shape global_shape(const descriptor& d, operand which) {
+  plain_shape shape = shared_shape(d, which);
+  if (!d.leading_dimension.given()) shape.ld = extents{shape.rows, shape.cols}.along(shape.order);
+  shape.alignment = static_cast<int>(d.global_memory_alignment[which]);
+  shape.global = true;
+  return shape;
+}
+
+template <descriptor D>
+struct traits {
+  static constexpr descriptor description = resolve(D);
+  static constexpr mathdx::plan planned = make_plan(D, target);
+  static constexpr mathdx::plan plan(architecture sm) { return make_plan(D, sm); }
+
+  static constexpr int m = tile_of(D).m, n = tile_of(D).n, k = tile_of(D).k;
+  static constexpr mnk<int> size = tile_of(D);
+  static constexpr abc<mathdx::precision> precision = D.precision;
+  static constexpr mathdx::data_type data_type = description.data_type;
+  static constexpr abc<mathdx::arrangement> arrangement = description.arrangement;
+  static constexpr ab<bool> conjugate = description.conjugate;
+  static constexpr ab<mathdx::transpose_mode> transpose_mode = description.transpose_mode;
+  static constexpr abc<int> leading_dimension = to_ints(description.leading_dimension);
+  static constexpr abc<int> alignment = to_ints(description.alignment);
+  static constexpr abc<int> global_memory_alignment = to_ints(description.global_memory_alignment);
+  static constexpr block_extents block_dim = to_block_extents(description.block_dim);
+  static constexpr int block_size = static_cast<int>(description.block_size.value);
+  static constexpr bool static_block_dim = D.static_block_dim;
+  static constexpr execution_scope execution = D.execution;
+  static constexpr architecture sm = D.sm.given() ? D.sm.value : target;
+  static constexpr bool fast_accumulation = D.fast_accumulation;
+  static constexpr bool with_pipeline = D.with_pipeline;
+  static constexpr int pipeline_depth = planned.stages;
+  static constexpr bool enable_input_streaming = description.enable_input_streaming;
+  // Zero where each launch chooses.
+  static constexpr mn<int> cluster{static_cast<int>(description.cluster.m), static_cast<int>(description.cluster.n)};
+  static constexpr int split_k = static_cast<int>(description.split_k.value);
+  static constexpr tile_schedule schedule = D.schedule;
+  static constexpr bool whole_rows = D.whole_rows;
+
+  static constexpr int products_per_block = detail::products_per_block(description);
+  static constexpr int max_threads_per_block = with_pipeline ? plan(sm_90a).launch_threads : block_size;
+  static constexpr block_extents suggested_block_dim = to_block_extents({suggested_block_size(D)});
+  static constexpr abc<int> suggested_leading_dimension =
+      for_operands([](operand which) { return detail::suggested_leading_dimension(D, which); });
+  static constexpr std::size_t shared_bytes =
+      with_pipeline ? greater(plan(sm_90a).shared_bytes, plan(sm_90).shared_bytes) : planned.shared_bytes;
+
+  using a_value_type = value_type<format_of(D, operand::a)>;
+  using b_value_type = value_type<format_of(D, operand::b)>;
+  using c_value_type = value_type<format_of(D, operand::c)>;
+
+  template <operand Which>
+  static constexpr auto dim() {
+    constexpr plain_shape shape = shared_shape(description, Which);
+    if constexpr (D.transpose_mode.given() && shape.order == row_major) {
+      return tile_dim<shape.cols, shape.rows, col_major>{};
+    } else {
+      return tile_dim<shape.rows, shape.cols, shape.order>{};
+    }
+  }
+  static constexpr auto a_dim = dim<operand::a>();
+  static constexpr auto b_dim = dim<operand::b>();
+  static constexpr auto c_dim = dim<operand::c>();
+  static constexpr int a_size = static_cast<int>(plain_size(description, operand::a));
+  static constexpr int b_size = static_cast<int>(plain_size(description, operand::b));
+  static constexpr int c_size = static_cast<int>(plain_size(description, operand::c));
+
+  template <operand Which>
+  static constexpr auto global_layout(auto... ld) {
+    return make_plain_layout<global_shape(description, Which)>(ld...);
+  }
+  template <operand Which>
+  static constexpr auto shared_layout(auto... ld) {
+    return make_plain_layout<shared_shape(description, Which)>(ld...);
+  }
+  template <operand Which>
+  static constexpr auto suggested_layout() {
+    return swizzled_layout<suggested_swizzle(D, Which)>{};
+  }
+  // Of the tensors that mm.shared() returns.
+  template <operand Which>
+  static constexpr auto reserved_layout() {
+    if constexpr (shares_plain_layouts(D)) {
+      constexpr plain_shape shape = shared_shape(description, Which);
+      return plain_layout<plain_shape{shape.rows, shape.cols, shape.order, shape.ld, max_vector_bytes,
+                                      shape.value_bytes}>{};
+    } else {
+      return suggested_layout<Which>();
+    }
+  }
+
+  static constexpr auto get_layout_gmem_a(auto... ld) { return global_layout<operand::a>(ld...); }
+  static constexpr auto get_layout_gmem_b(auto... ld) { return global_layout<operand::b>(ld...); }
+  static constexpr auto get_layout_gmem_c(auto... ld) { return global_layout<operand::c>(ld...); }
+  static constexpr auto get_layout_smem_a(auto... ld) { return shared_layout<operand::a>(ld...); }
+  static constexpr auto get_layout_smem_b(auto... ld) { return shared_layout<operand::b>(ld...); }
+  static constexpr auto get_layout_smem_c(auto... ld) { return shared_layout<operand::c>(ld...); }
+  static constexpr auto suggest_layout_smem_a() { return suggested_layout<operand::a>(); }
+  static constexpr auto suggest_layout_smem_b() { return suggested_layout<operand::b>(); }
+  static constexpr auto suggest_layout_smem_c() { return suggested_layout<operand::c>(); }
+  static constexpr auto get_layout_rmem_c() {
+    return register_layout<planned.detail.math.tiles, planned.detail.group>{};
+  }
+  static constexpr auto suggest_layout_rmem_c() { return get_layout_rmem_c(); }
+
+  // Each argument is a leading dimension or a layout.
+  template <class A = int, class B = int>
+  static constexpr std::size_t get_shared_storage_size_ab(A a = leading_dimension.a, B b = leading_dimension.b) {
+    return with_storage<operand::b>(with_storage<operand::a>({}, a), b).get();
+  }
+  template <class A = int, class B = int, class C = int>
+  static constexpr std::size_t get_shared_storage_size(A a = leading_dimension.a, B b = leading_dimension.b,
+                                                       C c = leading_dimension.c) {
+    return with_storage<operand::c>(with_storage<operand::b>(with_storage<operand::a>({}, a), b), c).get();
+  }
+
+ private:
+  template <operand Which, class Given>
+  static constexpr shared_storage_calc with_storage(shared_storage_calc before, Given given) {
+    if constexpr (tile_layout<Given>) {
+      return before.add(Given::alignment, format_of(D, Which).bytes(), given);
+    } else {
+      return with_storage<Which>(before, shared_layout<Which>(given));
+    }
+  }
+};
+
+}  // namespace mathdx::detail

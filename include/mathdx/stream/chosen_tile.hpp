@@ -1,0 +1,159 @@
+// A tile that the user chose. Every thread of the block calls its functions, whatever its role.
+#pragma once
+
+#include <mathdx/stream/consumer.hpp>
+#include <mathdx/stream/multistage.hpp>
+#include <mathdx/stream/producer.hpp>
+#include <mathdx/stream/tile.hpp>
+
+namespace mathdx::detail {
+
+// The roles of sm_90a behind the interface of a multistage_loop. The producer runs ahead through the user's code.
+template <class MM, class Inputs>
+class specialised_loop {
+  using memory_type = stages<MM>;
+
+ public:
+  MATHDX_DEVICE specialised_loop(const Inputs& inputs, const memory_type& memory)
+      : direct_(inputs.direct()),
+        warp_(from_first_lane(threadIdx.x / warp_threads)),
+        memory_(memory),
+        producer_(inputs, memory, {}),
+        consumer_(memory, warp_, 1) {
+    memory.barriers().open(threadIdx.x, producer<MM, Inputs>::arrivals(inputs), memory_type::team_warps, 1);
+    publish_shared_writes();
+    __syncthreads();
+  }
+
+  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int /*steps*/) {
+    at_ = at;
+    step_ = first_step;
+  }
+
+  template <class... Sums>
+  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
+    if (warp_ < memory_type::computing_warps) {
+      consumer_.multiply(steps, [] {}, sums...);
+    } else if (!direct_) {
+      producer_.gather(at_, step_, steps);
+    } else if (warp_ == memory_type::computing_warps) {
+      producer_.template stream<true>(at_, step_, steps);
+      __syncwarp();
+    }
+    step_ += steps;
+  }
+
+  MATHDX_DEVICE void drain() const {
+    MM::threads::finish_stores();
+    __syncthreads();
+    memory_.barriers().close(threadIdx.x);
+  }
+
+ private:
+  bool direct_;
+  unsigned warp_;
+  memory_type memory_;
+  producer<MM, Inputs> producer_;
+  consumer<MM> consumer_;
+  tile_origin at_;
+  int step_ = 0;
+};
+
+template <class MM, class Pipeline>
+class chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
+  using inputs = pipeline_inputs<Pipeline>;
+  using memory_type = stages<MM>;
+
+ public:
+  MATHDX_DEVICE chosen_tile(const pipeline_state& state, void* memory, long long i, long long j, long long batch = 0)
+      : chosen_tile::pipeline_tile(state, memory_type(memory), {}), loop_(inputs{state}, this->memory()) {
+    reset_tile(i, j, batch);
+  }
+  chosen_tile(const chosen_tile&) = delete;
+  chosen_tile& operator=(const chosen_tile&) = delete;
+  MATHDX_DEVICE ~chosen_tile() {
+    if constexpr (device_pass) {
+      loop_.drain();
+      __syncthreads();
+    }
+  }
+
+  // A tile outside the product adds nothing and stores nothing. With groups, `i` counts from the group's first row.
+  MATHDX_DEVICE void reset_tile(long long i, long long j, long long batch = 0) {
+    const work_order& work = this->state().work;
+    tile_origin at;
+    if (batch >= 0 && batch < work.batches) {
+      const row_range rows = work.row_offsets == nullptr ? row_range{0, work.size.m} : rows_of_group(work, batch);
+      if (!is_within(work, rows)) ptx::trap_group_offsets();
+      if (i >= 0 && i < ceil_div(rows.end - rows.begin, MM::m) && j >= 0 && j < ceil_div(work.size.n, MM::n)) {
+        at =
+            origin_of_tile<MM::m, MM::n>(work, rows, static_cast<int>(i), static_cast<int>(j), static_cast<int>(batch));
+      }
+    }
+    this->move_to(at);
+    rewind();
+  }
+
+  // The steps of the tile's k that are left.
+  MATHDX_DEVICE int k_steps() const { return steps_left_; }
+
+  // acc += A B over what is left of k, or over its next `steps` steps. Two B operands take two accumulators.
+  template <class... Args>
+  MATHDX_DEVICE void execute(Args&&... args) {
+    run(args...);
+  }
+
+ private:
+  MATHDX_DEVICE void rewind() {
+    steps_left_ = this->origin().is_empty() ? 0 : this->state().work.steps;
+    if constexpr (device_pass) loop_.begin(this->origin(), 0, steps_left_);
+  }
+
+  template <class Acc>
+  static constexpr bool is_sums =
+      std::is_same_v<Acc, typename MM::accumulator_type> ||
+      std::is_same_v<Acc, fragment<typename MM::accumulator_type::value_type, typename MM::c_registers>>;
+
+  template <class... Acc>
+  MATHDX_DEVICE void add(long long steps, Acc&... acc) {
+    if constexpr (sizeof...(Acc) != memory_type::b_count || !(is_sums<Acc> && ...)) {
+      misuse<"execute",
+             "a tile's execute takes %0 of this product's accumulators, not const, and then may take a number of steps",
+             value<memory_type::b_count>>{};
+    } else if constexpr (device_pass) {
+      const auto count = static_cast<int>(clamped<long long>(steps, 0, steps_left_));
+      (place_at(acc, this->origin()), ...);
+      loop_.multiply(count, fragment_of(acc)...);
+      steps_left_ -= count;
+    }
+  }
+
+  template <class... Acc>
+  MATHDX_DEVICE void run(Acc&... acc) {
+    add(steps_left_, acc...);
+    rewind();
+  }
+  template <class Acc, whole_number Steps>
+  MATHDX_DEVICE void run(Acc& acc, Steps& steps) {
+    run_steps(steps, acc);
+  }
+  template <class Acc, class Second, whole_number Steps>
+  MATHDX_DEVICE void run(Acc& acc, Second& second, Steps& steps) {
+    run_steps(steps, acc, second);
+  }
+
+  template <class... Acc>
+  MATHDX_DEVICE void run_steps(long long steps, Acc&... acc) {
+    if constexpr (memory_type::step_k != MM::k) {
+      misuse<"execute", "counting steps needs a tile whose k is whole instructions: %0, not %1",
+             value<memory_type::step_k>, value<MM::k>>{};
+    } else {
+      add(steps, acc...);
+    }
+  }
+
+  std::conditional_t<memory_type::by_tma, specialised_loop<MM, inputs>, multistage_loop<MM, inputs>> loop_;
+  int steps_left_ = 0;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,80 @@
+// The K loop without TMA: every thread copies a share of a later stage, then multiplies the oldest.
+#pragma once
+
+#include <mathdx/matmul/multiply_stage.hpp>
+#include <mathdx/stream/load.hpp>
+#include <mathdx/stream/work.hpp>
+
+namespace mathdx::detail {
+
+template <class MM, class Inputs>
+class multistage_loop {
+  using memory_type = stages<MM>;
+  static constexpr int depth = memory_type::depth;
+
+ public:
+  MATHDX_DEVICE multistage_loop(const Inputs& inputs, const memory_type& memory) : inputs_(inputs), memory_(memory) {}
+
+  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int steps) {
+    drain();
+    at_ = at;
+    requested_ = multiplied_ = first_step;
+    end_ = first_step + steps;
+    filling_ = reading_ = {};
+  }
+
+  // The next `steps` steps. Loads run ahead of them, as far as the end of the range.
+  template <class... Sums>
+  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
+    const int last = multiplied_ + steps;
+#pragma nounroll
+    while (multiplied_ < last) {
+      const bool primed = requested_ - multiplied_ == depth - 1;
+      if constexpr (target >= sm_80) {
+        if (primed) ptx::cp_async_wait<depth - 2>();
+      }
+      // The oldest stage has landed for everyone, and the one before it has been read by everyone.
+      MM::sync();
+      request();
+      if constexpr (depth == 1) MM::sync();
+      if (primed) {
+        multiply_stage(memory_, reading_.stage, 0, sums...);
+        reading_.advance();
+        ++multiplied_;
+      }
+    }
+  }
+
+  static MATHDX_DEVICE void drain() {
+    if constexpr (target >= sm_80) ptx::cp_async_wait_all();
+  }
+
+ private:
+  // Past the end the groups are empty, which keeps their count the same.
+  MATHDX_DEVICE void request() {
+    constexpr int threads = memory_type::launch_threads;
+    if (requested_ < end_) {
+      for_each_input<memory_type::b_count>(
+          {at_.row, at_.col}, requested_ * memory_type::step_k, [&](auto input, position first) MATHDX_LAMBDA {
+            constexpr int nth = decltype(input)::value;
+            const auto to = memory_.template input<nth>(filling_.stage);
+            if (inputs_.direct()) {
+              load_by_vectors(inputs_.state.inputs[nth], to, first, at_.batch, copiers<threads>{threadIdx.x});
+            } else {
+              inputs_.template gather<nth>(to, first, at_.batch, copiers<0>{threadIdx.x, threads});
+            }
+          });
+    }
+    if constexpr (target >= sm_80) ptx::cp_async_commit();
+    filling_.advance();
+    ++requested_;
+  }
+
+  Inputs inputs_;
+  memory_type memory_;
+  tile_origin at_;
+  int requested_ = 0, multiplied_ = 0, end_ = 0;
+  ring_cursor<depth> filling_, reading_;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,103 @@
+// The warpgroup that fills a pipeline's stages on sm_90a.
+#pragma once
+
+#include <mathdx/stream/load.hpp>
+#include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/work.hpp>
+
+namespace mathdx::detail {
+
+template <class MM, class Inputs>
+class producer {
+  using memory_type = stages<MM>;
+
+ public:
+  // The arrivals that fill a stage: one thread's for TMA, or else each gathering thread's.
+  static MATHDX_DEVICE int arrivals(const Inputs& inputs) { return inputs.direct() ? 1 : warpgroup_threads; }
+
+  MATHDX_DEVICE producer(const Inputs& inputs, const memory_type& memory, const cluster_place& cluster)
+      : inputs_(inputs), memory_(memory), cluster_(cluster) {}
+
+  // By one warp. If blocks work `Alone` in a cluster, each loads every part of a stage itself.
+  template <bool Alone>
+  MATHDX_DEVICE void stream(const tile_origin& at, int first_step, int steps) {
+    const auto barriers = memory_.barriers();
+    const tma_source sources[] = {source<0, Alone>(at.batch), source<1, Alone>(at.batch),
+                                  source<memory_type::b_count, Alone>(at.batch)};
+    const int end = (first_step + steps) * memory_type::step_k;
+#pragma nounroll
+    for (int k = first_step * memory_type::step_k; k < end; k += memory_type::step_k, cursor_.advance()) {
+      barriers.wait_until_empty(cursor_);
+      if (!ptx::elect_one()) continue;
+      const unsigned full = barriers.full(cursor_.stage);
+      ptx::mbarrier_arrive_expecting(full, memory_type::loaded_bytes);
+      for_each_input<memory_type::b_count>({at.row, at.col}, k, [&](auto input, position first) MATHDX_LAMBDA {
+        constexpr int nth = decltype(input)::value;
+        const auto to = memory_.template input<nth>(cursor_.stage);
+        constexpr int lines = decltype(to)::layout_type::shape.lines();
+        const int share = inputs_.state.readings[nth].share_lines;
+        tma_source from = sources[nth];
+#pragma nounroll
+        do {
+          load_by_tma(from, to, first, full);
+          from.first_line += share;
+        } while (Alone && share != 0 && from.first_line < lines);
+      });
+    }
+  }
+
+  // By the whole warpgroup.
+  MATHDX_DEVICE void gather(const tile_origin& at, int first_step, int steps) {
+    const auto barriers = memory_.barriers();
+    const copiers<0> who{threadIdx.x - memory_type::computing_warps * warp_threads, warpgroup_threads};
+    // Zero, but not to ptxas. It would work out the addresses in uniform registers, run out of them, and spill.
+    unsigned rank = who.rank;
+    ptx::pin(rank);
+    const auto zero = static_cast<int>(rank / warpgroup_threads);
+#pragma nounroll
+    for (int step = first_step; step < first_step + steps; ++step, cursor_.advance()) {
+      barriers.wait_until_empty(cursor_);
+      for_each_input<memory_type::b_count>({at.row + zero, at.col + zero}, step * memory_type::step_k + zero,
+                                           [&](auto input, position first) MATHDX_LAMBDA {
+                                             constexpr int nth = decltype(input)::value;
+                                             inputs_.template gather<nth>(memory_.template input<nth>(cursor_.stage),
+                                                                          first, at.batch + zero, who);
+                                           });
+      publish_shared_writes();
+      // One lane could arrive for its warp, but no faster, and racecheck would report the other lanes' writes.
+      ptx::mbarrier_arrive(barriers.full(cursor_.stage));
+      __syncwarp();  // without it, ptxas makes a user's own loop over k about 5% slower
+    }
+  }
+
+  // Other blocks of the cluster arrive on this one's barriers, so it must outlast their last arrivals.
+  MATHDX_DEVICE void drain() {
+#pragma nounroll
+    for (int i = 0; i < memory_type::depth; ++i, cursor_.advance()) memory_.barriers().wait_until_empty(cursor_);
+  }
+
+ private:
+  // Blocks in a row of the cluster share A, and those in a column B.
+  template <int Input, bool Alone>
+  MATHDX_DEVICE tma_source source(int batch) const {
+    using stage = decltype(memory_.template input<Input>(0));
+    constexpr int boxes = boxes_in(stage::layout_type::shape);
+    const tma_reading& reading = inputs_.state.readings[Input];
+    tma_source from = whole_source<stage>(inputs_.state.inputs[Input].map, batch & reading.batch_mask);
+    if (reading.share_lines == 0) return from;
+    from.box_lines = reading.share_lines / boxes;
+    if (Alone) return from;
+    const unsigned height = inputs_.state.work.cluster.m;
+    const unsigned first_row = height == 1 ? (1U << cluster_.size) - 1 : 0b0101;
+    from.first_line = static_cast<int>(Input == 0 ? cluster_.col : cluster_.row) * reading.share_lines;
+    from.blocks = Input == 0 ? first_row << cluster_.row : ((1U << height) - 1) << height * cluster_.col;
+    return from;
+  }
+
+  Inputs inputs_;
+  memory_type memory_;
+  cluster_place cluster_;
+  ring_cursor<memory_type::depth> cursor_;
+};
+
+}  // namespace mathdx::detail

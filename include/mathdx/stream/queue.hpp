@@ -1,0 +1,231 @@
+// The stages of one operand, for a loop of the user's own. Every thread of the product calls each function.
+#pragma once
+
+#include <mathdx/matmul/matmul.hpp>
+#include <mathdx/stream/load.hpp>
+#include <mathdx/stream/queue_source.hpp>
+#include <mathdx/stream/ring.hpp>
+
+namespace mathdx::detail {
+
+// Tiles far outside any matrix become ones just outside, whose coordinates fit an int.
+template <class Stage>
+MATHDX_DEVICE position corner_of(long long i, long long j) {
+  const auto start = [](long long index, int extent) {
+    return static_cast<int>(clamped<long long>(index, -1, INT32_MAX / extent - 1)) * extent;
+  };
+  return {start(i, Stage::rows), start(j, Stage::cols)};
+}
+
+// What every kind of queue has: the stages, and the places of the oldest and the next.
+template <class MM, operand Which>
+class queue_stages {
+ public:
+  queue_stages(const queue_stages&) = delete;
+  queue_stages& operator=(const queue_stages&) = delete;
+
+  // Tiles pushed and not yet popped.
+  MATHDX_DEVICE int size() const { return size_; }
+
+ protected:
+  static constexpr int depth = MM::planned.stages;
+  using cursor = ring_cursor<depth>;
+  using value = value_type<format_of(MM::description, Which)>;
+  using stage = tensor<value, swizzled_layout<suggested_swizzle(MM::description, Which)>>;
+
+  MATHDX_DEVICE queue_stages() : base_(aligned_up(MM::own_shared_memory(), MM::planned.detail.shared.alignment)) {
+    MM::threads::require_threads();
+  }
+  ~queue_stages() = default;
+
+  MATHDX_DEVICE stage at(cursor place) const {
+    constexpr auto offset = static_cast<unsigned>(MM::planned.detail.shared.offset[Which]);
+    constexpr auto stride = static_cast<unsigned>(MM::planned.detail.shared.slice_bytes);
+    return {reinterpret_cast<value*>(base_ + (offset + place.stage * stride)), {}};
+  }
+  MATHDX_DEVICE ring_barriers<depth> barriers() const {
+    constexpr auto offset = static_cast<unsigned>(MM::planned.detail.shared.barrier_offset);
+    return {shared_address(base_) + offset + (Which == operand::a ? 0 : queue_barrier_bytes(depth))};
+  }
+
+  MATHDX_DEVICE cursor take_next() {
+    if (size_++ == depth) ptx::trap_queue_misused();
+    const cursor taken = next_;
+    next_.advance();
+    return taken;
+  }
+  MATHDX_DEVICE cursor oldest() const {
+    if (size_ == 0) ptx::trap_queue_misused();
+    return oldest_;
+  }
+  MATHDX_DEVICE void drop_oldest() {
+    if (size_-- == 0) ptx::trap_queue_misused();
+    oldest_.advance();
+  }
+
+ private:
+  char* base_;
+  cursor oldest_, next_;
+  int size_ = 0;
+};
+
+// All threads copy, so `front` is a barrier of the product's threads.
+template <class MM, operand Which>
+class copying_queue : public queue_stages<MM, Which> {
+ public:
+  MATHDX_DEVICE copying_queue() {}  // NOLINT(modernize-use-equals-default): nvcc ignores a defaulted one's qualifiers
+  MATHDX_DEVICE ~copying_queue() { MM::copy_wait(); }
+
+  template <class Tile>
+  MATHDX_DEVICE void push(const Tile& tile) {
+    MM::copy(tile, free_stage());
+  }
+  MATHDX_DEVICE auto front() {
+    MM::copy_wait();
+    popped_since_barrier_ = 0;
+    return this->at(this->oldest());
+  }
+  MATHDX_DEVICE void pop() {
+    this->drop_oldest();
+    ++popped_since_barrier_;
+  }
+
+ protected:
+  // Other threads may still be reading a stage that was popped after the last barrier.
+  MATHDX_DEVICE auto free_stage() {
+    if (this->size() + popped_since_barrier_ >= copying_queue::depth) {
+      MM::copy_wait();
+      popped_since_barrier_ = 0;
+    }
+    return this->at(this->take_next());
+  }
+
+ private:
+  int popped_since_barrier_ = 0;
+};
+
+template <class MM, operand Which>
+class sourced_queue : public copying_queue<MM, Which> {
+ public:
+  MATHDX_DEVICE explicit sourced_queue(const source_state& source) : source_(source) {}
+
+  // Tile (i, j) of the source, which is zero beyond the matrix.
+  MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
+    using stage = typename sourced_queue::stage;
+    const matrix_view<char>& whole = source_.input.given.view;
+    const bool exists =
+        source_.skipped_batches == 0 && (whole.batch_count == 1 || (batch >= 0 && batch < whole.batch_count));
+    const auto to = this->free_stage();
+    if (!MM::threads::member()) return;
+    load_by_vectors(source_.input, to, corner_of<stage>(exists ? i : -1, j), exists ? static_cast<int>(batch) : 0,
+                    copiers<MM::threads::threads>{MM::threads::rank()});
+  }
+
+ private:
+  const source_state& source_;
+};
+
+// One warp starts TMA once every warp has popped the stage. It is the last, which is also last to take its turn.
+template <class MM, operand Which>
+class tma_queue : public queue_stages<MM, Which> {
+  using threads = typename MM::threads;
+
+ public:
+  MATHDX_DEVICE explicit tma_queue(const source_state& source)
+      : source_(source),
+        leads_(from_first_lane(threads::thread() / warp_threads) == threads::threads / warp_threads - 1) {
+    // nvcc crashes if asked about a kernel parameter's first byte.
+    const char* const inside = reinterpret_cast<const char*>(&source) + 1;
+    if (__isLocal(inside) || __isShared(inside)) ptx::trap_pipeline_copied();
+    this->barriers().open(threads::thread(), 1, threads::threads / warp_threads, 1);
+    publish_shared_writes();
+    MM::sync();
+  }
+  MATHDX_DEVICE ~tma_queue() {
+    while (this->size() > 0) pop();
+    MM::sync();
+    this->barriers().close(threads::thread());
+  }
+
+  MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
+    using stage = typename tma_queue::stage;
+    constexpr int bytes = static_cast<int>(stage::layout_type::shape.bytes());
+    const auto place = this->take_next();
+    if (!leads_) return;
+    const position first = corner_of<stage>(i, j);
+    const int z = (static_cast<int>(clamped<long long>(batch, -1, INT32_MAX)) & source_.reading.batch_mask) +
+                  source_.skipped_batches;
+    const unsigned full = this->barriers().full(place.stage);
+    this->barriers().wait_until_empty(place);
+    if (ptx::elect_one()) {
+      ptx::mbarrier_arrive_expecting(full, bytes);
+      load_by_tma(whole_source<stage>(source_.input.map, z), this->at(place), first, full);
+    }
+    __syncwarp();
+  }
+  MATHDX_DEVICE auto front() {
+    if (threads::member() && !landed_) this->barriers().wait_until_full(this->oldest());
+    landed_ = true;
+    return this->at(this->oldest());
+  }
+  MATHDX_DEVICE void pop() {
+    front();
+    // Without the fence, TMA can overtake ordinary reads that are still on their way.
+    ptx::fence_async_proxy();
+    __syncwarp();
+    const unsigned empty = this->barriers().empty(this->oldest().stage);
+    this->drop_oldest();
+    if (threads::member() && ptx::elect_one()) ptx::mbarrier_arrive(empty);
+    landed_ = false;
+  }
+
+ private:
+  const source_state& source_;
+  bool leads_;
+  bool landed_ = false;  // the oldest tile has been waited for
+};
+
+template <class MM, operand Which>
+struct queue_maker {
+  template <class... Source>
+  static MATHDX_DEVICE auto make(const Source&... source) {
+    if constexpr (!check<Source...>()) {
+      return answer<silent_members>{};
+    } else if constexpr (sizeof...(Source) == 0) {
+      return copying_queue<MM, Which>();
+    } else {
+      if ((!source.state.prepared || ...)) ptx::trap_pipeline_not_prepared();
+      constexpr bool by_tma = device_pass && target == sm_90a && MM::threads::threads % warp_threads == 0;
+      return std::conditional_t<by_tma, tma_queue<MM, Which>, sourced_queue<MM, Which>>(source.state...);
+    }
+  }
+
+ private:
+  template <class Source>
+  static constexpr bool serves() {
+    if constexpr (any_queue_source<Source>) {
+      return Source::stage == suggested_swizzle(MM::description, Which) &&
+             Source::stage_kind == format_of(MM::description, Which);
+    }
+    return false;
+  }
+
+  template <class... Source>
+  static constexpr bool check() {
+    using name = std::conditional_t<Which == operand::a, words<"a">, words<"b">>;
+    if constexpr (!has_queues(MM::description)) {
+      misuse<"queue", "queue_%0 needs a 'pipeline_depth', in a product without a pipeline", name>{};
+    } else if constexpr (!is_shared(MM::description.shared.value, Which)) {
+      misuse<"queue", "queue_%0 has no memory; give the product '.shared = shared_%0' or 'shared_ab'", name>{};
+    } else if constexpr (sizeof...(Source) > 1 || !(serves<Source>() && ...)) {
+      misuse<"queue",
+             "queue_%0 takes nothing, or a kernel parameter of type %0_source<D> with this product's descriptor",
+             name>{};
+    } else {
+      return true;
+    }
+    return false;
+  }
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,123 @@
+// Joins the parts of a tile whose k was split among blocks.
+#pragma once
+
+#include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/work.hpp>
+#include <mathdx/tile/fragment.hpp>
+
+namespace mathdx::detail {
+
+// The team that finishes last adds up the parts, in the order of k, so the result does not depend on who that is. It
+// waits only for teams that have finished too and are writing, so no order of blocks can deadlock.
+template <class MM>
+class split_tile {
+  using layout = typename MM::c_registers;
+  using sum = typename MM::accumulator_type::value_type;
+  static constexpr int vector = power_of_two_in(layout::size, max_vector_bytes / sizeof(sum));
+  static constexpr int row_bytes = layout::tiles.threads() * vector * sizeof(sum);
+  static constexpr int sums_bytes = layout::size / vector * row_bytes;
+  static constexpr std::size_t part_bytes = round_up(stages<MM>::b_count * sums_bytes, max_vector_bytes);
+  // A counter's first byte counts the parts that are finished, and its second those that are written.
+  static constexpr unsigned long long one_written = 256;
+
+ public:
+  MATHDX_DEVICE split_tile(const work_order& work, const work_item& item) : work_(work), item_(item) {}
+
+  // Before the K loop. The workspace is not cleared, which would take a launch of its own; the first part does it.
+  MATHDX_DEVICE void begin() const {
+    if (!counts()) return;
+    const unsigned long long seen = read_counter();
+    if (seen - work_.launch_tag >= launch_tag_step) atomicCAS(counter(), seen, work_.launch_tag);
+  }
+
+  // Returns true in one team, with the complete sums.
+  template <class... Sums>
+  MATHDX_DEVICE bool join(const stages<MM>& memory, Sums&... sums) const {
+    unsigned& earlier = memory.flag(MM::threads::index());
+    if (counts()) earlier = static_cast<unsigned>(atomicAdd(counter(), 1ULL) % one_written);
+    MM::sync();
+    const bool last = for_whole_warp(earlier + 1 == static_cast<unsigned>(work_.splits));
+    // The first two parts commute, so either can stay in its registers and take the others.
+    const bool keeps_own = last && item_.part < 2;
+    if (!keeps_own) save(item_.part, sums...);
+    if (last) wait_for_writers();
+    MM::sync();
+    if (!last) {
+      if (counts()) report_written();
+      return false;
+    }
+    // A graph runs again with the same tag.
+    if (counts()) *counter() = 0;
+    if (!keeps_own) (sums.clear(), ...);
+#pragma nounroll
+    for (int part = 0; part < work_.splits; ++part) {
+      if (!keeps_own || part != item_.part) add(part, sums...);
+    }
+    return true;
+  }
+
+ private:
+  // Tells ptxas that the whole warp goes one way, which matters to WGMMA.
+  static MATHDX_DEVICE bool for_whole_warp(bool condition) {
+    return stages<MM>::by_tma ? __all_sync(all_lanes, condition) != 0 : condition;
+  }
+  static MATHDX_DEVICE bool counts() { return MM::threads::member() && MM::threads::rank() == 0; }
+  MATHDX_DEVICE unsigned long long* counter() const { return work_.arrivals + item_.split_tile; }
+  MATHDX_DEVICE unsigned long long read_counter() const {
+    return *static_cast<volatile unsigned long long*>(counter());
+  }
+
+  MATHDX_DEVICE void report_written() const {
+    __threadfence();
+    atomicAdd(counter(), one_written);
+  }
+  MATHDX_DEVICE void wait_for_writers() const {
+    const unsigned long long complete = work_.launch_tag + work_.splits + (work_.splits - 1) * one_written;
+    while (!for_whole_warp(read_counter() == complete)) {
+    }
+    __threadfence();
+  }
+
+  // Calls visit(memory, values) on each vector of a thread's sums. Neighbouring threads' vectors are neighbours.
+  template <class Visit, class... Sums>
+  MATHDX_DEVICE void for_each_vector(int part, Visit visit, Sums&... sums) const {
+    if (!layout::is_thread_active()) return;
+    char* own = work_.partial_sums + (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes +
+                layout::threads::rank() * (vector * sizeof(sum));
+    const auto visit_all = [&](sum* values) MATHDX_LAMBDA {
+      MATHDX_UNROLL
+      for (int i = 0; i < layout::size / vector; ++i) visit(own + i * row_bytes, values + i * vector);
+      own += sums_bytes;
+    };
+    (visit_all(sums.values), ...);
+  }
+
+  template <class... Sums>
+  MATHDX_DEVICE void save(int part, Sums&... sums) const {
+    const auto write = [](char* to, const sum* values) MATHDX_LAMBDA {
+      store_aligned(to, narrow_run<format_in<sum>, vector>([&](int i) MATHDX_LAMBDA { return values[i]; }));
+    };
+    for_each_vector(part, write, sums...);
+  }
+
+  template <class... Sums>
+  MATHDX_DEVICE void add(int part, Sums&... sums) const {
+    const auto read = [](const char* from, sum* values) MATHDX_LAMBDA {
+      const auto stored = load_aligned<run<format_in<sum>, vector>>(from);
+      MATHDX_UNROLL
+      for (int i = 0; i < vector; ++i) {
+        if constexpr (!is_floating(format_in<sum>.part)) {
+          values[i] = multiply_add(widen(stored.values[i]), sum{1}, values[i]);
+        } else {
+          values[i] = values[i] + widen(stored.values[i]);
+        }
+      }
+    };
+    for_each_vector(part, read, sums...);
+  }
+
+  const work_order& work_;
+  const work_item& item_;
+};
+
+}  // namespace mathdx::detail

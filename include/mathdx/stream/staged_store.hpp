@@ -1,0 +1,140 @@
+// A tile of C whose stores pass through shared memory, so that TMA writes whole lines while the warp goes on.
+#pragma once
+
+#include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/work.hpp>
+#include <mathdx/tile/transfer.hpp>
+
+namespace mathdx::detail {
+
+constexpr int largest_divisor(int value, int limit) {
+  while (value % limit != 0) --limit;
+  return limit;
+}
+
+template <class MM, class Window>
+class staged_tile : public Window {
+  using stored = typename Window::value_type;
+  static constexpr arrangement order = Window::layout_type::order;
+  static constexpr int value_bytes = format_in<stored>.bytes();
+  using chunk_layout = swizzled_layout<store_chunk(MM::planned.detail.math.tiles, order, value_bytes)>;
+  using chunk = tensor<stored, chunk_layout>;
+
+ public:
+  using staging_for_stores = chunk;
+
+  MATHDX_DEVICE staged_tile(const Window& window, const pipeline_state& state, const tile_origin& at,
+                            const stages<MM>& memory)
+      : Window(window), state_(&state), at_(at), memory_(memory) {}
+
+  // Each warp stores its own values, a chunk at a time, with no barrier among warps.
+  template <class Layout, class Value>
+  MATHDX_DEVICE void store(Value value_at) const {
+    if constexpr (!std::is_same_v<Layout, typename MM::c_registers>) {
+      write_values<Layout>(static_cast<const Window&>(*this), value_at);
+    } else {
+      constexpr tiling tiles = Layout::tiles;
+      constexpr int per_row = 8 * tiles.cols.blocks / chunk::cols;
+      constexpr int chunks = tiles.rows.blocks * per_row;
+      // A divisor, so that every store starts at the buffer that was used longest ago.
+      constexpr int buffers = largest_divisor(chunks, stages<MM>::store_buffers);
+      const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
+      const unsigned team = stages<MM>::teams == 1 ? 0 : block_warp / stages<MM>::team_warps;
+      const unsigned warp = block_warp - team * stages<MM>::team_warps;
+      const position origin = tiles.warp_origin(warp * warp_threads);
+      const extents reach = reach_of_tma();
+      MATHDX_UNROLL
+      for (int i = 0; i < chunks; ++i) {
+        const chunk buffer(
+            reinterpret_cast<stored*>(memory_.store_buffers_of(team, warp) + i % buffers * store_buffer_bytes), {});
+        const position first{origin.row + i / per_row * tiles.rows.block_stride,
+                             origin.col + i % per_row * chunk::cols};
+        ptx::tma_store_wait_read<buffers - 1>();
+        __syncwarp();
+        fill(buffer, [&](int row, int col) MATHDX_LAMBDA {
+          return value_at(Layout::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
+        });
+        flush(buffer, first, first.row + chunk::rows <= reach.rows && first.col + chunk::cols <= reach.cols);
+      }
+    }
+  }
+
+ private:
+  // How far into the tile a TMA store may go. It stops at the matrix's edge by itself, but only on 16 bytes.
+  MATHDX_DEVICE extents reach_of_tma() const {
+    constexpr int unlimited = 1 << 20;
+    const auto reach = [](int first, int inside, int extent, bool contiguous) {
+      const bool clips = first + inside == extent && (!contiguous || extent % (max_vector_bytes / value_bytes) == 0);
+      return clips ? unlimited : inside;
+    };
+    if (!state_->direct_c || at_.is_empty()) return {};
+    return {reach(at_.row, at_.inside.rows, state_->work.size.m, order == col_major),
+            reach(at_.col, at_.inside.cols, state_->work.size.n, order == row_major)};
+  }
+
+  // value_at(row, col) takes the caller's row value and column value within the chunk.
+  template <class Value>
+  static MATHDX_DEVICE void fill(const chunk& buffer, Value value_at) {
+    const int lane = static_cast<int>(lane_of_thread());
+    if constexpr (value_bytes == 2 && chunk::cols % 16 == 0) {
+      const position own{lane / 8 % 2 * 8 + (order == row_major ? lane % 8 : 0),
+                         lane / 16 * 8 + (order == row_major ? 0 : lane % 8)};
+      MATHDX_UNROLL
+      for (int col = 0; col < chunk::cols; col += 16) {
+        unsigned words[4];
+        MATHDX_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          words[i] = same_bits<unsigned>(narrow_run<format_in<stored>, 2>(
+              [&](int j) MATHDX_LAMBDA { return value_at(i % 2, col / 4 + i / 2 * 2 + j); }));
+        }
+        ptx::stmatrix<order == col_major>(
+            shared_address(buffer.data()) + buffer.layout()(own.row, own.col + col) * value_bytes, words);
+      }
+    } else {
+      constexpr int length = order == row_major && value_bytes < max_vector_bytes ? 2 : 1;
+      MATHDX_UNROLL
+      for (int i = 0; i < chunk::cols / 2; i += length) {
+        const int row = i / 2 % 2;
+        const int col = i / 4 * 2 + i % 2;
+        write_run<length>(buffer, lane / 4 + 8 * row, i / 4 * 8 + lane % 4 * 2 + i % 2,
+                          [&](int j) MATHDX_LAMBDA { return value_at(row, col + j); });
+      }
+    }
+  }
+
+  MATHDX_DEVICE void flush(const chunk& buffer, position first, bool by_tma) const {
+    publish_shared_writes();
+    __syncwarp();
+    if (!by_tma) [[unlikely]] {
+      flush_by_elements(buffer, first);
+    }
+    if (ptx::elect_one()) {
+      const int row = at_.row + first.row;
+      const int col = at_.col + first.col;
+      const int batch = state_->c.view.batch_count > 1 ? at_.batch : 0;
+      if (by_tma) {
+        ptx::tma_store(&state_->c_map, order == row_major ? col : row, order == row_major ? row : col, batch,
+                       shared_address(buffer.data()));
+      }
+      // An empty group too, so that counting groups finds the free buffer.
+      ptx::tma_store_commit();
+    }
+  }
+
+  MATHDX_DEVICE void flush_by_elements(const chunk& buffer, position first) const {
+    constexpr unsigned line = order == row_major ? chunk::cols : chunk::rows;
+#pragma nounroll
+    for (unsigned i = lane_of_thread(); i < chunk::rows * chunk::cols; i += warp_threads) {
+      const auto row = static_cast<int>(order == row_major ? i / line : i % line);
+      const auto col = static_cast<int>(order == row_major ? i % line : i / line);
+      write_element(static_cast<const Window&>(*this), first.row + row, first.col + col,
+                    read_element(buffer, row, col));
+    }
+  }
+
+  const pipeline_state* state_;
+  tile_origin at_;
+  stages<MM> memory_;
+};
+
+}  // namespace mathdx::detail

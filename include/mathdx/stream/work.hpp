@@ -1,0 +1,161 @@
+// Which tiles a block works on, and in what order.
+#pragma once
+
+#include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/stream/ring.hpp>
+
+namespace mathdx::detail {
+
+struct tile_origin {
+  int row = 0, col = 0, batch = 0;
+  extents inside{};  // nothing, for a tile that only fills up a cluster
+
+  constexpr bool is_empty() const { return inside.rows <= 0 || inside.cols <= 0; }
+};
+
+struct work_item {
+  unsigned tile = 0;  // of the cluster
+  int first_step = 0, steps = 0;
+  int split_tile = -1;  // among the block tiles whose k is split
+  int part = 0;
+};
+
+// A block's place in its cluster. Ranks go down a column of tiles first.
+struct cluster_place {
+  unsigned size = 1, rank = 0;
+  unsigned row = 0, col = 0;
+
+  cluster_place() = default;
+  MATHDX_DEVICE explicit cluster_place(mn<int> shape) {
+    if constexpr (target == sm_90a) {
+      size = shape.m * shape.n;
+      rank = ptx::cluster_rank() & (size - 1);
+      // Each extent is 1, 2 or 4, so half of it is its logarithm.
+      row = rank & (shape.m - 1);
+      col = rank >> shape.m / 2;
+    }
+  }
+};
+
+// The rows of a group, or of the whole matrix.
+struct row_range {
+  int begin = 0, end = 0;
+};
+
+MATHDX_DEVICE row_range rows_of_group(const work_order& work, unsigned group) {
+  return {work.row_offsets[group], work.row_offsets[group + 1]};
+}
+
+constexpr bool is_within(const work_order& work, row_range rows) {
+  return rows.begin >= 0 && rows.end >= rows.begin && rows.end <= work.size.m;
+}
+
+template <int Rows, int Cols>
+MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, row_range rows, int i, int j, int batch) {
+  const int row = rows.begin + i * Rows;
+  const int col = j * Cols;
+  return {row, col, batch, {lesser(rows.end - row, Rows), lesser(work.size.n - col, Cols)}};
+}
+
+// Goes through the units of the caller's cluster. All roles of all its blocks see the same sequence.
+template <int Rows, int Cols>
+class work_walker {
+ public:
+  MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
+      : work_(work),
+        cluster_(cluster),
+        multiplies_(multiplies),
+        unit_((blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) >> cluster.size / 2),
+        units_(work.units) {
+    if (work.row_offsets != nullptr) [[unlikely]] {
+      units_ = count_grouped_units();
+    }
+  }
+
+  MATHDX_DEVICE bool next(work_item& item) {
+    if (unit_ >= units_) return false;
+    item = {unit_, 0, work_.steps};
+    if (unit_ >= static_cast<unsigned>(work_.whole_units)) [[unlikely]] {
+      item = part_of_split_tile();
+    }
+    if (!multiplies_) item.steps = 0;
+    unit_ += (gridDim.x * gridDim.y * gridDim.z) >> cluster_.size / 2;
+    return true;
+  }
+
+  // This is the slow part, so it is apart: those who compute call it while their last WGMMAs run.
+  MATHDX_DEVICE tile_origin locate(unsigned tile) {
+    row_range rows{0, work_.size.m};
+    unsigned tile_rows = work_.tiles.m;
+    if (work_.row_offsets != nullptr) [[unlikely]] {
+      rows = find_group(tile);
+      tile_rows = tiles_down(rows);
+    } else if (tile - batch_start_ >= tile_rows * work_.tiles.n) {
+      batch_ = tile / (tile_rows * work_.tiles.n);
+      batch_start_ = batch_ * tile_rows * work_.tiles.n;
+    }
+    const mn<unsigned> at = in_bands(tile - batch_start_, tile_rows);
+    return origin_of_tile<Rows, Cols>(work_, rows, at.m * work_.cluster.m + cluster_.row,
+                                      at.n * work_.cluster.n + cluster_.col, batch_);
+  }
+
+ private:
+  // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache.
+  MATHDX_DEVICE work_item part_of_split_tile() const {
+    const unsigned part = (unit_ - work_.whole_units) / work_.split_tiles;
+    const unsigned tile = (unit_ - work_.whole_units) % work_.split_tiles;
+    const unsigned longer = work_.steps - work_.splits * work_.part_steps;
+    return {work_.whole_units + tile, static_cast<int>(part * work_.part_steps + lesser(part, longer)),
+            work_.part_steps + (part < longer ? 1 : 0), static_cast<int>(tile * cluster_.size + cluster_.rank),
+            static_cast<int>(part)};
+  }
+
+  MATHDX_DEVICE unsigned tiles_down(row_range rows) const {
+    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), Rows) + work_.cluster.m - 1) >> work_.cluster.m / 2;
+  }
+
+  // Only the device can read the groups' sizes.
+  MATHDX_DEVICE unsigned count_grouped_units() const {
+    unsigned tile_rows = 0;
+    bool ordered = true;
+#pragma unroll 4
+    for (int group = 0; group < work_.batches; ++group) {
+      const row_range rows = rows_of_group(work_, group);
+      ordered &= is_within(work_, rows);
+      tile_rows += tiles_down(rows);
+    }
+    if (!ordered) ptx::trap_group_offsets();
+    return target == sm_90a ? from_first_lane(tile_rows * work_.tiles.n) : tile_rows * work_.tiles.n;
+  }
+
+  // Tiles only ascend, so the search goes on from the last group found.
+  MATHDX_DEVICE row_range find_group(unsigned tile) {
+#pragma nounroll
+    for (;; ++batch_) {
+      row_range rows = rows_of_group(work_, batch_);
+      if constexpr (target == sm_90a)
+        rows = {static_cast<int>(from_first_lane(rows.begin)), static_cast<int>(from_first_lane(rows.end))};
+      const unsigned tiles = tiles_down(rows) * work_.tiles.n;
+      if (tile - batch_start_ < tiles) return rows;
+      batch_start_ += tiles;
+    }
+  }
+
+  // Down each column of a band, and back along the next band, whose first columns of B are then still cached.
+  MATHDX_DEVICE mn<unsigned> in_bands(unsigned index, unsigned tile_rows) const {
+    const unsigned height = work_.band;
+    const unsigned cols = work_.tiles.n;
+    const unsigned band = index / (height * cols);
+    const unsigned within = index - band * height * cols;
+    const unsigned rows = lesser(height, tile_rows - band * height);
+    return {band * height + within % rows, band % 2 == 0 ? within / rows : cols - 1 - within / rows};
+  }
+
+  const work_order& work_;
+  cluster_place cluster_;
+  bool multiplies_;
+  unsigned unit_, units_;
+  unsigned batch_ = 0, batch_start_ = 0;
+};
+
+}  // namespace mathdx::detail

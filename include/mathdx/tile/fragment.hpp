@@ -1,0 +1,149 @@
+// One thread's share of a tile, in registers.
+#pragma once
+
+#include <mathdx/kernel/group.hpp>
+#include <mathdx/numeric/scale.hpp>
+
+namespace mathdx {
+namespace detail {
+
+// The layout of C in registers: which element of the tile each of a thread's values is.
+template <tiling Tiles, group_plan Group>
+struct register_layout {
+  using threads = group<Group>;
+  static constexpr tiling tiles = Tiles;
+  static constexpr int rows = Tiles.rows.extent, cols = Tiles.cols.extent;
+  static constexpr int size = Tiles.values(), cosize = size;
+  static constexpr int alignment = 1;
+
+  // Device code goes through these: Clang reads a static member of class type from memory instead of folding it.
+  static constexpr int row_values = Tiles.rows.values(), col_values = Tiles.cols.values();
+  static constexpr int index(int row_value, int col_value) { return Tiles.index(row_value, col_value); }
+  static constexpr int row_offset(int row_value) { return Tiles.rows.offset(row_value); }
+  static constexpr int col_offset(int col_value) { return Tiles.cols.offset(col_value); }
+
+  static MATHDX_DEVICE bool is_thread_active() { return threads::template among_first<Tiles.threads()>(); }
+  static constexpr bool is_predicated() { return Tiles.overhangs(); }
+  static MATHDX_DEVICE position origin() { return Tiles.origin(threads::rank()); }
+  static MATHDX_DEVICE position at(int index) {
+    const position first = origin();
+    const position offset = Tiles.offset(index);
+    return {first.row + offset.row, first.col + offset.col};
+  }
+};
+
+}  // namespace detail
+
+template <class T, class Layout>
+struct fragment {
+  using value_type = T;
+  using register_layout = Layout;
+
+  T values[Layout::size];
+
+  static constexpr int size() { return Layout::size; }
+  static constexpr Layout layout() { return {}; }
+  MATHDX_DEVICE T& operator[](int index) { return values[index]; }
+  MATHDX_DEVICE const T& operator[](int index) const { return values[index]; }
+  MATHDX_DEVICE T& operator()(int index) { return values[index]; }
+  MATHDX_DEVICE const T& operator()(int index) const { return values[index]; }
+
+  MATHDX_DEVICE void clear() {
+    MATHDX_UNROLL
+    for (int i = 0; i < size(); ++i) values[i] = detail::convert<T>(0);
+  }
+};
+
+namespace detail {
+
+// An accumulator too.
+template <class T>
+concept any_fragment = requires { typename T::register_layout; };
+
+template <class T>
+concept any_accumulator = any_fragment<T> && requires(T acc) { acc.get_results(); };
+
+template <class T>
+MATHDX_DEVICE auto& fragment_of(T& holder) {
+  if constexpr (any_accumulator<std::remove_const_t<T>>) {
+    return holder.get_results();
+  } else {
+    return holder;
+  }
+}
+
+template <text Role, class T>
+constexpr bool check_fragment() {
+  if constexpr (!any_fragment<T>) misuse<"fragment", "%0 must be a fragment, not %1", words<Role>, T>{};
+  return any_fragment<T>;
+}
+
+template <text Role, class T, class Layout>
+constexpr bool check_fragment_of() {
+  if constexpr (!check_fragment<Role, T>()) {
+    return false;
+  } else if constexpr (T::register_layout::tiles != Layout::tiles) {
+    misuse<"fragment", "%0 is a share of a %1x%2 tile among %3 threads, which does not line up with %4x%5 among %6",
+           words<Role>, value<T::register_layout::rows>, value<T::register_layout::cols>,
+           value<T::register_layout::tiles.threads()>, value<Layout::rows>, value<Layout::cols>,
+           value<Layout::tiles.threads()>>{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
+template <class... Factors>
+constexpr bool check_factors() {
+  if constexpr (!(scalar<Factors> && ...))
+    misuse<"value-type", "alpha and beta must be numbers, not %0 and %1", Factors...>{};
+  return (scalar<Factors> && ...);
+}
+
+template <class To, class From, class Layout>
+MATHDX_DEVICE fragment<To, Layout> converted(const fragment<From, Layout>& from) {
+  const auto narrowed = narrow_run<format_in<To>, Layout::size>([&](int i) MATHDX_LAMBDA { return from[i]; });
+  fragment<To, Layout> to;
+  MATHDX_UNROLL
+  for (int i = 0; i < Layout::size; ++i) to[i] = same_bits<To>(narrowed.values[i]);
+  return to;
+}
+
+}  // namespace detail
+
+// Zeros, laid out like `other`.
+template <class T, class Fragment>
+MATHDX_DEVICE auto make_fragment_like(const Fragment& other) {
+  if constexpr (detail::check_fragment<"the argument of make_fragment_like", Fragment>() &&
+                detail::check_storable<T>()) {
+    fragment<T, typename Fragment::register_layout> made;
+    made.clear();
+    return made;
+  } else {
+    return other;
+  }
+}
+
+// y = alpha x + beta y, in registers. y is not read when beta is zero.
+template <class Alpha, class X, class Beta, class Y>
+MATHDX_DEVICE void axpby(const Alpha& alpha, const X& x, const Beta& beta, Y&& y) {
+  using namespace detail;
+  using result = std::remove_cvref_t<Y>;
+  if constexpr (!check_factors<Alpha, Beta>()) {
+  } else if constexpr (!check_fragment<"x", X>()) {
+  } else if constexpr (std::is_const_v<std::remove_reference_t<Y>>) {
+    misuse<"const", "y is written, so it cannot be const", Y>{};
+  } else if constexpr (check_fragment_of<"y", result, typename X::register_layout>() && device_pass) {
+    using out = typename result::value_type;
+    using wide = value_type<scaling_format<typename X::value_type, out, Alpha, Beta>()>;
+    auto& to = fragment_of(y);
+    const bool reads = !is_zero(beta);
+    MATHDX_UNROLL
+    for (int i = 0; i < to.size(); ++i) {
+      const wide sum = scaled<wide>(alpha, fragment_of(x)[i]);
+      to[i] = convert<out>(reads ? add_scaled(sum, beta, to[i]) : sum);
+    }
+  }
+}
+
+}  // namespace mathdx

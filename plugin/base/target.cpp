@@ -1,0 +1,65 @@
+// Which of a CUDA file's passes this is, and for which GPUs.
+#include "base/target.hpp"
+
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Support/CrashRecoveryContext.h>
+
+#include <mathdx/core/architecture.hpp>
+
+namespace mathdx::plugin {
+namespace {
+
+// A GPU that we have no entry for runs the code of the newest one before it.
+std::optional<architecture> newest_up_to(unsigned number) {
+  std::optional<architecture> newest;
+  for (const detail::architecture_facts& known : detail::all_architectures) {
+    const auto known_number = static_cast<unsigned>(known.sm);
+    if (known_number <= number && known_number % 10 == 0) newest = known.sm;
+  }
+  return newest;
+}
+
+}  // namespace
+
+std::optional<architecture> device_target(const Sema& sema) {
+  if (!sema.getLangOpts().CUDAIsDevice) return std::nullopt;
+  StringRef name = sema.Context.getTargetInfo().getTargetOpts().CPU;
+  for (const detail::architecture_facts& known : detail::all_architectures) {
+    if (name == known.name) return known.sm;
+  }
+  unsigned digits = 0;
+  if (!name.consume_front("sm_") || name.consumeInteger(10, digits)) return std::nullopt;
+  return newest_up_to(digits * 10);
+}
+
+std::vector<architecture> all_targets(const Sema& sema) {
+  if (const auto target = device_target(sema)) return {*target};
+  std::vector<architecture> targets;
+  for (const auto& [definition, undefines] : sema.PP.getPreprocessorOpts().Macros) {
+    StringRef list = definition;
+    if (undefines || !list.consume_front("__CUDA_ARCH_LIST__=")) continue;
+    for (const StringRef listed : llvm::split(list, ',')) {
+      unsigned number = 0;
+      if (listed.getAsInteger(10, number)) continue;
+      if (const auto target = newest_up_to(number)) targets.push_back(*target);
+    }
+  }
+  return targets;
+}
+
+std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
+  if (const auto target = device_target(sema)) return {{*target}};
+  std::vector<std::vector<architecture>> groups;
+  for (const architecture listed : all_targets(sema)) {
+    groups.push_back({listed, detail::facts_of(static_cast<int>(listed) + 1).sm});
+  }
+  if (groups.empty()) groups.push_back({sm_90a, sm_100, sm_121});
+  return groups;
+}
+
+bool reports_warnings(const Sema& sema) {
+  // The driver runs a pass in its own process, under crash recovery, only when there is no other pass.
+  return !sema.getLangOpts().CUDAIsDevice || llvm::CrashRecoveryContext::GetCurrent() != nullptr;
+}
+
+}  // namespace mathdx::plugin

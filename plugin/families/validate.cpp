@@ -1,0 +1,169 @@
+// Applies the rules to a function's products, and reports each fault at the token that causes it.
+#include "families/validate.hpp"
+
+#include <mathdx/kernel/kernel_plan.hpp>
+#include <mathdx/matmul/rules.hpp>
+
+#include "base/target.hpp"
+#include "checks/checks.hpp"
+#include "families/advice.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+// Only a literal or a precision's own name is rewritten: a constant or a template argument may serve other code too.
+std::vector<FixItHint> replace_value(const Sema& sema, SourceRange range, detail::fault_argument fix) {
+  StringRef text = source_text(sema, range);
+  if (fix.word != nullptr) {
+    const StringRef last = source_text(sema, range.getEnd());
+    const auto is_named = [&](int index) { return last == detail::name_of(static_cast<precision>(index)); };
+    if (llvm::none_of(llvm::seq_inclusive(0, static_cast<int>(u64)), is_named)) return {};
+    return {FixItHint::CreateReplacement(range.getEnd(), fix.word)};
+  }
+  text.consume_front("-");
+  if (fix.value == 0 || text.empty() || !llvm::all_of(text, llvm::isDigit)) return {};
+  return {FixItHint::CreateReplacement(range, std::to_string(fix.value))};
+}
+
+class validator {
+ public:
+  validator(session& unit, ArrayRef<product> products)
+      : unit_(unit), products_(products), instantiations_(unit.report.current_origin().instantiations) {}
+
+  bool keys_pass(architecture sm) {
+    for (const product& one : products_) report(one, one.described, detail::find_key_faults(one.described), sm);
+    return passed_;
+  }
+
+  bool blocks_agree() {
+    const product* first = nullptr;
+    for (const product& one : products_) {
+      if (!detail::gives_block_dim(one.described)) continue;
+      if (first == nullptr) first = &one;
+      const xyz<detail::number> wanted = detail::block_dim_of(first->described);
+      if (detail::block_dim_of(one.described) == wanted) continue;
+      const SourceRange range = block_spelling(one).value;
+      refuse(
+          {"block-conflict",
+           range.getBegin(),
+           formatv("'{0}' asks for a block of {1} and '{2}' for {3}, but a function's products share one block",
+                   one.name, describe_block(detail::block_dim_of(one.described)), first->name, describe_block(wanted)),
+           range,
+           {},
+           {{block_spelling(*first).value.getBegin(), "set it only here, and the others follow"}}});
+    }
+    return passed_;
+  }
+
+  bool fits(ArrayRef<architecture> group, bool is_kernel) {
+    const std::vector<descriptor> joint = in_joint_block(products_);
+    for (const auto [one, described] : llvm::zip(products_, joint)) {
+      const auto is_valid_on = [&](architecture sm) { return is_valid(described, sm); };
+      if (llvm::any_of(group, is_valid_on)) continue;
+      report(one, described, detail::find_faults(described, group.front()), group.front());
+    }
+    if (passed_ && is_kernel && joint.size() > 1) check_total_shared_memory(joint, group.front());
+    return passed_;
+  }
+
+ private:
+  void refuse(finding found) {
+    llvm::append_range(found.notes, instantiations_);
+    unit_.report.error(found);
+    passed_ = false;
+  }
+
+  void report(const product& one, const descriptor& described, const detail::fault_list& faults, architecture sm) {
+    const auto range_of = [&](const detail::fault& fault) {
+      return one.spelling.of(fault.place.key).element(fault.place.element);
+    };
+    for (const detail::fault& fault : faults) {
+      // One token can break a rule three times, as `.alignment = 1` does. The strictest fault speaks for all.
+      const auto overrules = [&](const detail::fault& other) {
+        return StringRef(other.place.key) == fault.place.key && range_of(other) == range_of(fault) &&
+               (other.fix.value > fault.fix.value || (other.fix.value == fault.fix.value && &other < &fault));
+      };
+      if (llvm::any_of(faults, overrules)) continue;
+      const SourceRange range = range_of(fault);
+      finding found{fault.tag, range.getBegin(), message_of(fault), range};
+      found.fixes = replace_value(unit_.sema, range, fault.fix);
+      for (const advice& option : advise(described, fault, sm)) {
+        const key_spelling spelling = one.spelling.of(option.place.key);
+        found.notes.push_back({spelling.element(option.place.element).getBegin(), option.message});
+      }
+      const SourceLocation used_at = one.spelling.of(fault.place.key).used_at;
+      if (used_at.isValid()) found.notes.push_back({used_at, "the descriptor is used here"});
+      refuse(found);
+    }
+  }
+
+  void check_total_shared_memory(ArrayRef<descriptor> joint, architecture sm) {
+    long long total = 0;
+    SmallVector<std::string> parts;
+    for (const auto [one, described] : llvm::zip(products_, joint)) {
+      const long long bytes = detail::make_plan(described, sm).shared_bytes;
+      total += bytes;
+      parts.push_back(formatv("'{0}' {1}", one.name, bytes));
+    }
+    if (total <= detail::shared_memory_limit(sm)) return;
+    const SourceRange range = products_.back().spelling.of("size").value;
+    refuse({"shared-memory", range.getBegin(),
+            formatv("the kernel's products need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
+                    "reserve less with 'shared'",
+                    total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm)),
+            range});
+  }
+
+  session& unit_;
+  ArrayRef<product> products_;
+  std::vector<note> instantiations_;
+  bool passed_ = true;
+};
+
+bool knows_target(session& unit, SourceLocation at) {
+  if (!unit.sema.getLangOpts().CUDAIsDevice || device_target(unit.sema)) return true;
+  if (!std::exchange(unit.target_is_refused, true)) {
+    unit.report.error(
+        {"architecture", at,
+         formatv("mathdx needs sm_70 or newer, but the target is {0}; add a flag such as --cuda-gpu-arch=sm_80",
+                 unit.sema.Context.getTargetInfo().getTargetOpts().CPU)});
+  }
+  return false;
+}
+
+}  // namespace
+
+key_spelling block_spelling(const product& one) {
+  return one.spelling.of(one.described.block_dim.given() ? "block_dim" : "block_size");
+}
+
+long long shared_bytes_of(ArrayRef<product> products, architecture sm) {
+  const std::vector<descriptor> joint = in_joint_block(products);
+  const auto count = static_cast<int>(joint.size());
+  return detail::shared_offset(joint.data(), count, count, sm);
+}
+
+std::vector<descriptor> in_joint_block(ArrayRef<product> products) {
+  std::vector<descriptor> own;
+  for (const product& one : products) own.push_back(one.described);
+  std::vector<descriptor> joint(own.size());
+  const auto count = static_cast<int>(own.size());
+  for (int i = 0; i < count; ++i) joint[i] = detail::in_kernel(own.data(), count, i);
+  return joint;
+}
+
+bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
+  const auto groups = target_groups(unit.sema);
+  validator rules(unit, products);
+  if (!rules.keys_pass(groups.front().front()) || !rules.blocks_agree()) return false;
+  if (!knows_target(unit, products.front().spelling.at)) return false;
+  if (!llvm::all_of(groups, [&](const auto& group) { return rules.fits(group, is_kernel); })) return false;
+  for (const auto [one, joint] : llvm::zip(products, in_joint_block(products))) {
+    check_deprecated(unit, one);
+    check_slow_path(unit, one, joint);
+    remark_on_plan(unit, one, joint);
+  }
+  return true;
+}
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,114 @@
+// CUDA's annotations that Clang reads and then drops. Each is carried into the PTX, or refused.
+#include "frontend/annotations.hpp"
+
+#include "frontend/link/kernel_directives.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+void add_directive(Sema& sema, Decl* kernel, const AttributeCommonInfo& written, StringRef name,
+                   MutableArrayRef<Expr*> values) {
+  if (Attr* mark = sema.CreateAnnotationAttr(written, name, values)) kernel->addAttr(mark);
+}
+
+const AnnotateAttr* find_directive(const Decl* kernel, StringRef name) {
+  for (const AnnotateAttr* mark : kernel->specific_attrs<AnnotateAttr>()) {
+    if (mark->getAnnotation() == name) return mark;
+  }
+  return nullptr;
+}
+
+class maxnreg_attribute : public ParsedAttrInfo {
+ public:
+  maxnreg_attribute() {
+    static constexpr std::array<Spelling, 1> spellings{{{ParsedAttr::AS_GNU, "maxnreg"}}};
+    Spellings = spellings;
+    NumArgs = 1;
+  }
+
+  AttrHandling handleDeclAttribute(Sema& sema, Decl* declaration, const ParsedAttr& attribute) const override {
+    if (!attribute.checkExactlyNumArgs(sema, 1)) return AttributeNotApplied;
+    Expr* registers = attribute.isArgExpr(0) ? attribute.getArgAsExpr(0) : look_up(sema, *attribute.getArgAsIdent(0));
+    if (registers == nullptr) return AttributeNotApplied;
+    // The cast makes an integer of it in every instantiation too.
+    const SourceLocation at = attribute.getLoc();
+    registers =
+        sema.BuildCStyleCastExpr(at, sema.Context.getTrivialTypeSourceInfo(sema.Context.IntTy, at), at, registers)
+            .get();
+    if (registers == nullptr) return AttributeNotApplied;
+    if (sema.getLangOpts().CUDAIsDevice) add_directive(sema, declaration, attribute, register_limit_mark, registers);
+    return AttributeApplied;
+  }
+
+ private:
+  // A lone identifier arrives unresolved.
+  static Expr* look_up(Sema& sema, const IdentifierLoc& identifier) {
+    CXXScopeSpec no_scope;
+    UnqualifiedId name;
+    name.setIdentifier(identifier.getIdentifierInfo(), identifier.getLoc());
+    return sema.ActOnIdExpression(sema.getCurScope(), no_scope, {}, name, false, false).get();
+  }
+};
+
+const ParsedAttrInfoRegistry::Add<maxnreg_attribute> maxnreg_registration("mathdx-maxnreg", "__maxnreg__");
+
+// A pipeline's launch chooses its cluster, and its warps wait for ever for registers that the block was not given.
+void refuse_beside_pipeline(session& unit, const FunctionDecl* kernel, const Attr* annotation, StringRef name,
+                            StringRef remedy) {
+  const resolution* resolved = unit.products_of(kernel);
+  const auto has_pipeline = [](const product& one) { return one.described.with_pipeline.value; };
+  if (annotation == nullptr || resolved == nullptr || llvm::none_of(resolved->products, has_pipeline)) return;
+  unit.report.error({"annotation",
+                     unit.sema.SourceMgr.getExpansionLoc(annotation->getLocation()),
+                     formatv("a kernel with a pipeline takes no {0}; {1}", name, remedy),
+                     {},
+                     {},
+                     instantiation_notes(kernel)});
+}
+
+void keep_on_kernel(session& unit, FunctionDecl* kernel) {
+  const auto* cluster = kernel->getAttr<CUDAClusterDimsAttr>();
+  refuse_beside_pipeline(unit, kernel, cluster, "__cluster_dims__", "use the key 'cluster'");
+  refuse_beside_pipeline(unit, kernel, find_directive(kernel, register_limit_mark), "__maxnreg__",
+                         "remove it, because the plan sets the registers");
+  if (cluster == nullptr || find_directive(kernel, cluster_mark) != nullptr) return;
+  SmallVector<Expr*, 3> extents;
+  for (Expr* extent : {cluster->getX(), cluster->getY(), cluster->getZ()}) {
+    if (extent != nullptr) extents.push_back(extent);
+  }
+  add_directive(unit.sema, kernel, *cluster, cluster_mark, extents);
+}
+
+void refuse_if_dropped(const Preprocessor& preprocessor, const Token& attribute) {
+  const StringRef name = attribute.getIdentifierInfo()->getName();
+  if (name != "managed" && name != "block_size") return;
+  DiagnosticsEngine& diagnostics = preprocessor.getDiagnostics();
+  diagnostics.Report(preprocessor.getSourceManager().getExpansionLoc(attribute.getLocation()),
+                     diagnostics.getCustomDiagID(DiagnosticsEngine::Error,
+                                                 "Clang ignores __%0__; %1, or build with nvcc [mathdx-annotation]"))
+      << name
+      << (name == "managed" ? "use cudaMallocManaged" : "give the block's size and the cluster's at the launch");
+}
+
+}  // namespace
+
+void keep_annotations(session& unit, Decl* declaration) {
+  if (!unit.sema.getLangOpts().CUDAIsDevice) return;
+  if (isa<NamespaceDecl, LinkageSpecDecl>(declaration)) {
+    for (Decl* inner : cast<DeclContext>(declaration)->decls()) keep_annotations(unit, inner);
+  } else if (auto* kernel = dyn_cast<FunctionDecl>(declaration);
+             kernel != nullptr && kernel->hasAttr<CUDAGlobalAttr>()) {
+    if (!kernel->isTemplated() && !kernel->isInvalidDecl()) keep_on_kernel(unit, kernel);
+  }
+}
+
+void refuse_dropped_annotations(Preprocessor& preprocessor) {
+  if (!preprocessor.getLangOpts().CUDA || preprocessor.getLangOpts().HIP) return;
+  // Clang keeps no trace of them, and under -save-temps their macros are gone, so only the tokens tell.
+  preprocessor.setTokenWatcher([&preprocessor, opens_attribute = false](const Token& token) mutable {
+    if (opens_attribute && token.is(tok::identifier)) refuse_if_dropped(preprocessor, token);
+    opens_attribute = token.is(tok::kw___attribute) || (opens_attribute && token.is(tok::l_paren));
+  });
+}
+
+}  // namespace mathdx::plugin

@@ -1,0 +1,98 @@
+// Keeps Clang's own diagnostics out of our headers, for the mistakes that the headers do not foresee.
+#include "frontend/backtrace_filter.hpp"
+
+#include "base/library.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+bool is_backtrace_step(StringRef note) {
+  const std::array<StringRef, 6> openings{"in instantiation", "in evaluation", "in implicit",
+                                          "while ",           "called by",     "(skipping"};
+  return llvm::any_of(openings, [&](StringRef opening) { return note.starts_with(opening); });
+}
+
+// Clang prints a descriptor or a layout in a type's name as hundreds of bare fields.
+std::string without_fields(StringRef message) {
+  std::string text;
+  int depth = 0;
+  for (const char c : message) {
+    if (depth > 0) {
+      depth += static_cast<int>(c == '{') - static_cast<int>(c == '}');
+    } else if (c == '{' && !text.empty() && llvm::isAlpha(text.back())) {
+      text += "{...}";
+      depth = 1;
+    } else {
+      text += c;
+    }
+  }
+  return depth == 0 ? text : message.str();
+}
+
+}  // namespace
+
+backtrace_filter::backtrace_filter(session& unit)
+    : unit_(unit), engine_(unit.sema.Diags), printer_(engine_.getClient()), owned_printer_(engine_.takeClient()) {
+  engine_.setClient(this, /*ShouldOwnClient=*/false);
+}
+
+backtrace_filter::~backtrace_filter() {
+  if (engine_.getClient() != this) return;
+  const bool owns = owned_printer_ != nullptr;
+  engine_.setClient(owns ? owned_printer_.release() : printer_, owns);
+}
+
+void backtrace_filter::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) {
+  llvm::SmallString<256> text;
+  diagnostic.FormatDiagnostic(text);
+  const std::string message = text.str().contains("mathdx::") ? without_fields(text) : std::string(text);
+  const bool is_inside = in_library(unit_.sema.Context, diagnostic.getLocation());
+  if (level != DiagnosticsEngine::Note) {
+    hides_notes_ = level == DiagnosticsEngine::Error && is_inside && absorbs_error(diagnostic.getLocation(), message);
+  }
+  if (hides_notes_ || (level == DiagnosticsEngine::Note && is_inside && is_backtrace_step(message))) return;
+  if (level >= DiagnosticsEngine::Error) {
+    has_printed_error_ = true;
+    blamed_.insert(diagnostic.getLocation());
+  }
+  if (message == text) {
+    printer_->HandleDiagnostic(level, diagnostic);
+  } else {
+    print_reworded(level, diagnostic, message);
+  }
+}
+
+// The first error that a line of the user's causes in our headers moves to that line, and the rest are dropped.
+bool backtrace_filter::absorbs_error(SourceLocation at, const std::string& message) {
+  const origin asked = unit_.report.current_origin();
+  if (asked.at.isValid() && blamed_.insert(asked.at).second) {
+    const auto* entered = dyn_cast_or_null<NamedDecl>(asked.entered);
+    const PresumedLoc place = unit_.sema.SourceMgr.getPresumedLoc(at);
+    const SourceLocation line = visible(unit_.sema.SourceMgr, asked.at);
+    print(DiagnosticsEngine::Error, line,
+          formatv("'{0}' cannot take these arguments: {1} ({2}:{3}) [mathdx-argument]",
+                  entered != nullptr ? entered->getNameAsString() : "mathdx", message,
+                  llvm::sys::path::filename(place.getFilename()), place.getLine()));
+    for (const note& step : asked.instantiations) print(DiagnosticsEngine::Note, step.at, step.message);
+    has_printed_error_ = true;
+    return true;
+  }
+  if (!has_printed_error_) return false;
+  const unsigned limit = engine_.getDiagnosticOptions().ErrorLimit;
+  if (limit != 0) engine_.setErrorLimit(limit + ++hidden_errors_);
+  return true;
+}
+
+void backtrace_filter::print(DiagnosticsEngine::Level level, SourceLocation at, const std::string& message) {
+  printer_->HandleDiagnostic(level, Diagnostic(&engine_, at, engine_.getCustomDiagID(level, "%0"), {}, message));
+}
+
+void backtrace_filter::print_reworded(DiagnosticsEngine::Level level, const Diagnostic& diagnostic,
+                                      const std::string& message) {
+  DiagnosticStorage marks;
+  llvm::append_range(marks.DiagRanges, diagnostic.getRanges());
+  llvm::append_range(marks.FixItHints, diagnostic.getFixItHints());
+  printer_->HandleDiagnostic(level, Diagnostic(&engine_, diagnostic.getLocation(), diagnostic.getID(), marks, message));
+}
+
+}  // namespace mathdx::plugin

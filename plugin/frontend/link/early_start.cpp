@@ -1,0 +1,127 @@
+// A pipelined kernel begins by waiting for the kernel before it, but that orders only ordinary loads. ptxas moves the
+// others above the wait, and their caches may keep old values. So this makes loads ordinary where it can, and tells
+// `launch`, through the kernel's marker, whether all of them are.
+#include "frontend/link/early_start.hpp"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/Regex.h>
+
+#include <mathdx/kernel/kernel_plan.hpp>
+
+namespace mathdx::plugin {
+namespace {
+
+// Those of a kernel and of all that it calls.
+std::vector<llvm::Instruction*> reachable_instructions(llvm::Function& kernel) {
+  std::vector<llvm::Instruction*> found;
+  llvm::SetVector<llvm::Function*> functions;
+  functions.insert(&kernel);
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    for (llvm::Instruction& each : llvm::instructions(*functions[next])) {
+      found.push_back(&each);
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&each);
+      if (call != nullptr && call->getCalledFunction() != nullptr) functions.insert(call->getCalledFunction());
+    }
+  }
+  return found;
+}
+
+const llvm::InlineAsm* assembly_of(const llvm::Instruction* instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(instruction);
+  return call != nullptr ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+}
+
+bool is_the_wait(const llvm::Instruction* instruction) {
+  const llvm::InlineAsm* assembly = assembly_of(instruction);
+  return assembly != nullptr && assembly->getAsmString().contains("griddepcontrol.wait");
+}
+
+// Such as a __constant__ variable, which an earlier kernel can write through its address.
+bool names_writable_constant(const llvm::Value* value) {
+  if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(value)) {
+    constexpr unsigned constant_space = 4;
+    return (variable->isConstant() || variable->getAddressSpace() == constant_space) &&
+           !variable->hasDefinitiveInitializer();
+  }
+  const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(value);
+  return expression != nullptr && llvm::any_of(expression->operand_values(), names_writable_constant);
+}
+
+bool may_pass_the_wait(const llvm::Instruction* instruction) {
+  static const llvm::Regex unordered(R"((^|[^[:alnum:]_])(nc|ldu|tex|tld4|suld|const|call)([^[:alnum:]_]|$))");
+  if (llvm::any_of(instruction->operand_values(), names_writable_constant)) return true;
+  if (const llvm::InlineAsm* assembly = assembly_of(instruction)) {
+    const llvm::StringRef text = assembly->getAsmString();
+    return unordered.match(text) || (text.contains('[') && !assembly->hasSideEffects());
+  }
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(instruction);
+  if (call == nullptr) return false;
+  const llvm::Function* callee = call->getCalledFunction();
+  if (callee == nullptr) return true;
+  if (callee->isIntrinsic()) return unordered.match(callee->getName());
+  return callee->isDeclaration() && callee->getName() != "vprintf" && callee->getName() != "__assertfail";
+}
+
+// Returns whether the kernel waits, and reads nothing before that.
+bool order_loads(llvm::Function& kernel) {
+  const std::vector<llvm::Instruction*> code = reachable_instructions(kernel);
+  if (llvm::none_of(code, is_the_wait)) return false;
+  // The optimiser has had the use of these two. The back end would turn them into ld.global.nc.
+  for (llvm::Argument& parameter : kernel.args()) parameter.removeAttr(llvm::Attribute::NoAlias);
+  for (llvm::Instruction* each : code) each->setMetadata(llvm::LLVMContext::MD_invariant_load, nullptr);
+  return llvm::none_of(code, may_pass_the_wait);
+}
+
+// Calls visit(marker, kernel). An annotation holds its function, its text, a file, a line and its arguments.
+template <class Visit>
+void for_each_marker(llvm::Module& module, Visit visit) {
+  const llvm::GlobalVariable* annotations = module.getNamedGlobal("llvm.global.annotations");
+  if (annotations == nullptr) return;
+  for (const llvm::Value* each : annotations->getInitializer()->operand_values()) {
+    const auto* annotation = llvm::cast<llvm::Constant>(each);
+    auto* marker = llvm::dyn_cast<llvm::Function>(annotation->getOperand(0)->stripPointerCasts());
+    const auto* arguments = llvm::dyn_cast<llvm::GlobalVariable>(annotation->getOperand(4)->stripPointerCasts());
+    if (marker == nullptr || arguments == nullptr || !marker->getName().starts_with("_ZN6mathdx6detail6marker")) {
+      continue;
+    }
+    visit(*marker, arguments->getInitializer()->getAggregateElement(0U)->stripPointerCasts());
+  }
+}
+
+struct early_start_pass : llvm::PassInfoMixin<early_start_pass> {
+  static bool isRequired() { return true; }
+
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    if (!module.getTargetTriple().isNVPTX()) return llvm::PreservedAnalyses::all();
+    // Also kernels that this file does not launch, since the linker may prefer their copies to another file's.
+    llvm::SmallPtrSet<const llvm::Value*, 16> ordered;
+    for (llvm::Function& function : module) {
+      if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel && order_loads(function))
+        ordered.insert(&function);
+    }
+    const std::string specific = std::to_string(detail::specific_marker_bound);
+    for_each_marker(module, [&](llvm::Function& marker, const llvm::Value* kernel) {
+      if (ordered.contains(kernel) && marker.getFnAttribute("nvvm.maxntid").getValueAsString() == specific) {
+        marker.addFnAttr("nvvm.maxntid", std::to_string(detail::early_start_marker_bound));
+      }
+    });
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
+}  // namespace
+
+void add_early_start_pass(llvm::PassBuilder& builder) {
+  builder.registerOptimizerLastEPCallback(
+      [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/, llvm::ThinOrFullLTOPhase /*phase*/) {
+        passes.addPass(early_start_pass());
+      });
+}
+
+}  // namespace mathdx::plugin

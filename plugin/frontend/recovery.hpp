@@ -1,0 +1,21 @@
+// Keeps one mistake in an attribute from drawing more errors wherever its product is used.
+#pragma once
+
+#include "model/session.hpp"
+
+namespace mathdx::plugin {
+
+// Makes Clang silent about the name of a product whose attribute it could not parse.
+void quieten_lost_names(session& unit);
+
+// Whether the function was meant to have an attribute, and the reason that it has none has been reported.
+bool lost_attribute(session& unit, const FunctionDecl* function);
+
+// Reports each definition that lacks the attribute of its forward declaration.
+void check_forward_declarations(session& unit);
+
+// Gives the stand-in the member names of a product, a tile and a queue, all invalid, which Clang lets be used in any
+// way without a word. The headers may name the class before they define all three, so each misuse calls this again.
+void add_silent_members(session& unit);
+
+}  // namespace mathdx::plugin

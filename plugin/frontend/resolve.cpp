@@ -1,0 +1,234 @@
+// From attributes or a descriptor, with all template arguments known, to checked products and their type.
+#include "frontend/resolve.hpp"
+
+#include <clang/AST/ASTLambda.h>
+
+#include <mathdx/core/merge.hpp>
+
+#include "base/library.hpp"
+#include "families/validate.hpp"
+#include "frontend/arguments.hpp"
+#include "model/values.hpp"
+
+namespace mathdx::plugin {
+namespace {
+
+const resolution unresolved{};
+
+template <class Kind>
+const Kind* find_local(const FunctionDecl* function, StringRef name) {
+  for (const Decl* local : function->decls()) {
+    if (const auto* found = dyn_cast<Kind>(local); found && found->getIdentifier() && found->getName() == name)
+      return found;
+  }
+  return nullptr;
+}
+
+// A named descriptor's keys are written in its own initialiser, and any other's in the expression itself.
+std::map<int, key_spelling> scan_part(const Sema& sema, const entry& part) {
+  const auto* named = dyn_cast<DeclRefExpr>(part.values.front()->IgnoreParenImpCasts());
+  if (named == nullptr) return scan_keys(sema, part.spelling.key);
+  if (!isa<VarDecl>(named->getDecl())) return {};
+  std::map<int, key_spelling> keys = scan_keys(sema, named->getDecl()->getLocation());
+  for (auto& [key, spelling] : keys) spelling.used_at = part.spelling.key;
+  return keys;
+}
+
+// Builds products from a site's entries, which come in the order in which they were written.
+class site_reader {
+ public:
+  site_reader(session& unit, const FunctionDecl* definition) : unit_(unit), at_(definition->getLocation()) {
+    // A template from a precompiled header has its entries, but not their locations.
+    if (const auto found = unit.annotations.find(definition); found != unit.annotations.end()) {
+      written_ = found->second.products;
+    }
+  }
+
+  std::optional<std::vector<product>> read(ArrayRef<TemplateArgument> entries) {
+    for (const TemplateArgument& one : entries) {
+      const ArrayRef<TemplateArgument> fields =
+          as_specialization(one.getAsType(), "entry")->getTemplateArgs().asArray();
+      const auto number = [&](int field) { return static_cast<int>(fields[field].getAsIntegral().getExtValue()); };
+      if (std::cmp_equal(number(0), products_.size())) start_product();
+      if (number(1) != part_index_) finish_part();
+      part_index_ = number(1);
+      read_entry(number(2), fields[3].pack_elements());
+    }
+    finish_part();
+    return failed_ ? std::nullopt : std::optional(std::move(products_));
+  }
+
+ private:
+  void start_product() {
+    finish_part();
+    product next{.name = "mm", .described = {}, .spelling = {.at = at_}};
+    if (!written_.empty()) {
+      const written_product& written = written_[products_.size()];
+      const StringRef name = written.name.getIdentifierInfo()->getName();
+      next.name = name == generated_name ? "" : name;
+      next.spelling.at = written.at;
+      entries_ = written.entries;
+    }
+    products_.push_back(next);
+  }
+
+  void finish_part() {
+    if (!products_.empty()) products_.back().described = merge(products_.back().described, std::exchange(part_, {}));
+  }
+
+  void read_entry(int key, ArrayRef<TemplateArgument> values) {
+    const entry* written = entries_.empty() ? nullptr : &entries_.consume_front();
+    key_spelling spelling = written != nullptr ? written->spelling : key_spelling{.key = at_, .value = at_};
+    if (key == entry::whole_descriptor) {
+      read_whole(values.front(), written, spelling);
+      return;
+    }
+    // A pack's elements have no tokens of their own.
+    if (spelling.elements.size() != values.size()) spelling.elements.clear();
+    const key_reading reading = read_key(unit_.sema.Context, key, values);
+    if (!reading.complaint.empty()) {
+      refuse("value", spelling.element(reading.culprit), reading.complaint,
+             reading.wants_repeating ? repeat(key, spelling) : std::vector<FixItHint>{});
+    } else if (reading.value.state != detail::presence::absent) {
+      set_key(part_, key, reading.value);
+      products_.back().spelling.keys[key] = spelling;
+    }
+  }
+
+  void read_whole(const TemplateArgument& value, const entry* written, const key_spelling& spelling) {
+    const std::optional<descriptor> whole = read_descriptor(value);
+    if (!whole) {
+      refuse("syntax", spelling.value,
+             wrong_part_complaint(unit_.sema.Context, value.getNonTypeTemplateArgumentType()));
+      return;
+    }
+    part_ = *whole;
+    const auto scanned = written != nullptr ? scan_part(unit_.sema, *written) : std::map<int, key_spelling>{};
+    for (int key = 0; std::cmp_less(key, all_keys().size()); ++key) {
+      if (get_key(part_, key).state == detail::presence::absent) continue;
+      products_.back().spelling.keys[key] = scanned.contains(key) ? scanned.at(key) : spelling;
+    }
+  }
+
+  std::vector<FixItHint> repeat(int key, const key_spelling& spelling) const {
+    const StringRef one = source_text(unit_.sema, spelling.element(0));
+    if (one.empty() || one.contains("...")) return {};
+    const SmallVector<StringRef> all(all_keys()[key].arity, one);
+    return {FixItHint::CreateReplacement(spelling.value, "{" + llvm::join(all, ", ") + "}")};
+  }
+
+  void refuse(const char* tag, SourceRange range, const std::string& message,
+              const std::vector<FixItHint>& fixes = {}) {
+    unit_.report.error({tag, range.getBegin(), message, range, fixes, unit_.report.current_origin().instantiations});
+    failed_ = true;
+  }
+
+  session& unit_;
+  SourceLocation at_;
+  ArrayRef<written_product> written_;
+  ArrayRef<entry> entries_;
+  std::vector<product> products_;
+  descriptor part_;
+  int part_index_ = 0;
+  bool failed_ = false;
+};
+
+QualType products_type(Sema& sema, ArrayRef<product> products, SourceLocation at) {
+  TemplateArgumentListInfo arguments(at, at);
+  for (const product& one : products) {
+    const TemplateArgument argument = descriptor_argument(sema.Context, one.described);
+    arguments.addArgument(sema.getTrivialTemplateArgumentLoc(argument, argument.getParamTypeForDecl(), at));
+  }
+  auto* pattern = cast<ClassTemplateDecl>(find_in_library(sema.Context, "products"));
+  return sema.CheckTemplateIdType(ElaboratedTypeKeyword::None, TemplateName(pattern), at, arguments, nullptr, false);
+}
+
+// Acts as if the user's line had asked for the function directly, so that no note leads through our headers.
+const resolution& instantiate_site(session& unit, FunctionDecl* function, const TypeAliasDecl* alias) {
+  Sema& sema = unit.sema;
+  SourceLocation at = unit.report.current_origin().at;
+  if (at.isInvalid()) at = function->getLocation();
+  const llvm::SaveAndRestore stack(sema.CodeSynthesisContexts, {});
+  const llvm::SaveAndRestore uncounted(sema.NonInstantiationEntries, 0U);
+  const llvm::SaveAndRestore printed(sema.LastEmittedCodeSynthesisContextDepth, 0U);
+  const Sema::InstantiatingTemplate instantiating(sema, at, function);
+  const Sema::ContextRAII context(sema, function);
+  const LocalInstantiationScope locals(sema);
+  const auto arguments = sema.getTemplateInstantiationArgs(function, function->getLexicalDeclContext(), false,
+                                                           std::nullopt, false, written_definition(function));
+  const TypeSourceInfo* site = sema.SubstType(alias->getTypeSourceInfo(), arguments, alias->getLocation(), {});
+  if (site != nullptr) return resolve_site(unit, function, site->getType());
+  // Instantiating the body would report the same error again.
+  function->setInvalidDecl();
+  return unresolved;
+}
+
+}  // namespace
+
+bool require_library(session& unit, SourceLocation at) {
+  ASTContext& context = unit.sema.Context;
+  if (unit.library_is_usable.value_or(false)) return true;
+  // <mathdx/core/toolchain.hpp> has said why, and what follows it has been read only in part.
+  if (!context.getLangOpts().CPlusPlus20 && unit.sema.Diags.hasErrorOccurred()) return false;
+  const bool included = find_in_library(context, "site") != nullptr;
+  const bool usable = included && headers_match_plugin(context);
+  if (!usable && !unit.library_is_usable) {
+    unit.report.error({"toolchain", at,
+                       included ? "the mathdx headers and the plugin are of different versions; use one installation"
+                                : "[[mathdx::matmul]] needs '#include <mathdx/mathdx.hpp>' before it"});
+  }
+  unit.library_is_usable = usable;
+  return usable;
+}
+
+const FunctionDecl* written_definition(const FunctionDecl* function) {
+  const FunctionDecl* pattern =
+      function->isTemplateInstantiation() ? function->getTemplateInstantiationPattern() : function;
+  // A lambda counts as defined only once its body ends.
+  return pattern == nullptr || isLambdaCallOperator(pattern) ? pattern : pattern->getDefinition();
+}
+
+bool is_annotated(const FunctionDecl* definition) {
+  return find_local<TypeAliasDecl>(definition, site_name) != nullptr ||
+         find_local<CXXRecordDecl>(definition, anchor_name) != nullptr;
+}
+
+const resolution& resolve_site(session& unit, const FunctionDecl* function, QualType site) {
+  const ClassTemplateSpecializationDecl* entries = as_specialization(site, "site");
+  const FunctionDecl* definition = written_definition(function);
+  if (entries == nullptr || definition == nullptr) return unresolved;
+  const auto [known, is_new] = unit.resolutions.try_emplace(site.getCanonicalType().getTypePtr());
+  resolution& resolved = known->second;
+  if (!is_new) return resolved;
+  auto products = site_reader(unit, definition).read(entries->getTemplateArgs()[1].pack_elements());
+  if (!products) return resolved;
+  resolved.products = std::move(*products);
+  if (validate(unit, resolved.products, function->hasAttr<CUDAGlobalAttr>())) {
+    resolved.type = products_type(unit.sema, resolved.products, function->getLocation());
+  }
+  return resolved;
+}
+
+const resolution& resolve_function(session& unit, FunctionDecl* function) {
+  const auto* alias = find_local<TypeAliasDecl>(function, site_name);
+  if (alias == nullptr) alias = find_local<TypeAliasDecl>(written_definition(function), site_name);
+  const resolution* resolved = &unresolved;
+  if (alias != nullptr && !alias->isInvalidDecl() && !function->isInvalidDecl()) {
+    const QualType site = alias->getUnderlyingType();
+    resolved = site->isDependentType() ? &instantiate_site(unit, function, alias) : &resolve_site(unit, function, site);
+  }
+  if (resolved->type.isNull()) unit.refused.insert(function->getCanonicalDecl());
+  return *resolved;
+}
+
+resolution resolve_descriptor(session& unit, const TemplateArgument& argument, SourceLocation at) {
+  if (!require_library(unit, at)) return {};
+  const std::optional<descriptor> described = read_descriptor(argument);
+  if (!described) return {};
+  resolution resolved{.products = {{"", *described, {at, scan_keys(unit.sema, at)}}}, .type = {}};
+  if (validate(unit, resolved.products, /*is_kernel=*/false))
+    resolved.type = products_type(unit.sema, resolved.products, at);
+  return resolved;
+}
+
+}  // namespace mathdx::plugin

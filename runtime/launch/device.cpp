@@ -1,0 +1,153 @@
+#include "device.hpp"
+
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include <mathdx/kernel/kernel_plan.hpp>
+
+#include "driver.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+// Unlike a device's number, this changes with cudaDeviceReset, which also resets kernels' attributes.
+status find_context(unsigned long long& id) {
+  static thread_local decltype(&cuCtxGetId) get_id = nullptr;
+  if (get_id != nullptr && get_id(nullptr, &id) == CUDA_SUCCESS) return {};
+  int ordinal = 0;
+  MATHDX_TRY(from_cuda(cudaGetDevice(&ordinal), "find the device"));
+  MATHDX_TRY(find_in_driver("cuCtxGetId", get_id));
+  // A new thread has no context, and compute-sanitizer would report asking for its id as the program's error.
+  decltype(&cuCtxGetCurrent) get_current = nullptr;
+  MATHDX_TRY(find_in_driver("cuCtxGetCurrent", get_current));
+  CUcontext current = nullptr;
+  if (get_current(&current) == CUDA_SUCCESS && current != nullptr && get_id(current, &id) == CUDA_SUCCESS) return {};
+  MATHDX_TRY(from_cuda(cudaSetDevice(ordinal), "start the device"));
+  if (get_id(nullptr, &id) == CUDA_SUCCESS) return {};
+  return failure(status_code::cuda_error, "device ", ordinal, " has no usable CUDA context");
+}
+
+status describe_device(device_facts& device) {
+  MATHDX_TRY(from_cuda(cudaGetDevice(&device.ordinal), "find the device"));
+  const auto read = [&](cudaDeviceAttr attribute, int& value) {
+    return from_cuda(cudaDeviceGetAttribute(&value, attribute, device.ordinal), "describe the device");
+  };
+  int major = 0;
+  int minor = 0;
+  MATHDX_TRY(read(cudaDevAttrComputeCapabilityMajor, major));
+  MATHDX_TRY(read(cudaDevAttrComputeCapabilityMinor, minor));
+  device.capability = 10 * major + minor;
+  MATHDX_TRY(read(cudaDevAttrMultiProcessorCount, device.multiprocessors));
+  MATHDX_TRY(read(cudaDevAttrMaxSharedMemoryPerBlockOptin, device.shared_limit));
+  return find_in_driver("cuTensorMapEncodeTiled", device.encode_tensor_map);
+}
+
+status read_attributes(const void* function, const device_facts& device, cudaFuncAttributes& attributes) {
+  const cudaError_t error = cudaFuncGetAttributes(&attributes, function);
+  if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction) {
+    return from_cuda(error, "load the kernel");
+  }
+  cudaGetLastError();
+  return failure(status_code::no_code, "the program has no code for this GPU, an sm_", device.capability,
+                 "; compile the kernel with --cuda-gpu-arch=sm_", device.capability,
+                 device.capability == 90 ? "a" : "");
+}
+
+status describe_kernel(const kernel_description& kernel, kernel_facts& facts) {
+  facts.function = kernel.function;
+  MATHDX_TRY(describe_device(facts.device));
+  cudaFuncAttributes marker{};
+  MATHDX_TRY(read_attributes(kernel.function, facts.device, facts.attributes));
+  MATHDX_TRY(read_attributes(kernel.marker, facts.device, marker));
+  facts.sm = facts_of(10 * marker.ptxVersion + (marker.maxThreadsPerBlock >= specific_marker_bound ? 1 : 0)).sm;
+  facts.starts_early = marker.maxThreadsPerBlock == early_start_marker_bound;
+
+  for (int i = 0; i < kernel.count; ++i) {
+    const descriptor described = in_kernel(kernel.products, kernel.count, i);
+    const plan planned = make_plan(described, facts.sm);
+    facts.products.push_back({resolve(described), planned, signature_of(described, planned)});
+    if (described.with_pipeline.value) facts.pipelined.push_back(i);
+    facts.threads = greater(facts.threads, planned.launch_threads);
+    facts.shared_bytes += planned.shared_bytes;
+  }
+  // Raised once to all that there is, because launches on other threads may need different amounts.
+  const int room = facts.device.shared_limit - static_cast<int>(facts.attributes.sharedSizeBytes);
+  return from_cuda(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
+                   "give the kernel its shared memory");
+}
+
+status ask_for_resident_blocks(const kernel_facts& kernel, int threads, number shared_bytes, int cluster, int& blocks) {
+  const auto bytes = static_cast<std::size_t>(shared_bytes);
+  int count = 0;
+  if (cluster == 1) {
+    MATHDX_TRY(from_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, kernel.function, threads, bytes),
+                         "count resident blocks"));
+    blocks = count * kernel.device.multiprocessors;
+    return {};
+  }
+  cudaLaunchAttribute attribute{.id = cudaLaunchAttributeClusterDimension, .pad = {}, .val = {}};
+  attribute.val.clusterDim = {static_cast<unsigned>(cluster), 1, 1};
+  const cudaLaunchConfig_t config{dim3(cluster), dim3(threads), bytes, nullptr, &attribute, 1};
+  MATHDX_TRY(from_cuda(cudaOccupancyMaxActiveClusters(&count, kernel.function, &config), "count resident clusters"));
+  blocks = count * cluster;
+  return {};
+}
+
+// Finds each value once. It has no destructor, so that launches from other destructors still work.
+template <class Key, class Value>
+class memo {
+ public:
+  template <class Find>
+  status get(const Key& key, const Value*& value, Find find) {
+    const std::scoped_lock lock(mutex_);
+    if (values_ == nullptr) values_ = new std::map<Key, Value>;
+    auto known = values_->find(key);
+    if (known == values_->end()) {
+      Value found{};
+      MATHDX_TRY(find(found));
+      known = values_->emplace(key, std::move(found)).first;
+    }
+    value = &known->second;
+    return {};
+  }
+
+  void forget() {
+    const std::scoped_lock lock(mutex_);
+    delete std::exchange(values_, nullptr);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Key, Value>* values_ = nullptr;
+};
+
+constinit memo<std::pair<unsigned long long, const void*>, kernel_facts> known_kernels;
+constinit memo<std::tuple<const kernel_facts*, int, number, int>, int> known_counts;
+
+// With this priority it runs after all destructors of the program or shared library.
+[[gnu::destructor(101)]] void forget_kernels() {
+  known_counts.forget();
+  known_kernels.forget();
+}
+
+}  // namespace
+
+status find_kernel(const kernel_description& kernel, const kernel_facts*& facts) {
+  unsigned long long context = 0;
+  MATHDX_TRY(find_context(context));
+  return known_kernels.get({context, kernel.function}, facts,
+                           [&](kernel_facts& found) { return describe_kernel(kernel, found); });
+}
+
+status count_resident_blocks(const kernel_facts& kernel, int threads, number shared_bytes, int cluster, int& blocks) {
+  const int* count = &blocks;
+  MATHDX_TRY(known_counts.get({&kernel, threads, shared_bytes, cluster}, count, [&](int& found) {
+    return ask_for_resident_blocks(kernel, threads, shared_bytes, cluster, found);
+  }));
+  blocks = *count;
+  return {};
+}
+
+}  // namespace mathdx::detail

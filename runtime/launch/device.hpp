@@ -1,0 +1,50 @@
+// What is known about the current device and about a kernel on it. Both are found once for each CUDA context.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <vector>
+
+#include <mathdx/launch/runtime.hpp>
+
+namespace mathdx::detail {
+
+struct device_facts {
+  int ordinal = 0;
+  int capability = 0;  // 90 for 9.0
+  int multiprocessors = 0;
+  int shared_limit = 0;
+  decltype(&cuTensorMapEncodeTiled) encode_tensor_map = nullptr;
+};
+
+struct planned_product {
+  descriptor described;  // resolved
+  plan planned;
+  unsigned signature = 0;
+};
+
+struct kernel_facts {
+  const void* function = nullptr;
+  device_facts device;
+  architecture sm = sm_70;  // of the code that the device runs
+  cudaFuncAttributes attributes{};
+  std::vector<planned_product> products;
+  std::vector<int> pipelined;  // indices of products
+  int threads = 0;
+  number shared_bytes = 0;
+  bool starts_early = false;  // it waits for the kernel before it, and no load of its can pass that wait
+
+  // A kernel's nth pipeline goes with its nth pipelined product, or with the last if it has fewer.
+  const planned_product& product_of(int nth) const {
+    return products[pipelined[lesser<std::size_t>(nth, pipelined.size() - 1)]];
+  }
+};
+
+// The facts stay valid until the process ends, or the shared library that asked is unloaded.
+status find_kernel(const kernel_description& kernel, const kernel_facts*& facts);
+
+// How many blocks the device runs at once, in clusters of `cluster`; zero if none fits.
+status count_resident_blocks(const kernel_facts& kernel, int threads, number shared_bytes, int cluster, int& blocks);
+
+}  // namespace mathdx::detail

@@ -1,0 +1,145 @@
+#include "operands.hpp"
+
+#include <climits>
+
+#include <mathdx/launch/repack.hpp>
+
+#include "failure.hpp"
+#include "validate.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+constexpr int cache_line_bytes = 128;
+
+// TMA counts the parts of a complex value as elements.
+int parts_of(format kind) { return kind.complex ? 2 : 1; }
+
+bool has_aligned_lines(const raw_matrix& matrix) {
+  constexpr long long max_stride_bytes = 1LL << 40;
+  const matrix_view<char>& m = matrix.view;
+  const auto fits = [&](long long stride) {
+    return stride > 0 && stride < max_stride_bytes / matrix.kind.bytes() &&
+           stride * matrix.kind.bytes() % max_vector_bytes == 0;
+  };
+  return reinterpret_cast<std::uintptr_t>(m.data) % max_vector_bytes == 0 && (line_count(m) == 1 || fits(m.ld)) &&
+         (!is_batched(m) || fits(m.batch_stride)) && line_length(m) * parts_of(matrix.kind) < INT_MAX / 2;
+}
+
+CUtensorMapDataType element_type(precision stored, precision staged) {
+  // With this type TMA rounds to nearest, where the tensor cores would truncate.
+  if (stored == f32 && staged == tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  switch (bytes_of(stored)) {
+    case 1: return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+    case 2: return CU_TENSOR_MAP_DATA_TYPE_UINT16;
+    case 4: return CU_TENSOR_MAP_DATA_TYPE_UINT32;
+    default: return CU_TENSOR_MAP_DATA_TYPE_UINT64;
+  }
+}
+
+CUtensorMapSwizzle swizzle_mode(const swizzle& layout) {
+  switch (layout.panel_bytes) {
+    case 128: return CU_TENSOR_MAP_SWIZZLE_128B;
+    case 64: return CU_TENSOR_MAP_SWIZZLE_64B;
+    case 32: return CU_TENSOR_MAP_SWIZZLE_32B;
+    default: return CU_TENSOR_MAP_SWIZZLE_NONE;
+  }
+}
+
+// A box is one panel wide. Fetching 256 bytes at a time gains 5% where lines do not start on 128.
+status encode(const device_facts& device, tensor_map& map, const raw_matrix& matrix, const stage_format& stage,
+              int box_lines) {
+  static_assert(sizeof(tensor_map) == sizeof(CUtensorMap));
+  const matrix_view<char>& m = matrix.view;
+  const auto wide = [](long long value) { return static_cast<cuuint64_t>(value); };
+  const int bytes = matrix.kind.bytes();
+  // The stride of an extent of one is never used, but must still be aligned.
+  const long long line_bytes = line_count(m) == 1 ? round_up(line_length(m) * bytes, max_vector_bytes) : m.ld * bytes;
+  const cuuint64_t extents[] = {wide(line_length(m) * parts_of(matrix.kind)), wide(line_count(m)),
+                                wide(is_batched(m) ? m.batch_count : 1)};
+  const cuuint64_t strides[] = {wide(line_bytes), wide(is_batched(m) ? m.batch_stride * bytes : line_bytes)};
+  const cuuint32_t box[] = {static_cast<cuuint32_t>(stage.layout.panel_bytes / bytes_of(matrix.kind.part)),
+                            static_cast<cuuint32_t>(box_lines), 1};
+  const cuuint32_t steps[] = {1, 1, 1};
+  CUtensorMap encoded;
+  const CUresult result =
+      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), 3, m.data, extents, strides,
+                               box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
+                               CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (result != CUDA_SUCCESS) {
+    return failure(status_code::cuda_error, "the driver refused a tensor map for a ", m.rows, " x ", m.cols,
+                   " matrix with leading dimension ", m.ld, " (error ", static_cast<int>(result), ")");
+  }
+  map = same_bits<tensor_map>(encoded);
+  return {};
+}
+
+}  // namespace
+
+bool is_direct(const raw_matrix& matrix, const stage_format& stage, architecture sm) {
+  if (is_empty(matrix.view)) return true;
+  const bool rounds_on_the_way = sm == sm_90a && matrix.kind.part == f32 && stage.kind.part == tf32;
+  return (matrix.kind == stage.kind || rounds_on_the_way) && matrix.view.arrangement == stage.layout.order &&
+         has_aligned_lines(matrix);
+}
+
+status repack_input(input_state& input, const stage_format& stage, const void* repack_kernel, workspace& memory) {
+  const matrix_view<char>& from = input.given.view;
+  matrix_view<char> to = from;
+  to.arrangement = stage.layout.order;
+  const int bytes = stage.kind.bytes();
+  const long long length = line_length(to);
+  const long long lines = line_count(to);
+  to.ld = round_up(length * bytes, length * bytes > cache_line_bytes ? cache_line_bytes : max_vector_bytes) / bytes;
+  to.batch_count = is_batched(from) ? from.batch_count : 1;
+  to.batch_stride = to.ld * lines;
+  if (static_cast<double>(to.batch_count) * static_cast<double>(to.batch_stride) * bytes > 0x1p60) {
+    return failure(status_code::out_of_memory, "a repacked copy of the ", from.rows, " x ", from.cols,
+                   " matrix would not fit");
+  }
+  MATHDX_TRY(memory.take(static_cast<std::size_t>(to.batch_count * to.batch_stride * bytes), to.data));
+
+  input.direct = {to, stage.kind};
+  if (memory.counts_only()) return {};
+
+  const bool transposes = from.arrangement != to.arrangement;
+  repack_job job{
+      from.data,         to.data, length, lines, to.batch_count, transposes ? from.ld : 1, transposes ? 1 : from.ld,
+      from.batch_stride, to.ld};
+  const long long chunks = ceil_div(length * bytes, max_vector_bytes);
+  // Two threads fill a 32-byte sector, and the rest of a transposing warp goes along the source's lines.
+  int along = 2;
+  while (!transposes && along < warp_threads && along < chunks) along *= 2;
+  const dim3 block(along, repack_threads / along);
+  constexpr long long max_grid_yz = 65535;
+  const dim3 grid(ceil_div(chunks, along), lesser(ceil_div(lines, block.y), max_grid_yz),
+                  lesser(to.batch_count, max_grid_yz));
+  void* arguments[] = {&job};
+  MATHDX_TRY(from_cuda(cudaLaunchKernel(repack_kernel, grid, block, arguments, 0, memory.stream()), "repack a matrix"));
+  return {};
+}
+
+status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers,
+                 tma_reading& reading) {
+  const int boxes = boxes_in(stage.layout);
+  const int lines = stage.layout.lines();
+  if (lines % (8 * boxes * sharers) != 0) sharers = 1;
+  reading = {is_batched(input.direct.view) ? -1 : 0, sharers > 1 ? lines / sharers : 0};
+  if (is_empty(input.direct.view)) return {};
+  return encode(device, input.map, input.direct, stage, lines / sharers / boxes);
+}
+
+status map_output(const device_facts& device, pipeline_state& pipeline, const planned_product& product) {
+  pipeline.direct_c = false;
+  const raw_matrix& c = pipeline.c;
+  if (!pipeline.has_c || is_empty(c.view) || product.planned.detail.shared.store_buffers == 0) return {};
+  const arrangement order = c.view.arrangement;
+  const swizzle chunk = store_chunk(product.planned.detail.math.tiles, order, c.kind.bytes());
+  const auto is_aligned = [&](extents piece) { return piece.along(order) * c.kind.bytes() % max_vector_bytes == 0; };
+  const bool groups_cut_lines = order == col_major && c.view.row_offsets != nullptr;
+  pipeline.direct_c = has_aligned_lines(c) && !groups_cut_lines && is_aligned({chunk.rows, chunk.cols}) &&
+                      is_aligned(extents_of(tile_of(product.described), operand::c));
+  return pipeline.direct_c ? encode(device, pipeline.c_map, c, {chunk, c.kind}, chunk.lines()) : status{};
+}
+
+}  // namespace mathdx::detail

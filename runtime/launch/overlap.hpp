@@ -1,0 +1,17 @@
+// Whether matrices share memory. They must have passed check_matrix.
+#pragma once
+
+#include <mathdx/layout/matrix.hpp>
+
+namespace mathdx::detail {
+
+// Whether any byte is in both. It is exact, so matrices may interleave, as blocks of one buffer's columns do.
+bool overlaps(const raw_matrix& x, const raw_matrix& y);
+
+// Whether they have one shape, and each element of one is the same bytes as that of the other.
+bool same_elements(const raw_matrix& x, const raw_matrix& y);
+
+// Plain memory as a matrix of one row.
+raw_matrix bytes_at(const void* address, std::size_t count);
+
+}  // namespace mathdx::detail
