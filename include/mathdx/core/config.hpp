@@ -25,6 +25,15 @@
 #define MATHDX_HOST_DEVICE MATHDX_INLINE
 #endif
 
+// The plugin knows the language's calls and types by these labels, whatever their names. Unlike `annotate`, this
+// attribute leaves nothing in the generated code.
+#ifdef __clang__
+#define MATHDX_OPERATION(label) __attribute__((swift_attr("mathdx " label)))
+#else
+#define MATHDX_OPERATION(label)
+#endif
+#define MATHDX_KIND(label) MATHDX_OPERATION(label)
+
 // For what each program or shared library must have a copy of, because another's copy may be unloaded.
 #define MATHDX_UNSHARED __attribute__((visibility("hidden")))
 

@@ -47,7 +47,9 @@ template <class MM>
 struct shared_key {
   constexpr operator shared_tensors() const { return MM::description.shared.value; }
 
+  MATHDX_OPERATION("product.shared")
   MATHDX_DEVICE auto operator()() const { return tensors(MM::own_shared_memory()); }
+  MATHDX_OPERATION("product.shared")
   MATHDX_DEVICE auto operator()(void* memory) const {
     if (!__isShared(memory) || shared_address(memory) % max_vector_bytes != 0) ptx::trap_operand_misplaced();
     return tensors(memory);

@@ -8,7 +8,7 @@ namespace mathdx::detail {
 
 // Every thread calls `take` and `pass` alternately, equally often. A block has one of these at a time.
 template <int Warpgroups>
-class rotation {
+class MATHDX_KIND("turns") rotation {
  public:
   MATHDX_DEVICE rotation() {
     if constexpr (Warpgroups > 1) {
@@ -23,11 +23,13 @@ class rotation {
     if (own_ == 0) take();
   }
 
+  MATHDX_OPERATION("turns.take")
   MATHDX_DEVICE void take() const {
     if constexpr (Warpgroups > 1) {
       if (own_ < Warpgroups) ptx::barrier_sync_on(first_turn_barrier + own_, 2 * warpgroup_threads);
     }
   }
+  MATHDX_OPERATION("turns.pass")
   MATHDX_DEVICE void pass() const {
     if constexpr (Warpgroups > 1) {
       if (own_ < Warpgroups)

@@ -7,7 +7,7 @@
 namespace mathdx {
 
 template <class T>
-struct matrix_view {
+struct MATHDX_KIND("matrix") matrix_view {
   T* data = nullptr;
   long long rows = 0, cols = 0;
   mathdx::arrangement arrangement = row_major;
@@ -98,6 +98,7 @@ MATHDX_HOST_DEVICE auto window_at(const matrix_view<T>& whole, long long row, lo
 
 // Tile (i, j) of a matrix. It reads as zero beyond the matrix's edge, and drops writes there.
 template <class T, int Rows, int Cols, arrangement Order>
+MATHDX_OPERATION("matrix_tile")
 MATHDX_HOST_DEVICE auto get_tile(const matrix_view<T>& whole, detail::tile_dim<Rows, Cols, Order> /*dim*/, long long i,
                                  long long j) {
   return detail::window_at<Rows, Cols, Order>(whole, i * Rows, j * Cols);

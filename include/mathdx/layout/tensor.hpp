@@ -55,7 +55,7 @@ class element_reference {
 }  // namespace detail
 
 template <class T, class Layout, bool Conjugated = false>
-class tensor {
+class MATHDX_KIND("tensor") tensor {
  public:
   using value_type = std::remove_const_t<T>;
   using element_type = T;
@@ -254,6 +254,7 @@ MATHDX_HOST_DEVICE auto transposed_tensor(const Tensor& t) {
 }  // namespace detail
 
 template <class T, class Layout>
+MATHDX_OPERATION("make_tensor")
 MATHDX_HOST_DEVICE auto make_tensor(T* pointer, Layout layout) {
   if constexpr (!detail::tile_layout<Layout>) {
     detail::misuse<"tensor", "%0 is not the layout of a tensor; use one such as mm.get_layout_gmem_a()", Layout>{};
@@ -268,13 +269,11 @@ MATHDX_HOST_DEVICE auto make_tensor(T* pointer, Layout layout) {
 }
 
 template <class Tensor>
-MATHDX_HOST_DEVICE auto transpose_view(const Tensor& t) {
-  return detail::transposed_tensor<false>(t);
-}
+MATHDX_OPERATION("transpose_view")
+MATHDX_HOST_DEVICE auto transpose_view(const Tensor& t) { return detail::transposed_tensor<false>(t); }
 
 template <class Tensor>
-MATHDX_HOST_DEVICE auto conj_transpose_view(const Tensor& t) {
-  return detail::transposed_tensor<true>(t);
-}
+MATHDX_OPERATION("conj_transpose_view")
+MATHDX_HOST_DEVICE auto conj_transpose_view(const Tensor& t) { return detail::transposed_tensor<true>(t); }
 
 }  // namespace mathdx

@@ -36,7 +36,7 @@ struct products {
 };
 
 template <int Index, descriptor... Ds>
-struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Index)> {
+struct MATHDX_KIND("product") matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Index)> {
   using kernel_products = products<Ds...>;
   using matmul::traits::planned;
   using threads = group<planned.detail.group>;
@@ -52,6 +52,7 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
 #endif
 
   template <class T = void>
+  MATHDX_OPERATION("product.extra_shared")
   static MATHDX_DEVICE T* extra_shared() {
     constexpr number used = kernel_products::shared_bytes(target);
     return reinterpret_cast<T*>(dynamic_shared_memory() + used);
@@ -63,13 +64,17 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
     return dynamic_shared_memory() + offset;
   }
 
+  MATHDX_OPERATION("product.product_index")
   static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
+  MATHDX_OPERATION("product.sync")
   static MATHDX_DEVICE void sync() { threads::sync(); }
+  MATHDX_OPERATION("product.copy_wait")
   static MATHDX_DEVICE void copy_wait() {
     finish_own_copies();
     sync();
   }
   template <class From, class To>
+  MATHDX_OPERATION("product.copy")
   static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
     if constexpr (check_copy<From, To>() && device_pass) {
       threads::require_threads();
@@ -77,44 +82,47 @@ struct matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Inde
     }
   }
 
+  MATHDX_OPERATION("product.get_accumulator")
   static MATHDX_DEVICE accumulator_type get_accumulator() { return {}; }
+  MATHDX_OPERATION("product.suggest_accumulator")
   static MATHDX_DEVICE accumulator_type suggest_accumulator() { return {}; }
   template <storable T>
-  static MATHDX_DEVICE auto make_row_vector(const T& value) {
-    return make_vector<true, c_registers>(value);
-  }
+  MATHDX_OPERATION("product.make_row_vector")
+  static MATHDX_DEVICE auto make_row_vector(const T& value) { return make_vector<true, c_registers>(value); }
   template <storable T>
-  static MATHDX_DEVICE auto make_col_vector(const T& value) {
-    return make_vector<false, c_registers>(value);
-  }
+  MATHDX_OPERATION("product.make_col_vector")
+  static MATHDX_DEVICE auto make_col_vector(const T& value) { return make_vector<false, c_registers>(value); }
 
   template <class... Args>
-  static MATHDX_DEVICE auto execute(Args&&... args) {
-    return executor<matmul>::template run<false>(args...);
-  }
+  MATHDX_OPERATION("product.execute")
+  static MATHDX_DEVICE auto execute(Args&&... args) { return executor<matmul>::template run<false>(args...); }
   template <class... Args>
-  static MATHDX_DEVICE auto execute_async(Args&&... args) {
-    return executor<matmul>::template run<true>(args...);
-  }
+  MATHDX_OPERATION("product.execute_async")
+  static MATHDX_DEVICE auto execute_async(Args&&... args) { return executor<matmul>::template run<true>(args...); }
 
+  MATHDX_OPERATION("product.turns")
   static MATHDX_DEVICE auto turns() {
     constexpr bool rotates = device_pass && planned.detail.math.wgmma != no_instruction && !matmul::with_pipeline;
     return rotation<rotates ? threads::threads / warpgroup_threads : 1>();
   }
   template <class... Source>
+  MATHDX_OPERATION("product.queue_a")
   static MATHDX_DEVICE auto queue_a(const Source&... source) {
     return queue_maker<matmul, operand::a>::make(source...);
   }
   template <class... Source>
+  MATHDX_OPERATION("product.queue_b")
   static MATHDX_DEVICE auto queue_b(const Source&... source) {
     return queue_maker<matmul, operand::b>::make(source...);
   }
 
   template <class Pipeline, class Epilogue, class... Functors>
+  MATHDX_OPERATION("product.for_each_tile")
   static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, Epilogue&& epilogue, const Functors&... functors) {
     pipeline_runner<matmul>::for_each_tile(pipeline, true, epilogue, functors...);
   }
   template <class Pipeline, class... Where>
+  MATHDX_OPERATION("product.get_tile")
   static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, Where... where) {
     return pipeline_runner<matmul>::get_tile(pipeline, where...);
   }
@@ -140,6 +148,7 @@ MATHDX_DEVICE void blend_each_tile(const Pipeline& pipeline, const Alpha& alpha,
 
 // The body of a bodyless __device__ function, or of a bodyless kernel.
 template <class MM, class First, class... Rest>
+MATHDX_OPERATION("generated_body")
 MATHDX_DEVICE void generated_body(MM mm, const First& first, const Rest&... rest) {
   if constexpr (MM::with_pipeline) {
     if constexpr (check_factors<Rest...>()) blend_each_tile<MM>(first, rest...);

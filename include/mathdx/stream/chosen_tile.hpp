@@ -60,7 +60,7 @@ class specialised_loop {
 };
 
 template <class MM, class Pipeline>
-class chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
+class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
   using inputs = pipeline_inputs<Pipeline>;
   using memory_type = stages<MM>;
 
@@ -79,6 +79,7 @@ class chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
   }
 
   // A tile outside the product adds nothing and stores nothing. With groups, `i` counts from the group's first row.
+  MATHDX_OPERATION("tile.reset_tile")
   MATHDX_DEVICE void reset_tile(long long i, long long j, long long batch = 0) {
     const work_order& work = this->state().work;
     tile_origin at;
@@ -99,9 +100,8 @@ class chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
 
   // acc += A B over what is left of k, or over its next `steps` steps. Two B operands take two accumulators.
   template <class... Args>
-  MATHDX_DEVICE void execute(Args&&... args) {
-    run(args...);
-  }
+  MATHDX_OPERATION("tile.execute")
+  MATHDX_DEVICE void execute(Args&&... args) { run(args...); }
 
  private:
   MATHDX_DEVICE void rewind() {

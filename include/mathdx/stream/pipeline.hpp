@@ -7,7 +7,7 @@ namespace mathdx {
 
 // A, B and C name the types stored in global memory. C is void where the epilogue writes elsewhere.
 template <class A, class B = A, class C = A>
-struct device_pipeline {
+struct MATHDX_KIND("pipeline") device_pipeline {
   using mathdx_grid_constant = void;
   using a_type = std::remove_const_t<A>;
   using b_type = std::remove_const_t<B>;

@@ -19,7 +19,7 @@ MATHDX_DEVICE position corner_of(long long i, long long j) {
 
 // What every kind of queue has: the stages, and the places of the oldest and the next.
 template <class MM, operand Which>
-class queue_stages {
+class MATHDX_KIND("queue") queue_stages {
  public:
   queue_stages(const queue_stages&) = delete;
   queue_stages& operator=(const queue_stages&) = delete;
@@ -77,14 +77,15 @@ class copying_queue : public queue_stages<MM, Which> {
   MATHDX_DEVICE ~copying_queue() { MM::copy_wait(); }
 
   template <class Tile>
-  MATHDX_DEVICE void push(const Tile& tile) {
-    MM::copy(tile, free_stage());
-  }
+  MATHDX_OPERATION("queue.push")
+  MATHDX_DEVICE void push(const Tile& tile) { MM::copy(tile, free_stage()); }
+  MATHDX_OPERATION("queue.front")
   MATHDX_DEVICE auto front() {
     MM::copy_wait();
     popped_since_barrier_ = 0;
     return this->at(this->oldest());
   }
+  MATHDX_OPERATION("queue.pop")
   MATHDX_DEVICE void pop() {
     this->drop_oldest();
     ++popped_since_barrier_;
@@ -110,6 +111,7 @@ class sourced_queue : public copying_queue<MM, Which> {
   MATHDX_DEVICE explicit sourced_queue(const source_state& source) : source_(source) {}
 
   // Tile (i, j) of the source, which is zero beyond the matrix.
+  MATHDX_OPERATION("queue.push")
   MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
     using stage = typename sourced_queue::stage;
     const matrix_view<char>& whole = source_.input.given.view;
@@ -147,6 +149,7 @@ class tma_queue : public queue_stages<MM, Which> {
     this->barriers().close(threads::thread());
   }
 
+  MATHDX_OPERATION("queue.push")
   MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
     using stage = typename tma_queue::stage;
     constexpr int bytes = static_cast<int>(stage::layout_type::shape.bytes());
@@ -163,11 +166,13 @@ class tma_queue : public queue_stages<MM, Which> {
     }
     __syncwarp();
   }
+  MATHDX_OPERATION("queue.front")
   MATHDX_DEVICE auto front() {
     if (threads::member() && !landed_) this->barriers().wait_until_full(this->oldest());
     landed_ = true;
     return this->at(this->oldest());
   }
+  MATHDX_OPERATION("queue.pop")
   MATHDX_DEVICE void pop() {
     front();
     // Without the fence, TMA can overtake ordinary reads that are still on their way.

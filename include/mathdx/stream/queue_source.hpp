@@ -7,7 +7,7 @@ namespace mathdx {
 namespace detail {
 
 template <operand Which, swizzle Stage, format Kind, class T>
-struct queue_source {
+struct MATHDX_KIND("source") queue_source {
   using mathdx_grid_constant = void;
   using stored_type = T;
   static constexpr operand serves = Which;

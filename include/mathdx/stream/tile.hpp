@@ -6,7 +6,7 @@
 namespace mathdx::detail {
 
 template <class MM, class C>
-class pipeline_tile {
+class MATHDX_KIND("tile") pipeline_tile {
  public:
   // Its first element in the whole matrix. With groups, `batch` is the group.
   int row = 0, col = 0, batch = 0;
@@ -18,6 +18,7 @@ class pipeline_tile {
 
   // The same tile of another matrix as large as C.
   template <class Matrix>
+  MATHDX_OPERATION("tile.of")
   MATHDX_DEVICE auto of(const Matrix& whole) const {
     if constexpr (requires { whole.batch(0).row_offsets; }) {
       auto part = whole.batch(batch);
@@ -30,6 +31,7 @@ class pipeline_tile {
     }
   }
 
+  MATHDX_OPERATION("tile.c")
   MATHDX_DEVICE auto c() const {
     if constexpr (std::is_void_v<C>) {
       misuse<"pipeline", "the pipeline has no C; give make_pipeline one, or store to tile.of(matrix)", MM>{};

@@ -213,12 +213,14 @@ MATHDX_DEVICE void finish_own_copies() {
 
 // Shared by the whole block, and done only after copy_wait(). `alignment` is a promise about both pointers.
 template <class From, class To>
+MATHDX_OPERATION("copy")
 MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
   if constexpr (detail::check_copy<From, To>() && detail::device_pass) {
     detail::copy_tile(from, to, detail::copiers<0>{detail::thread_in_block(), detail::threads_in_block()}, alignment);
   }
 }
 
+MATHDX_OPERATION("copy_wait")
 MATHDX_DEVICE void copy_wait() {
   detail::finish_own_copies();
   __syncthreads();
@@ -226,6 +228,7 @@ MATHDX_DEVICE void copy_wait() {
 
 // A tensor is cleared by the whole block, and a fragment or accumulator by its thread.
 template <class T>
+MATHDX_OPERATION("clear")
 MATHDX_DEVICE void clear(T&& t) {
   using type = std::remove_cvref_t<T>;
   if constexpr (detail::any_fragment<type>) {

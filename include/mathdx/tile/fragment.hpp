@@ -35,7 +35,7 @@ struct register_layout {
 }  // namespace detail
 
 template <class T, class Layout>
-struct fragment {
+struct MATHDX_KIND("fragment") fragment {
   using value_type = T;
   using register_layout = Layout;
 

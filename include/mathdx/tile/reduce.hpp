@@ -25,7 +25,7 @@ struct reduction_plan {
 };
 
 template <class T, class Layout>
-struct share_buffer {
+struct MATHDX_KIND("reduction_buffer") share_buffer {
   static constexpr int size =
       greater(1, greater(reduction_plan<true, Layout>::buffer_size, reduction_plan<false, Layout>::buffer_size));
   T values[Layout::threads::block_threads / Layout::threads::threads][size];

@@ -266,6 +266,7 @@ using detail::unchanged_t::unchanged;
 
 // Between a fragment and a tensor, either way. `alignment` is a promise about the tensor's pointer.
 template <class From, class To>
+MATHDX_OPERATION("copy_fragment")
 MATHDX_DEVICE void copy_fragment(const From& from, To&& to, int alignment = 1) {
   using namespace detail;
   using destination = std::remove_cvref_t<To>;

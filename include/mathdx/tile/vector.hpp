@@ -65,7 +65,7 @@ constexpr bool check_vector_of() {
 
 // A row_vector or a col_vector.
 template <class T, class Map>
-struct tile_vector {
+struct MATHDX_KIND("vector") tile_vector {
   using value_type = T;
   using vector_map = Map;
   static constexpr int length = Map::along.extent;
@@ -78,6 +78,7 @@ struct tile_vector {
 
   // x = f(x, others...) or f(x, others..., position in the tile).
   template <class F, class... Others>
+  MATHDX_OPERATION("vector.transform")
   MATHDX_DEVICE void transform(F&& f, const Others&... others) {
     if constexpr (!(detail::check_vector<Others, Map>() && ...)) {
     } else if constexpr (detail::gives_number<F&, T&, const typename Others::value_type&...>) {
@@ -94,6 +95,7 @@ struct tile_vector {
 
   // The first `count` values, from or to consecutive elements.
   template <class Stored>
+  MATHDX_OPERATION("vector.load")
   MATHDX_DEVICE void load(const Stored* from, long long count = length) {
     if constexpr (detail::check_storable<Stored>()) {
       visit(count, [&](int i, int at) MATHDX_LAMBDA {
@@ -102,6 +104,7 @@ struct tile_vector {
     }
   }
   template <class Stored>
+  MATHDX_OPERATION("vector.store")
   MATHDX_DEVICE void store(Stored* to, long long count = length) const {
     if constexpr (std::is_const_v<Stored>) {
       detail::misuse<"const", "the destination is written, so it cannot hold %0", Stored>{};
