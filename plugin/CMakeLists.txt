@@ -20,7 +20,7 @@ add_library(mathdx-plugin-frontend OBJECT
   checks/unfinished_product.cpp
   frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/user_lines.cpp
   frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp
-  model/values.cpp
+  model/labels.cpp model/values.cpp
   frontend/backtrace_filter.cpp model/calls.cpp base/library.cpp base/reporter.cpp base/target.cpp)
 
 mathdx_plugin_part(mathdx-plugin-rules)
