@@ -24,7 +24,9 @@ endblock()
 # Everything finds its neighbours by a relative path, so the build tree is installed as it is.
 install(DIRECTORY ${MATHDX_BIN_DIR} ${MATHDX_LIB_DIR} include DESTINATION . USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/mathdx-generated DESTINATION include)
-install(DIRECTORY docs samples DESTINATION share/doc/mathdx-clang PATTERN CMakeLists.txt EXCLUDE)
+# The benchmark and the demo build only in the source tree.
+install(DIRECTORY docs samples DESTINATION share/doc/mathdx-clang
+        PATTERN CMakeLists.txt EXCLUDE PATTERN bench EXCLUDE PATTERN demo EXCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/mathdx-clang)
 
 set(CPACK_GENERATOR TGZ DEB)

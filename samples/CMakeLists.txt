@@ -6,3 +6,6 @@ foreach(source IN LISTS sources)
   mathdx_add_program(sample-${name} SOURCES ${source})
   mathdx_add_device_test(sample-${name})
 endforeach()
+
+add_subdirectory(bench)
+add_subdirectory(demo)

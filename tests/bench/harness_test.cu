@@ -1,8 +1,8 @@
 // Shows that the benchmark's check accepts a right product and refuses wrong ones.
 #include <gtest/gtest.h>
 
-#include "harness/measure.hpp"
-#include "harness/values.hpp"
+#include "bench/harness/measure.hpp"
+#include "bench/harness/values.hpp"
 
 namespace bench {
 namespace {

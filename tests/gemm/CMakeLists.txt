@@ -1,4 +1,4 @@
-# Tests, samples and the benchmark of libmathdx-gemm. 
+# Tests and samples of libmathdx-gemm.
 
 add_executable(gemm-tests product_case.cpp per_thread_calls.cpp ambiguity_test.cpp cross_product_test.cpp extremes_test.cpp
                           interface_test.cpp overlap_test.cpp product_test.cpp stream_test.cpp tuning_test.cpp)
@@ -16,10 +16,6 @@ mathdx_add_device_test(gemm-unload-test ARCHITECTURES sm_90a ARGS $<TARGET_FILE:
 add_test(NAME gemm-command
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command.sh $<TARGET_FILE:mathdx-sim> $<TARGET_FILE:mathdx-gemm-command>
                  $<TARGET_FILE:mathdx-gemm> ${PROJECT_SOURCE_DIR}/include/mathdx/gemm.h)
-
-mathdx_add_program(mathdx-gemm-bench NO_PLUGIN SOURCES bench.cpp
-                   LIBRARIES gemm-command-parts bench-harness CUDA::cublas CUDA::cublasLt)
-mathdx_add_device_test(mathdx-gemm-bench ARCHITECTURES sm_90a SIM_OPTIONS --sms 2 ARGS --smoke)
 
 # The project enables no C compiler, so Clang is told the language.
 set(sample ${PROJECT_SOURCE_DIR}/samples/library/one_call.c)

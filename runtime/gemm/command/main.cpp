@@ -55,9 +55,9 @@ void print_algorithms(const mathdx::gemm_plan& plan, double operations) {
 // Ours are timed again in turns with cuBLASLt, so that all three see the same clocks.
 void compare(const request& asked, const mathdx::gemm_plan& plan, const mathdx::gemm_algorithm& untuned,
              const operands& on) {
-  gemm::stopwatch::contestant peer;
+  gemm::stopwatch::contestant baseline;
   try {
-    peer = cublaslt_contestant(asked, plan, on);
+    baseline = cublaslt_contestant(asked, plan, on);
   } catch (const std::runtime_error& error) {
     std::printf("cuBLASLt is not timed: %s\n", error.what());
     return;
@@ -74,7 +74,7 @@ void compare(const request& asked, const mathdx::gemm_plan& plan, const mathdx::
     };
   };
   const std::vector<double> seconds =
-      graph_stopwatch().time({peer, ours(untuned), ours(plan)}, static_cast<int>(on.sets.size()), progress_meter{});
+      graph_stopwatch().time({baseline, ours(untuned), ours(plan)}, static_cast<int>(on.sets.size()), progress_meter{});
   std::printf(
       "cuBLASLt's first choice takes %.2f us; ours %.2f us (%.2f of its speed), and once tuned %.2f us (%.2f)\n",
       1e6 * seconds[0], 1e6 * seconds[1], seconds[0] / seconds[1], 1e6 * seconds[2], seconds[0] / seconds[2]);

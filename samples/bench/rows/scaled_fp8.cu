@@ -1,5 +1,5 @@
 // The scaled fp8 layers, beside cuBLASLt's plain product.
-#include "../../../samples/scaled_fp8.hpp"
+#include "../../scaled_fp8.hpp"
 
 #include "fused.hpp"
 
@@ -64,7 +64,7 @@ struct layer_value {
   }
 };
 
-// Block scales promote the sums, so there the peer promotes too.
+// Block scales promote the sums, so there the baseline promotes too.
 template <descriptor Layer, bool ByBlocks>
 outcome measure_layer(effort level) {
   const problem task{.size = level == effort::smoke ? shape{20, 24, 2 * step} : full_size,
@@ -85,7 +85,7 @@ outcome measure_layer(effort level) {
   if (level == effort::smoke) return {};
 
   stopwatch watch(task);
-  peer plain = fastest_peer(task, watch);
+  baseline plain = fastest_baseline(task, watch);
   plain.name += " with no scales or epilogue";
   return time_beside(task.operations(), watch, ours, plain, level);
 }

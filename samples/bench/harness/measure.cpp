@@ -1,11 +1,11 @@
-// Puts the reference, the peers and the stopwatch together.
+// Puts the reference, the baselines and the stopwatch together.
 #include "measure.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <optional>
 
-#include "peers.hpp"
+#include "baselines.hpp"
 #include "timing.hpp"
 
 namespace bench {
@@ -18,7 +18,7 @@ struct session {
   problem task;
   reference exact, rounded;
   std::optional<stopwatch> watch;
-  std::vector<peer> finalists;
+  std::vector<baseline> finalists;
 };
 
 session& session_for(const problem& task) {
@@ -27,24 +27,24 @@ session& session_for(const problem& task) {
   return *latest;
 }
 
-std::vector<runner> runners_of(const std::vector<peer>& peers) {
-  std::vector<runner> runners(peers.size());
-  std::ranges::transform(peers, runners.begin(), &peer::run);
+std::vector<runner> runners_of(const std::vector<baseline>& baselines) {
+  std::vector<runner> runners(baselines.size());
+  std::ranges::transform(baselines, runners.begin(), &baseline::run);
   return runners;
 }
 
-// A short heat picks two peers, because one heat is too noisy to pick the winner.
-std::vector<peer> pick_finalists(session& current) {
-  const std::vector<peer> peers = find_peers(current.task);
-  const std::vector<double> seconds = current.watch->time(runners_of(peers), 3, 2e-3);
-  std::vector<std::size_t> ranking(peers.size());
+// A short heat picks two baselines, because one heat is too noisy to pick the winner.
+std::vector<baseline> pick_finalists(session& current) {
+  const std::vector<baseline> baselines = find_baselines(current.task);
+  const std::vector<double> seconds = current.watch->time(runners_of(baselines), 3, 2e-3);
+  std::vector<std::size_t> ranking(baselines.size());
   std::iota(ranking.begin(), ranking.end(), 0);
   std::ranges::sort(ranking, {}, [&](std::size_t who) { return seconds[who]; });
   ranking.resize(std::min<std::size_t>(ranking.size(), 2));
 
-  std::vector<peer> finalists;
+  std::vector<baseline> finalists;
   for (const std::size_t who : ranking) {
-    peer& chosen = finalists.emplace_back(peers[who]);
+    baseline& chosen = finalists.emplace_back(baselines[who]);
     if (current.task.epilogue == epilogue::bias_relu) {
       chosen.name += " with no epilogue";
     } else if (current.rounded.judge(chosen.run).wrong != 0) {
@@ -66,7 +66,7 @@ verdict check(const problem& task, const runner& ours) {
   return current.rounded.check(ours);
 }
 
-outcome measure_beside_peers(const problem& task, const runner& ours, effort level) {
+outcome measure_beside_baselines(const problem& task, const runner& ours, effort level) {
   check(task, ours);
   if (level == effort::smoke) return {};
   session& current = session_for(task);

@@ -22,11 +22,11 @@ class Bar:
     problem: str
     ratio: float
     tflops: float
-    peer_tflops: float
+    baseline_tflops: float
 
 
 def read_bars(path: Path) -> tuple[str, list[Bar]]:
-    """The device's name, and the best row of each problem that has a peer's rate."""
+    """The device's name, and the best row of each problem that has a baseline's rate."""
     best: dict[str, Bar] = {}
     device = ""
     with path.open(newline="", encoding="utf-8-sig") as file:
@@ -36,7 +36,7 @@ def read_bars(path: Path) -> tuple[str, list[Bar]]:
                 best[bar.problem] = max(bar, best.get(bar.problem, bar), key=lambda candidate: candidate.ratio)
                 device = row["device"]
     if not best:
-        raise ValueError("no row has a peer's rate")
+        raise ValueError("no row has a baseline's rate")
     return device, list(best.values())
 
 
@@ -68,7 +68,7 @@ def draw(device: str, bars: list[Bar]) -> str:
             f'<path d="{outline}H{LABEL_WIDTH}z" fill="#3b76af"/>',
             text(x_of(LARGEST_RATIO) + 16, y + 15, f"{bar.ratio:.2f}", 'font-weight="bold"'),
             text(width - 72, y + 15, f"{bar.tflops:.0f}", 'text-anchor="end"'),
-            text(width - 12, y + 15, f"{bar.peer_tflops:.0f}", 'text-anchor="end" fill="#666"'),
+            text(width - 12, y + 15, f"{bar.baseline_tflops:.0f}", 'text-anchor="end" fill="#666"'),
         ]
     parts.append(f'<path d="M{x_of(1)} {TOP}V{axis}" stroke="#222" stroke-dasharray="4 3"/>')
     parts += [text(x_of(tick / 4), axis + 16, f"{tick / 4:g}", 'text-anchor="middle"') for tick in range(6)]

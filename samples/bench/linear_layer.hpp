@@ -1,7 +1,7 @@
 // The linear sample as a problem for the harness.
 #pragma once
 
-#include "../../samples/linear.hpp"
+#include "../linear.hpp"
 #include "family.hpp"
 
 namespace bench {

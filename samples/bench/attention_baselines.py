@@ -12,7 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 BATCH, HEADS, LENGTH = 4, 16, 4096
 ROUNDS, CALLS = 40, 5
-PEERS = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
+BASELINES = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
 
 
 def our_seconds(bench: Path, head: int, *, causal: bool) -> float:
@@ -23,11 +23,11 @@ def our_seconds(bench: Path, head: int, *, causal: bool) -> float:
         return float(next(csv.DictReader(table.read_text().splitlines()))["microseconds"]) / 1e6
 
 
-def peer_seconds(peer: str, head: int, *, causal: bool) -> float:
+def baseline_seconds(baseline: str, head: int, *, causal: bool) -> float:
     """The median over batches of calls, all queued before any is read, as in the benchmark."""
     q, k, v = (torch.empty(BATCH, HEADS, LENGTH, head, device="cuda").uniform_(-1, 1).bfloat16() for _ in range(3))
     events = [torch.cuda.Event(enable_timing=True) for _ in range(ROUNDS + 1)]
-    with sdpa_kernel(PEERS[peer]):
+    with sdpa_kernel(BASELINES[baseline]):
         for event in events:
             for _ in range(CALLS):
                 torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=causal)
@@ -45,9 +45,9 @@ def main() -> None:
             teraflop = (2 if causal else 4) * BATCH * HEADS * LENGTH**2 * head / 1e12
             ours = our_seconds(bench, head, causal=causal)
             line = f"head {head}{', causal' if causal else ''}: {teraflop / ours:.0f} TFLOP/s"
-            for peer in PEERS:
-                seconds = peer_seconds(peer, head, causal=causal)
-                line += f"; {peer} {teraflop / seconds:.0f}, ratio {seconds / ours:.2f}"
+            for baseline in BASELINES:
+                seconds = baseline_seconds(baseline, head, causal=causal)
+                line += f"; {baseline} {teraflop / seconds:.0f}, ratio {seconds / ours:.2f}"
             print(line)
 
 

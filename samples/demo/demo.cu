@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "linear_layer.hpp"
+#include "../bench/linear_layer.hpp"
 
 namespace bench {
 namespace {
@@ -30,9 +30,9 @@ void demonstrate() {
     std::printf("speed   needs a GPU\n");
     return;
   }
-  const outcome speed = measure_beside_peers(task, layer, effort::full);
+  const outcome speed = measure_beside_baselines(task, layer, effort::full);
   std::printf("speed   %.0f TFLOP/s with the epilogue; cuBLAS's best, without it, %.0f TFLOP/s\n",
-              speed.operations / speed.seconds / 1e12, speed.operations / speed.peer_seconds / 1e12);
+              speed.operations / speed.seconds / 1e12, speed.operations / speed.baseline_seconds / 1e12);
 }
 
 }  // namespace

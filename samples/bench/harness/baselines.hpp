@@ -8,12 +8,12 @@
 
 namespace bench {
 
-struct peer {
+struct baseline {
   std::string name;
   runner run;
 };
 
 // cublasGemmEx where it applies, and cuBLASLt's first heuristic choices. All have a workspace.
-std::vector<peer> find_peers(const problem& task);
+std::vector<baseline> find_baselines(const problem& task);
 
 }  // namespace bench

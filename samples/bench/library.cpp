@@ -5,10 +5,10 @@
 #include <mathdx/gemm.hpp>
 #include <string_view>
 
-#include "bench/harness/measure.hpp"
-#include "bench/harness/peers.hpp"
-#include "bench/harness/timing.hpp"
 #include "cublaslt.hpp"
+#include "harness/baselines.hpp"
+#include "harness/measure.hpp"
+#include "harness/timing.hpp"
 
 namespace bench {
 namespace {
@@ -75,7 +75,7 @@ class library_layer {
 };
 
 runner first_choice_of_cublaslt(const problem& task) {
-  for (const peer& each : find_peers(task)) {
+  for (const baseline& each : find_baselines(task)) {
     if (each.name == "cuBLASLt choice 1") return each.run;
   }
   throw std::runtime_error("cuBLASLt has no algorithm for " + to_string(task));

@@ -1,5 +1,5 @@
 // The mixture of experts, beside a loop of cuBLAS calls that knows the groups on the host.
-#include "../../../samples/grouped.hpp"
+#include "../../grouped.hpp"
 
 #include <cublas_v2.h>
 

@@ -1,5 +1,5 @@
 // The sample of tiny batched products, beside the device's copy rate.
-#include "../../../samples/tiny_batches.hpp"
+#include "../../tiny_batches.hpp"
 #include "streaming.hpp"
 
 namespace bench {

@@ -80,11 +80,11 @@ void report(csv_file* csv, progress& state, const row& done, const outcome& resu
   const std::vector<std::string> cells = {done.problem,
                                           done.kernel,
                                           figure("%.2f", result.seconds, 1e-6),
-                                          figure("%.2f", result.peer_seconds, 1e-6),
+                                          figure("%.2f", result.baseline_seconds, 1e-6),
                                           figure("%.1f", teraoperations, result.seconds),
-                                          figure("%.1f", teraoperations, result.peer_seconds),
-                                          figure("%.3f", result.peer_seconds, result.seconds),
-                                          fault.empty() ? result.peer : "FAILED: " + fault,
+                                          figure("%.1f", teraoperations, result.baseline_seconds),
+                                          figure("%.3f", result.baseline_seconds, result.seconds),
+                                          fault.empty() ? result.baseline : "FAILED: " + fault,
                                           state.device};
   print_line(cells);
   if (csv != nullptr) csv->add(cells);
@@ -103,8 +103,8 @@ void work(const options& chosen, csv_file* csv, const std::vector<row>& rows, pr
   state.has_device = true;
   if (state.next_row == 0) {
     std::snprintf(state.device, sizeof(state.device), "%s", device.name);
-    std::printf("%s; the ratio is the peer's time over ours\n", state.device);
-    print_line({"problem", "kernel", "us", "", "TFLOP/s", "peer's", "ratio", "peer"});
+    std::printf("%s; the ratio is the baseline's time over ours\n", state.device);
+    print_line({"problem", "kernel", "us", "", "TFLOP/s", "baseline", "ratio", "baseline's name"});
     std::fflush(nullptr);
   }
   unsigned patience = chosen.level == effort::smoke ? 120 : 40;  // seconds; the first row also loads the libraries
@@ -157,7 +157,7 @@ int run(const options& chosen) {
   std::vector<row> rows;
   for (const row& candidate : all_rows()) {
     if (!std::regex_search(candidate.problem + " " + candidate.kernel, chosen.filter)) continue;
-    // Rows of one problem go side by side, where they share a reference and peers.
+    // Rows of one problem go side by side, where they share a reference and baselines.
     const auto sibling = std::ranges::find(rows.rbegin(), rows.rend(), candidate.problem, &row::problem);
     rows.insert(sibling == rows.rend() ? rows.end() : sibling.base(), candidate);
   }

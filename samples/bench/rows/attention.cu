@@ -1,5 +1,6 @@
-// The attention sample. Its peers are PyTorch's, which tests/bench/attention_peers.py times beside these rows.
-#include "../../../samples/attention.hpp"
+// The attention sample. Its baselines are PyTorch's, which samples/bench/attention_baselines.py times beside these
+// rows.
+#include "../../attention.hpp"
 #include "../family.hpp"
 #include "../harness/timing.hpp"
 

@@ -17,15 +17,15 @@ enum class effort : std::uint8_t {
 struct outcome {
   double operations = 0;
   double seconds = 0;
-  double peer_seconds = 0;
-  std::string peer{};
+  double baseline_seconds = 0;
+  std::string baseline{};
 };
 
 // Checks on small integers and on uniform data, and returns the verdict on the latter. Throws if either fails.
 verdict check(const problem& task, const runner& ours);
 
-// The peer is the fastest of `find_peers`. It computes the plain product where the epilogue is bias_relu.
-outcome measure_beside_peers(const problem& task, const runner& ours, effort level);
+// The baseline is the fastest of `find_baselines`. It computes the plain product where the epilogue is bias_relu.
+outcome measure_beside_baselines(const problem& task, const runner& ours, effort level);
 
 // Only times; the caller has checked.
 outcome measure_alone(const problem& task, const runner& ours, effort level);

@@ -39,12 +39,12 @@ void check_layer(const runner& ours, const operands& on, shape size, Expected ex
   });
 }
 
-inline peer fastest_peer(const problem& task, stopwatch& watch) {
-  const std::vector<peer> peers = find_peers(task);
-  std::vector<runner> runners(peers.size());
-  std::ranges::transform(peers, runners.begin(), &peer::run);
+inline baseline fastest_baseline(const problem& task, stopwatch& watch) {
+  const std::vector<baseline> baselines = find_baselines(task);
+  std::vector<runner> runners(baselines.size());
+  std::ranges::transform(baselines, runners.begin(), &baseline::run);
   const std::vector<double> seconds = watch.time(runners, 4, 2e-3);
-  return peers[std::ranges::min_element(seconds) - seconds.begin()];
+  return baselines[std::ranges::min_element(seconds) - seconds.begin()];
 }
 
 }  // namespace bench

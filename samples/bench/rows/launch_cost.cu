@@ -47,7 +47,7 @@ void add_launch(const char* name, Bind bind) {
       ours.push_back(host_seconds(launch_ours));
       bare.push_back(host_seconds(launch_bare));
     }
-    return {.seconds = median(ours), .peer_seconds = median(bare), .peer = "cudaLaunchKernel"};
+    return {.seconds = median(ours), .baseline_seconds = median(bare), .baseline = "cudaLaunchKernel"};
   };
   all_rows().push_back({"host cost", name, measure});
 }

@@ -1,5 +1,5 @@
 // The f64 product from i8 digits, beside cuBLAS, with the largest error of each.
-#include "../../../samples/ozaki.hpp"
+#include "../../ozaki.hpp"
 
 #include <cstdio>
 
@@ -69,15 +69,15 @@ outcome measure_ozaki(effort level) {
         on.a.get<double>(), on.b.get<double>(), on.c.get<double>(), {task.size.m, task.size.n, task.size.k},
         {a.get<std::int8_t>(), b.get<std::int8_t>(), sums.get<int>(), units.get<double>()}));
   };
-  outcome result = measure_beside_peers(task, ours, level);
+  outcome result = measure_beside_baselines(task, ours, level);
   if (level == effort::smoke) return result;
 
   const operands uniform(task, data::uniform, 0);
   char errors[80];
   std::snprintf(errors, sizeof(errors), "; largest error %.1e, cublasGemmEx's %.1e",
                 largest_error(ours, uniform, task.size),
-                largest_error(find_peers(task).front().run, uniform, task.size));
-  result.peer += errors;
+                largest_error(find_baselines(task).front().run, uniform, task.size));
+  result.baseline += errors;
   return result;
 }
 

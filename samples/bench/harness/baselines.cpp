@@ -1,5 +1,5 @@
 // Translates a problem into calls of cuBLAS and cuBLASLt.
-#include "peers.hpp"
+#include "baselines.hpp"
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
@@ -140,19 +140,19 @@ class light_call {
 
 }  // namespace
 
-std::vector<peer> find_peers(const problem& task) {
-  std::vector<peer> peers;
+std::vector<baseline> find_baselines(const problem& task) {
+  std::vector<baseline> baselines;
   if (task.input != format::e4m3 && task.epilogue != epilogue::bias_gelu) {
-    peers.push_back({"cublasGemmEx", [with = call(task)](const operands& on) { run_gemm_ex(with, on); }});
+    baselines.push_back({"cublasGemmEx", [with = call(task)](const operands& on) { run_gemm_ex(with, on); }});
   }
   const auto light = std::make_shared<light_call>(task);
   int rank = 0;
   for (const auto& choice : light->choices()) {
-    peers.push_back({"cuBLASLt choice " + std::to_string(++rank),
-                     [light, algorithm = choice.algo](const operands& on) { light->run(algorithm, on); }});
+    baselines.push_back({"cuBLASLt choice " + std::to_string(++rank),
+                         [light, algorithm = choice.algo](const operands& on) { light->run(algorithm, on); }});
   }
-  if (peers.empty()) throw std::runtime_error("cuBLASLt has no algorithm for this problem");
-  return peers;
+  if (baselines.empty()) throw std::runtime_error("cuBLASLt has no algorithm for this problem");
+  return baselines;
 }
 
 }  // namespace bench

@@ -1,8 +1,9 @@
-// The two steps that every row with a reference of its own takes: counting wrong elements, and timing beside a peer.
+// The two steps that every row with a reference of its own takes: counting wrong elements, and timing beside a
+// baseline.
 #pragma once
 
 #include "../family.hpp"
-#include "../harness/peers.hpp"
+#include "../harness/baselines.hpp"
 #include "../harness/timing.hpp"
 #include "../harness/values.hpp"
 
@@ -20,7 +21,8 @@ void require_none_wrong(Count count) {
   if (wrong != 0) throw std::runtime_error(std::to_string(wrong) + " values are wrong");
 }
 
-inline outcome time_beside(double operations, stopwatch& watch, const runner& ours, const peer& other, effort level) {
+inline outcome time_beside(double operations, stopwatch& watch, const runner& ours, const baseline& other,
+                           effort level) {
   const std::vector<double> seconds = watch.time({ours, other.run}, level == effort::quick ? 6 : 18, 4e-3);
   return {operations, seconds[0], seconds[1], other.name};
 }

@@ -1,5 +1,5 @@
 // The gated layer, beside the libraries' product with both weight matrices and a kernel for the gate.
-#include "../../../samples/gated.hpp"
+#include "../../gated.hpp"
 
 #include "fused.hpp"
 
@@ -55,7 +55,7 @@ outcome measure_gated(effort level) {
   if (level == effort::smoke) return {};
 
   stopwatch watch(both);
-  const peer product = fastest_peer(both, watch);
+  const baseline product = fastest_baseline(both, watch);
   const auto width = static_cast<unsigned>(size.n / 8);
   const runner unfused = [&](const operands& on) {
     product.run(on);

@@ -68,7 +68,8 @@ void add_row(const problem& full_size, const std::string& kernel, Launch launch_
   all_rows().push_back({to_string(full_size), kernel, [=](effort level) {
                           problem task = full_size;
                           if (level == effort::smoke) task.size = shrunk(task.size);
-                          return measure_beside_peers(task, [&](const operands& on) { launch_on(task, on); }, level);
+                          return measure_beside_baselines(
+                              task, [&](const operands& on) { launch_on(task, on); }, level);
                         }});
 }
 

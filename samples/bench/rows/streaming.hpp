@@ -1,4 +1,4 @@
-// What the rows of memory-bound kernels share: an exact reference, and a copy of as many bytes as their peer.
+// What the rows of memory-bound kernels share: an exact reference, and a copy of as many bytes as their baseline.
 #pragma once
 
 #include "compare.hpp"

@@ -1,5 +1,5 @@
 // The MLP sample, beside the device's copy rate.
-#include "../../../samples/mlp.hpp"
+#include "../../mlp.hpp"
 #include "streaming.hpp"
 
 namespace bench {

@@ -1,0 +1,17 @@
+# The harness is plain CUDA, so that the reference owes nothing to the code that it judges.
+mathdx_add_program(bench-harness OBJECT NO_PLUGIN
+                   SOURCES harness/problem.cu harness/reference.cu harness/baselines.cpp harness/timing.cpp
+                           harness/measure.cpp)
+target_link_libraries(bench-harness PUBLIC CUDA::cublas CUDA::cublasLt)
+
+set(MATHDX_BENCH_ARCHITECTURES sm_90a CACHE STRING "The architectures that the benchmark is built for")
+set(MATHDX_BENCH_ROWS * CACHE STRING "The files of samples/bench/rows that are built, as patterns without .cu")
+list(TRANSFORM MATHDX_BENCH_ROWS REPLACE "(.+)" "rows/\\1.cu" OUTPUT_VARIABLE patterns)
+file(GLOB rows CONFIGURE_DEPENDS ${patterns})
+mathdx_add_program(bench-main OBJECT NO_PLUGIN SOURCES main.cpp)
+mathdx_add_program(mathdx-bench TUNED ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SOURCES ${rows}
+                   LIBRARIES bench-main bench-harness)
+mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke)
+
+mathdx_add_program(mathdx-gemm-bench NO_PLUGIN SOURCES library.cpp LIBRARIES gemm-command-parts bench-harness)
+mathdx_add_device_test(mathdx-gemm-bench ARCHITECTURES sm_90a SIM_OPTIONS --sms 2 ARGS --smoke)
