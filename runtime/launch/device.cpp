@@ -58,11 +58,15 @@ status read_attributes(const void* function, const device_facts& device, cudaFun
 status describe_kernel(const kernel_description& kernel, kernel_facts& facts) {
   facts.function = kernel.function;
   MATHDX_TRY(describe_device(facts.device));
-  cudaFuncAttributes marker{};
+  cudaFuncAttributes probe{};
   MATHDX_TRY(read_attributes(kernel.function, facts.device, facts.attributes));
-  MATHDX_TRY(read_attributes(kernel.marker, facts.device, marker));
-  facts.sm = facts_of(10 * marker.ptxVersion + (marker.maxThreadsPerBlock >= specific_marker_bound ? 1 : 0)).sm;
-  facts.starts_early = marker.maxThreadsPerBlock == early_start_marker_bound;
+  MATHDX_TRY(read_attributes(kernel.probe_of_flags, facts.device, probe));
+  facts.flags = probe.maxThreadsPerBlock - 1;
+  facts.sm = facts_of(10 * probe.ptxVersion + ((facts.flags & specific_target) != 0 ? 1 : 0)).sm;
+  if (kernel.probe_of_views != nullptr) {
+    MATHDX_TRY(read_attributes(kernel.probe_of_views, facts.device, probe));
+    facts.views_of_tiles = probe.maxThreadsPerBlock - 1;
+  }
 
   for (int i = 0; i < kernel.count; ++i) {
     const descriptor described = in_kernel(kernel.products, kernel.count, i);

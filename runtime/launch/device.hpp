@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include <mathdx/abi/kernel_flags.hpp>
 #include <mathdx/launch/runtime.hpp>
 
 namespace mathdx::detail {
@@ -33,7 +34,7 @@ struct kernel_facts {
   std::vector<int> pipelined;  // indices of products
   int threads = 0;
   number shared_bytes = 0;
-  bool starts_early = false;  // it waits for the kernel before it, and no load of its can pass that wait
+  unsigned flags = 0, views_of_tiles = 0;  // the words of its probes
 
   // A kernel's nth pipeline goes with its nth pipelined product, or with the last if it has fewer.
   const planned_product& product_of(int nth) const {

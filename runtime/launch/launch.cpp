@@ -107,7 +107,7 @@ class launcher {
       attributes[count].id = cudaLaunchAttributeClusterDimension;
       attributes[count++].val.clusterDim = {cluster_, 1, 1};
     }
-    if (kernel_.starts_early && !kernel_.pipelined.empty()) {
+    if ((kernel_.flags & starts_early) != 0 && !kernel_.pipelined.empty()) {
       attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       attributes[count++].val.programmaticStreamSerializationAllowed = 1;
     }

@@ -3,12 +3,9 @@
 
 namespace mathdx::detail::ptx {
 
-#define MATHDX_BARRIER_SYNC(id)                                          \
-  template <>                                                            \
-  MATHDX_PRIMITIVE void barrier_sync<id>(int threads) {                  \
-    asm volatile("barrier.sync " #id ", %0;" ::"r"(threads) : "memory"); \
-  }
-MATHDX_FOR_0_TO_7(MATHDX_BARRIER_SYNC)
+MATHDX_PRIMITIVE void barrier_sync(unsigned id, int threads) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
 
 MATHDX_PRIMITIVE void barrier_sync_on(unsigned id, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");

@@ -44,6 +44,7 @@ template <auto Kernel>
 struct kernel_key {
   friend constexpr auto bound_products(kernel_key);
   friend constexpr auto bound_as_bodyless(kernel_key);
+  friend constexpr auto bound_body_facts(kernel_key);
 };
 #pragma GCC diagnostic pop
 
@@ -59,6 +60,16 @@ struct bind_bodyless {
   friend constexpr auto bound_as_bodyless(kernel_key<Kernel>) { return true; }
   static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
 };
+
+// The words of the kernel's probes, the first in the low bits.
+template <auto Kernel, unsigned Words>
+struct bind_body_facts {
+  friend constexpr auto bound_body_facts(kernel_key<Kernel>) { return Words; }
+  static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
+};
+
+template <auto Kernel>
+concept has_body_facts = requires { bound_body_facts(kernel_key<Kernel>{}); };
 
 template <auto Kernel>
 concept is_bodyless = requires { bound_as_bodyless(kernel_key<Kernel>{}); };

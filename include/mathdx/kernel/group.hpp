@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/core/config.hpp>
+#include <mathdx/kernel/barriers.hpp>
 #include <mathdx/matmul/plan.hpp>
 #include <mathdx/ptx/primitives.hpp>
 
@@ -9,9 +10,8 @@ namespace mathdx::detail {
 
 inline constexpr unsigned all_lanes = 0xffffffff;
 
-// Barrier 0 is __syncthreads().
-inline constexpr int first_team_barrier = 1;
-inline constexpr int second_team_barrier = 2;
+// A block has at most two groups, which take the library's first barriers.
+inline constexpr unsigned group_barriers = 2;
 
 MATHDX_DEVICE unsigned thread_in_block() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 MATHDX_DEVICE unsigned threads_in_block() { return blockDim.x * blockDim.y * blockDim.z; }
@@ -67,9 +67,9 @@ struct group {
       if (thread() >= counted * Plan.teams) return;
       finish_stores();
       if ((Plan.teams == 1 ? 0 : from_first_lane(index())) == 0) {
-        ptx::barrier_sync<first_team_barrier>(counted);
+        ptx::barrier_sync(library_barrier(0), counted);
       } else {
-        ptx::barrier_sync<second_team_barrier>(counted);
+        ptx::barrier_sync(library_barrier(1), counted);
       }
     }
   }

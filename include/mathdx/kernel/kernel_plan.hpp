@@ -37,10 +37,4 @@ constexpr int launch_threads(const descriptor* products, int count, architecture
   return threads;
 }
 
-// The launch bound of a kernel's marker tells the host what no attribute of CUDA does about the code that a device
-// runs.
-inline constexpr int generic_marker_bound = 32;
-inline constexpr int specific_marker_bound = 64;     // it is for an `a` target, such as sm_90a
-inline constexpr int early_start_marker_bound = 96;  // and may start before the kernel ahead of it has ended
-
 }  // namespace mathdx::detail

@@ -26,19 +26,18 @@ class MATHDX_KIND("turns") rotation {
   MATHDX_OPERATION("turns.take")
   MATHDX_DEVICE void take() const {
     if constexpr (Warpgroups > 1) {
-      if (own_ < Warpgroups) ptx::barrier_sync_on(first_turn_barrier + own_, 2 * warpgroup_threads);
+      if (own_ < Warpgroups) ptx::barrier_sync_on(barrier_of(own_), 2 * warpgroup_threads);
     }
   }
   MATHDX_OPERATION("turns.pass")
   MATHDX_DEVICE void pass() const {
     if constexpr (Warpgroups > 1) {
-      if (own_ < Warpgroups)
-        ptx::barrier_arrive_on(first_turn_barrier + (own_ + 1) % Warpgroups, 2 * warpgroup_threads);
+      if (own_ < Warpgroups) ptx::barrier_arrive_on(barrier_of((own_ + 1) % Warpgroups), 2 * warpgroup_threads);
     }
   }
 
  private:
-  static constexpr unsigned first_turn_barrier = second_team_barrier + 1;
+  static MATHDX_DEVICE unsigned barrier_of(unsigned warpgroup) { return library_barrier(group_barriers + warpgroup); }
 
   unsigned own_ = 0;
 };

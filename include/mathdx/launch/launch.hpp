@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/kernel/attribute.hpp>
+#include <mathdx/launch/probe.hpp>
 #include <mathdx/launch/repack.hpp>
 #include <mathdx/launch/stream.hpp>
 #include <mathdx/matmul/matmul.hpp>
@@ -10,23 +11,6 @@
 
 namespace mathdx {
 namespace detail {
-
-inline constexpr int marker_bound = static_cast<int>(target) % 10 == 1 ? specific_marker_bound : generic_marker_bound;
-
-// One for each kernel, because files may be compiled for different architectures. The plugin raises its bound.
-template <auto Kernel>
-#if defined(__clang__) && defined(__CUDA_ARCH__)
-[[clang::annotate("marker", Kernel)]]
-#endif
-MATHDX_UNSHARED __global__ void __launch_bounds__(marker_bound) marker() {
-}
-
-template <auto Kernel>
-kernel_description describe_kernel() {
-  using products = products_of<Kernel>;
-  return {reinterpret_cast<const void*>(Kernel), reinterpret_cast<const void*>(&marker<Kernel>), products::described,
-          products::count};
-}
 
 // The product that serves a kernel's `nth` pipeline: its nth pipelined one, or the last if it has fewer.
 constexpr int product_of_pipeline(const descriptor* products, int count, int nth) {
@@ -47,11 +31,6 @@ const void* repack_kernel() {
     return nullptr;  // the kernel's use of the pipeline has drawn an error
   }
 }
-
-template <class T>
-inline constexpr bool is_matrix_view = false;
-template <class T>
-inline constexpr bool is_matrix_view<matrix_view<T>> = true;
 
 template <class Products, int EarlierPipelines, class T>
 argument describe_argument(T& value) {

@@ -17,7 +17,8 @@ namespace detail {
 
 struct kernel_description {
   const void* function = nullptr;
-  const void* marker = nullptr;  // an empty kernel that is compiled beside it
+  const void* probe_of_flags = nullptr;
+  const void* probe_of_views = nullptr;  // null unless it takes a pipeline and a matrix_view
   const descriptor* products = nullptr;
   int count = 0;
 };

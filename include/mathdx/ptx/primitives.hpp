@@ -44,8 +44,7 @@ __device__ void tma_store_wait_read();
 __device__ void tma_store_wait_all();
 
 // Barriers and fences: named barriers everywhere, the rest from sm_90.
-template <int Id>
-__device__ void barrier_sync(int threads);
+__device__ void barrier_sync(unsigned id, int threads);
 __device__ void barrier_sync_on(unsigned id, int threads);
 __device__ void barrier_arrive_on(unsigned id, int threads);
 __device__ void mbarrier_init(unsigned barrier, int arrivals);

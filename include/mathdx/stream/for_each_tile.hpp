@@ -60,7 +60,7 @@ class tile_loop {
   }
 
  private:
-  static MATHDX_DEVICE void meet() { ptx::barrier_sync<0>(memory_type::launch_threads); }
+  static MATHDX_DEVICE void meet() { ptx::barrier_sync(0, memory_type::launch_threads); }
 
   MATHDX_DEVICE void open_barriers() const {
     if (threadIdx.x == warp_threads && inputs_.direct()) {

@@ -1,9 +1,10 @@
 // A pipelined kernel begins by waiting for the kernel before it, but that orders only ordinary loads. ptxas moves the
 // others above the wait, and their caches may keep old values. So this makes loads ordinary where it can, and tells
-// `launch`, through the kernel's marker, whether all of them are.
+// `launch`, through the kernel's probe, whether all of them are.
 #include "frontend/link/early_start.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -12,7 +13,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/Regex.h>
 
-#include <mathdx/kernel/kernel_plan.hpp>
+#include <mathdx/abi/kernel_flags.hpp>
 
 namespace mathdx::plugin {
 namespace {
@@ -78,19 +79,21 @@ bool order_loads(llvm::Function& kernel) {
   return llvm::none_of(code, may_pass_the_wait);
 }
 
-// Calls visit(marker, kernel). An annotation holds its function, its text, a file, a line and its arguments.
+// Calls visit(probe, kernel) for the probes of first words. An annotation holds its function, its text, a file, a line
+// and its arguments.
 template <class Visit>
-void for_each_marker(llvm::Module& module, Visit visit) {
+void for_each_probe(llvm::Module& module, Visit visit) {
   const llvm::GlobalVariable* annotations = module.getNamedGlobal("llvm.global.annotations");
   if (annotations == nullptr) return;
   for (const llvm::Value* each : annotations->getInitializer()->operand_values()) {
     const auto* annotation = llvm::cast<llvm::Constant>(each);
-    auto* marker = llvm::dyn_cast<llvm::Function>(annotation->getOperand(0)->stripPointerCasts());
-    const auto* arguments = llvm::dyn_cast<llvm::GlobalVariable>(annotation->getOperand(4)->stripPointerCasts());
-    if (marker == nullptr || arguments == nullptr || !marker->getName().starts_with("_ZN6mathdx6detail6marker")) {
-      continue;
-    }
-    visit(*marker, arguments->getInitializer()->getAggregateElement(0U)->stripPointerCasts());
+    llvm::StringRef text;
+    if (!llvm::getConstantStringInfo(annotation->getOperand(1), text) || text != "mathdx probe") continue;
+    const llvm::Constant* arguments =
+        llvm::cast<llvm::GlobalVariable>(annotation->getOperand(4)->stripPointerCasts())->getInitializer();
+    if (!arguments->getAggregateElement(1U)->isNullValue()) continue;
+    visit(*llvm::cast<llvm::Function>(annotation->getOperand(0)->stripPointerCasts()),
+          arguments->getAggregateElement(0U)->stripPointerCasts());
   }
 }
 
@@ -105,11 +108,10 @@ struct early_start_pass : llvm::PassInfoMixin<early_start_pass> {
       if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel && order_loads(function))
         ordered.insert(&function);
     }
-    const std::string specific = std::to_string(detail::specific_marker_bound);
-    for_each_marker(module, [&](llvm::Function& marker, const llvm::Value* kernel) {
-      if (ordered.contains(kernel) && marker.getFnAttribute("nvvm.maxntid").getValueAsString() == specific) {
-        marker.addFnAttr("nvvm.maxntid", std::to_string(detail::early_start_marker_bound));
-      }
+    for_each_probe(module, [&](llvm::Function& probe, const llvm::Value* kernel) {
+      if (!ordered.contains(kernel)) return;
+      const std::uint64_t word = probe.getFnAttributeAsParsedInteger("nvvm.maxntid") - 1;
+      probe.addFnAttr("nvvm.maxntid", std::to_string(1 + (word | detail::starts_early)));
     });
     return llvm::PreservedAnalyses::none();
   }

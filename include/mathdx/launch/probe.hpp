@@ -1,0 +1,48 @@
+// The probes of <mathdx/abi/kernel_flags.hpp>, and with them all that the runtime is told about a kernel.
+#pragma once
+
+#include <mathdx/abi/kernel_flags.hpp>
+#include <mathdx/kernel/attribute.hpp>
+#include <mathdx/stream/pipeline.hpp>
+
+namespace mathdx::detail {
+
+template <class T>
+inline constexpr bool is_matrix_view = false;
+template <class T>
+inline constexpr bool is_matrix_view<matrix_view<T>> = true;
+
+template <auto Kernel>
+constexpr unsigned probe_bound(int word) {
+  unsigned bits = word == 0 && static_cast<int>(target) % 10 == 1 ? specific_target : 0U;
+#ifdef MATHDX_LOWERED
+  if constexpr (has_body_facts<Kernel>) bits |= bound_body_facts(kernel_key<Kernel>{}) >> (word * probe_bits);
+#endif
+  return 1 + bits % (1U << probe_bits);
+}
+
+// Each kernel has its own, because files may be compiled for different architectures. The plugin adds to the bound.
+template <auto Kernel, int Word>
+#if defined(__clang__) && defined(__CUDA_ARCH__)
+[[clang::annotate("mathdx probe", Kernel, Word)]]
+#endif
+MATHDX_OPERATION("probe")
+MATHDX_UNSHARED __global__ void __launch_bounds__(probe_bound<Kernel>(Word)) probe() {}
+
+template <auto Kernel, class... Params>
+const void* probe_of_views(void (* /*kernel*/)(Params...)) {
+  if constexpr ((any_pipeline<Params> || ...) && (is_matrix_view<Params> || ...)) {
+    return reinterpret_cast<const void*>(&probe<Kernel, 1>);
+  } else {
+    return nullptr;
+  }
+}
+
+template <auto Kernel>
+kernel_description describe_kernel() {
+  using products = products_of<Kernel>;
+  return {reinterpret_cast<const void*>(Kernel), reinterpret_cast<const void*>(&probe<Kernel, 0>),
+          probe_of_views<Kernel>(Kernel), products::described, products::count};
+}
+
+}  // namespace mathdx::detail
