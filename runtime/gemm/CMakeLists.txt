@@ -17,10 +17,13 @@ set_target_properties(mathdx-gemm ${kernels} PROPERTIES POSITION_INDEPENDENT_COD
 set_target_properties(mathdx-gemm PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                                              LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR})
 
-# The benchmark shares these.
-add_library(gemm-command-parts STATIC command/cublaslt.cpp command/operands.cpp command/request.cpp)
-target_link_libraries(gemm-command-parts PUBLIC mathdx-gemm CUDA::cudart ${CMAKE_DL_LIBS})
-target_include_directories(gemm-command-parts INTERFACE command)
+# The benchmarks share these.
+add_library(cublaslt-product STATIC command/cublaslt.cpp)
+target_link_libraries(cublaslt-product PUBLIC CUDA::cudart ${CMAKE_DL_LIBS})
+target_include_directories(cublaslt-product INTERFACE command)
+
+add_library(gemm-command-parts STATIC command/comparison.cpp command/operands.cpp command/request.cpp)
+target_link_libraries(gemm-command-parts PUBLIC mathdx-gemm cublaslt-product)
 set_target_properties(gemm-command-parts PROPERTIES UNITY_BUILD ON)
 
 add_executable(mathdx-gemm-command command/main.cpp)

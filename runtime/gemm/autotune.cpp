@@ -1,12 +1,11 @@
 #include "autotune.hpp"
 
-#include <chrono>
-
+#include "../launch/timing.hpp"
 #include "../launch/validate.hpp"
 #include "configuration.hpp"
+#include "error.hpp"
 #include "execute.hpp"
 #include "kernels/catalogue.hpp"
-#include "timing.hpp"
 #include "tuning.hpp"
 
 namespace mathdx::detail::gemm {
@@ -84,29 +83,6 @@ std::vector<mathdx_gemm_arguments> rehearsal_sets(const setting& where, mathdx_g
   return sets;
 }
 
-// A batch is queued behind a kernel that outlasts the queueing. A graph would need a capture, which breaks other
-// threads' cudaDeviceSynchronize, and a kernel that waited for the host could deadlock with their calls.
-class queueing_stopwatch : public stopwatch {
-  timed_batch prepare(const std::function<void()>& queue, int runs) const override {
-    if (runs == 1) return [this, queue] { return seconds_of(queue); };
-    constexpr double usual_call_seconds = 10e-6;
-    constexpr double longest_delay_seconds = 20e-3;
-    constexpr double fastest_clock_rate = 3e9;
-    // The least time so far, since a call that waited for the delay must not lengthen the next one.
-    return [this, queue, runs, least = HUGE_VAL]() mutable {
-      const double host_seconds = least < HUGE_VAL ? least : runs * usual_call_seconds;
-      auto cycles = static_cast<long long>(lesser(1.5 * host_seconds, longest_delay_seconds) * fastest_clock_rate);
-      void* addresses[] = {&cycles};
-      require(cudaLaunchKernel(find_delay(), 1, 1, addresses, 0, stream()), "launch a delay");
-      return seconds_of([&] {
-        const auto start = std::chrono::steady_clock::now();
-        queue();
-        least = lesser(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-      });
-    };
-  }
-};
-
 void wait_for_inputs(cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   const cudaError_t error = cudaStreamIsCapturing(stream, &capture);
@@ -144,7 +120,7 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
     fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "with these pointers no algorithm fits a workspace of ", limit, " bytes");
   }
 
-  const queueing_stopwatch watch;
+  stopwatch watch(pacing::behind_delay, require, find_delay());
   private_pool memory(where.device->ordinal, watch.stream());
   const std::vector<mathdx_gemm_arguments> sets = rehearsal_sets(where, arguments, workspace_bytes, memory);
   std::vector<stopwatch::contestant> runs;
@@ -160,7 +136,7 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
     if (progress != nullptr && progress(done, total, context) != 0)
       fail(MATHDX_GEMM_CANCELLED, "autotuning was cancelled");
   };
-  const std::vector<double> seconds = watch.time(runs, static_cast<int>(sets.size()), report);
+  const std::vector<double> seconds = watch.time(runs, static_cast<int>(sets.size()), {}, report);
   for (std::size_t i = 0; i < entrants.size(); ++i) entrants[i]->measured_seconds = seconds[i];
 
   std::ranges::sort(ranked.algorithms, {},

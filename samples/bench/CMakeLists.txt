@@ -1,8 +1,7 @@
 # The harness is plain CUDA, so that the reference owes nothing to the code that it judges.
 mathdx_add_program(bench-harness OBJECT NO_PLUGIN
-                   SOURCES harness/problem.cu harness/reference.cu harness/baselines.cpp harness/timing.cpp
-                           harness/measure.cpp)
-target_link_libraries(bench-harness PUBLIC CUDA::cublas CUDA::cublasLt)
+                   SOURCES harness/problem.cu harness/reference.cu harness/baselines.cpp harness/measure.cpp)
+target_link_libraries(bench-harness PUBLIC cublaslt-product CUDA::cublas)
 
 set(MATHDX_BENCH_ARCHITECTURES sm_90a CACHE STRING "The architectures that the benchmark is built for")
 set(MATHDX_BENCH_ROWS * CACHE STRING "The files of samples/bench/rows that are built, as patterns without .cu")

@@ -5,7 +5,7 @@
 #include <mathdx/gemm.hpp>
 #include <string_view>
 
-#include "cublaslt.hpp"
+#include "comparison.hpp"
 #include "harness/baselines.hpp"
 #include "harness/measure.hpp"
 #include "harness/timing.hpp"
@@ -50,7 +50,7 @@ class library_layer {
   runner run() const {
     return [this](const operands& on) { execute({on.a.get(), on.b.get(), on.c.get()}, nullptr); };
   }
-  command::gemm::stopwatch::contestant run(const command::operands& on) const {
+  command::stopwatch::contestant run(const command::operands& on) const {
     return [&](int set, cudaStream_t stream) { execute(on.sets[set], stream); };
   }
   std::string choice() const {
@@ -82,12 +82,13 @@ runner first_choice_of_cublaslt(const problem& task) {
 }
 
 // Each enters several times, so that the GPU reaches the clock that it can sustain.
-std::vector<double> time_in_graphs(const std::vector<command::gemm::stopwatch::contestant>& all,
+std::vector<double> time_in_graphs(const std::vector<command::stopwatch::contestant>& all,
                                    const command::operands& on) {
   constexpr std::size_t entries = 5;
-  std::vector<command::gemm::stopwatch::contestant> field;
+  std::vector<command::stopwatch::contestant> field;
   for (std::size_t i = 0; i < entries; ++i) field.insert(field.end(), all.begin(), all.end());
-  const auto seconds = command::graph_stopwatch().time(field, static_cast<int>(on.sets.size()), [](auto, auto) {});
+  const auto seconds = command::stopwatch(command::pacing::in_graphs, command::gemm::require)
+                           .time(field, static_cast<int>(on.sets.size()));
   std::vector<std::vector<double>> of_each(all.size());
   for (std::size_t i = 0; i < field.size(); ++i) of_each[i % all.size()].push_back(seconds[i]);
   std::vector<double> medians(all.size());

@@ -1,12 +1,65 @@
-// cuBLASLt, loaded at run time where it is installed.
+// A product by cuBLASLt, for the command and the benchmarks to compare with. Everything throws std::runtime_error.
 #pragma once
 
-#include "operands.hpp"
+#include <cublasLt.h>
 
-namespace command {
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
 
-// Runs its first choice for the same problem. Throws, with the reason, if there is none.
-gemm::stopwatch::contestant cublaslt_contestant(const request& asked, const mathdx::gemm_plan& plan,
-                                                const operands& on);
+namespace cublaslt {
 
-}  // namespace command
+struct matrix {
+  cudaDataType type;
+  std::int64_t rows, cols, ld;
+  bool row_major;
+  bool conjugated = false;
+  std::int64_t batch_stride = 0;
+};
+
+// D = epilogue(A B). The bias runs along D's contiguous axis.
+struct problem {
+  matrix a, b, d;
+  cublasComputeType_t compute;
+  cudaDataType scale;
+  std::int32_t batches = 1;
+  bool fast_accumulation = false;
+  cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
+  std::optional<cudaDataType> bias_type{};
+};
+
+struct pointers {
+  const void *a, *b;
+  void* d;
+  const void* bias;
+};
+
+// alpha and beta.
+const void* one_as(cudaDataType scale);
+inline constexpr double zero[2] = {};  // in every type
+
+class product {
+ public:
+  // The workspace is on the device.
+  product(const problem& task, std::span<std::byte> workspace);
+
+  // The heuristic's first choices, best first. There may be none.
+  std::vector<cublasLtMatmulAlgo_t> choices(int most);
+
+  void run(const cublasLtMatmulAlgo_t& algorithm, const pointers& on, cudaStream_t stream);
+
+ private:
+  template <class T>
+  void set(cublasLtMatmulDescAttributes_t attribute, T value);
+  cublasOperation_t describe(const matrix& given, std::int32_t batches, cublasLtMatrixLayoutOpaque_t& layout) const;
+
+  bool swaps_;  // it is column-major, so where D is row-major it computes D's transpose
+  bool biased_;
+  const void* one_;
+  std::span<std::byte> workspace_;
+  cublasLtMatmulDescOpaque_t operation_{};
+  cublasLtMatrixLayoutOpaque_t left_{}, right_{}, output_{};
+};
+
+}  // namespace cublaslt

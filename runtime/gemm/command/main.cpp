@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "cublaslt.hpp"
+#include "comparison.hpp"
 
 namespace command {
 namespace {
@@ -55,7 +55,7 @@ void print_algorithms(const mathdx::gemm_plan& plan, double operations) {
 // Ours are timed again in turns with cuBLASLt, so that all three see the same clocks.
 void compare(const request& asked, const mathdx::gemm_plan& plan, const mathdx::gemm_algorithm& untuned,
              const operands& on) {
-  gemm::stopwatch::contestant baseline;
+  stopwatch::contestant baseline;
   try {
     baseline = cublaslt_contestant(asked, plan, on);
   } catch (const std::runtime_error& error) {
@@ -74,7 +74,8 @@ void compare(const request& asked, const mathdx::gemm_plan& plan, const mathdx::
     };
   };
   const std::vector<double> seconds =
-      graph_stopwatch().time({baseline, ours(untuned), ours(plan)}, static_cast<int>(on.sets.size()), progress_meter{});
+      stopwatch(pacing::in_graphs, gemm::require)
+          .time({baseline, ours(untuned), ours(plan)}, static_cast<int>(on.sets.size()), {}, progress_meter{});
   std::printf(
       "cuBLASLt's first choice takes %.2f us; ours %.2f us (%.2f of its speed), and once tuned %.2f us (%.2f)\n",
       1e6 * seconds[0], 1e6 * seconds[1], seconds[0] / seconds[1], 1e6 * seconds[2], seconds[0] / seconds[2]);

@@ -83,7 +83,7 @@ operands::operands(const request& asked, const mathdx::gemm_plan& plan)
   int cache_bytes = 0;
   gemm::require(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, static_cast<int>(plan.integer("device"))),
                 "describe the device");
-  for (int i = gemm::sets_beyond_cache(a.bytes() + b.bytes(), cache_bytes); i > 0; --i) {
+  for (int i = mathdx::detail::sets_beyond_cache(a.bytes() + b.bytes(), cache_bytes); i > 0; --i) {
     const void* const left = inputs.emplace_back(random_values(a.type, a.bytes())).get();
     const void* const right = inputs.emplace_back(random_values(b.type, b.bytes())).get();
     sets.emplace_back(left, right, output.get()).bias = bias.get();

@@ -1,12 +1,17 @@
 // Random matrices on the device, for a request.
 #pragma once
 
-#include "graph_stopwatch.hpp"
+#include "../../launch/timing.hpp"
+#include "../error.hpp"
 #include "request.hpp"
 
 namespace command {
 
-using device_memory = gemm::owned<void*, cudaFree>;
+namespace gemm = mathdx::detail::gemm;
+using mathdx::detail::pacing;
+using mathdx::detail::stopwatch;
+
+using device_memory = mathdx::detail::owned<void*, cudaFree>;
 
 device_memory allocate(std::size_t bytes);
 

@@ -1,10 +1,11 @@
 // Translates a problem into calls of cuBLAS and cuBLASLt.
 #include "baselines.hpp"
 
-#include <cublasLt.h>
 #include <cublas_v2.h>
 
 #include <memory>
+
+#include "cublaslt.hpp"
 
 namespace bench {
 namespace {
@@ -18,12 +19,10 @@ void require(cublasStatus_t status) {
 struct libraries {
   libraries() {
     require(cublasCreate(&blas));
-    require(cublasLtCreate(&light));
     require(cublasSetWorkspace(blas, workspace.get(), workspace.bytes()));
   }
 
   cublasHandle_t blas{};
-  cublasLtHandle_t light{};
   buffer workspace{std::size_t{128} << 20};
 };
 
@@ -46,110 +45,54 @@ cudaDataType type_of(format type, bool complex) {
   __builtin_unreachable();
 }
 
-// The libraries are column-major, so they compute the transpose of C, as B's transpose times A's.
-struct call {
-  explicit call(const problem& task)
-      : size(task.size),
-        b_operation(task.b_row_major ? CUBLAS_OP_N : CUBLAS_OP_T),
-        a_operation(task.a_row_major ? CUBLAS_OP_N : CUBLAS_OP_T),
-        ldb(task.b_row_major ? size.n : size.k),
-        lda(task.a_row_major ? size.k : size.m),
-        input(type_of(task.input, task.complex)),
-        output(type_of(task.output, task.complex)),
-        scale(type_of(format::f32, task.complex)) {
-    static constexpr double f64_one[2] = {1, 0};
-    static constexpr float f32_one[2] = {1, 0};
-    static constexpr int i32_one = 1;
-    one = f32_one;
-    if (task.input == format::tf32) compute = CUBLAS_COMPUTE_32F_FAST_TF32;
-    if (task.input == format::f64) {
-      compute = CUBLAS_COMPUTE_64F;
-      scale = input;
-      one = f64_one;
-    } else if (task.input == format::i8) {
-      compute = CUBLAS_COMPUTE_32I;
-      scale = CUDA_R_32I;
-      one = &i32_one;
-    }
+cublaslt::problem describe(const problem& task) {
+  const auto [m, n, k] = task.size;
+  const auto packed = [&](format type, int rows, int cols, bool row_major) {
+    return cublaslt::matrix{type_of(type, task.complex), rows, cols, row_major ? cols : rows, row_major};
+  };
+  cublaslt::problem call{.a = packed(task.input, m, k, task.a_row_major),
+                         .b = packed(task.input, k, n, task.b_row_major),
+                         .d = packed(task.output, m, n, true),
+                         .compute = CUBLAS_COMPUTE_32F,
+                         .scale = type_of(format::f32, task.complex),
+                         .fast_accumulation = task.input == format::e4m3 && task.fast_accumulation};
+  if (task.epilogue == epilogue::bias_gelu) call.epilogue = CUBLASLT_EPILOGUE_GELU_BIAS;
+  if (task.input == format::tf32) call.compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+  if (task.input == format::f64) {
+    call.compute = CUBLAS_COMPUTE_64F;
+    call.scale = call.a.type;
+  } else if (task.input == format::i8) {
+    call.compute = CUBLAS_COMPUTE_32I;
+    call.scale = CUDA_R_32I;
   }
-
-  static constexpr double zero[2] = {};  // in every type
-  shape size;
-  cublasOperation_t b_operation, a_operation;
-  int ldb, lda;
-  cudaDataType input, output, scale;
-  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
-  const void* one = nullptr;
-};
-
-void run_gemm_ex(const call& with, const operands& on) {
-  require(cublasGemmEx(handles().blas, with.b_operation, with.a_operation, with.size.n, with.size.m, with.size.k,
-                       with.one, on.b.get(), with.input, with.ldb, on.a.get(), with.input, with.lda, call::zero,
-                       on.c.get(), with.output, with.size.n, with.compute, CUBLAS_GEMM_DEFAULT));
+  return call;
 }
 
-class light_call {
- public:
-  explicit light_call(const problem& task) : with_(task), biased_(task.epilogue == epilogue::bias_gelu) {
-    const auto [m, n, k] = task.size;
-    require(cublasLtMatmulDescInit(&operation_, with_.compute, with_.scale));
-    set(CUBLASLT_MATMUL_DESC_TRANSA, with_.b_operation);
-    set(CUBLASLT_MATMUL_DESC_TRANSB, with_.a_operation);
-    if (task.input == format::e4m3) set(CUBLASLT_MATMUL_DESC_FAST_ACCUM, std::int8_t{task.fast_accumulation});
-    if (biased_) set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_GELU_BIAS);
-    require(cublasLtMatrixLayoutInit(&b_, with_.input, with_.ldb, task.b_row_major ? k : n, with_.ldb));
-    require(cublasLtMatrixLayoutInit(&a_, with_.input, with_.lda, task.a_row_major ? m : k, with_.lda));
-    require(cublasLtMatrixLayoutInit(&c_, with_.output, n, m, n));
-  }
-
-  std::vector<cublasLtMatmulHeuristicResult_t> choices() {
-    // The heuristic looks at the bias pointer's alignment only.
-    if (biased_) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, handles().workspace.get());
-    cublasLtMatmulPreferenceOpaque_t preference{};
-    const std::uint64_t workspace_bytes = handles().workspace.bytes();
-    require(cublasLtMatmulPreferenceInit(&preference));
-    require(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                                                 &workspace_bytes, sizeof(workspace_bytes)));
-    std::vector<cublasLtMatmulHeuristicResult_t> found(heuristic_choices);
-    int count = 0;
-    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(handles().light, &operation_, &b_, &a_, &c_, &c_,
-                                                                 &preference, heuristic_choices, found.data(), &count);
-    if (status != CUBLAS_STATUS_NOT_SUPPORTED) require(status);
-    found.resize(count);
-    return found;
-  }
-
-  void run(const cublasLtMatmulAlgo_t& algorithm, const operands& on) {
-    if (biased_) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, on.narrow_bias.get());
-    require(cublasLtMatmul(handles().light, &operation_, with_.one, on.b.get(), &b_, on.a.get(), &a_, call::zero,
-                           on.c.get(), &c_, on.c.get(), &c_, &algorithm, handles().workspace.get(),
-                           handles().workspace.bytes(), nullptr));
-  }
-
- private:
-  template <class T>
-  void set(cublasLtMatmulDescAttributes_t attribute, T value) {
-    require(cublasLtMatmulDescSetAttribute(&operation_, attribute, static_cast<const void*>(&value), sizeof(T)));
-  }
-
-  call with_;
-  bool biased_;
-  cublasLtMatmulDescOpaque_t operation_{};
-  cublasLtMatrixLayoutOpaque_t b_{}, a_{}, c_{};
-};
+// cuBLAS is column-major, so it computes the transpose of C, as B's transpose times A's.
+void run_gemm_ex(const cublaslt::problem& call, const operands& on) {
+  const auto op = [](const cublaslt::matrix& given) { return given.row_major ? CUBLAS_OP_N : CUBLAS_OP_T; };
+  require(cublasGemmEx(handles().blas, op(call.b), op(call.a), call.d.cols, call.d.rows, call.a.cols,
+                       cublaslt::one_as(call.scale), on.b.get(), call.b.type, call.b.ld, on.a.get(), call.a.type,
+                       call.a.ld, cublaslt::zero, on.c.get(), call.d.type, call.d.ld, call.compute,
+                       CUBLAS_GEMM_DEFAULT));
+}
 
 }  // namespace
 
 std::vector<baseline> find_baselines(const problem& task) {
+  const cublaslt::problem call = describe(task);
   std::vector<baseline> baselines;
   if (task.input != format::e4m3 && task.epilogue != epilogue::bias_gelu) {
-    baselines.push_back({"cublasGemmEx", [with = call(task)](const operands& on) { run_gemm_ex(with, on); }});
+    baselines.push_back({"cublasGemmEx", [call](const operands& on) { run_gemm_ex(call, on); }});
   }
-  const auto light = std::make_shared<light_call>(task);
+  const buffer& workspace = handles().workspace;
+  const auto light =
+      std::make_shared<cublaslt::product>(call, std::span{workspace.get<std::byte>(), workspace.bytes()});
   int rank = 0;
-  for (const auto& choice : light->choices()) {
-    baselines.push_back({"cuBLASLt choice " + std::to_string(++rank),
-                         [light, algorithm = choice.algo](const operands& on) { light->run(algorithm, on); }});
+  for (const cublasLtMatmulAlgo_t& algorithm : light->choices(heuristic_choices)) {
+    baselines.push_back({"cuBLASLt choice " + std::to_string(++rank), [light, algorithm](const operands& on) {
+                           light->run(algorithm, {on.a.get(), on.b.get(), on.c.get(), on.narrow_bias.get()}, nullptr);
+                         }});
   }
   if (baselines.empty()) throw std::runtime_error("cuBLASLt has no algorithm for this problem");
   return baselines;
