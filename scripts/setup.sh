@@ -6,7 +6,7 @@ tools=${MATHDX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/mathdx-clang/tools}
 PATH=$tools/bin:$PATH
 
 # Clang comes first, because the libraries are looked for through it.
-build_needs=(clang cmake ninja python lit boost gtest cuda)
+build_needs=(clang cmake ninja python lit boost gtest cli11 libelf lz4 zstd cuda)
 test_needs=(pkg_config git ccache cuobjdump clangd clang_tidy gxx)
 lint_needs=(clang_format shellcheck ruff mypy)
 
@@ -21,6 +21,10 @@ need python 'Python 3' 'python3' 'python'
 need lit "LLVM's lit and FileCheck" 'llvm-22-tools' 'lit llvm-tools=22'
 need boost 'Boost 1.81 or later' 'libboost-dev (>= 1.81) | libboost1.81-dev' 'libboost-headers'
 need gtest 'GoogleTest' 'libgtest-dev' 'gtest'
+need cli11 'CLI11' 'libcli11-dev' 'cli11'
+need libelf 'libelf' 'libelf-dev' 'elfutils'
+need lz4 'LZ4' 'liblz4-dev' 'lz4-c'
+need zstd 'zstd' 'libzstd-dev' 'zstd'
 need cuda 'the CUDA 13 toolkit' '' 'cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-impl cuda-crt-dev_linux-64
   cuda-cudart-dev cuda-cccl_linux-64 libcublas-dev libcurand-dev'
 need pkg_config 'pkg-config' 'pkg-config' 'pkg-config'
@@ -60,6 +64,7 @@ llvm_program() {
 clang_path() { llvm_program clang++; }
 llvm_root() { dirname "$(dirname "$(readlink -f "$(clang_path)")")"; }
 preprocesses() { printf '%s\n' "$@" | "$(clang_path)" -isystem "$tools/include" -x c++ -E - >/dev/null 2>&1; }
+has_header() { preprocesses "#if !__has_include(<$1>)" '#error' '#endif'; }
 
 cuda_root() {
   local nvcc folder
@@ -93,7 +98,10 @@ is_installed() {
     lit) PATH=$(llvm_root)/bin:$PATH exists lit &&
       PATH=$(llvm_root)/bin:$(llvm_root)/libexec/llvm exists FileCheck not split-file ;;
     boost) preprocesses '#include <boost/version.hpp>' '#if BOOST_VERSION < 108100' '#error' '#endif' ;;
-    gtest) preprocesses '#if !__has_include(<gtest/gtest.h>)' '#error' '#endif' ;;
+    gtest) has_header gtest/gtest.h ;;
+    cli11) has_header CLI/CLI.hpp ;;
+    libelf) has_header gelf.h ;;
+    lz4 | zstd) has_header "$1.h" ;;
     cuda) cuda_root ;;
     *) programs_of "$1" ;;
   esac >/dev/null
@@ -125,7 +133,7 @@ apt_state=unknown
 install_from_apt() {
   [[ -n ${from_apt[$1]} ]] && exists apt-get || return
   # A Clang from conda-forge has its own C++ library, and does not see the system's.
-  if [[ $1 == boost || $1 == gtest || $1 == lit ]] && [[ -d $(llvm_root)/conda-meta ]]; then return 1; fi
+  if [[ $1 =~ ^(boost|gtest|lit|cli11|libelf|lz4|zstd)$ ]] && [[ -d $(llvm_root)/conda-meta ]]; then return 1; fi
   if [[ $apt_state == unknown ]]; then
     apt_state=refused
     ((EUID == 0)) || { may_use_sudo "${labels[$1]}" && sudo true; } || return

@@ -26,6 +26,7 @@ add_library(gemm-command-parts STATIC command/comparison.cpp command/operands.cp
 target_link_libraries(gemm-command-parts PUBLIC mathdx-gemm cublaslt-product)
 set_target_properties(gemm-command-parts PROPERTIES UNITY_BUILD ON)
 
-add_executable(mathdx-gemm-command command/main.cpp)
+add_executable(mathdx-gemm-command command/command_line.cpp command/main.cpp)
+mathdx_command_line(mathdx-gemm-command command/command_line.cpp)
 target_link_libraries(mathdx-gemm-command PRIVATE gemm-command-parts)
 set_target_properties(mathdx-gemm-command PROPERTIES OUTPUT_NAME mathdx-gemm RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR})

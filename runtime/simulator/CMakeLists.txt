@@ -15,12 +15,14 @@ mathdx_simulator_settings(mathdx-sim-support)
 file(GLOB core_sources CONFIGURE_DEPENDS ptx/*.cpp machine/*.cpp checks/*.cpp isa/*.cpp)
 add_library(mathdx-sim-core STATIC ${core_sources})
 mathdx_simulator_settings(mathdx-sim-core)
-target_link_libraries(mathdx-sim-core PUBLIC mathdx-sim-support ${CMAKE_DL_LIBS})
+target_link_libraries(mathdx-sim-core PUBLIC mathdx-sim-support ${CMAKE_DL_LIBS} PRIVATE mathdx-libelf mathdx-lz4 mathdx-zstd)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(mathdx-sim-core PRIVATE -mavx2 -mfma -mbmi -mpopcnt)
 endif()
 
-add_executable(mathdx-sim launcher/main.cpp launcher/signals.cpp launcher/supervisor.cpp launcher/verdict.cpp)
+add_executable(mathdx-sim launcher/command_line.cpp launcher/main.cpp launcher/signals.cpp launcher/supervisor.cpp
+                          launcher/verdict.cpp)
+mathdx_command_line(mathdx-sim launcher/command_line.cpp)
 target_link_libraries(mathdx-sim PRIVATE mathdx-sim-support)
 set_target_properties(mathdx-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MATHDX_BIN_DIR} UNITY_BUILD ON)
 

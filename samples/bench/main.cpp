@@ -7,54 +7,14 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <optional>
 #include <regex>
-#include <string_view>
 
 #include "csv_file.hpp"
 #include "harness/row.hpp"
+#include "options.hpp"
 
 namespace bench {
 namespace {
-
-constexpr const char* usage = R"(usage: mathdx-bench [OPTION...]
-Checks each kernel's result, then times it beside cuBLAS.
-  --filter REGEX  only the rows whose "PROBLEM KERNEL" contains a match
-  --csv FILE      also write the figures there, at the end; a failed run replaces no earlier ones
-  --quick         take fewer samples
-  --smoke         only check, at small sizes; this works under mathdx-sim
-  --list          only name the rows
-)";
-
-struct options {
-  std::regex filter{""};
-  std::optional<std::string> csv_path;
-  effort level = effort::full;
-  bool list = false;
-};
-
-options parse(int count, char** arguments) {
-  options chosen;
-  for (int i = 1; i < count; ++i) {
-    const std::string flag = arguments[i];
-    const auto value = [&] {
-      if (++i == count) throw std::invalid_argument(flag + " needs a value");
-      return std::string(arguments[i]);
-    };
-    if (flag == "--filter") {
-      chosen.filter.assign(value());
-    } else if (flag == "--csv") {
-      chosen.csv_path = value();
-    } else if (flag == "--quick" || flag == "--smoke") {
-      chosen.level = flag == "--quick" ? effort::quick : effort::smoke;
-    } else if (flag == "--list") {
-      chosen.list = true;
-    } else {
-      throw std::invalid_argument("unknown option " + flag + "; see --help");
-    }
-  }
-  return chosen;
-}
 
 // Shared between the supervisor and its worker.
 struct progress {
@@ -154,9 +114,10 @@ int supervise(const options& chosen, const std::vector<row>& rows) {
 }
 
 int run(const options& chosen) {
+  const std::regex filter(chosen.filter);
   std::vector<row> rows;
   for (const row& candidate : all_rows()) {
-    if (!std::regex_search(candidate.problem + " " + candidate.kernel, chosen.filter)) continue;
+    if (!std::regex_search(candidate.problem + " " + candidate.kernel, filter)) continue;
     // Rows of one problem go side by side, where they share a reference and baselines.
     const auto sibling = std::ranges::find(rows.rbegin(), rows.rend(), candidate.problem, &row::problem);
     rows.insert(sibling == rows.rend() ? rows.end() : sibling.base(), candidate);
@@ -171,12 +132,9 @@ int run(const options& chosen) {
 }  // namespace bench
 
 int main(int count, char** arguments) {
-  if (count == 2 && std::string_view(arguments[1]) == "--help") {
-    std::fputs(bench::usage, stdout);
-    return 0;
-  }
   try {
-    return bench::run(bench::parse(count, arguments));
+    const auto chosen = bench::parse(count, arguments);
+    return chosen ? bench::run(*chosen) : 0;
   } catch (const std::exception& fault) {
     std::fprintf(stderr, "mathdx-bench: %s\n", fault.what());
     return 2;

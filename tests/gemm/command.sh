@@ -17,6 +17,10 @@ expect() {
 
 expect 0 'usage: mathdx-gemm M N K' --help
 expect 1 'three extents' 8 8
+expect 1 'at least 1' 8 -8 8
+expect 1 '--colour; see --help' 8 8 8 --colour
+expect 1 '--tuning.*needs a file' 8 8 8 --tuning ''
+expect 0 'f16 x f16 to f16' 8 --no-times type=f16 8 8
 expect 1 "'8k', which is no integer" 8 8 8k
 expect 1 "no attribute 'colour'.* activation .* order" 8 8 8 colour=red
 expect 1 'one of none, relu, gelu' 8 8 8 Activation=swish

@@ -117,11 +117,7 @@ void run(const request& asked) {
 
 int main(int count, char** words) {
   try {
-    if (const auto asked = command::parse({words + 1, words + count})) {
-      command::run(*asked);
-    } else {
-      std::fputs(command::usage, stdout);
-    }
+    if (const auto given = command::parse(count, words)) command::run(command::request_of(*given));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "mathdx-gemm: %s\n", error.what());

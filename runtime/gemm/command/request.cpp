@@ -3,19 +3,8 @@
 #include <strings.h>
 
 #include <charconv>
-#include <cstdio>
 
 namespace command {
-
-const char* const usage = R"(usage: mathdx-gemm M N K [NAME=VALUE...] [OPTION...]
-Lists the library's algorithms for an M x K matrix times a K x N one, and times them beside cuBLASLt's first choice.
-By default the matrices are bf16, A and D are row_major, and B is col_major.
-
-  NAME=VALUE     an attribute of the operation, the preference or all three layouts, such as activation=gelu,
-                 max_algorithms=4, type=f16 or batch_shape=2x8; a.NAME, b.NAME and d.NAME set one layout's
-  --no-times     only rank the algorithms
-  --tuning FILE  start from the choices in this file, if it exists, and add the fastest algorithm to it
-)";
 
 namespace {
 
@@ -77,22 +66,11 @@ void store_transposed(mathdx::gemm_layout& matrix, std::int64_t op) {
 request::request(std::int64_t m, std::int64_t n, std::int64_t k)
     : a(MATHDX_GEMM_BF16, m, k), b(MATHDX_GEMM_BF16, k, n, MATHDX_GEMM_COL_MAJOR), d(MATHDX_GEMM_BF16, m, n) {}
 
-std::optional<request> parse(const std::vector<std::string>& words) {
+request request_of(const command_line& given) {
   std::vector<std::int64_t> size;
   std::vector<std::string> settings;
-  bool times = true;
-  std::string tuning_file;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    if (word == "--help" || word == "-h") return std::nullopt;
-    if (word == "--no-times") {
-      times = false;
-    } else if (word == "--tuning") {
-      if (i + 1 == words.size() || words[i + 1].empty()) throw std::invalid_argument("--tuning needs a file");
-      tuning_file = words[++i];
-    } else if (word.starts_with("--")) {
-      throw std::invalid_argument("unknown option " + word + "; see --help");
-    } else if (word.find('=') != std::string::npos) {
+  for (const std::string& word : given.words) {
+    if (word.find('=') != std::string::npos) {
       settings.push_back(word);
     } else {
       size.push_back(to_integer("an extent", word));
@@ -102,8 +80,8 @@ std::optional<request> parse(const std::vector<std::string>& words) {
   if (size.size() != 3) throw std::invalid_argument("give three extents, M N K; see --help");
 
   request asked(size[0], size[1], size[2]);
-  asked.times = times;
-  asked.tuning_file = tuning_file;
+  asked.times = given.times;
+  asked.tuning_file = given.tuning_file;
   for (const std::string& word : settings) apply_setting(asked, word);
   store_transposed(asked.a, asked.operation.integer("op_a"));
   store_transposed(asked.b, asked.operation.integer("op_b"));

@@ -3,11 +3,9 @@
 
 #include <mathdx/gemm.hpp>
 
-#include <optional>
+#include "command_line.hpp"
 
 namespace command {
-
-extern const char* const usage;
 
 struct request {
   request(std::int64_t m, std::int64_t n, std::int64_t k);
@@ -19,7 +17,7 @@ struct request {
   std::string tuning_file;
 };
 
-// Nothing if only help was asked for. Throws std::invalid_argument, or the library's error.
-std::optional<request> parse(const std::vector<std::string>& words);
+// Throws std::invalid_argument, or the library's error.
+request request_of(const command_line& given);
 
 }  // namespace command

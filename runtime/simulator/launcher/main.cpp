@@ -4,26 +4,12 @@
 #include <filesystem>
 #include <sstream>
 
+#include "launcher/command_line.hpp"
 #include "launcher/supervisor.hpp"
-#include "support/options.hpp"
+#include "support/basics.hpp"
 
 namespace sim {
 namespace {
-
-constexpr const char* usage = R"(usage: mathdx-sim [OPTIONS] PROGRAM [ARGUMENTS]
-
-Runs a CUDA program without a GPU by executing the PTX in it, and checks its kernels as they run.
-
-  --arch NAME        sm_75, sm_80, sm_86, sm_89, sm_90, sm_90a, sm_100 or sm_120 (default: the program's newest)
-  --sms COUNT        multiprocessors (default: 8)
-  --seed NUMBER      run blocks and warps in a random order (default: 0, in order)
-  --stats            print bank conflicts and global-memory efficiency by source line
-  --no-check NAME    turn off the check for 'races' or for 'uninitialized' reads
-  --timeout SECONDS  report a kernel that runs longer (default: 600)
-
-Exit status: 70 if a check fails in any process that the program starts; else 69 if one cannot be simulated;
-else the program's own.
-)";
 
 // An outer run may have put the item there already.
 void put_first(const char* variable, const std::string& item) {
@@ -56,38 +42,8 @@ void put_simulator_in_environment() {
   setenv("MATHDX_SIM", "1", 1);
 }
 
-// Passes the options on to the runtime, and returns the rest of the command line.
-char** take_options(char** arguments) {
-  options checked;
-  std::string forwarded;
-  while (*arguments != nullptr && **arguments == '-') {
-    const std::string word = *arguments++;
-    if (word == "--") break;
-    if (word == "--help" || word == "-h") {
-      std::fputs(usage, stdout);
-      std::exit(0);
-    }
-    if (!word.starts_with("--")) throw refusal{"unknown option '" + word + "'; see mathdx-sim --help"};
-    const std::size_t equals = word.find('=');
-    const std::string name = word.substr(0, equals).substr(2);
-    std::string value;
-    if (name == "stats") {
-      if (equals != std::string::npos) throw refusal{"--stats takes no value"};
-    } else if (equals != std::string::npos) {
-      value = word.substr(equals + 1);
-    } else if (*arguments != nullptr) {
-      value = *arguments++;
-    }
-    checked.set(name, value);
-    forwarded += format("%s=%s ", name.c_str(), value.c_str());
-  }
-  setenv(options_variable, forwarded.c_str(), 1);
-  return arguments;
-}
-
-[[noreturn]] void start(char** arguments) {
-  char** command = take_options(arguments);
-  if (*command == nullptr) throw refusal{std::string("no program to run\n") + usage};
+[[noreturn]] void start(int count, char** arguments) {
+  char** command = take_options(count, arguments);
   put_simulator_in_environment();
   supervise(command);
 }
@@ -101,9 +57,9 @@ int refuse(const char* message) {
 }  // namespace
 }  // namespace sim
 
-int main(int /*count*/, char** arguments) {
+int main(int count, char** arguments) {
   try {
-    sim::start(arguments + 1);
+    sim::start(count, arguments);
   } catch (const sim::refusal& error) {
     return sim::refuse(error.message.c_str());
   } catch (const std::exception& error) {

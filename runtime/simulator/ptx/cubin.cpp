@@ -1,31 +1,41 @@
 // Reads the little of a cubin that the simulator needs: its extent, its architecture and the PTX that it may carry.
-#include <elf.h>
+#include <gelf.h>
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "ptx/fat_binary.hpp"
 
 namespace sim::ptx {
 namespace {
 
-std::string_view cubin_part(std::string_view cubin, u64 offset, u64 size) {
-  if (offset > cubin.size() || size > cubin.size() - offset) throw refusal{"damaged cubin: it is cut short"};
-  return cubin.substr(offset, size);
+template <class T>
+T* sound(T* result) {
+  if (result == nullptr) throw refusal{format("damaged cubin: %s", elf_errmsg(-1))};
+  return result;
 }
 
-template <class Record>
-Record cubin_record(std::string_view cubin, u64 table, u64 index = 0) {
-  Record record{};
-  cubin_part(cubin, table + (index * sizeof record), sizeof record)
-      .copy(reinterpret_cast<char*>(&record), sizeof record);
-  return record;
-}
+struct elf_file {
+  explicit elf_file(std::string_view cubin) : bytes(cubin) {
+    elf_version(EV_CURRENT);
+    handle.reset(sound(elf_memory(bytes.data(), bytes.size())));
+    sound(gelf_getehdr(handle.get(), &header));
+    // libelf takes a file whose table of sections is missing for one with no sections.
+    if (std::size_t sections = 0; elf_getshdrnum(handle.get(), &sections) != 0 || sections < header.e_shnum)
+      throw refusal{"damaged cubin: it is cut short"};
+  }
+
+  std::string bytes;  // a copy, because libelf may write to them
+  std::unique_ptr<Elf, int (*)(Elf*)> handle{nullptr, elf_end};
+  GElf_Ehdr header{};
+};
 
 }  // namespace
 
 bool is_cubin(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
 
+// libelf needs the size, which only the header gives.
 std::string_view cubin_at(const void* start) {
   Elf64_Ehdr header{};
   std::memcpy(&header, start, sizeof header);
@@ -36,7 +46,7 @@ std::string_view cubin_at(const void* start) {
 
 image cubin_image(std::string_view cubin) {
   constexpr u8 first_abi_with_wide_flags = 8;
-  const auto header = cubin_record<Elf64_Ehdr>(cubin, 0);
+  const GElf_Ehdr header = elf_file(cubin).header;
   if (header.e_machine != EM_CUDA) throw refusal{"the module is an ELF file, but no cubin"};
   const u32 arch =
       (header.e_ident[EI_ABIVERSION] >= first_abi_with_wide_flags ? header.e_flags >> 8 : header.e_flags) & 0xff;
@@ -45,16 +55,18 @@ image cubin_image(std::string_view cubin) {
 
 std::string ptx_in_cubin(std::string_view cubin) {
   if (!is_cubin(cubin)) return {};
-  const auto header = cubin_record<Elf64_Ehdr>(cubin, 0);
-  const auto section = [&](u64 index) { return cubin_record<Elf64_Shdr>(cubin, header.e_shoff, index); };
-  const auto contents = [&](u64 index) { return cubin_part(cubin, section(index).sh_offset, section(index).sh_size); };
-  const std::string_view names = contents(header.e_shstrndx);
+  const elf_file file(cubin);
+  Elf* const elf = file.handle.get();
   std::string text;
-  for (u64 index = 0; index < header.e_shnum; ++index) {
-    if (!names.substr(std::min<u64>(section(index).sh_name, names.size())).starts_with(".nv_debug_ptx_txt")) continue;
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
+    GElf_Shdr header{};
+    const std::string_view name =
+        sound(elf_strptr(elf, file.header.e_shstrndx, sound(gelf_getshdr(section, &header))->sh_name));
+    if (!name.starts_with(".nv_debug_ptx_txt")) continue;
     // A cubin that was linked from several files has a text for each.
     if (!text.empty()) return {};
-    text = contents(index);
+    const Elf_Data* const data = sound(elf_rawdata(section, nullptr));
+    if (data->d_buf != nullptr) text.assign(static_cast<const char*>(data->d_buf), data->d_size);
   }
   std::ranges::replace(text, '\0', '\n');
   return text;

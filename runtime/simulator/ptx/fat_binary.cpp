@@ -1,7 +1,8 @@
 // Reads the container that NVIDIA's fatbinary tool writes.
 #include "ptx/fat_binary.hpp"
 
-#include <dlfcn.h>
+#include <lz4.h>
+#include <zstd.h>
 
 #include <cstring>
 
@@ -57,20 +58,6 @@ Header header_of(std::string_view bytes) {
   return header;
 }
 
-// Loaded on demand: Clang itself needs these libraries, but their headers are seldom installed.
-template <class Function>
-Function* decompressor(const char* library, const char* name) {
-  void* handle = dlopen(library, RTLD_NOW);
-  void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
-  if (function == nullptr) {
-    throw refusal{
-        format("the program's PTX is compressed and %s is missing; install it, or compile with "
-               "-Xcuda-fatbinary --compress=false",
-               library)};
-  }
-  return reinterpret_cast<Function*>(function);
-}
-
 }  // namespace
 
 std::string image::contents() const {
@@ -83,12 +70,10 @@ std::string image::contents() const {
       damaged("an image claims an impossible size");
     }
     result.resize(expanded_size);
-    const u64 size =
-        (flags & flag_zstd) != 0
-            ? decompressor<std::size_t(void*, std::size_t, const void*, std::size_t)>(
-                  "libzstd.so.1", "ZSTD_decompress")(result.data(), result.size(), payload.data(), payload.size())
-            : decompressor<int(const char*, char*, int, int)>("liblz4.so.1", "LZ4_decompress_safe")(
-                  payload.data(), result.data(), static_cast<int>(payload.size()), static_cast<int>(result.size()));
+    const u64 size = (flags & flag_zstd) != 0
+                         ? ZSTD_decompress(result.data(), result.size(), payload.data(), payload.size())
+                         : LZ4_decompress_safe(payload.data(), result.data(), static_cast<int>(payload.size()),
+                                               static_cast<int>(result.size()));
     if (size != expanded_size) damaged("an image does not decompress");
   }
   return result;

@@ -77,12 +77,26 @@ void replay_an_unloaded_kernel() {
 // FREED: memory that was freed
 
 // RUN: mathdx-sim --no-check races %{programs}/thread-faults read_after_write
-// RUN: mathdx-sim --no-check uninitialized %{programs}/thread-faults uninitialized
+// RUN: mathdx-sim --no-check uninitialized --no-check races %{programs}/thread-faults uninitialized
 
 // RUN: %{ends_with} 69 mathdx-sim --arch sm_52 %{usage} | FileCheck %s --check-prefix=ARCH
 // ARCH: unknown architecture 'sm_52'; --arch takes one of sm_75
 // RUN: %{ends_with} 69 mathdx-sim --sms 0 %{usage} | FileCheck %s --check-prefix=SMS
 // SMS: --sms takes a whole number from 1 to 1024, not '0'
+// RUN: %{ends_with} 69 mathdx-sim --colour red %{usage} | FileCheck %s --check-prefix=UNKNOWN
+// UNKNOWN: unknown option '--colour'
+// RUN: %{ends_with} 69 mathdx-sim --stats=no %{usage} && %{ends_with} 69 mathdx-sim --sms
+// RUN: %{ends_with} 69 mathdx-sim --stats -- | FileCheck %s --check-prefix=USAGE
+// RUN: mathdx-sim --help | FileCheck %s --check-prefix=USAGE
+// USAGE: usage: mathdx-sim
+
+// The program's own words arrive as they are, and the last of a repeated option counts.
+// RUN: mathdx-sim --sms=2 printf '(%%s)' --help -- --sms '' '[a,b]' | FileCheck %s --check-prefix=WORDS
+// RUN: mathdx-sim --stats -- printf '(%%s)' --help -- --sms '' '[a,b]' | FileCheck %s --check-prefix=WORDS
+// WORDS: (--help)(--)(--sms)()([a,b]){{$}}
+// RUN: mathdx-sim --sms 2 --sms=3 %{usage} device | FileCheck %s --check-prefix=LAST
+// LAST: 3 multiprocessors
+
 // RUN: %{ends_with} 69 mathdx-sim %t.absent | FileCheck %s --check-prefix=ABSENT
 // ABSENT: cannot run {{.*}}.absent: No such file
 
