@@ -1,6 +1,7 @@
 // The commands of the `mathdx` program. Each returns the exit status.
 #pragma once
 
+#include "tool/exit_status.hpp"
 #include "tool/parse.hpp"
 
 namespace mathdx::plugin {

@@ -4,27 +4,12 @@
 #include <clang/Lex/PPCallbacks.h>
 
 #include "model/session.hpp"
+#include "tool/compilation.hpp"
 #include "tool/outputs.hpp"
 
 namespace mathdx::plugin {
 
-// Prints "mathdx: error: ..." and returns the exit status for it.
-int fail(const Twine& message);
-
-// The same if there is an error, and else zero.
-int status_of(llvm::Error failure);
-
 std::string absolute_path(const SourceManager& sources, StringRef name);
-
-struct compilation {
-  std::string file;
-  std::string directory;
-  std::vector<std::string> flags;    // with no input, output or GPU
-  std::vector<std::string> targets;  // never empty
-};
-
-// `database` is the folder of a compile_commands.json, or empty. `flags` follow those found there.
-llvm::Expected<compilation> find_compilation(StringRef file, StringRef database, ArrayRef<std::string> flags);
 
 class pass_reader {
  public:

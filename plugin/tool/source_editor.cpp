@@ -1,6 +1,8 @@
 // Edits of source files, after which every line keeps its name and number.
 #include "tool/source_editor.hpp"
 
+#include <clang/Rewrite/Core/Rewriter.h>
+
 namespace mathdx::plugin {
 namespace {
 
@@ -52,16 +54,20 @@ std::string source_editor::line_marker(SourceLocation at) const {
 std::string source_editor::edited_text(FileID file) const {
   const StringRef source = sources_.getBufferData(file);
   const auto marker = [&](unsigned offset) { return line_marker(sources_.getComposedLoc(file, offset)); };
+  Rewriter rewriter(sources_, language_);
+  llvm::RewriteBuffer& buffer = rewriter.getEditBuffer(file);
   unsigned done = source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  std::string text = marker(0);
+  buffer.RemoveText(0, done);
   for (const edit& one : edits_of(file)) {
-    text += source.slice(done, one.begin);
-    text += one.adds_lines() ? "\n" + marker(one.begin) + one.text + "\n" + marker(one.end)
-                             : one.text + line_ends(source.slice(one.begin, one.end));
+    // A rewriter must not remove text twice, so an edit inside another follows that one's text.
+    const unsigned begin = std::max(done, one.begin);
     done = std::max(done, one.end);
+    buffer.InsertText(begin, one.adds_lines() ? "\n" + marker(one.begin) + one.text + "\n" + marker(one.end)
+                                              : one.text + line_ends(source.slice(one.begin, one.end)));
+    buffer.RemoveText(begin, done - begin);
   }
   // The second line end is for a file that ends in a backslash.
-  return text + source.drop_front(done).str() + "\n\n";
+  return marker(0) + std::string(buffer.begin(), buffer.end()) + "\n\n";
 }
 
 }  // namespace mathdx::plugin

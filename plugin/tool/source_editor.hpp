@@ -35,11 +35,12 @@ class source_editor {
     bool operator<(const edit& other) const { return std::tie(begin, end) < std::tie(other.begin, other.end); }
   };
 
-  source_editor(const SourceManager& sources, const LangOptions& language) : sources_(sources), language_(language) {}
+  source_editor(SourceManager& sources, const LangOptions& language) : sources_(sources), language_(language) {}
   const std::multiset<edit>& edits_of(FileID file) const;
 
-  const SourceManager& sources_;
+  SourceManager& sources_;
   const LangOptions& language_;
+  // Kept until the text is asked for, since each copy of an inlined header adds its own.
   std::map<FileID, std::multiset<edit>> edits_;
 };
 
