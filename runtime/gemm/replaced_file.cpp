@@ -1,9 +1,10 @@
 #include "replaced_file.hpp"
 
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <cstdio>
 #include <random>
 #include <system_error>
 
@@ -21,13 +22,9 @@ std::filesystem::path behind_links(const std::string& name) try {
   fail(MATHDX_GEMM_BAD_FILE, "cannot write ", name, ": ", error.code().message());
 }
 
-bool write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, text.data(), text.size()));
-    if (written <= 0) return false;
-    text.remove_prefix(written);
-  }
-  return fsync(descriptor) == 0;
+bool write_to_disk(std::FILE* file, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0 &&
+         fsync(fileno(file)) == 0;
 }
 
 // Only root may give a file away, and only a member to a group.
@@ -43,15 +40,13 @@ void fail_to(const char* doing, const std::string& path) {
 }
 
 replaced_file::replaced_file(const std::string& name)
-    : name_(name),
-      path_(behind_links(name)),
-      folder_(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  if (folder_.number < 0) fail_to("write", name);
-  if (TEMP_FAILURE_RETRY(flock(folder_.number, LOCK_EX)) != 0) fail_to("lock the folder of", name);
+    : name_(name), path_(behind_links(name)), folder_(opendir(path_.parent_path().c_str()), closedir) {
+  if (folder_ == nullptr) fail_to("write", name);
+  if (TEMP_FAILURE_RETRY(flock(dirfd(folder_.get()), LOCK_EX)) != 0) fail_to("lock the folder of", name);
 }
 
 // A child that was forked meanwhile shares the descriptor, so closing it would not be enough.
-replaced_file::~replaced_file() { flock(folder_.number, LOCK_UN); }
+replaced_file::~replaced_file() { flock(dirfd(folder_.get()), LOCK_UN); }
 
 void replaced_file::replace(std::string_view text) const {
   struct stat old{};
@@ -61,14 +56,14 @@ void replaced_file::replace(std::string_view text) const {
     fail(MATHDX_GEMM_BAD_FILE, "cannot write ", name_, ": it is read-only");
   }
   const std::filesystem::path temporary = path_.parent_path() / concat(".mathdx-gemm-", std::random_device{}());
-  const file_descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.number < 0) fail_to("write beside", name_);
-  if ((!existed || copy_permissions(file.number, old)) && write_all(file.number, text) &&
-      rename(temporary.c_str(), path_.c_str()) == 0) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(temporary.c_str(), "wxe"), std::fclose);
+  if (file == nullptr) fail_to("write beside", name_);
+  if ((!existed || copy_permissions(fileno(file.get()), old)) && write_to_disk(file.get(), text) &&
+      std::rename(temporary.c_str(), path_.c_str()) == 0) {
     return;
   }
   const int cause = errno;
-  unlink(temporary.c_str());
+  std::remove(temporary.c_str());
   errno = cause;
   fail_to("write", name_);
 }

@@ -1,9 +1,10 @@
 // A file that is read, and then replaced as a whole, by one writer at a time.
 #pragma once
 
-#include <unistd.h>
+#include <dirent.h>
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,18 +12,6 @@ namespace mathdx::detail::gemm {
 
 // With the reason that errno gives.
 [[noreturn]] void fail_to(const char* doing, const std::string& path);
-
-class file_descriptor {
- public:
-  explicit file_descriptor(int number) : number(number) {}
-  file_descriptor(const file_descriptor&) = delete;
-  file_descriptor& operator=(const file_descriptor&) = delete;
-  ~file_descriptor() {
-    if (number >= 0) close(number);
-  }
-
-  const int number;
-};
 
 class replaced_file {
  public:
@@ -40,7 +29,7 @@ class replaced_file {
  private:
   std::string name_;
   std::filesystem::path path_;
-  file_descriptor folder_;  // it holds the lock, since the file itself does not last
+  std::unique_ptr<DIR, int (*)(DIR*)> folder_;  // it holds the lock, since the file itself does not last
 };
 
 }  // namespace mathdx::detail::gemm

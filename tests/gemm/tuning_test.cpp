@@ -146,6 +146,20 @@ TEST_F(tuning, reads_version_1_with_any_line_ends) {
   }
 }
 
+TEST_F(tuning, keeps_a_file_of_version_1_byte_for_byte) {
+  const std::string released =
+      "mathdx-gemm-tuning 1\n"
+      "NVIDIA H200, sm_90, 132 multiprocessors\t"
+      "size=8x4096x4096 batches=1 a=bf16,row_major,4096,0 b=bf16,col_major,4096,0 c=bf16,row_major,4096,0 "
+      "d=bf16,row_major,4096,0 compute_type=f32 scale_type=f32\t"
+      "id=sm_90a-bf16-bf16-bf16-rcc-64x16x256 split_k=2 reduction_scheme=last_wave cta_swizzling=0 cluster_shape=1x1\n"
+      "crc32 440347055\n";
+  write(released);
+  EXPECT_EQ(unused_lines(), std::vector<int64_t>{});
+  gemm_check(save());
+  EXPECT_EQ(read(), released);
+}
+
 TEST_F(tuning, reads_a_file_as_people_type_it) {
   const std::string sound = file_with(odd_choice());
   for (const std::string& text :
