@@ -1,7 +1,7 @@
 /* The C interface of libmathdx-gemm: D = activation(alpha op(A) op(B) + beta C + bias) from ready-built kernels.
  *
- * Within one major version, functions, constants and attributes are only added, and mathdx_gemm_arguments grows only
- * at its end. Every function may be called from any thread. One that fails leaves its outputs as they were. */
+ * Within one major version, functions, constants and attributes are only added, and mathdx_gemm_arguments stays
+ * as it is. Every function may be called from any thread. One that fails leaves its outputs as they were. */
 #ifndef MATHDX_GEMM_H
 #define MATHDX_GEMM_H
 

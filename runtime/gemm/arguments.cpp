@@ -9,9 +9,6 @@
 namespace mathdx::detail::gemm {
 namespace {
 
-// The struct of version 1.0 ends here.
-constexpr std::size_t first_arguments_size = offsetof(mathdx_gemm_arguments, stream) + sizeof(void*);
-
 template <format Kind>
 factor factor_from(const void* value) {
   element<Kind> stored;
@@ -108,18 +105,12 @@ bool reads_c(const problem& task, const mathdx_gemm_arguments& arguments) {
 }
 
 mathdx_gemm_arguments read_arguments(const mathdx_gemm_arguments* given) {
-  constexpr std::size_t largest_size = 4096;
   if (given == nullptr) refuse("arguments is a null pointer");
-  if (given->size < first_arguments_size || given->size > largest_size) {
-    refuse("arguments.size is ", given->size, ", but must be sizeof(mathdx_gemm_arguments)");
+  if (given->size != sizeof(*given)) {
+    refuse("arguments.size is ", given->size, ", but must be sizeof(mathdx_gemm_arguments), which is ", sizeof(*given),
+           "; set it, and build with this library's gemm.h");
   }
-  mathdx_gemm_arguments known{};
-  std::memcpy(&known, given, std::min(given->size, sizeof(known)));
-  const auto* const bytes = reinterpret_cast<const char*>(given);
-  for (std::size_t i = sizeof(known); i < given->size; ++i) {
-    if (bytes[i] != 0) fail(MATHDX_GEMM_NOT_SUPPORTED, "the arguments set a member of a later version of the library");
-  }
-  return known;
+  return *given;
 }
 
 void check_arguments(const setting& where, const mathdx_gemm_arguments& arguments) {

@@ -150,6 +150,7 @@ TEST(execution, refuses_bad_arguments_and_writes_nothing) {
   std::vector<float> on_host(1);
   char* const d = static_cast<char*>(product.arguments.d);
   EXPECT_TRUE(refused(&given::size, 8U, "arguments.size is 8"));
+  EXPECT_TRUE(refused(&given::size, 128U, "is 128, but must be sizeof(mathdx_gemm_arguments), which is 120"));
   EXPECT_TRUE(refused(&given::a, nullptr, "A is a null pointer"));
   EXPECT_TRUE(refused(&given::b, on_host.data(), "not memory that this device can reach"));
   EXPECT_TRUE(refused(&given::c, nullptr, "C is a null pointer"));
@@ -160,20 +161,6 @@ TEST(execution, refuses_bad_arguments_and_writes_nothing) {
   EXPECT_TRUE(refused(&given::d_scale, on_host.data(), "needs an 8-bit matrix"));
   EXPECT_TRUE(refused(&given::workspace, d + 16, "not aligned to 256 bytes"));
   product.d.expect_untouched();
-}
-
-TEST(execution, takes_the_longer_arguments_of_a_later_header) {
-  product_case product({});
-  struct {
-    mathdx_gemm_arguments known;
-    int64_t later;
-  } longer{product.arguments, 1};
-  longer.known.size = sizeof(longer);
-  EXPECT_TRUE(
-      fails(mathdx_gemm_execute(product.plan().handle(), &longer.known), MATHDX_GEMM_NOT_SUPPORTED, "later version"));
-  longer.later = 0;
-  product.plan().execute(longer.known);
-  product.d.expect_matches(multiply(product.a.values(), product.b.values()));
 }
 
 TEST(algorithms, run_in_any_configuration) {
