@@ -40,7 +40,7 @@ need ruff 'Ruff' '' 'ruff'
 need mypy 'mypy' 'mypy' 'mypy'
 
 # The tests that need these are skipped without them, except in CI.
-optional=' ccache cuobjdump clangd clang_tidy gxx '
+optional=' ccache clangd clang_tidy gxx '
 
 die() {
   echo "run: $*" >&2
@@ -79,7 +79,7 @@ cuda_root() {
   return 1
 }
 
-# The paths of the programs that meet a need. The tests take their optional tools from here, and from nowhere else.
+# The paths of the programs that meet a need. The tests take cuobjdump and their optional tools from here, and from nowhere else.
 programs_of() {
   case $1 in
     python) type -P python3 ;;
