@@ -14,6 +14,4 @@
 #include <mathdx/layout/matrix.hpp>
 #include <mathdx/matmul/matmul.hpp>
 #include <mathdx/matmul/rules.hpp>
-#include <mathdx/matmul/runner.hpp>
 #include <mathdx/numeric/fast_math.hpp>
-#include <mathdx/stream/queue.hpp>

@@ -44,23 +44,20 @@ std::string block_problem(const resolution& resolved, block_shape block, archite
   const long long threads = block.x * block.y * block.z;
   if (threads > detail::max_block_threads)
     return formatv("the launch has {0} threads in a block, and the most is 1024", threads);
-  for (const descriptor& described : in_joint_block(resolved.products)) {
-    const int needed = detail::make_plan(described, sm).launch_threads;
-    const bool exact = described.static_block_dim.value || described.with_pipeline.value;
-    const block_shape promised = described.with_pipeline.value ? block_shape{needed} : detail::block_dim_of(described);
-    if (exact && threads == needed && block != promised) {
-      return formatv("the launch's block is {0}, but '{1}' promises {2}", describe_block(block),
-                     described.with_pipeline.value ? "with_pipeline" : "static_block_dim", describe_block(promised));
-    }
-    if (threads == needed || (threads > needed && !exact)) continue;
-    return formatv("the launch has {0} threads in a block, but on {1} the kernel needs {2} {3}", threads,
-                   detail::name_of(sm), exact ? "exactly" : "at least", needed);
+  const detail::block_plan planned = place_products(resolved.products, sm).block;
+  const int needed = planned.launch_threads;
+  const block_shape promised = planned.is_pipelined ? block_shape{needed} : planned.dim;
+  if (planned.is_exact && threads == needed && block != promised) {
+    return formatv("the launch's block is {0}, but '{1}' promises {2}", describe_block(block),
+                   planned.is_pipelined ? "with_pipeline" : "static_block_dim", describe_block(promised));
   }
-  return {};
+  if (threads == needed || (threads > needed && !planned.is_exact)) return {};
+  return formatv("the launch has {0} threads in a block, but on {1} the kernel needs {2} {3}", threads,
+                 detail::name_of(sm), planned.is_exact ? "exactly" : "at least", needed);
 }
 
 std::string memory_problem(const resolution& resolved, long long bytes, bool is_used, architecture sm) {
-  const long long needed = is_used ? shared_bytes_of(resolved.products, sm) : 0;
+  const long long needed = is_used ? detail::fitted(place_products(resolved.products, sm), 0).shared_bytes() : 0;
   if (bytes < needed) {
     return formatv("the launch has {0} bytes of dynamic shared memory, but on {1} the kernel needs {2}", bytes,
                    detail::name_of(sm), needed);

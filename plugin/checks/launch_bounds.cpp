@@ -24,13 +24,14 @@ std::optional<finding> judge_bounds(const plan& planned, const CUDALaunchBoundsA
   };
   if (threads <= 0) return std::nullopt;
   // Warps that ask for registers which the block was not given wait for ever.
-  if (threads < planned.launch_threads || (planned.detail.moves_registers && threads != planned.launch_threads)) {
+  if (threads < planned.launch_threads ||
+      (planned.detail.operation.block.moves_registers && threads != planned.launch_threads)) {
     return at(
         bounds.getMaxThreads(),
         formatv("the launch bound is {0} threads, but on {1} the product launches {2}; write {2}, or remove the bounds",
                 threads, sm, planned.launch_threads));
   }
-  if (planned.detail.moves_registers && blocks > 1) {
+  if (planned.detail.operation.block.moves_registers && blocks > 1) {
     return at(bounds.getMinBlocks(),
               formatv("the launch bounds ask for {0} blocks on a multiprocessor, but on {1} one block of the pipeline "
                       "takes all its registers; write 1",
@@ -38,7 +39,7 @@ std::optional<finding> judge_bounds(const plan& planned, const CUDALaunchBoundsA
   }
   const long long resident = std::min(detail::round_up(threads, detail::warp_threads) * blocks, 2048LL);
   const int registers = detail::registers_per_thread(static_cast<int>(resident));
-  if (planned.detail.moves_registers || planned.registers_needed <= registers) return std::nullopt;
+  if (planned.detail.operation.block.moves_registers || planned.registers_needed <= registers) return std::nullopt;
   return at(blocks > 1 ? bounds.getMinBlocks() : bounds.getMaxThreads(),
             formatv("the launch bounds leave each thread {0} registers, but on {1} the product needs {2}; "
                     "__launch_bounds__({3}) would pass",
@@ -51,8 +52,10 @@ void check_launch_bounds(session& unit, const annotated_function& kernel) {
   const auto* bounds = kernel.function->getAttr<CUDALaunchBoundsAttr>();
   const std::optional<architecture> target = device_target(unit.sema);
   if (bounds == nullptr || !target) return;
-  for (const descriptor& described : in_joint_block(kernel.resolved->products)) {
-    std::optional<finding> found = judge_bounds(detail::make_plan(described, *target), *bounds, unit.sema.Context);
+  const detail::kernel_placement placed = place_products(kernel.resolved->products, *target);
+  for (const auto [index, one] : llvm::enumerate(kernel.resolved->products)) {
+    std::optional<finding> found =
+        judge_bounds(detail::make_plan(one.described, placed, static_cast<int>(index)), *bounds, unit.sema.Context);
     if (!found) continue;
     // The bounds are written as a macro's arguments, and the macro's own text is of no interest.
     found->at = unit.sema.SourceMgr.getFileLoc(found->at);

@@ -29,16 +29,17 @@ void check_static_shared(session& unit, const FunctionDecl* function) {
     if (bytes_of(variable) > bytes_of(largest)) largest = variable;
   });
 
-  const long long dynamic = shared_bytes_of(resolved->products, *sm);
   const int limit = detail::shared_memory_limit(*sm);
+  const detail::kernel_placement placed = detail::fitted(place_products(resolved->products, *sm), limit - fixed);
+  const long long dynamic = placed.shared_bytes();
   if (largest == nullptr || fixed + dynamic <= limit) return;
   finding found{"shared-memory", largest->getLocation(),
                 formatv("the kernel needs {0} bytes of shared memory (static {1} + dynamic {2}) and {3} has {4}",
                         fixed + dynamic, fixed, dynamic, detail::name_of(*sm), limit)};
   const product& first = resolved->products.front();
-  const plan planned = detail::make_plan(in_joint_block(resolved->products).front(), *sm);
+  const detail::memory_slot& planned = placed.slots[0];
   const long long stages =
-      planned.stages - detail::ceil_div(fixed + dynamic - limit, std::max(1LL, planned.detail.shared.slice_bytes));
+      planned.stages - detail::ceil_div(fixed + dynamic - limit, std::max(1LL, planned.needs.stage_bytes));
   found.notes.push_back(
       {first.spelling.of("size").value.getBegin(),
        stages >= 2

@@ -1,7 +1,6 @@
 // Applies the rules to a function's products, and reports each fault at the token that causes it.
 #include "families/validate.hpp"
 
-#include <mathdx/kernel/kernel_plan.hpp>
 #include <mathdx/matmul/rules.hpp>
 
 #include "base/target.hpp"
@@ -35,22 +34,31 @@ class validator {
     return passed_;
   }
 
-  bool blocks_agree() {
-    const product* first = nullptr;
-    for (const product& one : products_) {
-      if (!detail::gives_block_dim(one.described)) continue;
-      if (first == nullptr) first = &one;
-      const xyz<detail::number> wanted = detail::block_dim_of(first->described);
-      if (detail::block_dim_of(one.described) == wanted) continue;
+  bool agree(architecture sm) {
+    const auto [kind, earlier, later] = place_products(products_, sm).refusal;
+    const product& first = products_[earlier];
+    const product& one = products_[later];
+    if (kind == detail::conflict_kind::block_dims) {
       const SourceRange range = block_spelling(one).value;
-      refuse(
-          {"block-conflict",
-           range.getBegin(),
-           formatv("'{0}' asks for a block of {1} and '{2}' for {3}, but a function's products share one block",
-                   one.name, describe_block(detail::block_dim_of(one.described)), first->name, describe_block(wanted)),
-           range,
-           {},
-           {{block_spelling(*first).value.getBegin(), "set it only here, and the others follow"}}});
+      refuse({"block-conflict",
+              range.getBegin(),
+              formatv("'{0}' asks for a block of {1} and '{2}' for {3}, but a function's products share one block",
+                      one.name, describe_block(detail::block_dim_of(one.described)), first.name,
+                      describe_block(detail::block_dim_of(first.described))),
+              range,
+              {},
+              {{block_spelling(first).value.getBegin(), "set it only here, and the others follow"}}});
+    } else if (kind == detail::conflict_kind::clusters) {
+      const SourceRange range = one.spelling.of("cluster").value;
+      refuse({"cluster", range.getBegin(),
+              formatv("'{0}' and '{1}' ask for clusters of different sizes, but a kernel's pipelines share one launch; "
+                      "give both as many blocks, or one of them {{1, 1}",
+                      one.name, first.name),
+              range});
+    } else if (kind == detail::conflict_kind::operations || kind == detail::conflict_kind::pipelines) {
+      refuse({"block-conflict", one.spelling.at,
+              formatv("a function may have {0} attributes, of which {1} with a pipeline", detail::max_operations,
+                      detail::max_pipelines)});
     }
     return passed_;
   }
@@ -62,7 +70,8 @@ class validator {
       if (llvm::any_of(group, is_valid_on)) continue;
       report(one, described, detail::find_faults(described, group.front()), group.front());
     }
-    if (passed_ && is_kernel && joint.size() > 1) check_total_shared_memory(joint, group.front());
+    // The host pass cannot tell which of a group's architectures is built.
+    if (passed_ && is_kernel && joint.size() > 1 && group.size() == 1) fit_together(joint, group.front());
     return passed_;
   }
 
@@ -97,20 +106,24 @@ class validator {
     }
   }
 
-  void check_total_shared_memory(ArrayRef<descriptor> joint, architecture sm) {
-    long long total = 0;
+  void fit_together(ArrayRef<descriptor> joint, architecture sm) {
+    const detail::kernel_placement placed = place_products(products_, sm);
     SmallVector<std::string> parts;
-    for (const auto [one, described] : llvm::zip(products_, joint)) {
-      const long long bytes = detail::make_plan(described, sm).shared_bytes;
-      total += bytes;
-      parts.push_back(formatv("'{0}' {1}", one.name, bytes));
+    for (int i = 0; i < placed.count && passed_; ++i) {
+      parts.push_back(formatv("'{0}' {1}", products_[i].name, placed.slots[i].bytes()));
+      detail::fault_list faults;
+      detail::check_fit(joint[i], detail::make_plan(joint[i], placed, i), faults);
+      report(products_[i], joint[i], faults, sm);
     }
-    if (total <= detail::shared_memory_limit(sm)) return;
+    if (!passed_ || placed.refusal.kind != detail::conflict_kind::shared_memory) return;
+    const long long total = placed.shared_bytes();
     const SourceRange range = products_.back().spelling.of("size").value;
     refuse({"shared-memory", range.getBegin(),
             formatv("the kernel's products need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
-                    "reserve less with 'shared'",
-                    total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm)),
+                    "reserve less with {4}",
+                    total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm),
+                    llvm::all_of(joint, [](const descriptor& d) { return d.with_pipeline.value; }) ? "'pipeline_depth'"
+                                                                                                   : "'shared'"),
             range});
   }
 
@@ -137,25 +150,24 @@ key_spelling block_spelling(const product& one) {
   return one.spelling.of(one.described.block_dim.given() ? "block_dim" : "block_size");
 }
 
-long long shared_bytes_of(ArrayRef<product> products, architecture sm) {
-  const std::vector<descriptor> joint = in_joint_block(products);
-  const auto count = static_cast<int>(joint.size());
-  return detail::shared_offset(joint.data(), count, count, sm);
+detail::kernel_placement place_products(ArrayRef<product> products, architecture sm) {
+  using family = detail::family<descriptor>;
+  return detail::place(
+      sm, static_cast<int>(products.size()), [&](int i) { return family::threads(products[i].described, sm); },
+      [&](int i, const detail::block_plan& block) { return family::memory(products[i].described, block); });
 }
 
 std::vector<descriptor> in_joint_block(ArrayRef<product> products) {
-  std::vector<descriptor> own;
-  for (const product& one : products) own.push_back(one.described);
-  std::vector<descriptor> joint(own.size());
-  const auto count = static_cast<int>(own.size());
-  for (int i = 0; i < count; ++i) joint[i] = detail::in_kernel(own.data(), count, i);
+  const detail::block_plan block = place_products(products, sm_70).block;
+  std::vector<descriptor> joint;
+  for (const product& one : products) joint.push_back(detail::in_block(one.described, block));
   return joint;
 }
 
 bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
   const auto groups = target_groups(unit.sema);
   validator rules(unit, products);
-  if (!rules.keys_pass(groups.front().front()) || !rules.blocks_agree()) return false;
+  if (!rules.keys_pass(groups.front().front()) || !rules.agree(groups.front().front())) return false;
   if (!knows_target(unit, products.front().spelling.at)) return false;
   if (!llvm::all_of(groups, [&](const auto& group) { return rules.fits(group, is_kernel); })) return false;
   for (const auto [one, joint] : llvm::zip(products, in_joint_block(products))) {

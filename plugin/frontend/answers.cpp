@@ -23,7 +23,7 @@ QualType or_refused(ASTContext& context, QualType products) {
 
 QualType no_products(Sema& sema, SourceLocation at) {
   TemplateArgumentListInfo none(at, at);
-  auto* pattern = cast<ClassTemplateDecl>(find_in_library(sema.Context, "products"));
+  auto* pattern = cast<ClassTemplateDecl>(find_in_library(sema.Context, "operations"));
   return sema.CheckTemplateIdType(ElaboratedTypeKeyword::None, TemplateName(pattern), at, none, nullptr, false);
 }
 

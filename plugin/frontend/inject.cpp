@@ -81,7 +81,7 @@ void inject_entry(session& unit, const FunctionDecl* function) {
 void inject_stand_in(Sema& sema, const IdentifierLoc& name) {
   token_list out(sema, name.getLoc());
   out.text(
-      "constexpr ::mathdx::detail::products<::mathdx::descriptor{.size = {64, 64, 64}, .precision = ::mathdx::f32,"
+      "constexpr ::mathdx::detail::operations<::mathdx::descriptor{.size = {64, 64, 64}, .precision = ::mathdx::f32,"
       ".arrangement = {::mathdx::row_major, ::mathdx::col_major, ::mathdx::row_major}}>::at<0>");
   out.name(name).text("{};").inject_into_body(0);
 }

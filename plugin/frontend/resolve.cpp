@@ -139,7 +139,7 @@ QualType products_type(Sema& sema, ArrayRef<product> products, SourceLocation at
     const TemplateArgument argument = descriptor_argument(sema.Context, one.described);
     arguments.addArgument(sema.getTrivialTemplateArgumentLoc(argument, argument.getParamTypeForDecl(), at));
   }
-  auto* pattern = cast<ClassTemplateDecl>(find_in_library(sema.Context, "products"));
+  auto* pattern = cast<ClassTemplateDecl>(find_in_library(sema.Context, "operations"));
   return sema.CheckTemplateIdType(ElaboratedTypeKeyword::None, TemplateName(pattern), at, arguments, nullptr, false);
 }
 

@@ -43,7 +43,7 @@ struct product {
 // A function's products once every template argument is known.
 struct resolution {
   std::vector<product> products;
-  QualType type;  // detail::products<...>, or null after an error
+  QualType type;  // detail::operations<...>, or null after an error
 };
 
 struct annotated_function {

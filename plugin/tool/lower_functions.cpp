@@ -56,7 +56,7 @@ class function_lowerer {
       descriptors.push_back(text.descriptor);
       checks_ += text.macro_check;
     }
-    const std::string products = assert_products("::mathdx::detail::products<" + llvm::join(descriptors, ", ") + ">");
+    const std::string products = assert_products("::mathdx::detail::operations<" + llvm::join(descriptors, ", ") + ">");
     if (function_->hasAttr<CUDAGlobalAttr>()) {
       set_launch_bounds(products);
       assert_own_bounds(body, products);

@@ -72,7 +72,7 @@ bool is_dependent(const annotation& attributes) {
 
 std::string spell_products(ASTContext& context, ArrayRef<product> products) {
   const auto spell = [&](const product& one) { return spell_descriptor(context, one.described); };
-  return "::mathdx::detail::products<" + llvm::join(llvm::map_range(products, spell), ", ") + ">";
+  return "::mathdx::detail::operations<" + llvm::join(llvm::map_range(products, spell), ", ") + ">";
 }
 
 }  // namespace mathdx::plugin

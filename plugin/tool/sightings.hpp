@@ -30,7 +30,7 @@ inline bool is_injected(const FunctionDecl* function, const annotation& attribut
   return attributes.semicolon.isValid() && function->isThisDeclarationADefinition();
 }
 
-// "::mathdx::detail::products<...>"
+// "::mathdx::detail::operations<...>"
 std::string spell_products(ASTContext& context, ArrayRef<product> products);
 
 }  // namespace mathdx::plugin

@@ -18,7 +18,7 @@ constexpr const char* instruction_names[] = {"fma", "mma", "wgmma"};
 constexpr int most_splits = 64;
 constexpr int largest_cluster = 4;
 
-int max_cluster_size(const method& how) { return how.planned().detail.tma ? largest_cluster : 1; }
+int max_cluster_size(const method& how) { return has(how.facts().sm, capability::clusters) ? largest_cluster : 1; }
 
 struct kernel_attributes {
   attribute id, tile, stages, inner_shape, custom_option;
@@ -26,7 +26,7 @@ struct kernel_attributes {
 
 kernel_attributes attributes_of_kernel(const method& how) {
   const descriptor& d = how.described();
-  const plan& p = how.planned();
+  const plan p = make_plan(d, how.facts().sm);
   return {text_attribute("id", how.id()), list_attribute("tile", {d.size.m, d.size.n, d.size.k}, 1),
           integer_attribute("stages", p.stages),
           list_attribute("inner_shape", {p.instruction.m, p.instruction.n, p.instruction.k}, 1),
@@ -108,7 +108,7 @@ algorithm with_value(algorithm chosen, const attribute& changed) {
     check_scheme(changed, choices.splits);
     choices.splits_every_tile = changed.integer == every_tile;
   } else if (same_name(changed.name, "cta_swizzling")) {
-    choices.band = static_cast<int>(changed.integer);
+    choices.raster_rows = static_cast<int>(changed.integer);
   } else {
     choices.cluster = checked_cluster(changed, max_cluster_size(*chosen.how));
   }
@@ -161,12 +161,12 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
       custom_option,
       integer_attribute("split_k", choices.splits, 1, max_splits(task, how)),
       choice_attribute("reduction_scheme", reduction_names, scheme),
-      integer_attribute("cta_swizzling", choices.band, 0, INT_MAX),
+      integer_attribute("cta_swizzling", choices.raster_rows, 0, INT_MAX),
       list_attribute("cluster_shape", {choices.cluster.m, choices.cluster.n}, 1),
       read_only(list_attribute("tiles", tiles)),
       fact("max_split_k", max_splits(task, how)),
       fact("max_cluster_size", max_cluster_size(how)),
-      read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().instruction.family))),
+      read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().unit))),
       fact("swaps_operands", how.swaps),
       read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
       fact("second_pass", how.second_pass != nullptr),

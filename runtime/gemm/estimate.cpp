@@ -44,13 +44,12 @@ double elements_of(const raw_matrix& matrix) {
 }
 
 // The multiply-adds of one step.
-double multiply_time(const plan& p) {
-  const math_plan& math = p.detail.math;
-  double rate = wgmma_rate * 2 / bytes_of(p.instruction.a);
-  if (p.instruction.family == instruction_family::mma) rate *= 0.6;
-  if (p.instruction.family == instruction_family::fma || math.sum.part == f64) rate = wgmma_rate / 20;
-  if (math.promote) rate *= 0.8;
-  return static_cast<double>(math.size.m) * math.size.n * math.size.k * (math.sum.complex ? 4 : 1) / rate;
+double multiply_time(const operation_plan& p) {
+  double rate = wgmma_rate * 2 / bytes_of(p.inputs[0].kind.part);
+  if (p.unit == instruction_family::mma) rate *= 0.6;
+  if (p.unit == instruction_family::fma || p.accumulator.part == f64) rate = wgmma_rate / 20;
+  if (p.promotes) rate *= 0.8;
+  return static_cast<double>(p.stage.m) * p.stage.n * p.stage.k * (p.accumulator.complex ? 4 : 1) / rate;
 }
 
 class time_model {
@@ -59,14 +58,14 @@ class time_model {
       : task_(chosen.where->task),
         how_(*chosen.how),
         planned_(how_.planned()),
-        tile_(planned_.detail.math.size),
+        tile_(planned_.stage),
         choices_(chosen.choices),
         inputs_(planned_inputs(task_, how_)),
         fill_(occupancy_of(chosen)),
         multiprocessors_(chosen.where->device->multiprocessors),
         cluster_size_(choices_.cluster.m * choices_.cluster.n),
         steps_(k_steps(task_, how_)),
-        value_bytes_(planned_.detail.math.formats.a.bytes()),
+        value_bytes_(planned_.inputs[0].kind.bytes()),
         inside_{lesser<double>(tile_.m, inputs_.a.view.rows), lesser<double>(tile_.n, inputs_.b.view.cols)},
         split_tiles_(choices_.splits == 1         ? 0
                      : choices_.splits_every_tile ? fill_.count
@@ -90,7 +89,7 @@ class time_model {
     const double lines = inside_.m + inside_.n;
     const double load = line_bytes * (lines / load_rate + (tile_.m + tile_.n - lines) / zero_fill_rate);
     const double read = line_bytes * tile_.m / 64 * (64 + tile_.n) / wgmma_read_rate;
-    const double multiply = multiply_time(planned_) / (planned_.detail.group.teams == 2 ? ping_pong_gain : 1);
+    const double multiply = multiply_time(planned_) / (planned_.consumers == 2 ? ping_pong_gain : 1);
     return overlapped(4, overlapped(4, load, read), multiply);
   }
 
@@ -101,8 +100,8 @@ class time_model {
     const double whole_waves = waves(fill_.count - split_tiles_);
     const double steps = whole_waves * steps_ + split_waves() * ceil_div(steps_, choices_.splits);
     // Ping-pong hides all stores but the last, which half as many threads make.
-    const double stores = planned_.detail.group.teams == 2 ? 2 : whole_waves + (split_tiles_ > 0 ? 1 : 0);
-    return steps * one_step() * neighbours + stores * tile_bytes(planned_.detail.math.formats.c) / store_rate;
+    const double stores = planned_.consumers == 2 ? 2 : whole_waves + (split_tiles_ > 0 ? 1 : 0);
+    return steps * one_step() * neighbours + stores * tile_bytes(planned_.output) / store_rate;
   }
 
   double traffic() const {
@@ -111,14 +110,14 @@ class time_model {
     const double cache = block_steps() * lines * tile_.k * value_bytes_ / cache_rate;
     const double inputs = elements_of(inputs_.a) * (fill_.tiles.n > 1 ? 1 + reread_cost : 1) +
                           elements_of(inputs_.b) * (fill_.tiles.m > 1 ? 1 + reread_cost : 1);
-    const double output = elements_of(task_.d) * planned_.detail.math.formats.c.bytes();
+    const double output = elements_of(task_.d) * planned_.output.bytes();
     return overlapped(8, cache, (inputs * value_bytes_ + output) / memory_rate);
   }
 
   double joining() const {
     if (split_tiles_ == 0) return 0;
     return split_waves() * split_time +
-           (split_waves() + choices_.splits) * tile_bytes(planned_.detail.math.sum) / partial_sum_rate;
+           (split_waves() + choices_.splits) * tile_bytes(planned_.accumulator) / partial_sum_rate;
   }
 
   double extra_passes() const {
@@ -127,12 +126,12 @@ class time_model {
     };
     const ab<bool> copied = repacks(task_, how_);
     return pass(copied.a, inputs_.a, value_bytes_) + pass(copied.b, inputs_.b, value_bytes_) +
-           pass(how_.second_pass != nullptr, task_.d, planned_.detail.math.sum.bytes());
+           pass(how_.second_pass != nullptr, task_.d, planned_.accumulator.bytes());
   }
 
   const problem& task_;
   const method& how_;
-  const plan& planned_;
+  const operation_plan& planned_;
   mnk<int> tile_;
   pipeline_choices choices_;
   ab<raw_matrix> inputs_;
@@ -153,7 +152,8 @@ occupancy occupancy_of(const algorithm& chosen) {
   occupancy found{{ceil_div(a.view.rows, how.described().size.m * cluster.m),
                    ceil_div(b.view.cols, how.described().size.n * cluster.n)}};
   found.count = found.tiles.m * found.tiles.n * a.view.batch_count;
-  require(count_resident_blocks(kernel, kernel.threads, kernel.shared_bytes, cluster.m * cluster.n, found.workers));
+  require(count_resident_blocks(kernel, kernel.block().launch_threads, kernel.placement->shared_bytes(),
+                                cluster.m * cluster.n, found.workers));
   found.workers /= cluster.m * cluster.n;
   return found;
 }

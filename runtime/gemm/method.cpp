@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "../launch/operands.hpp"
-#include "kernels/catalogue.hpp"
 #include "lifetime.hpp"
 #include "tuning_line.hpp"
 
@@ -104,15 +103,15 @@ const gpu& current_gpu() {
 
 const kernel_facts& method::facts() const {
   const kernel_facts* found = nullptr;
-  require(find_kernel(*kernel, found));
+  require(find_kernel(kernel->code, found));
   return *found;
 }
 
 std::string method::id() const {
   const descriptor& d = described();
   const auto letter = [](arrangement order) { return order == row_major ? "r" : "c"; };
-  return concat(d.sm.value == sm_90a ? "sm_90a-" : "sm_80-", is_complex(d) ? "complex-" : "", name_of(d.precision.a),
-                "-", name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
+  return concat(name_of(d.sm.value), "-", is_complex(d) ? "complex-" : "", name_of(d.precision.a), "-",
+                name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
                 letter(d.arrangement.b), letter(d.arrangement.c), "-", d.size.m, "x", d.size.n, "x", d.size.k,
                 d.schedule.value == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
 }
@@ -121,7 +120,7 @@ bool is_kernel_id(std::string_view id) {
   static const auto& all = []() -> const std::vector<std::string>& {
     auto& ids = until_unload(new std::vector<std::string>);
     for (const kernel_list* list : {&sm90_kernels(), &sm80_kernels()}) {
-      for (const kernel_description& kernel : *list) ids.push_back(method{&kernel}.id());
+      for (const catalogued_kernel& kernel : *list) ids.push_back(method{&kernel}.id());
     }
     return ids;
   }();
@@ -130,7 +129,7 @@ bool is_kernel_id(std::string_view id) {
 
 std::shared_ptr<const setting> make_setting(const problem& task) {
   setting made{task, &current_gpu(), {}};
-  for (const kernel_description& kernel : kernels_for(*made.device)) {
+  for (const catalogued_kernel& kernel : kernels_for(*made.device)) {
     if (method how{&kernel}; fit_to(task, how)) made.methods.push_back(how);
   }
   if (made.methods.empty()) fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a kernel for ", key_of(task));
@@ -156,7 +155,7 @@ ab<raw_matrix> planned_inputs(const problem& task, const method& how) {
 ab<bool> repacks(const problem& task, const method& how) {
   const descriptor& d = how.described();
   const auto is_copied = [&](const raw_matrix& input, operand which) {
-    return !is_direct(input, {suggested_swizzle(d, which), format_of(d, which)}, d.sm);
+    return !is_direct(input, {suggested_swizzle(d, which), format_of(d, which)}, loader_on(d.sm));
   };
   const auto [a, b] = planned_inputs(task, how);
   return {conjugates(task, how).a || is_copied(a, operand::a), conjugates(task, how).b || is_copied(b, operand::b)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../launch/choices.hpp"
+#include "kernels/catalogue.hpp"
 #include "problem.hpp"
 
 namespace mathdx::detail::gemm {
@@ -19,14 +20,14 @@ const gpu& current_gpu();
 
 // One kernel of the catalogue, and what has to happen around it.
 struct method {
-  const kernel_description* kernel = nullptr;
+  const catalogued_kernel* kernel = nullptr;
   bool swaps = false;                 // it computes D's transpose, from B's times A's
   const void* second_pass = nullptr;  // if it stores plain sums in the workspace, the kernel that turns them into D
   ab<const void*> repack{};           // for the kernel's own A and B
 
-  const descriptor& described() const { return kernel->products[0]; }
+  const descriptor& described() const { return kernel->described; }
   const kernel_facts& facts() const;
-  const plan& planned() const { return facts().products[0].planned; }
+  const operation_plan& planned() const { return facts().operations[0]; }
   std::string id() const;
 };
 

@@ -31,7 +31,7 @@ std::vector<algorithm> all_algorithms(const std::shared_ptr<const setting>& wher
   for (const method& how : where->methods) {
     const algorithm alone{where, &how};
     add_variants(alone, all);
-    if (how.planned().instruction.family != instruction_family::wgmma) continue;
+    if (how.planned().unit != instruction_family::wgmma) continue;
     const mn<long long> tiles = occupancy_of(alone).tiles;
     if (tiles.m > 1) add_variants({where, &how, {.cluster = {2, 1}}}, all);
     if (tiles.n > 1) add_variants({where, &how, {.cluster = {1, 2}}}, all);

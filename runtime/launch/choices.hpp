@@ -9,7 +9,7 @@ struct pipeline_choices {
   mn<int> cluster{1, 1};
   int splits = 1;
   bool splits_every_tile = false;  // or else those of the last, partial wave
-  int band = 0;                    // zero leaves it to the schedule
+  int raster_rows = 0;             // zero leaves it to the schedule
   ab<bool> repacks{};              // even an input that could stream
 
   bool operator==(const pipeline_choices&) const = default;

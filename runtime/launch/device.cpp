@@ -1,11 +1,10 @@
 #include "device.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <tuple>
 #include <utility>
-
-#include <mathdx/kernel/kernel_plan.hpp>
 
 #include "driver.hpp"
 
@@ -68,13 +67,16 @@ status describe_kernel(const kernel_description& kernel, kernel_facts& facts) {
     facts.views_of_tiles = probe.maxThreadsPerBlock - 1;
   }
 
-  for (int i = 0; i < kernel.count; ++i) {
-    const descriptor described = in_kernel(kernel.products, kernel.count, i);
-    const plan planned = make_plan(described, facts.sm);
-    facts.products.push_back({resolve(described), planned, signature_of(described, planned)});
-    if (described.with_pipeline.value) facts.pipelined.push_back(i);
-    facts.threads = greater(facts.threads, planned.launch_threads);
-    facts.shared_bytes += planned.shared_bytes;
+  const std::span plans(kernel.plans, kernel.count);
+  const auto own = std::ranges::find(plans, facts.sm, [](placed_kernel each) { return each.placement->block.sm; });
+  if (own == plans.end()) {
+    return failure(status_code::no_code, "the kernel's code is for ", name_of(facts.sm),
+                   ", but the file that launches it was compiled without that architecture");
+  }
+  facts.placement = own->placement;
+  facts.operations = {own->operations, static_cast<std::size_t>(own->placement->count)};
+  for (int i = 0; i < own->placement->count; ++i) {
+    if (own->operations[i].is_pipelined()) facts.pipelined.push_back(i);
   }
   // Raised once to all that there is, because launches on other threads may need different amounts.
   const int room = facts.device.shared_limit - static_cast<int>(facts.attributes.sharedSizeBytes);

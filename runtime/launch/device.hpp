@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <span>
 #include <vector>
 
 #include <mathdx/abi/kernel_flags.hpp>
@@ -19,26 +20,21 @@ struct device_facts {
   decltype(&cuTensorMapEncodeTiled) encode_tensor_map = nullptr;
 };
 
-struct planned_product {
-  descriptor described;  // resolved
-  plan planned;
-  unsigned signature = 0;
-};
-
 struct kernel_facts {
   const void* function = nullptr;
   device_facts device;
   architecture sm = sm_70;  // of the code that the device runs
   cudaFuncAttributes attributes{};
-  std::vector<planned_product> products;
-  std::vector<int> pipelined;  // indices of products
-  int threads = 0;
-  number shared_bytes = 0;
+  const kernel_placement* placement = nullptr;
+  std::span<const operation_plan> operations;
+  std::vector<int> pipelined;              // indices of operations
   unsigned flags = 0, views_of_tiles = 0;  // the words of its probes
 
-  // A kernel's nth pipeline goes with its nth pipelined product, or with the last if it has fewer.
-  const planned_product& product_of(int nth) const {
-    return products[pipelined[lesser<std::size_t>(nth, pipelined.size() - 1)]];
+  const block_plan& block() const { return placement->block; }
+  bool has(kernel_flag flag) const { return (flags & flag) != 0; }
+  // A kernel's nth pipeline goes with its nth pipelined operation, or with the last if it has fewer.
+  const operation_plan& operation_of(int nth) const {
+    return operations[pipelined[lesser<std::size_t>(nth, pipelined.size() - 1)]];
   }
 };
 

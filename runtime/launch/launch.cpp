@@ -1,4 +1,5 @@
 // The steps of `launch` and `prepare`: check everything, then take workspaces, then launch.
+#include <algorithm>
 #include <climits>
 
 #include <mathdx/launch/runtime.hpp>
@@ -11,51 +12,6 @@
 namespace mathdx::detail {
 namespace {
 
-stage_format stage_of_input(const planned_product& product, int input) {
-  const operand which = input == 0 ? operand::a : operand::b;
-  return {suggested_swizzle(product.described, which), format_of(product.described, which)};
-}
-
-// Without `memory` nothing is repacked, and the kernel gathers what it cannot stream.
-status prepare_inputs(const kernel_facts& kernel, const planned_product& product, pipeline_state& p,
-                      ab<const void*> repack, ab<bool> forced, workspace* memory) {
-  // A group starts at any row, which must not fall inside a line.
-  p.direct_inputs =
-      p.inputs[0].given.view.row_offsets == nullptr || stage_of_input(product, 0).layout.order == row_major;
-  for (int i = 0; i < p.input_count && p.direct_inputs; ++i) {
-    input_state& input = p.inputs[i];
-    const stage_format stage = stage_of_input(product, i);
-    input.direct = input.given;
-    if ((i == 0 ? forced.a : forced.b) || !is_direct(input.given, stage, kernel.sm)) {
-      p.direct_inputs = memory != nullptr && p.work.units > 0;
-      if (!p.direct_inputs) break;
-      MATHDX_TRY(repack_input(input, stage, i == 0 ? repack.a : repack.b, *memory));
-    }
-    // An empty matrix has no map, and only a tile order of the user's own would load from it.
-    p.direct_inputs = !is_empty(input.direct.view);
-    if (product.planned.detail.tma)
-      MATHDX_TRY(map_input(kernel.device, input, stage, i == 0 ? p.work.cluster.n : p.work.cluster.m, p.readings[i]));
-  }
-  return {};
-}
-
-status prepare_source(const kernel_facts& kernel, const argument& given, workspace& memory) {
-  source_state& source = *given.source;
-  const stage_format stage{given.stage, given.stage_kind};
-  source.input.direct = source.input.given;
-  source.prepared = true;
-  if (is_empty(source.input.given.view)) {
-    // TMA needs a map even to load zeros.
-    source.skipped_batches = 1;
-    char* unread = nullptr;
-    MATHDX_TRY(memory.take(max_vector_bytes, unread));
-    source.input.direct = {{unread, 1, 1, stage.layout.order}, stage.kind};
-  } else if (!is_direct(source.input.given, stage, kernel.sm)) {
-    MATHDX_TRY(repack_input(source.input, stage, given.repack.a, memory));
-  }
-  return kernel.sm == sm_90a ? map_input(kernel.device, source.input, stage, 1, source.reading) : status{};
-}
-
 // One launch, from its checks to its start.
 class launcher {
  public:
@@ -65,7 +21,7 @@ class launcher {
   const launch_shape& shape() const { return shape_; }
 
   status check(const argument* arguments, int count) {
-    MATHDX_TRY(check_config(kernel_, config_, shape_));
+    MATHDX_TRY(check_config(kernel_, config_, shape_, fitted_));
     for (int i = 0; i < count; ++i) {
       const argument& each = arguments[i];
       if (each.is_matrix) MATHDX_TRY(check_matrix(each.matrix, argument_name(i)));
@@ -74,12 +30,13 @@ class launcher {
       if (kernel_.pipelined.empty()) {
         return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");
       }
-      const planned_product& product = kernel_.product_of(pipelines_++);
-      if (choices_ == nullptr) MATHDX_TRY(check_pipeline(*each.pipeline, product.described));
+      const operation_plan& op = kernel_.operation_of(pipelines_++);
+      if (choices_ == nullptr) MATHDX_TRY(check_pipeline(*each.pipeline, op));
     }
     if (choices_ != nullptr) return {};
     const number blocks = config_.grid.resident ? INT_MAX : number{shape_.grid.x} * shape_.grid.y * shape_.grid.z;
-    return check_overlaps(kernel_, arguments, count, blocks);
+    MATHDX_TRY(check_overlaps(kernel_, arguments, count, blocks));
+    return check_uses(kernel_, arguments, count);
   }
 
   // Without `memory`, for a launch of the user's own.
@@ -88,14 +45,18 @@ class launcher {
       int blocks = 0;
       MATHDX_TRY(count_resident_blocks(kernel_, static_cast<int>(shape_.block.x * shape_.block.y * shape_.block.z),
                                        static_cast<number>(shape_.shared_bytes), 1, blocks));
-      shape_.grid = dim3(greater(blocks, 1));
+      const int cluster = memory != nullptr ? given_cluster_blocks() : 1;
+      shape_.grid = dim3(greater(blocks / cluster, 1) * cluster);
     }
+    if (memory != nullptr) MATHDX_TRY(shape_given_cluster());
+    if (memory != nullptr && choices_ == nullptr) MATHDX_TRY(check_repacks(kernel_, arguments, count));
     int nth = 0;
     for (int i = 0; i < count; ++i) {
       if (arguments[i].source != nullptr && memory != nullptr)
         MATHDX_TRY(prepare_source(kernel_, arguments[i], *memory));
       if (arguments[i].pipeline != nullptr) MATHDX_TRY(prepare_one(arguments[i], nth++, memory));
     }
+    shape_.grid.x = round_up(shape_.grid.x, cluster_.x);
     return {};
   }
 
@@ -103,11 +64,11 @@ class launcher {
     if (shape_.grid.x == 0 || shape_.grid.y == 0 || shape_.grid.z == 0) return {};
     cudaLaunchAttribute attributes[2]{};
     unsigned count = 0;
-    if (cluster_ > 1) {
+    if (cluster_.x * cluster_.y > 1) {
       attributes[count].id = cudaLaunchAttributeClusterDimension;
-      attributes[count++].val.clusterDim = {cluster_, 1, 1};
+      attributes[count++].val.clusterDim = {cluster_.x, cluster_.y, 1};
     }
-    if ((kernel_.flags & starts_early) != 0 && !kernel_.pipelined.empty()) {
+    if (kernel_.has(starts_early) && !kernel_.pipelined.empty()) {
       attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       attributes[count++].val.programmaticStreamSerializationAllowed = 1;
     }
@@ -116,32 +77,72 @@ class launcher {
   }
 
  private:
-  status prepare_one(const argument& given, int nth, workspace* memory) {
-    const planned_product& product = kernel_.product_of(nth);
-    pipeline_state& pipeline = *given.pipeline;
-    const bool has_grid = config_.grid.given || config_.grid.resident;
+  bool has_grid() const { return config_.grid.given || config_.grid.resident; }
+  int given_cluster_blocks() const {
+    return has(kernel_.sm, capability::clusters) ? kernel_.block().cluster_blocks : 1;
+  }
+
+  // Where the user maps blocks to tiles, x goes with m and y with n if the grid allows.
+  status shape_given_cluster() {
+    const auto blocks = static_cast<unsigned>(given_cluster_blocks());
+    if (blocks == 1) return {};
+    cluster_ = dim3(blocks);
+    const auto clustered = [](const operation_plan& op) { return op.cluster.m * op.cluster.n > 1; };
+    const mn<int> asked = std::ranges::find_if(kernel_.operations, clustered)->cluster;
+    if (kernel_.has(chooses_tiles) && has_grid() && shape_.grid.x % asked.m == 0 && shape_.grid.y % asked.n == 0)
+      cluster_ = dim3(asked.m, asked.n);
+    if (!has_grid() || shape_.grid.x % cluster_.x == 0) return {};
+    return bad_launch("grid.x is ", shape_.grid.x, ", but must be a multiple of the cluster's ", blocks, " blocks");
+  }
+
+  status schedule(const operation_plan& op, pipeline_state& pipeline, bool has_workspace) {
+    const bool is_free = !kernel_.has(chooses_tiles);
+    // All pipelines share the launch's cluster, and all passes over one would share its partial sums.
+    const bool may_choose_cluster = is_free && pipelines_ == 1 && given_cluster_blocks() == 1;
+    const bool may_choose_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) &&
+                                  pipeline.inputs[0].given.view.row_offsets == nullptr;
     const schedule_request request{
         .kernel = kernel_,
-        .product = product,
+        .op = op,
         .shape = shape_,
-        .given_blocks = has_grid ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
-        .may_cluster = memory != nullptr && product.planned.detail.tma && pipelines_ == 1,
-        .may_split = memory != nullptr && pipeline.inputs[0].given.view.row_offsets == nullptr &&
-                     (!has_grid || product.described.split_k.given()),
+        .given_blocks = has_grid() ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
+        .may_cluster =
+            has_workspace && has(kernel_.sm, capability::clusters) && (op.cluster.m > 0 || may_choose_cluster),
+        .may_split = has_workspace && (op.split_k > 0 || may_choose_split),
         .choices = choices_};
     int blocks = 0;
     MATHDX_TRY(plan_work(request, pipeline, blocks));
-    if (!has_grid) shape_.grid.x = greater(shape_.grid.x, static_cast<unsigned>(blocks));
-    cluster_ = pipeline.work.cluster.m * pipeline.work.cluster.n;
+    if (!has_grid()) shape_.grid.x = greater(shape_.grid.x, static_cast<unsigned>(blocks));
+    if (given_cluster_blocks() == 1) cluster_ = dim3(pipeline.work.cluster.m * pipeline.work.cluster.n);
+    return {};
+  }
 
+  void describe_memory(const operation_plan& op, pipeline_state& pipeline) {
+    for (const int index : kernel_.pipelined) {
+      const memory_slot& slot = fitted_.slots[index];
+      pipeline.regions[slot.pipeline] = {static_cast<unsigned>(slot.from_end), static_cast<std::uint16_t>(slot.stages),
+                                         slot.buffers == kernel_.placement->slots[index].buffers};
+      if (slot.pipeline != op.memory.pipeline) continue;
+      shape_.depth = slot.stages;
+      shape_.buffer_bytes = static_cast<std::size_t>(slot.bytes());
+      shape_.buffer_alignment = max_vector_bytes;
+    }
+    pipeline.waits_for_stores = kernel_.has(observes_stores);
+    // Whatever else is in shared memory has one copy, which two epilogues must not use at once.
+    pipeline.orders_epilogues =
+        kernel_.operations.size() > 1 || kernel_.attributes.sharedSizeBytes > 0 || config_.extra_shared_bytes.value > 0;
+  }
+
+  status prepare_one(const argument& given, int nth, workspace* memory) {
+    const operation_plan& op = kernel_.operation_of(nth);
+    pipeline_state& pipeline = *given.pipeline;
+    MATHDX_TRY(schedule(op, pipeline, memory != nullptr));
     const ab<bool> forced = choices_ != nullptr ? choices_->repacks : ab<bool>{};
-    MATHDX_TRY(prepare_inputs(kernel_, product, pipeline, given.repack, forced, memory));
-    MATHDX_TRY(map_output(kernel_.device, pipeline, product));
-    if (memory != nullptr) MATHDX_TRY(reserve_partial_sums(product, pipeline.work, *memory));
-    pipeline.signature = product.signature;
-    shape_.depth = product.planned.stages;
-    shape_.buffer_bytes = static_cast<std::size_t>(product.planned.shared_bytes);
-    shape_.buffer_alignment = max_vector_bytes;
+    MATHDX_TRY(prepare_inputs(kernel_, op, pipeline, {memory, given.repack, forced}));
+    MATHDX_TRY(map_output(kernel_.device, pipeline, op));
+    if (memory != nullptr) MATHDX_TRY(reserve_partial_sums(op, pipeline.work, *memory));
+    describe_memory(op, pipeline);
+    pipeline.signature = op.signature();
     return {};
   }
 
@@ -149,8 +150,9 @@ class launcher {
   const launch_config& config_;
   const pipeline_choices* choices_;
   launch_shape shape_;
+  kernel_placement fitted_;
   int pipelines_ = 0;
-  unsigned cluster_ = 1;
+  dim3 cluster_;
 };
 
 }  // namespace

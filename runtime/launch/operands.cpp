@@ -76,9 +76,9 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
 
 }  // namespace
 
-bool is_direct(const raw_matrix& matrix, const stage_format& stage, architecture sm) {
+bool is_direct(const raw_matrix& matrix, const stage_format& stage, loader_kind loader) {
   if (is_empty(matrix.view)) return true;
-  const bool rounds_on_the_way = sm == sm_90a && matrix.kind.part == f32 && stage.kind.part == tf32;
+  const bool rounds_on_the_way = loader == loader_kind::by_tma && matrix.kind.part == f32 && stage.kind.part == tf32;
   return (matrix.kind == stage.kind || rounds_on_the_way) && matrix.view.arrangement == stage.layout.order &&
          has_aligned_lines(matrix);
 }
@@ -129,17 +129,55 @@ status map_input(const device_facts& device, input_state& input, const stage_for
   return encode(device, input.map, input.direct, stage, lines / sharers / boxes);
 }
 
-status map_output(const device_facts& device, pipeline_state& pipeline, const planned_product& product) {
+status map_output(const device_facts& device, pipeline_state& pipeline, const operation_plan& op) {
   pipeline.direct_c = false;
   const raw_matrix& c = pipeline.c;
-  if (!pipeline.has_c || is_empty(c.view) || product.planned.detail.shared.store_buffers == 0) return {};
+  if (!pipeline.has_c || is_empty(c.view) || op.memory.buffers == 0) return {};
   const arrangement order = c.view.arrangement;
-  const swizzle chunk = store_chunk(product.planned.detail.math.tiles, order, c.kind.bytes());
+  const swizzle chunk = store_chunk(op.tiles, order, c.kind.bytes());
   const auto is_aligned = [&](extents piece) { return piece.along(order) * c.kind.bytes() % max_vector_bytes == 0; };
   const bool groups_cut_lines = order == col_major && c.view.row_offsets != nullptr;
   pipeline.direct_c = has_aligned_lines(c) && !groups_cut_lines && is_aligned({chunk.rows, chunk.cols}) &&
-                      is_aligned(extents_of(tile_of(product.described), operand::c));
+                      is_aligned({op.tile.m, op.tile.n});
   return pipeline.direct_c ? encode(device, pipeline.c_map, c, {chunk, c.kind}, chunk.lines()) : status{};
+}
+
+status prepare_inputs(const kernel_facts& kernel, const operation_plan& op, pipeline_state& p, const repacking& how) {
+  // A group starts at any row, which must not fall inside a line.
+  p.direct_inputs = p.inputs[0].given.view.row_offsets == nullptr || op.inputs[0].layout.order == row_major;
+  for (int i = 0; i < p.input_count && p.direct_inputs; ++i) {
+    input_state& input = p.inputs[i];
+    const stage_format& stage = op.inputs[i];
+    input.direct = input.given;
+    if ((i == 0 ? how.forced.a : how.forced.b) || !is_direct(input.given, stage, op.loader)) {
+      p.direct_inputs = how.memory != nullptr && p.work.units > 0;
+      if (!p.direct_inputs) break;
+      MATHDX_TRY(repack_input(input, stage, i == 0 ? how.kernels.a : how.kernels.b, *how.memory));
+    }
+    // An empty matrix has no map, and only a tile order of the user's own would load from it.
+    p.direct_inputs = !is_empty(input.direct.view);
+    if (op.loader == loader_kind::by_tma)
+      MATHDX_TRY(map_input(kernel.device, input, stage, i == 0 ? p.work.cluster.n : p.work.cluster.m, p.readings[i]));
+  }
+  return {};
+}
+
+status prepare_source(const kernel_facts& kernel, const argument& given, workspace& memory) {
+  source_state& source = *given.source;
+  const stage_format& stage = given.stage;
+  source.input.direct = source.input.given;
+  source.prepared = true;
+  if (is_empty(source.input.given.view)) {
+    // TMA needs a map even to load zeros.
+    source.skipped_batches = 1;
+    char* unread = nullptr;
+    MATHDX_TRY(memory.take(max_vector_bytes, unread));
+    source.input.direct = {{unread, 1, 1, stage.layout.order}, stage.kind};
+  } else if (!is_direct(source.input.given, stage, queue_loader(stage, kernel.block()))) {
+    MATHDX_TRY(repack_input(source.input, stage, given.repack.a, memory));
+  }
+  if (queue_loader(stage, kernel.block()) != loader_kind::by_tma) return {};
+  return map_input(kernel.device, source.input, stage, 1, source.reading);
 }
 
 }  // namespace mathdx::detail

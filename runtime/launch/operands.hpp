@@ -5,13 +5,8 @@
 
 namespace mathdx::detail {
 
-struct stage_format {
-  swizzle layout;
-  format kind;
-};
-
 // Whether tiles of the matrix can go to such stages as they are.
-bool is_direct(const raw_matrix& matrix, const stage_format& stage, architecture sm);
+bool is_direct(const raw_matrix& matrix, const stage_format& stage, loader_kind loader);
 
 // Queues a copy of the given matrix that is direct, by `repack_kernel`.
 status repack_input(input_state& input, const stage_format& stage, const void* repack_kernel, workspace& memory);
@@ -21,6 +16,16 @@ status map_input(const device_facts& device, input_state& input, const stage_for
                  tma_reading& reading);
 
 // Leaves `direct_c` false where the kernel has to store element by element.
-status map_output(const device_facts& device, pipeline_state& pipeline, const planned_product& product);
+status map_output(const device_facts& device, pipeline_state& pipeline, const operation_plan& op);
+
+// How a launch may get at an input that is not direct.
+struct repacking {
+  workspace* memory = nullptr;  // with none, the kernel gathers it element by element
+  ab<const void*> kernels{};
+  ab<bool> forced{};
+};
+
+status prepare_inputs(const kernel_facts& kernel, const operation_plan& op, pipeline_state& p, const repacking& how);
+status prepare_source(const kernel_facts& kernel, const argument& given, workspace& memory);
 
 }  // namespace mathdx::detail

@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include <mathdx/launch/runtime.hpp>
+#include <mathdx/matmul/plan.hpp>
 
 namespace mathdx {
 

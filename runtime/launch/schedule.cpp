@@ -18,20 +18,19 @@ constexpr double partial_sum_bytes_per_cycle = 40;
 constexpr double split_unit_cycles = 4000;  // fences and atomics
 constexpr int max_suggested_splits = 32;
 
-double step_cycles(const planned_product& product) {
-  const plan& p = product.planned;
-  const math_plan& math = p.detail.math;
-  const double products = static_cast<double>(math.size.m) * math.size.n * math.size.k *
-                          b_operands_of(product.described) * (math.sum.complex ? 4 : 1);
-  double per_cycle = math.sum.part == f32 ? 100 : 50;
-  if (math.mma != no_instruction) per_cycle = math.sum.part == f64 ? 120 : 4096.0 / bytes_of(p.instruction.a);
-  if (math.wgmma != no_instruction) per_cycle *= 2;
-  return greater(products / per_cycle, static_cast<double>(p.detail.shared.slice_bytes) / load_bytes_per_cycle);
+double step_cycles(const operation_plan& op) {
+  const double products =
+      static_cast<double>(op.stage.m) * op.stage.n * op.stage.k * op.b_operands() * (op.accumulator.complex ? 4 : 1);
+  double per_cycle = op.accumulator.part == f32 ? 100 : 50;
+  if (op.unit != instruction_family::fma)
+    per_cycle = op.accumulator.part == f64 ? 120 : 4096.0 / bytes_of(op.inputs[0].kind.part);
+  if (op.unit == instruction_family::wgmma) per_cycle *= 2;
+  return greater(products / per_cycle, static_cast<double>(op.memory.needs.stage_bytes) / load_bytes_per_cycle);
 }
 
-long long partial_sum_bytes(const planned_product& product) {
-  return round_up(4 * product.planned.accumulator_registers * product.planned.detail.math.tiles.threads(),
-                  max_vector_bytes);
+// Of A, and of all B, in a stage.
+ab<number> input_bytes(const operation_plan& op) {
+  return {op.inputs[0].layout.bytes(), op.b_operands() * op.inputs[1].layout.bytes()};
 }
 
 struct candidate {
@@ -46,8 +45,8 @@ struct candidate {
 
 // Only the last, partial wave of tiles is split.
 void choose_splits(const schedule_request& request, int steps, candidate& c) {
-  const double step = step_cycles(request.product);
-  const double exchange = static_cast<double>(partial_sum_bytes(request.product)) / partial_sum_bytes_per_cycle;
+  const double step = step_cycles(request.op);
+  const double exchange = static_cast<double>(request.op.partial_bytes()) / partial_sum_bytes_per_cycle;
   const auto waves = [&](long long units) { return static_cast<double>(ceil_div(units, c.workers)); };
   c.whole = c.count;
   c.cycles = waves(c.count) * steps * step;
@@ -57,8 +56,8 @@ void choose_splits(const schedule_request& request, int steps, candidate& c) {
     if (c.splits > 1) c.whole = chosen->splits_every_tile ? 0 : c.count - c.count % c.workers;
     return;
   }
-  if (const auto& asked = request.product.described.split_k; asked.given()) {
-    c.splits = static_cast<int>(clamped<number>(steps, 1, asked.value));
+  if (const int asked = request.op.split_k; asked > 0) {
+    c.splits = clamped(steps, 1, asked);
     c.whole = c.splits > 1 ? 0 : c.count;
     return;
   }
@@ -76,7 +75,7 @@ void choose_splits(const schedule_request& request, int steps, candidate& c) {
 }
 
 status evaluate(const schedule_request& request, const pipeline_state& pipeline, mn<int> cluster, candidate& c) {
-  const mnk<int> tile = tile_of(request.product.described);
+  const mnk<int> tile = request.op.tile;
   const matrix_view<char>& a = pipeline.inputs[0].given.view;
   const int size = cluster.m * cluster.n;
   int blocks = request.given_blocks;
@@ -91,8 +90,7 @@ status evaluate(const schedule_request& request, const pipeline_state& pipeline,
   if (a.row_offsets != nullptr) c.tiles.m = lesser(c.tiles.m + a.group_count, a.rows);
   const double count =
       static_cast<double>(c.tiles.m) * static_cast<double>(c.tiles.n) * static_cast<double>(batches_of(pipeline));
-  const auto& asked = request.product.described.split_k;
-  if (count * static_cast<double>(asked.given() ? asked.value : 1) > INT_MAX / 2) {
+  if (count * static_cast<double>(greater(request.op.split_k, 1)) > INT_MAX / 2) {
     return bad_argument("the product has ", count, " tiles, but may have ", INT_MAX / 2, "; use a larger tile");
   }
   c.count = static_cast<long long>(count);
@@ -104,22 +102,13 @@ status evaluate(const schedule_request& request, const pipeline_state& pipeline,
 // Blocks that share an operand load it once. That saves L2 traffic and power, unless pairing wastes a wave.
 status choose_cluster(const schedule_request& request, const pipeline_state& pipeline, candidate& best) {
   if (request.choices != nullptr) return evaluate(request, pipeline, request.choices->cluster, best);
-  const descriptor& d = request.product.described;
-  if (request.may_cluster && d.cluster.given()) {
-    const mn<int> asked{static_cast<int>(d.cluster.m), static_cast<int>(d.cluster.n)};
-    if (request.given_blocks == 0 || request.shape.grid.x % (asked.m * asked.n) == 0) {
-      return evaluate(request, pipeline, asked, best);
-    }
-    return bad_launch("grid.x is ", request.shape.grid.x, ", but must be a multiple of the cluster's ",
-                      asked.m * asked.n, " blocks");
-  }
+  if (request.may_cluster && request.op.cluster.m > 0) return evaluate(request, pipeline, request.op.cluster, best);
   MATHDX_TRY(evaluate(request, pipeline, {1, 1}, best));
-  const plan& p = request.product.planned;
-  if (!request.may_cluster || request.given_blocks != 0 || p.detail.math.wgmma == no_instruction) return {};
+  if (!request.may_cluster || request.given_blocks != 0 || request.op.unit != instruction_family::wgmma) return {};
   const candidate alone = best;
   const bool grouped = pipeline.inputs[0].given.view.row_offsets != nullptr;
   // Between equals, sharing A measured 2% faster, but with two rows of tiles a shared B is read only once.
-  const abc<number>& bytes = p.detail.shared.bytes;
+  const ab<number> bytes = input_bytes(request.op);
   const bool prefers_b = bytes.b > bytes.a || (bytes.b == bytes.a && alone.tiles.m <= 2);
   for (const bool shares_b : {prefers_b, !prefers_b}) {
     candidate paired;
@@ -135,20 +124,18 @@ status choose_cluster(const schedule_request& request, const pipeline_state& pip
 }
 
 // The tiles in flight form a square, which has the fewest rows of A and columns of B for its area.
-int choose_band(const candidate& c, const shared_plan& shared) {
-  const double aspect =
-      static_cast<double>(c.cluster.n * shared.bytes.b) / static_cast<double>(c.cluster.m * shared.bytes.a);
+int choose_raster_rows(const candidate& c, ab<number> bytes) {
+  const double aspect = static_cast<double>(c.cluster.n * bytes.b) / static_cast<double>(c.cluster.m * bytes.a);
   const long long wanted = greater(1LL, std::llround(std::sqrt(c.workers * aspect)));
-  const long long bands = greater(1LL, (c.tiles.m + wanted / 2) / wanted);
-  return static_cast<int>(greater(1LL, ceil_div(c.tiles.m, bands)));
+  const long long swaths = greater(1LL, (c.tiles.m + wanted / 2) / wanted);
+  return static_cast<int>(greater(1LL, ceil_div(c.tiles.m, swaths)));
 }
 
 }  // namespace
 
 status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks) {
-  const plan& p = request.product.planned;
   work_order& work = pipeline.work;
-  work = {.steps = static_cast<int>(ceil_div(pipeline.inputs[0].given.view.cols, p.detail.math.size.k))};
+  work = {.steps = static_cast<int>(ceil_div(pipeline.inputs[0].given.view.cols, request.op.stage.k))};
   candidate best;
   MATHDX_TRY(choose_cluster(request, pipeline, best));
   work.cluster = best.cluster;
@@ -157,9 +144,9 @@ status plan_work(const schedule_request& request, pipeline_state& pipeline, int&
   work.batches = static_cast<int>(a.row_offsets != nullptr ? a.group_count : batches_of(pipeline));
   work.size = {static_cast<int>(a.rows), static_cast<int>(pipeline.inputs[1].given.view.cols)};
   work.row_offsets = a.row_offsets;
-  work.band = choose_band(best, p.detail.shared);
-  if (request.choices != nullptr && request.choices->band > 0) {
-    work.band = clamped(work.tiles.m, 1, request.choices->band);
+  work.raster_rows = choose_raster_rows(best, input_bytes(request.op));
+  if (request.choices != nullptr && request.choices->raster_rows > 0) {
+    work.raster_rows = clamped(work.tiles.m, 1, request.choices->raster_rows);
   }
   work.whole_units = static_cast<int>(best.whole);
   work.units = static_cast<int>(best.whole + (best.count - best.whole) * best.splits);
@@ -170,10 +157,10 @@ status plan_work(const schedule_request& request, pipeline_state& pipeline, int&
   return {};
 }
 
-status reserve_partial_sums(const planned_product& product, work_order& work, workspace& memory) {
+status reserve_partial_sums(const operation_plan& op, work_order& work, workspace& memory) {
   const auto parts = static_cast<std::size_t>(work.units - work.whole_units) * work.cluster.m * work.cluster.n;
   if (parts == 0) return {};
-  const std::size_t sum_bytes = parts * static_cast<std::size_t>(partial_sum_bytes(product));
+  const std::size_t sum_bytes = parts * static_cast<std::size_t>(op.partial_bytes());
   MATHDX_TRY(memory.take(sum_bytes + parts / work.splits * sizeof(*work.arrivals), work.partial_sums));
   work.arrivals = reinterpret_cast<unsigned long long*>(work.partial_sums + sum_bytes);
   // Whatever the memory held before matches a counter of this launch with a chance of 2^-48.

@@ -7,7 +7,7 @@ namespace mathdx::detail {
 
 struct schedule_request {
   const kernel_facts& kernel;
-  const planned_product& product;
+  const operation_plan& op;
   const launch_shape& shape;
   int given_blocks = 0;  // zero if the grid is ours to choose
   bool may_cluster = false;
@@ -19,6 +19,6 @@ struct schedule_request {
 status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks);
 
 // Takes the memory for partial sums, if k is split.
-status reserve_partial_sums(const planned_product& product, work_order& work, workspace& memory);
+status reserve_partial_sums(const operation_plan& op, work_order& work, workspace& memory);
 
 }  // namespace mathdx::detail

@@ -5,8 +5,9 @@
 
 namespace mathdx::detail {
 
-// Also fills in the block and the shared memory, and the grid if it is given.
-status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape);
+// Also fills in the block and the shared memory, the grid if it is given, and the stages that fit.
+status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape,
+                    kernel_placement& memory);
 
 inline constexpr const char* input_names[max_inputs] = {"A", "B", "the second B"};
 inline std::string argument_name(int index) { return "argument " + std::to_string(index + 1); }
@@ -14,10 +15,16 @@ inline std::string argument_name(int index) { return "argument " + std::to_strin
 // `name` is "A", "argument 2" or the like.
 status check_matrix(const raw_matrix& matrix, const std::string& name);
 status check_tiled_matrix(const raw_matrix& matrix, const std::string& name);
-status check_pipeline(const pipeline_state& pipeline, const descriptor& described);
+status check_pipeline(const pipeline_state& pipeline, const operation_plan& op);
 
 // Of arguments that have passed those checks, in a launch of so many blocks.
 status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks);
+
+// Against what the kernel's flags say about its body.
+status check_uses(const kernel_facts& kernel, const argument* arguments, int count);
+
+// An input is repacked before the kernel starts, so the kernel must not write one that has to be.
+status check_repacks(const kernel_facts& kernel, const argument* arguments, int count);
 
 inline long long line_length(const matrix_view<char>& m) { return m.arrangement == row_major ? m.cols : m.rows; }
 inline long long line_count(const matrix_view<char>& m) { return m.arrangement == row_major ? m.rows : m.cols; }

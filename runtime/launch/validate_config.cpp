@@ -19,36 +19,32 @@ status check_extents(const char* name, xyz<number> given, number least, xyz<numb
 }
 
 xyz<number> planned_block(const kernel_facts& kernel) {
-  if (!kernel.pipelined.empty()) return {kernel.threads};
-  return kernel.products.empty() ? xyz<number>{} : kernel.products[0].described.block_dim.value();
+  if (!kernel.pipelined.empty()) return {kernel.block().launch_threads};
+  return kernel.block().dim;
 }
 
 // Registers move between warpgroups only if the block starts with all that its plan counts on.
 status check_registers(const kernel_facts& kernel) {
-  const int planned = registers_per_thread(kernel.threads);
-  for (const planned_product& product : kernel.products) {
-    if (!product.planned.detail.moves_registers || kernel.attributes.maxThreadsPerBlock == kernel.threads) continue;
-    return bad_launch("the kernel is compiled for blocks of up to ", kernel.attributes.maxThreadsPerBlock,
-                      " threads, but its pipeline needs ", kernel.threads, " threads of ", planned,
-                      " registers; remove its __launch_bounds__ or register limit");
-  }
-  return {};
+  const int threads = kernel.block().launch_threads;
+  if (!kernel.block().moves_registers || kernel.attributes.maxThreadsPerBlock == threads) return {};
+  return bad_launch("the kernel is compiled for blocks of up to ", kernel.attributes.maxThreadsPerBlock,
+                    " threads, but its pipeline needs ", threads, " threads of ", registers_per_thread(threads),
+                    " registers; remove its __launch_bounds__ or register limit");
 }
 
 status check_block(const kernel_facts& kernel, const launch_extents& block, dim3& extents) {
   const xyz<number> planned = planned_block(kernel);
   const xyz<number> wanted = block.given ? block.value : planned;
-  if (!block.given && kernel.products.empty()) {
+  if (!block.given && kernel.operations.empty()) {
     return bad_launch("the kernel has no matmul attribute to take a block size from; give .block");
   }
   MATHDX_TRY(check_extents("block", wanted, 1, {max_block_threads, max_block_threads, 64}, extents));
   const number threads = wanted.x * wanted.y * wanted.z;
-  if (threads < kernel.threads) {
-    return bad_launch("the block has ", threads, " threads, but the kernel's product needs ", kernel.threads);
+  if (threads < kernel.block().launch_threads) {
+    return bad_launch("the block has ", threads, " threads, but the kernel's product needs ",
+                      kernel.block().launch_threads);
   }
-  bool exact = !kernel.pipelined.empty();
-  for (const planned_product& product : kernel.products) exact |= product.described.static_block_dim.value;
-  if (exact && wanted != planned) {
+  if (kernel.block().is_exact && wanted != planned) {
     return bad_launch("the block is ", wanted.x, " x ", wanted.y, " x ", wanted.z, ", but ",
                       kernel.pipelined.empty() ? "static_block_dim promises " : "the pipeline needs exactly ",
                       planned.x, " x ", planned.y, " x ", planned.z, "; leave .block out");
@@ -60,13 +56,15 @@ status check_block(const kernel_facts& kernel, const launch_extents& block, dim3
   return check_registers(kernel);
 }
 
-status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t& bytes) {
+status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t& bytes, kernel_placement& memory) {
   const int limit = kernel.device.shared_limit;
   if (extra < 0 || extra > limit) {
     return bad_launch("extra_shared_bytes is ", extra, ", but must be from 0 to the device's ", limit);
   }
   const auto fixed = static_cast<number>(kernel.attributes.sharedSizeBytes);
-  const number dynamic = kernel.shared_bytes + extra;
+  const number own = kernel.operations.empty() ? extra : round_up(extra, max_vector_bytes);
+  memory = fitted(*kernel.placement, limit - fixed - own);
+  const number dynamic = memory.shared_bytes() + own;
   if (fixed + dynamic > limit) {
     return bad_launch("the kernel needs ", fixed + dynamic, " bytes of shared memory (static ", fixed, " + dynamic ",
                       dynamic, ", of which ", extra, " are extra_shared_bytes) and this sm_", kernel.device.capability,
@@ -78,7 +76,8 @@ status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t&
 
 }  // namespace
 
-status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape) {
+status check_config(const kernel_facts& kernel, const launch_config& config, launch_shape& shape,
+                    kernel_placement& memory) {
   constexpr number max_grid_yz = 65535;
   MATHDX_TRY(check_extents("grid", config.grid.value, 0, {INT_MAX, max_grid_yz, max_grid_yz}, shape.grid));
   const number blocks = config.grid.value.x * config.grid.value.y * config.grid.value.z;
@@ -86,8 +85,13 @@ status check_config(const kernel_facts& kernel, const launch_config& config, lau
     return bad_launch("the grid has ", blocks, " blocks, but a pipeline needs from 1 to ", INT_MAX,
                       "; leave .grid out");
   }
+  if (kernel.has(needs_grid) && !config.grid.given && !config.grid.resident) {
+    return bad_launch(
+        "the kernel chooses its tiles by blockIdx and does not stride by gridDim, so it needs a block for ",
+        "each; give .grid");
+  }
   MATHDX_TRY(check_block(kernel, config.block, shape.block));
-  return check_shared_bytes(kernel, config.extra_shared_bytes.value, shape.shared_bytes);
+  return check_shared_bytes(kernel, config.extra_shared_bytes.value, shape.shared_bytes, memory);
 }
 
 }  // namespace mathdx::detail

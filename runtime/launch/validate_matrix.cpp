@@ -12,15 +12,15 @@ constexpr long long max_tiled_extent = INT_MAX - 65536;
 
 const char* name_of(arrangement order) { return order == row_major ? "row_major" : "col_major"; }
 
-status check_operand(const raw_matrix& matrix, const char* name, const descriptor& d, operand which) {
+status check_operand(const raw_matrix& matrix, const char* name, const operation_plan& op, operand which) {
   MATHDX_TRY(check_tiled_matrix(matrix, name));
   const matrix_view<char>& m = matrix.view;
-  if (m.arrangement != d.arrangement[which]) {
+  if (m.arrangement != op.arrangements[which]) {
     return bad_argument(name, " is ", name_of(m.arrangement), ", but the descriptor's arrangement for it is ",
-                        name_of(d.arrangement[which]));
+                        name_of(op.arrangements[which]));
   }
-  if (!d.global_memory_alignment.given() || is_empty(m)) return {};
-  const number promised = d.global_memory_alignment[which];
+  if (is_empty(m)) return {};
+  const number promised = op.promised_alignment[which];
   if (reinterpret_cast<std::uintptr_t>(m.data) % promised == 0) return {};
   return bad_argument(name, " is at ", static_cast<const void*>(m.data),
                       ", but global_memory_alignment promises a multiple of ", promised);
@@ -81,6 +81,9 @@ long long batches_of(const pipeline_state& p) {
 
 status check_matrix(const raw_matrix& matrix, const std::string& name) {
   const matrix_view<char>& m = matrix.view;
+  if (m.group_count == group_taken_on_host) {
+    return bad_argument(name, " is batch() of a grouped view, whose offsets are on the device; take it in the kernel");
+  }
   if (m.rows < 0 || m.cols < 0)
     return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but no extent may be negative");
   if (m.batch_count < 0) return bad_argument(name, " has ", m.batch_count, " batches, but needs at least 0");
@@ -117,15 +120,15 @@ status check_tiled_matrix(const raw_matrix& matrix, const std::string& name) {
                       max_tiled_extent);
 }
 
-status check_pipeline(const pipeline_state& p, const descriptor& d) {
-  if (p.input_count != 1 + b_operands_of(d)) {
+status check_pipeline(const pipeline_state& p, const operation_plan& op) {
+  if (p.input_count != 1 + op.b_operands()) {
     return bad_argument("the pipeline has ", p.input_count - 1, " B operands, but the descriptor's b_operands is ",
-                        b_operands_of(d));
+                        op.b_operands());
   }
   for (int i = 0; i < p.input_count; ++i) {
-    MATHDX_TRY(check_operand(p.inputs[i].given, input_names[i], d, i == 0 ? operand::a : operand::b));
+    MATHDX_TRY(check_operand(p.inputs[i].given, input_names[i], op, i == 0 ? operand::a : operand::b));
   }
-  if (p.has_c) MATHDX_TRY(check_operand(p.c, "C", d, operand::c));
+  if (p.has_c) MATHDX_TRY(check_operand(p.c, "C", op, operand::c));
 
   const matrix_view<char>& a = p.inputs[0].given.view;
   const long long n = p.inputs[1].given.view.cols;

@@ -91,12 +91,10 @@ status check_against_elements(const named_matrix& out, const named_matrix& other
   return bad_argument(out.name(), " overlaps ", other.name(), " without being the same matrix; ", cure_for(out));
 }
 
-status check_against_pipeline(const named_matrix& out, const pipeline_state& pipeline, const descriptor& described) {
+status check_against_pipeline(const named_matrix& out, const pipeline_state& pipeline, const operation_plan& op) {
   const matrix_view<char>& a = pipeline.inputs[0].given.view;
-  const tiled_output tiles{out,
-                           {a.rows, pipeline.inputs[1].given.view.cols},
-                           {described.size.m, described.size.n},
-                           a.row_offsets != nullptr};
+  const tiled_output tiles{
+      out, {a.rows, pipeline.inputs[1].given.view.cols}, {op.tile.m, op.tile.n}, a.row_offsets != nullptr};
   for (int i = 0; i < pipeline.input_count; ++i) {
     MATHDX_TRY(
         check_against_operand(tiles, {pipeline.inputs[i].given, input_names[i]}, i == 0 ? operand::a : operand::b));
@@ -136,8 +134,8 @@ class matrix_arguments {
   // For a kernel with no pipeline. A single block orders its own accesses to what is no operand.
   status check_as_operands(const named_matrix& out, bool single_block) const {
     tiled_output tiles{out, {out.matrix.view.rows, out.matrix.view.cols}, {}};
-    for (const planned_product& product : kernel_.products) {
-      const mnk<int> own = tile_of(product.described);
+    for (const operation_plan& op : kernel_.operations) {
+      const mnk<int> own = op.tile;
       tiles.tile = {greater<long long>(tiles.tile.m, own.m), greater<long long>(tiles.tile.n, own.n)};
     }
     for (int i = 0; i < count_; ++i) {
@@ -175,7 +173,7 @@ class matrix_arguments {
     }
     const matrix_view<char>& own = input.matrix.view;
     if (!has_pair) roles = {own.rows == c.rows, own.cols == c.cols};
-    const abc<arrangement> orders = kernel_.products.front().described.arrangement;
+    const abc<arrangement> orders = kernel_.operations.front().arrangements;
     if (roles.a && roles.b && orders.a != orders.b) return {own.arrangement == orders.a, own.arrangement == orders.b};
     return roles;
   }
@@ -188,14 +186,14 @@ class matrix_arguments {
 }  // namespace
 
 status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks) {
-  if (kernel.products.empty()) return {};
+  if (kernel.operations.empty()) return {};
   const pipeline_state* last = nullptr;
   int pipelines = 0;
   for (int i = 0; i < count; ++i) {
     if (arguments[i].pipeline == nullptr) continue;
     last = arguments[i].pipeline;
-    const descriptor& described = kernel.product_of(pipelines++).described;
-    if (last->has_c) MATHDX_TRY(check_against_pipeline({last->c, "C"}, *last, described));
+    const operation_plan& op = kernel.operation_of(pipelines++);
+    if (last->has_c) MATHDX_TRY(check_against_pipeline({last->c, "C"}, *last, op));
   }
   // One pipeline may then be meant to feed another.
   if (pipelines > 1) return {};
@@ -206,7 +204,7 @@ status check_overlaps(const kernel_facts& kernel, const argument* arguments, int
     if (!arguments[i].is_written) continue;
     const named_matrix out{.matrix = arguments[i].matrix, .index = i};
     if (last != nullptr || blocks != 1) MATHDX_TRY(check_batches_apart(out, last));
-    if (last != nullptr) MATHDX_TRY(check_against_pipeline(out, *last, kernel.product_of(0).described));
+    if (last != nullptr) MATHDX_TRY(check_against_pipeline(out, *last, kernel.operation_of(0)));
     MATHDX_TRY(last != nullptr ? others.check_as_elements(out) : others.check_as_operands(out, blocks == 1));
   }
   return {};

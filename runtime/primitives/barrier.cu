@@ -48,6 +48,7 @@ MATHDX_PRIMITIVE bool mbarrier_try_wait(unsigned barrier, unsigned parity) {
 
 MATHDX_PRIMITIVE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 MATHDX_PRIMITIVE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+MATHDX_PRIMITIVE void fence_async_proxy_global() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
 // Relaxed, because a release would wait for every earlier store to reach the L2 cache.
 MATHDX_PRIMITIVE void cluster_arrive() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
 MATHDX_PRIMITIVE void cluster_wait() { asm volatile("barrier.cluster.wait;" ::: "memory"); }

@@ -80,6 +80,14 @@ MATHDX_PRIMITIVE void tma_load_multicast(unsigned destination, const void* map, 
       : "memory");
 }
 
+MATHDX_PRIMITIVE void send_to_block(unsigned address, const int* words, unsigned barrier, unsigned cluster_rank) {
+  asm volatile(
+      "{ .reg .u32 to, counter; mapa.shared::cluster.u32 to, %0, %2; mapa.shared::cluster.u32 counter, %1, %2;"
+      " st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [to], {%3, %4, %5, %6}, [counter]; }" ::"r"(address),
+      "r"(barrier), "r"(cluster_rank), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+      : "memory");
+}
+
 MATHDX_PRIMITIVE void tma_store(const void* map, int x, int y, int z, unsigned source) {
   asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(map), "r"(x),
                "r"(y), "r"(z), "r"(source)

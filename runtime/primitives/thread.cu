@@ -10,8 +10,18 @@ namespace mathdx::detail::ptx {
     return value;                                 \
   }
 MATHDX_SPECIAL_REGISTER(cluster_rank, "cluster_ctarank")
-MATHDX_SPECIAL_REGISTER(cluster_blocks, "cluster_nctarank")
 MATHDX_SPECIAL_REGISTER(dynamic_shared_bytes, "dynamic_smem_size")
+
+MATHDX_PRIMITIVE unsigned cluster_index() {
+  unsigned index = 0;
+  asm("{ .reg .u32 x, y, z, across, down; mov.u32 x, %%clusterid.x; mov.u32 y, %%clusterid.y; mov.u32 z, %%clusterid.z;"
+      " mov.u32 across, %%nclusterid.x; mov.u32 down, %%nclusterid.y; mad.lo.u32 y, z, down, y;"
+      " mad.lo.u32 %0, y, across, x; }"
+      : "=r"(index));
+  return index;
+}
+
+MATHDX_PRIMITIVE int role_of_copy(int /*computing*/) { return 0; }
 
 MATHDX_PRIMITIVE bool elect_one() {
   unsigned elected = 0;
@@ -45,5 +55,7 @@ MATHDX_TRAP(trap_pipeline_not_prepared, the_pipeline_was_not_prepared_for_this_p
 MATHDX_TRAP(trap_pipeline_copied, tma_cannot_read_a_copy_of_the_kernel_parameter_so_pass_it_by_reference)
 MATHDX_TRAP(trap_group_offsets, the_row_offsets_of_a_grouped_matrix_decrease_or_pass_its_last_row)
 MATHDX_TRAP(trap_queue_misused, a_queue_was_pushed_when_full_or_read_when_empty)
+MATHDX_TRAP(trap_matrix_too_small, the_matrix_given_to_a_tile_is_smaller_than_the_product)
+MATHDX_TRAP(trap_buffer_not_shared, a_reduction_buffer_is_not_in_shared_memory)
 
 }  // namespace mathdx::detail::ptx

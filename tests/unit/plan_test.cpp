@@ -181,7 +181,8 @@ TEST(plan, launches_the_same_way_on_every_architecture) {
 
 TEST(plan, keeps_shared_tensors_apart_and_within_the_total) {
   for (const descriptor& d : random_descriptors()) {
-    const detail::shared_plan shared = make_plan(d, sm_90a).detail.shared;
+    const plan chosen = make_plan(d, sm_90a);
+    const detail::shared_plan shared = chosen.detail.shared;
     long long end = 0;
     for (const operand which : {operand::a, operand::b, operand::c}) {
       if (shared.bytes[which] == 0) continue;
@@ -193,7 +194,8 @@ TEST(plan, keeps_shared_tensors_apart_and_within_the_total) {
     ASSERT_LE(end, shared.slice_bytes);
     // Dynamic shared memory starts on 16 bytes only.
     const long long most_skipped = end == 0 ? 0 : shared.alignment - 16;
-    ASSERT_LE(most_skipped + ((shared.slices - 1) * shared.slice_bytes) + end, shared.total) << summary(d, sm_90a);
+    ASSERT_LE(most_skipped + ((chosen.detail.group.count - 1) * shared.slice_bytes) + end, chosen.shared_bytes)
+        << summary(d, sm_90a);
   }
 }
 

@@ -1,11 +1,12 @@
 // What the host prepares for a pipeline, and the kernel reads from its parameter.
 #pragma once
 
+#include <vector_types.h>
+
 #include <cstdint>
 
-#include <mathdx/core/version.hpp>
+#include <mathdx/abi/operation_plan.hpp>
 #include <mathdx/layout/matrix.hpp>
-#include <mathdx/matmul/plan.hpp>
 
 namespace mathdx::detail {
 
@@ -36,20 +37,13 @@ struct source_state {
   input_state input;
 };
 
-// A box of TMA has at most 256 lines, and starts on a multiple of eight.
-constexpr int boxes_in(const swizzle& stage) {
-  int boxes = ceil_div(stage.lines(), 256);
-  while (stage.lines() % (8 * boxes) != 0) ++boxes;
-  return boxes;
-}
-
 // Work is counted in units. A unit is the tiles of one cluster over all of k, or, after the first `whole_units`, over
 // one of `splits` parts of it.
 struct work_order {
   mn<int> size{};
   mn<int> cluster{1, 1};
   mn<int> tiles{};  // of clusters, in one batch
-  int band = 1;     // rows of them that are finished together, to share the L2 cache
+  int raster_rows = 1;  // of them, that are finished together to share the L2 cache
   int steps = 0;    // along k
   int whole_units = 0;
   int units = 0;
@@ -65,7 +59,13 @@ struct work_order {
 };
 
 inline constexpr unsigned launch_tag_step = 1 << 16;
-inline constexpr int max_inputs = 3;
+
+// A pipeline's slot, as the launch fitted it to the device and to the user's own shared memory.
+struct stage_region {
+  unsigned from_end = 0;
+  std::uint16_t depth = 0;
+  bool has_all_buffers = false;
+};
 
 // What a block reads before its first load comes first and together, because each line of it is a cache miss.
 struct pipeline_state {
@@ -74,28 +74,22 @@ struct pipeline_state {
   bool direct_inputs = false;  // or else the kernel gathers the given matrices element by element
   bool direct_c = false;       // TMA can store it
   std::int8_t input_count = 2;
+  bool waits_for_stores = false;  // each store of C ends before it returns
+  bool orders_epilogues = false;  // those of two consumers do not overlap
   tma_reading readings[max_inputs];
   work_order work;
+  stage_region regions[max_pipelines];  // of all the kernel's, since any that agrees with this state may run it
   raw_matrix c;
   tensor_map c_map;
   input_state inputs[max_inputs];  // A, B and a second B
 };
 
-// What the host and the kernel must agree on, so that a pipeline prepared for another product is noticed.
-constexpr unsigned signature_of(const descriptor& d, const plan& p) {
-  unsigned hash = MATHDX_HEADERS;
-  const auto mix = [&](auto... values) { ((hash = hash * 0x01000193 + static_cast<unsigned>(values)), ...); };
-  for (const operand which : {operand::a, operand::b, operand::c}) {
-    mix(d.precision[which], arrangement_of(d, which));
-  }
-  mix(d.size.m, d.size.n, d.size.k, is_complex(d), b_operands_of(d), p.sm, p.threads, p.detail.math.tiles.cols.blocks);
-  return hash | 1;
-}
-
-// The piece of C that a warp passes to TMA at a time: 16 rows, and as many columns as fill a buffer.
-constexpr swizzle store_chunk(const tiling& tiles, arrangement order, int value_bytes) {
-  return make_swizzle(16, power_of_two_in(8LL * tiles.cols.blocks, store_buffer_bytes / 16 / value_bytes), order,
-                      value_bytes);
-}
+// What `prepare` found, for a launch with <<<...>>>.
+struct launch_shape {
+  dim3 grid{0}, block{0};
+  std::size_t shared_bytes = 0;
+  int depth = 0;
+  std::size_t buffer_bytes = 0, buffer_alignment = 0;
+};
 
 }  // namespace mathdx::detail

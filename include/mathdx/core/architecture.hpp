@@ -1,34 +1,77 @@
-// Facts about each GPU architecture.
+// Each GPU architecture as a row of capabilities. Other code asks for those, and never compares names.
 #pragma once
 
 #include <mathdx/core/values.hpp>
 
 namespace mathdx::detail {
 
+// What the library uses, which may be less than the hardware has.
+enum class capability : std::uint8_t {
+  fast_tanh,
+  cp_async,
+  paired_conversion,  // of two floats to f16 or bf16
+  fp8_conversion,
+  tma,  // with mbarriers and proxy fences
+  clusters,
+  wgmma,
+  register_moves,  // setmaxnreg
+  early_start,     // programmatic dependent launch
+};
+
+struct capabilities {
+  unsigned bits = 0;
+
+  template <class... More>
+  constexpr capabilities with(More... more) const {
+    return {(bits | ... | (1U << static_cast<unsigned>(more)))};
+  }
+};
+
+inline constexpr capabilities volta{};
+inline constexpr capabilities turing = volta.with(capability::fast_tanh);
+inline constexpr capabilities ampere = turing.with(capability::cp_async, capability::paired_conversion);
+inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
+inline constexpr capabilities hopper = ada.with(capability::tma, capability::clusters, capability::wgmma,
+                                                   capability::register_moves, capability::early_start);
+
 struct architecture_facts {
   architecture sm;
   const char* name;
   int shared_kib;  // the most that one block can opt in to
+  capabilities can;
 };
 
 inline constexpr architecture_facts all_architectures[] = {
-    {sm_70, "sm_70", 96},    {sm_72, "sm_72", 96},      {sm_75, "sm_75", 64},    {sm_80, "sm_80", 163},
-    {sm_86, "sm_86", 99},    {sm_87, "sm_87", 163},     {sm_88, "sm_88", 99},    {sm_89, "sm_89", 99},
-    {sm_90, "sm_90", 227},   {sm_90a, "sm_90a", 227},   {sm_100, "sm_100", 227}, {sm_100a, "sm_100a", 227},
-    {sm_103, "sm_103", 227}, {sm_103a, "sm_103a", 227}, {sm_110, "sm_110", 227}, {sm_110a, "sm_110a", 227},
-    {sm_120, "sm_120", 99},  {sm_121, "sm_121", 99}};
+    {sm_70, "sm_70", 96, volta},       {sm_72, "sm_72", 96, volta},       {sm_75, "sm_75", 64, turing},
+    {sm_80, "sm_80", 163, ampere},     {sm_86, "sm_86", 99, ampere},      {sm_87, "sm_87", 163, ampere},
+    {sm_88, "sm_88", 99, ampere},      {sm_89, "sm_89", 99, ada},      {sm_90, "sm_90", 227, ada},
+    {sm_90a, "sm_90a", 227, hopper},   {sm_100, "sm_100", 227, ada},   {sm_100a, "sm_100a", 227, ada},
+    {sm_103, "sm_103", 227, ada},   {sm_103a, "sm_103a", 227, ada}, {sm_110, "sm_110", 227, ada},
+    {sm_110a, "sm_110a", 227, ada}, {sm_120, "sm_120", 99, ada},    {sm_121, "sm_121", 99, ada}};
 
 // The newest known architecture that is not newer than `code`, which is __CUDA_ARCH__ plus one for an `a` target.
-constexpr architecture_facts facts_of(int code) {
-  architecture_facts found = all_architectures[0];
-  for (const architecture_facts& facts : all_architectures) {
-    if (static_cast<int>(facts.sm) <= code) found = facts;
-  }
-  return found;
+constexpr const architecture_facts& facts_of(int code) {
+  const architecture_facts* found = all_architectures + sizeof(all_architectures) / sizeof(architecture_facts) - 1;
+  while (found != all_architectures && static_cast<int>(found->sm) > code) --found;
+  return *found;
 }
 
 constexpr const char* name_of(architecture sm) { return facts_of(static_cast<int>(sm)).name; }
 constexpr int shared_memory_limit(architecture sm) { return facts_of(static_cast<int>(sm)).shared_kib * 1024; }
+
+constexpr bool has(architecture sm, capability wanted) {
+  return (facts_of(static_cast<int>(sm)).can.bits >> static_cast<unsigned>(wanted) & 1) != 0;
+}
+
+constexpr architecture oldest_with(capability wanted) {
+  const architecture_facts* found = all_architectures;
+  while (!has(found->sm, wanted)) ++found;
+  return found->sm;
+}
+
+// The same GPU without and with the instructions of an `a` target.
+constexpr architecture generic_form(architecture sm) { return facts_of(static_cast<int>(sm) / 10 * 10).sm; }
+constexpr architecture specific_form(architecture sm) { return facts_of(static_cast<int>(sm) / 10 * 10 + 1).sm; }
 
 inline constexpr int warp_threads = 32;
 inline constexpr int warpgroup_threads = 128;

@@ -20,19 +20,19 @@ struct text {
 
 // A key's name, eight letters to a word. It is part of a descriptor's type, where nvcc cannot spell an array.
 struct key_name {
-  std::uint64_t first = 0, second = 0, third = 0;
+  std::uint64_t first = 0, second = 0, third = 0, fourth = 0;
 
-  constexpr key_name(std::uint64_t x, std::uint64_t y, std::uint64_t z) : first(x), second(y), third(z) {}
+  constexpr key_name(std::uint64_t x, std::uint64_t y, std::uint64_t z, std::uint64_t w) : first(x), second(y), third(z), fourth(w) {}
   template <std::size_t Size>
-    requires(Size <= 24)
+    requires(Size <= 32)
   constexpr key_name(const char (&literal)[Size]) {
     for (std::size_t i = 0; i < Size; ++i) word(i) |= static_cast<std::uint64_t>(literal[i]) << i % 8 * 8;
   }
-  constexpr std::uint64_t& word(std::size_t letter) { return letter < 8 ? first : letter < 16 ? second : third; }
+  constexpr std::uint64_t& word(std::size_t letter) { return letter < 8 ? first : letter < 16 ? second : letter < 24 ? third : fourth; }
 };
 
 struct key_letters {
-  char chars[24]{};
+  char chars[32]{};
   constexpr explicit key_letters(key_name name) {
     for (std::size_t i = 0; i < sizeof(chars); ++i) chars[i] = static_cast<char>(name.word(i) >> i % 8 * 8);
   }

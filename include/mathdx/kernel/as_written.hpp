@@ -5,7 +5,7 @@
 
 #include <mathdx/core/config.hpp>
 #include <mathdx/core/merge.hpp>
-#include <mathdx/kernel/kernel_plan.hpp>
+#include <mathdx/kernel/operations.hpp>
 
 namespace mathdx::detail {
 
@@ -102,10 +102,7 @@ constexpr bool is_any_of(number value, std::initializer_list<number> checked) {
 // Warps that ask for registers which the block was not given wait for ever.
 template <class Products>
 constexpr bool bounds_hold(number threads, number blocks = 1) {
-  bool moves_registers = false;
-  for (int i = 0; i < Products::count; ++i) {
-    moves_registers |= make_plan(in_kernel(Products::described, Products::count, i), target).detail.moves_registers;
-  }
+  const bool moves_registers = Products::template placed_on<target>.block.moves_registers;
   if (!device_pass || threads <= 0) return true;
   return moves_registers ? threads == Products::launch_threads && blocks <= 1 : threads >= Products::launch_threads;
 }

@@ -11,8 +11,8 @@
 namespace mathdx {
 namespace detail {
 
-template <descriptor... Ds>
-struct products;
+template <auto... Ds>
+struct operations;
 
 // A function's attributes as written: an entry for each `.key = values` and for each part that is a descriptor.
 template <int Product, int Part, int Key, auto... Values>
@@ -27,7 +27,7 @@ struct product_of_kernel;
 template <descriptor D>
 struct product_of_descriptor;
 
-// The plugin checks what the question names, and adds the member `type`: a products<...>, or `refused`.
+// The plugin checks what the question names, and adds the member `type`: a operations<...>, or `refused`.
 // So an invalid descriptor never reaches a template.
 template <class Question>
 struct answer {};
@@ -49,9 +49,9 @@ struct kernel_key {
 #pragma GCC diagnostic pop
 
 // Given a type here, nvcc would spell it for the host compiler as it first met it, perhaps inside a template.
-template <auto Kernel, descriptor... Ds>
+template <auto Kernel, auto... Ds>
 struct bind {
-  friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<products<Ds...>>{}; }
+  friend constexpr auto bound_products(kernel_key<Kernel>) { return std::type_identity<operations<Ds...>>{}; }
   static constexpr bool done = sizeof(kernel_key<Kernel>) > 0;
 };
 
@@ -91,7 +91,7 @@ struct answer<products_of_kernel<Kernel>> {
 template <auto Kernel, int Index>
 struct answer<product_of_kernel<Kernel, Index>> : answer<products_of_kernel<Kernel>> {};
 template <descriptor D>
-struct answer<product_of_descriptor<D>> : std::type_identity<products<D>> {};
+struct answer<product_of_descriptor<D>> : std::type_identity<operations<D>> {};
 #else
 template <auto Kernel>
 concept is_bodyless = requires { typename answer<products_of_kernel<Kernel>>::bodyless; };
@@ -107,7 +107,7 @@ struct refused {
 template <class Site, int Index>
 using product_at = typename answer<Site>::type::template at<Index>;
 
-// products<> if the kernel has no attribute, or an invalid one.
+// operations<> if the kernel has no attribute, or an invalid one.
 template <auto Kernel>
 using products_of = typename answer<products_of_kernel<Kernel>>::type;
 

@@ -1,9 +1,10 @@
-// The threads that share a product, and their barrier.
+// The threads that share an operation, and their barrier.
 #pragma once
 
 #include <mathdx/core/config.hpp>
 #include <mathdx/kernel/barriers.hpp>
-#include <mathdx/matmul/plan.hpp>
+#include <mathdx/kernel/group_plan.hpp>
+#include <mathdx/kernel/warp_record.hpp>
 #include <mathdx/ptx/primitives.hpp>
 
 namespace mathdx::detail {
@@ -24,18 +25,44 @@ MATHDX_DEVICE unsigned opaque_ones() { return __ballot_sync(all_lanes, true); }
 
 // WGMMA and TMA see ordinary writes to shared memory only after this.
 MATHDX_DEVICE void publish_shared_writes() {
-  if constexpr (target == sm_90a) ptx::fence_async_proxy();
+  if constexpr (target_has<capability::tma>) ptx::fence_async_proxy();
 }
+
+// TMA sees ordinary writes to global memory only after this.
+MATHDX_DEVICE void publish_global_writes() {
+  if constexpr (target_has<capability::tma>) ptx::fence_async_proxy_global();
+}
+
+// The barrier of the caller's consumer, among `Consumers` of `Threads` each.
+template <int Consumers, int Threads>
+MATHDX_DEVICE void sync_consumer() {
+  // Barriers count whole warps.
+  constexpr int counted = round_up(Threads, warp_threads);
+  if ((Consumers == 1 ? 0 : from_first_lane(threadIdx.x / counted)) == 0) {
+    ptx::barrier_sync(library_barrier(0), counted);
+  } else {
+    ptx::barrier_sync(library_barrier(1), counted);
+  }
+}
+
+// The first thread of the consumer whose epilogue a warp is in, and zero outside epilogues.
+template <int BlockWarps>
+using epilogue_threads = warp_record<unsigned, BlockWarps>;
 
 template <group_plan Plan>
 struct group {
   static constexpr int threads = Plan.threads;
-  static constexpr int block_threads = Plan.threads * Plan.teams;
+  static constexpr int count = Plan.count;
+  static constexpr int block_threads = threads * count;
 
-  static MATHDX_DEVICE unsigned thread() { return Plan.exact ? threadIdx.x : thread_in_block(); }
-  static MATHDX_DEVICE unsigned rank() { return Plan.teams == 1 ? thread() : thread() % threads; }
-  static MATHDX_DEVICE unsigned index() { return Plan.teams == 1 ? 0 : thread() / threads; }
-  static MATHDX_DEVICE bool member() { return (Plan.exact && !Plan.pipelined) || thread() < block_threads; }
+  // The caller's place among the threads of all groups, if it is a member.
+  static MATHDX_DEVICE unsigned thread() {
+    if constexpr (Plan.follows_epilogue) return threadIdx.x - epilogue_threads<Plan.block_warps>::read();
+    return Plan.is_flat ? threadIdx.x : thread_in_block();
+  }
+  static MATHDX_DEVICE unsigned rank() { return count == 1 ? thread() : thread() % threads; }
+  static MATHDX_DEVICE unsigned index() { return count == 1 ? 0 : thread() / threads; }
+  static MATHDX_DEVICE bool member() { return Plan.fills_block || thread() < block_threads; }
 
   // Whether the caller is one of the first `Count` of its group.
   template <int Count>
@@ -43,34 +70,34 @@ struct group {
     return member() && (Count >= threads || rank() < Count);
   }
 
+  static MATHDX_DEVICE void enter() {
+    if constexpr (Plan.follows_epilogue) epilogue_threads<Plan.block_warps>::write(0);
+  }
+
   static MATHDX_DEVICE void require_threads() {
-    if (!Plan.pipelined && (Plan.exact ? blockDim.x : threads_in_block()) < block_threads) ptx::trap_too_few_threads();
+    if (!Plan.is_pipelined && (Plan.is_flat ? blockDim.x : threads_in_block()) < block_threads)
+      ptx::trap_too_few_threads();
   }
 
   // Makes the warp's earlier TMA stores visible to what it does next.
   static MATHDX_DEVICE void finish_stores() {
     if constexpr (Plan.stores_by_tma) {
       ptx::tma_store_wait_all();
-      __syncwarp();
+      if constexpr (Plan.scope != per_thread) __syncwarp();
     }
   }
 
   static MATHDX_DEVICE void sync() {
-    // Barriers count whole warps.
-    constexpr int counted = round_up(threads, warp_threads);
     if constexpr (Plan.scope == per_warp) {
+      finish_stores();
       if (member()) __syncwarp();
-    } else if constexpr (Plan.scope == per_block && Plan.exact && !Plan.pipelined) {
+    } else if constexpr (Plan.scope == per_block && Plan.fills_block) {
       __syncthreads();
     } else if constexpr (Plan.scope == per_block) {
       require_threads();
-      if (thread() >= counted * Plan.teams) return;
+      if (thread() >= round_up(threads, warp_threads) * count) return;
       finish_stores();
-      if ((Plan.teams == 1 ? 0 : from_first_lane(index())) == 0) {
-        ptx::barrier_sync(library_barrier(0), counted);
-      } else {
-        ptx::barrier_sync(library_barrier(1), counted);
-      }
+      sync_consumer<Plan.consumers, threads>();
     }
   }
 };

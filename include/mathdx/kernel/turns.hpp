@@ -7,12 +7,12 @@
 namespace mathdx::detail {
 
 // Every thread calls `take` and `pass` alternately, equally often. A block has one of these at a time.
-template <int Warpgroups>
+template <class Threads, int Warpgroups>
 class MATHDX_KIND("turns") rotation {
  public:
   MATHDX_DEVICE rotation() {
     if constexpr (Warpgroups > 1) {
-      own_ = from_first_lane(thread_in_block() / warpgroup_threads);
+      own_ = from_first_lane(Threads::thread() / warpgroup_threads);
       if (own_ == Warpgroups - 1) pass();
     }
   }

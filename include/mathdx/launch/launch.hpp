@@ -2,23 +2,21 @@
 #pragma once
 
 #include <mathdx/kernel/attribute.hpp>
-#include <mathdx/launch/probe.hpp>
+#include <mathdx/launch/describe_kernel.hpp>
 #include <mathdx/launch/repack.hpp>
 #include <mathdx/launch/stream.hpp>
-#include <mathdx/matmul/matmul.hpp>
+#include <mathdx/numeric/scale.hpp>
 #include <mathdx/stream/pipeline.hpp>
 #include <mathdx/stream/queue_source.hpp>
 
 namespace mathdx {
 namespace detail {
 
-// The product that serves a kernel's `nth` pipeline: its nth pipelined one, or the last if it has fewer.
-constexpr int product_of_pipeline(const descriptor* products, int count, int nth) {
+// The operation that serves a kernel's `nth` pipeline: its nth pipelined one, or the last if it has fewer.
+constexpr int operation_of_pipeline(const kernel_placement& placed, int nth) {
   int found = -1;
-  for (int i = 0; i < count && nth >= 0; ++i) {
-    if (!products[i].with_pipeline.value) continue;
-    found = i;
-    --nth;
+  for (int i = 0; i < placed.count; ++i) {
+    if (placed.slots[i].pipeline >= 0 && placed.slots[i].pipeline <= nth) found = i;
   }
   return found;
 }
@@ -35,23 +33,25 @@ const void* repack_kernel() {
 template <class Products, int EarlierPipelines, class T>
 argument describe_argument(T& value) {
   if constexpr (any_pipeline<T>) {
-    constexpr int index = product_of_pipeline(Products::described, Products::count, EarlierPipelines);
+    constexpr int index = operation_of_pipeline(Products::template placed_on<target>, EarlierPipelines);
     argument described{.pipeline = &value.state};
     if constexpr (index >= 0) {
-      described.repack = {repack_kernel<typename T::a_type, format_of(Products::described[index], operand::a)>(),
-                          repack_kernel<typename T::b_type, format_of(Products::described[index], operand::b)>()};
+      using plans = plans_on<target, Products>;
+      described.repack = {repack_kernel<typename T::a_type, plans::all[index].inputs[0].kind>(),
+                          repack_kernel<typename T::b_type, plans::all[index].inputs[1].kind>()};
     }
     return described;
   } else if constexpr (any_queue_source<T>) {
     return {.source = &value.state,
             .source_of = T::serves,
-            .stage = T::stage,
-            .stage_kind = T::stage_kind,
+            .stage = {T::stage, T::stage_kind},
             .repack = {repack_kernel<typename T::stored_type, T::stage_kind>()}};
   } else if constexpr (is_matrix_view<T>) {
     return {.matrix = to_raw(value),
             .is_matrix = true,
             .is_written = !std::is_const_v<std::remove_pointer_t<decltype(value.data)>>};
+  } else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, void*>) {
+    return {.written_pointer = value};
   } else {
     return {};
   }

@@ -1,4 +1,4 @@
-// The probes of <mathdx/abi/kernel_flags.hpp>, and with them all that the runtime is told about a kernel.
+// The probes of <mathdx/abi/kernel_flags.hpp>.
 #pragma once
 
 #include <mathdx/abi/kernel_flags.hpp>
@@ -14,7 +14,7 @@ inline constexpr bool is_matrix_view<matrix_view<T>> = true;
 
 template <auto Kernel>
 constexpr unsigned probe_bound(int word) {
-  unsigned bits = word == 0 && static_cast<int>(target) % 10 == 1 ? specific_target : 0U;
+  unsigned bits = word == 0 && target != generic_form(target) ? specific_target : 0U;
 #ifdef MATHDX_LOWERED
   if constexpr (has_body_facts<Kernel>) bits |= bound_body_facts(kernel_key<Kernel>{}) >> (word * probe_bits);
 #endif
@@ -36,13 +36,6 @@ const void* probe_of_views(void (* /*kernel*/)(Params...)) {
   } else {
     return nullptr;
   }
-}
-
-template <auto Kernel>
-kernel_description describe_kernel() {
-  using products = products_of<Kernel>;
-  return {reinterpret_cast<const void*>(Kernel), reinterpret_cast<const void*>(&probe<Kernel, 0>),
-          probe_of_views<Kernel>(Kernel), products::described, products::count};
 }
 
 }  // namespace mathdx::detail

@@ -8,6 +8,8 @@
 
 namespace mathdx {
 
+struct plan;
+
 inline namespace MATHDX_VERSION_NAME {
 // One line: the instruction, how warps cut the tile, the threads, the stages and the memory.
 std::string to_string(const plan& p);
@@ -19,16 +21,8 @@ struct kernel_description {
   const void* function = nullptr;
   const void* probe_of_flags = nullptr;
   const void* probe_of_views = nullptr;  // null unless it takes a pipeline and a matrix_view
-  const descriptor* products = nullptr;
+  const placed_kernel* plans = nullptr;  // one for each architecture
   int count = 0;
-};
-
-// What `prepare` found, for a launch with <<<...>>>.
-struct launch_shape {
-  dim3 grid{0}, block{0};
-  std::size_t shared_bytes = 0;
-  int depth = 0;
-  std::size_t buffer_bytes = 0, buffer_alignment = 0;
 };
 
 // A kernel's argument, and what the runtime has to do about it.
@@ -36,11 +30,11 @@ struct argument {
   raw_matrix matrix{};
   bool is_matrix = false;
   bool is_written = false;  // as far as its type tells
+  const void* written_pointer = nullptr;
   pipeline_state* pipeline = nullptr;
   source_state* source = nullptr;
   operand source_of = operand::a;
-  swizzle stage{};
-  format stage_kind{};
+  stage_format stage{};
   ab<const void*> repack{};  // the kernels that copy A and B into the stages' format
 };
 

@@ -5,6 +5,17 @@
 #include <mathdx/layout/window.hpp>
 
 namespace mathdx {
+namespace detail {
+
+inline constexpr long long group_taken_on_host = INT64_MIN;
+
+// With all its rows, also if they are grouped.
+template <class View>
+MATHDX_HOST_DEVICE View batch_of(const View& m, long long index) {
+  return {advanced(m.data, m.batch_count == 1 ? 0 : index * m.batch_stride), m.rows, m.cols, m.arrangement, m.ld};
+}
+
+}  // namespace detail
 
 template <class T>
 struct MATHDX_KIND("matrix") matrix_view {
@@ -28,9 +39,16 @@ struct MATHDX_KIND("matrix") matrix_view {
   constexpr matrix_view grouped(long long count, const int* offsets) const {
     return {data, rows, cols, arrangement, ld, batch_count, batch_stride, count, offsets};
   }
-  // A matrix that is not batched serves every index.
+  // A matrix that is not batched serves every index. A group's offsets are on the device, so the host gets a view
+  // that `launch` refuses.
   MATHDX_HOST_DEVICE matrix_view batch(long long index) const {
-    return {detail::advanced(data, batch_count == 1 ? 0 : index * batch_stride), rows, cols, arrangement, ld};
+    if (row_offsets == nullptr) return detail::batch_of(*this, index);
+#ifdef __CUDA_ARCH__
+    const int first = row_offsets[index];
+    return {detail::advanced(data, first * row_stride()), row_offsets[index + 1] - first, cols, arrangement, ld};
+#else
+    return {.cols = cols, .arrangement = arrangement, .ld = ld, .group_count = detail::group_taken_on_host};
+#endif
   }
   template <class Const>
     requires(std::is_same_v<Const, const T> && !std::is_const_v<T>)

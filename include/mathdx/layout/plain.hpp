@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include <mathdx/core/misuse.hpp>
-#include <mathdx/matmul/operands.hpp>
+#include <mathdx/layout/swizzle.hpp>
 
 namespace mathdx {
 namespace detail {

@@ -3,10 +3,9 @@
 
 #include <mathdx/core/architecture.hpp>
 #include <mathdx/core/arithmetic.hpp>
+#include <mathdx/layout/extents.hpp>
 
 namespace mathdx::detail {
-
-constexpr arrangement flipped(arrangement order) { return order == row_major ? col_major : row_major; }
 
 // A line is a row of a row-major tile, or a column of a column-major one. Lines are cut into panels of 128, 64, 32
 // or 16 bytes, stored panel after panel. In a panel, a line's 16-byte chunks are permuted so that the same chunk

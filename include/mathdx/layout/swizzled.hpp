@@ -1,7 +1,7 @@
 // The suggested layout of a tile in shared memory; layout/swizzle.hpp has a worked example.
 #pragma once
 
-#include <mathdx/matmul/operands.hpp>
+#include <mathdx/layout/swizzle.hpp>
 
 namespace mathdx::detail {
 

@@ -33,6 +33,8 @@ struct descriptor {
   detail::scalar_key<"split_k", detail::number, detail::spellings{.suggested = true}> split_k{};
   detail::scalar_key<"whole_rows", bool> whole_rows{};
   detail::scalar_key<"b_operands", detail::number> b_operands{};
+  detail::tuple_key<"shared_leading_dimension", abc, detail::number, detail::spellings{.suggested = true}>
+      shared_leading_dimension{};
 };
 
 }  // namespace mathdx

@@ -7,8 +7,6 @@
 
 namespace mathdx {
 
-enum class instruction_family : std::uint8_t { fma, mma, wgmma };
-
 struct instruction {
   instruction_family family = instruction_family::fma;
   precision a = f32, b = f32, sum = f32;
@@ -68,7 +66,7 @@ constexpr int find_instruction(instruction_family family, abc<precision> p, arch
   int row = 0;
   for (const instruction& op : instructions) {
     if (op.a == p.a && op.b == p.b && op.sum == sum && op.family == family &&
-        (family == instruction_family::wgmma ? sm == op.since : sm >= op.since)) {
+        (family == instruction_family::wgmma ? has(sm, capability::wgmma) : sm >= op.since)) {
       return row;
     }
     ++row;

@@ -1,43 +1,19 @@
 // The type of the object that [[mathdx::matmul]] declares.
 #pragma once
 
-#include <mathdx/kernel/kernel_plan.hpp>
-#include <mathdx/kernel/shared_memory.hpp>
 #include <mathdx/kernel/turns.hpp>
 #include <mathdx/matmul/execute.hpp>
+#include <mathdx/matmul/queues.hpp>
+#include <mathdx/matmul/runner.hpp>
+#include <mathdx/matmul/shared_tensors.hpp>
 #include <mathdx/matmul/traits.hpp>
 #include <mathdx/tile/copy.hpp>
 
 namespace mathdx {
 namespace detail {
 
-template <class MM>
-struct pipeline_runner;
-template <class MM, operand Which>
-struct queue_maker;
-
-template <int Index, descriptor... Ds>
-struct matmul;
-
-// The products of one function.
-template <descriptor... Ds>
-struct products {
-  static constexpr int count = sizeof...(Ds);
-  // One more, so that the array exists for a kernel with none.
-  MATHDX_UNSHARED static constexpr descriptor described[count + 1] = {Ds...};
-
-  template <int Index>
-  using at = matmul<Index, Ds...>;
-
-  static constexpr bool sets_launch_bounds = ((Ds.static_block_dim.value || Ds.with_pipeline.value) || ...);
-  static constexpr int launch_threads = detail::launch_threads(described, count, target);
-  static constexpr int min_blocks = (Ds.with_pipeline.value || ...) ? 1 : 0;
-  static constexpr number shared_bytes(architecture sm) { return shared_offset(described, count, count, sm); }
-};
-
-template <int Index, descriptor... Ds>
-struct MATHDX_KIND("product") matmul : traits<in_kernel(products<Ds...>::described, sizeof...(Ds), Index)> {
-  using kernel_products = products<Ds...>;
+template <int Index, auto... Ds>
+struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...> {
   using matmul::traits::planned;
   using threads = group<planned.detail.group>;
   using c_registers = register_layout<planned.detail.math.tiles, planned.detail.group>;
@@ -54,32 +30,23 @@ struct MATHDX_KIND("product") matmul : traits<in_kernel(products<Ds...>::describ
   template <class T = void>
   MATHDX_OPERATION("product.extra_shared")
   static MATHDX_DEVICE T* extra_shared() {
-    constexpr number used = kernel_products::shared_bytes(target);
-    return reinterpret_cast<T*>(dynamic_shared_memory() + used);
-  }
-  static MATHDX_DEVICE char* own_shared_memory() {
-    constexpr number offset = shared_offset(kernel_products::described, sizeof...(Ds), Index, target);
-    constexpr number end = offset + planned.shared_bytes;
-    if (ptx::dynamic_shared_bytes() < end) ptx::trap_too_little_shared_memory();
-    return dynamic_shared_memory() + offset;
+    return reinterpret_cast<T*>(dynamic_shared_memory());
   }
 
+  MATHDX_OPERATION("product.thread_rank")
+  static MATHDX_DEVICE int thread_rank() { return static_cast<int>(threads::member() ? threads::rank() : threads::thread()); }
   MATHDX_OPERATION("product.product_index")
   static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
   MATHDX_OPERATION("product.sync")
   static MATHDX_DEVICE void sync() { threads::sync(); }
   MATHDX_OPERATION("product.copy_wait")
   static MATHDX_DEVICE void copy_wait() {
-    finish_own_copies();
-    sync();
+    wait_for_copies<threads>();
   }
   template <class From, class To>
   MATHDX_OPERATION("product.copy")
   static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
-    if constexpr (check_copy<From, To>() && device_pass) {
-      threads::require_threads();
-      if (threads::member()) copy_tile(from, to, copiers<threads::threads>{threads::rank()}, alignment);
-    }
+    copy_by<threads>(from, to, alignment);
   }
 
   MATHDX_OPERATION("product.get_accumulator")
@@ -103,7 +70,7 @@ struct MATHDX_KIND("product") matmul : traits<in_kernel(products<Ds...>::describ
   MATHDX_OPERATION("product.turns")
   static MATHDX_DEVICE auto turns() {
     constexpr bool rotates = device_pass && planned.detail.math.wgmma != no_instruction && !matmul::with_pipeline;
-    return rotation<rotates ? threads::threads / warpgroup_threads : 1>();
+    return rotation<threads, rotates ? threads::threads / warpgroup_threads : 1>();
   }
   template <class... Source>
   MATHDX_OPERATION("product.queue_a")
@@ -132,11 +99,12 @@ struct MATHDX_KIND("product") matmul : traits<in_kernel(products<Ds...>::describ
 // while the kernel before it in the stream is still ending; this waits until that one's writes are visible.
 template <class MM>
 MATHDX_DEVICE void enter(MM /*mm*/) {
-  if constexpr (requires { MM::planned.detail.tma; } && device_pass) {
-    if constexpr (MM::planned.detail.tma) {
+  if constexpr (requires { typename MM::threads; } && device_pass) {
+    if constexpr (MM::with_pipeline && target_has<capability::early_start>) {
       ptx::let_later_grids_start();
       ptx::wait_for_earlier_grids();
     }
+    MM::threads::enter();
   }
 }
 

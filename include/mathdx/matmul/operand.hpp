@@ -1,6 +1,7 @@
 // A or B as the code that multiplies sees it: lines by k, where a line is a row of A or a column of B.
 #pragma once
 
+#include <mathdx/matmul/math_plan.hpp>
 #include <mathdx/tile/transfer.hpp>
 
 namespace mathdx::detail {

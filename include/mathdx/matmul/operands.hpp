@@ -7,13 +7,6 @@
 
 namespace mathdx::detail {
 
-struct extents {
-  int rows = 0, cols = 0;
-  constexpr int along(arrangement order) const { return order == row_major ? cols : rows; }
-  constexpr int across(arrangement order) const { return order == row_major ? rows : cols; }
-  constexpr bool operator==(const extents&) const = default;
-};
-
 template <class F>
 constexpr auto for_operands(F of) -> abc<decltype(of(operand::a))> {
   return {of(operand::a), of(operand::b), of(operand::c)};
@@ -47,13 +40,13 @@ constexpr arrangement arrangement_of(const descriptor& d, operand which) {
 
 constexpr bool has_tensor_cores(const descriptor& d) {
   return d.execution.value != per_thread &&
-         find_instruction(instruction_family::mma, d.precision, sm_90) != no_instruction;
+         find_instruction(instruction_family::mma, d.precision, oldest_with(capability::wgmma)) != no_instruction;
 }
 
 // WGMMA cannot pick the real or imaginary parts out of a shared tile, so complex products use mma.sync.
 constexpr int wgmma_row(const descriptor& d) {
   if (is_complex(d) || d.execution.value != per_block) return no_instruction;
-  return find_instruction(instruction_family::wgmma, d.precision, sm_90a);
+  return find_instruction(instruction_family::wgmma, d.precision, oldest_with(capability::wgmma));
 }
 
 // What is in shared memory. A pipeline pads its stages to whole instructions, and drops the extra sums.

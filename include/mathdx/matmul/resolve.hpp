@@ -1,8 +1,8 @@
 // Fills in the defaults that are the same on every architecture.
 #pragma once
 
-#include <mathdx/layout/tiling.hpp>
 #include <mathdx/matmul/operands.hpp>
+#include <mathdx/matmul/wgmma/tiling.hpp>
 
 namespace mathdx::detail {
 
@@ -50,6 +50,8 @@ constexpr int suggested_block_size(const descriptor& d) {
   return registers > 32LL * threads ? 2 * threads : threads;
 }
 
+constexpr bool gives_block_dim(const descriptor& d) { return d.block_dim.given() || d.block_size.given(); }
+
 constexpr xyz<number> block_dim_of(const descriptor& d) {
   if (d.block_dim.given()) return d.block_dim;
   return {d.block_size.given() ? d.block_size.value : suggested_block_size(d), 1, 1};
@@ -78,6 +80,10 @@ constexpr descriptor resolve(descriptor d) {
   fill(d.leading_dimension, [&](operand which) -> number {
     if (d.leading_dimension.state == presence::suggested) return suggested_leading_dimension(d, which);
     return extents_of(tile_of(d), which).along(d.arrangement[which]);
+  });
+  fill(d.shared_leading_dimension, [&](operand which) -> number {
+    if (d.shared_leading_dimension.state == presence::suggested) return suggested_leading_dimension(d, which);
+    return d.leading_dimension[which];
   });
   fill(d.alignment, value_bytes);
   fill(d.global_memory_alignment, value_bytes);

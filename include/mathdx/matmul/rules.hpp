@@ -20,7 +20,10 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   const bool has_tile = faults.empty();
   const int before_conflicts = faults.size();
   check_conflicts(d, faults);
-  if (has_tile && faults.size() == before_conflicts && !d.with_pipeline.value) check_leading_dimension(d, faults);
+  if (has_tile && faults.size() == before_conflicts && !d.with_pipeline.value) {
+ check_leading_dimension(d, d.leading_dimension, faults);
+ check_leading_dimension(d, d.shared_leading_dimension, faults);
+}
   check_precision(d, faults);
   check_alignment(d, d.alignment, faults);
   check_alignment(d, d.global_memory_alignment, faults);
@@ -43,10 +46,10 @@ constexpr fault_list find_faults(const descriptor& d, architecture target) {
                   "the product is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
                   {name_of(d.sm.value), name_of(target)}});
     } else if (target != d.sm.value) {
-      check_fit(d, d.sm.value, faults);
+      check_fit(d, make_plan(d, d.sm.value), faults);
     }
   }
-  if (faults.empty()) check_fit(d, target, faults);
+  if (faults.empty()) check_fit(d, make_plan(d, target), faults);
   return faults;
 }
 

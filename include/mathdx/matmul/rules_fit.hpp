@@ -8,12 +8,12 @@ namespace mathdx::detail {
 
 constexpr void check_launch_threads(const descriptor& d, const plan& p, fault_list& faults) {
   if (p.launch_threads <= max_block_threads) return;
-  const int teams = p.detail.group.teams;
-  const int extra = p.launch_threads - teams * p.threads;
+  const int consumers = p.detail.operation.block.consumers;
+  const int extra = p.launch_threads - consumers * p.threads;
   faults.add({"block-dim",
               {d.block_dim.given() ? d.block_dim.name : d.block_size.name},
               "on %0 the pipeline launches %1 threads (%2%3 that compute + %4 that load), but a block has at most 1024",
-              {name_of(p.sm), p.launch_threads, teams == 2 ? "2 teams of " : "", p.threads, extra}});
+              {name_of(p.sm), p.launch_threads, consumers == 2 ? "2 consumers of " : "", p.threads, extra}});
 }
 
 // Per block the operands are in shared memory, whoever reserves it.
@@ -38,17 +38,18 @@ constexpr void check_shared_memory(const descriptor& d, const plan& p, fault_lis
   }
   const shared_plan& shared = p.detail.shared;
   const number tensors = shared.bytes.a + shared.bytes.b + shared.bytes.c;
-  const number rest = p.shared_bytes - shared.slices * tensors;
+  const int slices = p.stages > 0 ? p.stages : p.detail.group.count;
+  const number rest = p.shared_bytes - slices * tensors;
   fault found{"shared-memory",
               {d.size},
               "the tile needs %0 bytes of shared memory (A %3 + B %4) and %1 has %2",
-              {tensors, name_of(p.sm), limit, shared.bytes.a, shared.bytes.b, shared.bytes.c, shared.slices, rest}};
+              {tensors, name_of(p.sm), limit, shared.bytes.a, shared.bytes.b, shared.bytes.c, slices, rest}};
   if (d.with_pipeline.value) {
     found.message =
         "the pipeline needs %0 bytes of shared memory (%6 stages of A %3 + B %4, and %7 more) and %1 has %2";
   } else if (has_queues(d)) {
     found.message = "the queues need %0 bytes of shared memory (%6 stages of A %3 + B %4, and %7 more) and %1 has %2";
-  } else if (shared.slices > 1) {
+  } else if (slices > 1) {
     found.message =
         "the block needs %0 bytes of shared memory (%6 products of A %3 + B %4 + C %5, and %7 for alignment) "
         "and %1 has %2";
@@ -57,7 +58,7 @@ constexpr void check_shared_memory(const descriptor& d, const plan& p, fault_lis
   } else if (shared.bytes.c > 0) {
     found.message = "the tile needs %0 bytes of shared memory (A %3 + B %4 + C %5) and %1 has %2";
   }
-  if (shared.slices > 1 || tensors <= limit) found.arguments[0] = p.shared_bytes;
+  if (slices > 1 || tensors <= limit) found.arguments[0] = p.shared_bytes;
   faults.add(found);
 }
 
@@ -71,8 +72,7 @@ constexpr void check_registers(const descriptor& d, const plan& p, fault_list& f
 }
 
 // One fault at most: a tile that is too big is often so in several ways.
-constexpr void check_fit(const descriptor& d, architecture sm, fault_list& faults) {
-  const plan p = make_plan(d, sm);
+constexpr void check_fit(const descriptor& d, const plan& p, fault_list& faults) {
   check_launch_threads(d, p, faults);
   if (faults.empty()) check_shared_memory(d, p, faults);
   if (faults.empty()) check_registers(d, p, faults);

@@ -70,7 +70,8 @@ constexpr void check_precision(const descriptor& d, fault_list& faults) {
   const char* const passing = name_of(odd == operand::c ? sum : other);
   faults.add({"precision",
               place_of(d.precision.name, odd),
-              "precision of %0 is %1, but all three must be integer or all floating; %2 would pass",
+              "precision of %0 is %1, but all three must be integer or all floating; %2 would pass, and the matrix may "
+              "still be stored as %1, which is converted on the way",
               {name_of(odd), name_of(p[odd]), passing},
               passing});
 }
@@ -147,25 +148,26 @@ constexpr void check_alignment(const descriptor& d, const Key& key, fault_list& 
   }
 }
 
-constexpr void check_leading_dimension(const descriptor& d, fault_list& faults) {
-  if (!d.leading_dimension.given()) return;
+template <class Key>
+constexpr void check_leading_dimension(const descriptor& d, const Key& key, fault_list& faults) {
+  if (!key.given()) return;
   for (const operand which : all_operands) {
-    const number given = d.leading_dimension[which];
+    const number given = key[which];
     const arrangement order = arrangement_of(d, which);
     const extents shape = extents_of(tile_of(d), which);
     const number most = lesser<number>(max_leading_dimension, INT32_MAX / shape.across(order));
-    const key_place place = place_of(d.leading_dimension.name, which);
+    const key_place place = place_of(key.name, which);
     if (given < shape.along(order)) {
       faults.add({"leading-dimension",
                   place,
-                  "leading_dimension of %0 is %1, but %0 is %2 x %3 and %4, so needs at least %5",
-                  {name_of(which), given, shape.rows, shape.cols, name_of(order), shape.along(order)},
+                  "%6 of %0 is %1, but %0 is %2 x %3 and %4, so needs at least %5",
+                  {name_of(which), given, shape.rows, shape.cols, name_of(order), shape.along(order), Key::name},
                   shape.along(order)});
     } else if (given > most) {
       faults.add({"leading-dimension",
                   place,
-                  "leading_dimension of %0 is %1, but may be at most %2; pass a larger one at run time",
-                  {name_of(which), given, most}});
+                  "%3 of %0 is %1, but may be at most %2; pass a larger one at run time",
+                  {name_of(which), given, most, Key::name}});
     }
   }
 }

@@ -33,10 +33,10 @@ constexpr void check_stages(const descriptor& d, const char* owner, fault_list& 
 
 constexpr void check_queues(const descriptor& d, fault_list& faults) {
   check_stages(d, "a queue ('pipeline_depth')", faults);
-  if (d.leading_dimension.state != presence::absent) {
-    faults.add({"pipeline",
-                {d.leading_dimension},
-                "'pipeline_depth' makes queues, whose stages have the suggested layouts; remove 'leading_dimension'"});
+  if (shares_plain_layouts(d) && d.execution.value != per_thread) {
+    const char* key = d.leading_dimension.state != presence::absent ? d.leading_dimension.name : d.shared_leading_dimension.name;
+    faults.add({"pipeline", {key},
+                "'pipeline_depth' makes queues, whose stages have the suggested layouts; remove '%0'", {key}});
   }
   if (d.shared.value == shared_abc || d.shared.value == shared_none) {
     faults.add({"pipeline",
@@ -90,6 +90,7 @@ constexpr void check_pipeline(const descriptor& d, fault_list& faults) {
   };
   refuse(d.shared, "its stages are its shared memory");
   refuse(d.leading_dimension, "each matrix brings its own");
+  refuse(d.shared_leading_dimension, "its stages have the suggested layouts");
   check_stages(d, "a pipeline", faults);
   check_range("split-k", d.split_k, 1, max_split_k, faults);
   check_range("b-operands", d.b_operands, 1, 2, faults);

@@ -1,7 +1,9 @@
 // mm.for_each_tile and mm.get_tile: checks their arguments, and starts the pipeline.
 #pragma once
 
-#include <mathdx/matmul/matmul.hpp>
+#include <mathdx/kernel/attribute.hpp>
+#include <mathdx/matmul/plan.hpp>
+#include <mathdx/matmul/streamed_product.hpp>
 #include <mathdx/stream/chosen_tile.hpp>
 #include <mathdx/stream/for_each_tile.hpp>
 #include <mathdx/stream/pipeline.hpp>
@@ -13,6 +15,9 @@ concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
 
 template <class MM>
 struct pipeline_runner {
+  using product = streamed_product<MM>;
+  using memory = stages<product>;
+
   template <class Pipeline, class Epilogue, class... Functors>
   static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, bool multiplies, Epilogue& epilogue,
                                           const Functors&... functors) {
@@ -20,8 +25,8 @@ struct pipeline_runner {
     } else if constexpr (!check_functors<Functors...>()) {
     } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
       using inputs = pipeline_inputs<Pipeline, Functors...>;
-      stages<MM>::require_prepared(pipeline.state);
-      tile_loop<MM, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies).run(epilogue);
+      memory::require_prepared(pipeline.state);
+      tile_loop<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies).run(epilogue);
     }
   }
 
@@ -38,12 +43,11 @@ struct pipeline_runner {
       return answer<silent_members>{};
     } else {
       check_own_order<First>();
-      stages<MM>::require_prepared(pipeline.state);
+      memory::require_prepared(pipeline.state);
       if constexpr (has_memory) {
-        if (!__isShared(first) || shared_address(first) % max_vector_bytes != 0) ptx::trap_operand_misplaced();
-        return chosen_tile<MM, Pipeline>(pipeline.state, first, rest...);
+        return chosen_tile<product, Pipeline>(pipeline.state, memory(pipeline.state, brought_memory(first)), rest...);
       } else {
-        return chosen_tile<MM, Pipeline>(pipeline.state, MM::own_shared_memory(), first, rest...);
+        return chosen_tile<product, Pipeline>(pipeline.state, memory(pipeline.state), first, rest...);
       }
     }
   }
@@ -95,8 +99,8 @@ struct pipeline_runner {
   template <class Epilogue, class C>
   static constexpr bool check_epilogue() {
     using acc = typename MM::accumulator_type&;
-    using tile = pipeline_tile<MM, C>&;
-    if constexpr (stages<MM>::b_count == 2) {
+    using tile = pipeline_tile<product, C>&;
+    if constexpr (memory::b_count == 2) {
       constexpr bool fits = epilogue_of<Epilogue, acc, acc, tile>;
       if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc0, auto& acc1, auto tile)", Epilogue>{};
       return fits;
@@ -111,8 +115,8 @@ struct pipeline_runner {
   static constexpr void check_own_order() {
     if constexpr (MM::schedule == ping_pong) {
       misuse<"pipeline", "get_tile has one tile for the whole block, so it takes no '.schedule = ping_pong'", Use>{};
-    } else if constexpr (MM::cluster.m * MM::cluster.n > 1 || MM::split_k > 1) {
-      misuse<"pipeline", "with get_tile each block works alone, so it takes no 'cluster' or 'split_k'", Use>{};
+    } else if constexpr (MM::split_k > 1) {
+      misuse<"pipeline", "with get_tile a block runs all of its tile's k, so it takes no 'split_k'", Use>{};
     }
   }
 };

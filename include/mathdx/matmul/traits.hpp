@@ -1,6 +1,7 @@
 // Everything about a product that is known at compile time.
 #pragma once
 
+#include <mathdx/kernel/operations.hpp>
 #include <mathdx/layout/storage_calc.hpp>
 #include <mathdx/layout/swizzled.hpp>
 #include <mathdx/layout/window.hpp>
@@ -27,24 +28,25 @@ constexpr plain_shape shared_shape(const descriptor& d, operand which) {
   return {shape.rows,
           shape.cols,
           d.arrangement[which],
-          static_cast<int>(d.leading_dimension[which]),
+          static_cast<int>(d.shared_leading_dimension[which]),
           static_cast<int>(d.alignment[which]),
           format_of(d, which).bytes()};
 }
 
 constexpr plain_shape global_shape(const descriptor& d, operand which) {
   plain_shape shape = shared_shape(d, which);
-  if (!d.leading_dimension.given()) shape.ld = extents{shape.rows, shape.cols}.along(shape.order);
+  shape.ld = d.leading_dimension.given() ? static_cast<int>(d.leading_dimension[which]) : extents{shape.rows, shape.cols}.along(shape.order);
   shape.alignment = static_cast<int>(d.global_memory_alignment[which]);
   shape.global = true;
   return shape;
 }
 
-template <descriptor D>
+// Of operation `Index`, a product with the descriptor `D`, among those of a function.
+template <descriptor D, int Index, auto... Ds>
 struct traits {
-  static constexpr descriptor description = resolve(D);
-  static constexpr mathdx::plan planned = make_plan(D, target);
-  static constexpr mathdx::plan plan(architecture sm) { return make_plan(D, sm); }
+  static constexpr descriptor description = resolve(in_block(D, operations<Ds...>::template placed_on<target>.block));
+  static constexpr mathdx::plan planned = make_plan(D, operations<Ds...>::template placed_on<target>, Index);
+  static constexpr mathdx::plan plan(architecture sm) { return make_plan(D, place_all(sm, Ds...), Index); }
 
   static constexpr int m = tile_of(D).m, n = tile_of(D).n, k = tile_of(D).k;
   static constexpr mnk<int> size = tile_of(D);
@@ -54,6 +56,7 @@ struct traits {
   static constexpr ab<bool> conjugate = description.conjugate;
   static constexpr ab<mathdx::transpose_mode> transpose_mode = description.transpose_mode;
   static constexpr abc<int> leading_dimension = to_ints(description.leading_dimension);
+  static constexpr abc<int> shared_leading_dimension = to_ints(description.shared_leading_dimension);
   static constexpr abc<int> alignment = to_ints(description.alignment);
   static constexpr abc<int> global_memory_alignment = to_ints(description.global_memory_alignment);
   static constexpr block_extents block_dim = to_block_extents(description.block_dim);
@@ -72,12 +75,12 @@ struct traits {
   static constexpr bool whole_rows = D.whole_rows;
 
   static constexpr int products_per_block = detail::products_per_block(description);
-  static constexpr int max_threads_per_block = with_pipeline ? plan(sm_90a).launch_threads : block_size;
+  static constexpr int max_threads_per_block = place_all(oldest_with(capability::tma), Ds...).block.launch_threads;
   static constexpr block_extents suggested_block_dim = to_block_extents({suggested_block_size(D)});
   static constexpr abc<int> suggested_leading_dimension =
       for_operands([](operand which) { return detail::suggested_leading_dimension(D, which); });
   static constexpr std::size_t shared_bytes =
-      with_pipeline ? greater(plan(sm_90a).shared_bytes, plan(sm_90).shared_bytes) : planned.shared_bytes;
+      with_pipeline ? greater(plan(oldest_with(capability::tma)).shared_bytes, plan(generic_form(oldest_with(capability::tma))).shared_bytes) : planned.shared_bytes;
 
   using a_value_type = value_type<format_of(D, operand::a)>;
   using b_value_type = value_type<format_of(D, operand::b)>;
@@ -139,12 +142,12 @@ struct traits {
 
   // Each argument is a leading dimension or a layout.
   template <class A = int, class B = int>
-  static constexpr std::size_t get_shared_storage_size_ab(A a = leading_dimension.a, B b = leading_dimension.b) {
+  static constexpr std::size_t get_shared_storage_size_ab(A a = shared_leading_dimension.a, B b = shared_leading_dimension.b) {
     return with_storage<operand::b>(with_storage<operand::a>({}, a), b).get();
   }
   template <class A = int, class B = int, class C = int>
-  static constexpr std::size_t get_shared_storage_size(A a = leading_dimension.a, B b = leading_dimension.b,
-                                                       C c = leading_dimension.c) {
+  static constexpr std::size_t get_shared_storage_size(A a = shared_leading_dimension.a, B b = shared_leading_dimension.b,
+                                                       C c = shared_leading_dimension.c) {
     return with_storage<operand::c>(with_storage<operand::b>(with_storage<operand::a>({}, a), b), c).get();
   }
 

@@ -11,7 +11,7 @@ MATHDX_DEVICE float fast_exp2(float x) { return detail::ptx::ex2(x); }
 
 // Within 2^-11 of the result.
 MATHDX_DEVICE float fast_tanh(float x) {
-  if constexpr (detail::target >= sm_75) return detail::ptx::tanh(x);
+  if constexpr (detail::target_has<detail::capability::fast_tanh>) return detail::ptx::tanh(x);
   return tanhf(x);
 }
 

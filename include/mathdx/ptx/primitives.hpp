@@ -37,6 +37,8 @@ __device__ void prefetch_tensor_map(const void* map);
 __device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
 __device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
                                    std::uint16_t blocks);
+// Sixteen bytes to the same address in another block of the cluster, counted on that block's barrier.
+__device__ void send_to_block(unsigned address, const int* four_words, unsigned barrier, unsigned cluster_rank);
 __device__ void tma_store(const void* map, int x, int y, int z, unsigned source);
 __device__ void tma_store_commit();
 template <int Pending>
@@ -55,18 +57,22 @@ __device__ void mbarrier_arrive_expecting(unsigned barrier, int bytes);
 __device__ bool mbarrier_try_wait(unsigned barrier, unsigned parity);
 __device__ void fence_mbarrier_init();
 __device__ void fence_async_proxy();
+__device__ void fence_async_proxy_global();
 __device__ void cluster_arrive();
 __device__ void cluster_wait();
 
 // Threads and blocks.
 __device__ unsigned cluster_rank();
-__device__ unsigned cluster_blocks();
+__device__ unsigned cluster_index();  // in the grid, with x fastest
 __device__ unsigned dynamic_shared_bytes();
 __device__ bool elect_one();
 template <int Count>
 __device__ void raise_registers();
 template <int Count>
 __device__ void lower_registers();
+// Not an instruction. The plugin compiles a kernel that calls this twice, for the threads below `computing` and for the
+// rest, and it gives 1 in the first copy and 2 in the second. It gives 0 where there is one copy.
+__device__ int role_of_copy(int computing);
 __device__ void wait_for_earlier_grids();
 __device__ void let_later_grids_start();
 
@@ -92,6 +98,8 @@ __device__ void trap_pipeline_not_prepared();
 __device__ void trap_pipeline_copied();
 __device__ void trap_group_offsets();
 __device__ void trap_queue_misused();
+__device__ void trap_matrix_too_small();
+__device__ void trap_buffer_not_shared();
 
 }  // namespace mathdx::detail::ptx
 

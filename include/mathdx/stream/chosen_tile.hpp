@@ -1,72 +1,20 @@
 // A tile that the user chose. Every thread of the block calls its functions, whatever its role.
 #pragma once
 
-#include <mathdx/stream/consumer.hpp>
 #include <mathdx/stream/multistage.hpp>
-#include <mathdx/stream/producer.hpp>
+#include <mathdx/stream/specialised_loop.hpp>
 #include <mathdx/stream/tile.hpp>
 
 namespace mathdx::detail {
 
-// The roles of sm_90a behind the interface of a multistage_loop. The producer runs ahead through the user's code.
-template <class MM, class Inputs>
-class specialised_loop {
-  using memory_type = stages<MM>;
-
- public:
-  MATHDX_DEVICE specialised_loop(const Inputs& inputs, const memory_type& memory)
-      : direct_(inputs.direct()),
-        warp_(from_first_lane(threadIdx.x / warp_threads)),
-        memory_(memory),
-        producer_(inputs, memory, {}),
-        consumer_(memory, warp_, 1) {
-    memory.barriers().open(threadIdx.x, producer<MM, Inputs>::arrivals(inputs), memory_type::team_warps, 1);
-    publish_shared_writes();
-    __syncthreads();
-  }
-
-  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int /*steps*/) {
-    at_ = at;
-    step_ = first_step;
-  }
-
-  template <class... Sums>
-  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
-    if (warp_ < memory_type::computing_warps) {
-      consumer_.multiply(steps, [] {}, sums...);
-    } else if (!direct_) {
-      producer_.gather(at_, step_, steps);
-    } else if (warp_ == memory_type::computing_warps) {
-      producer_.template stream<true>(at_, step_, steps);
-      __syncwarp();
-    }
-    step_ += steps;
-  }
-
-  MATHDX_DEVICE void drain() const {
-    MM::threads::finish_stores();
-    __syncthreads();
-    memory_.barriers().close(threadIdx.x);
-  }
-
- private:
-  bool direct_;
-  unsigned warp_;
-  memory_type memory_;
-  producer<MM, Inputs> producer_;
-  consumer<MM> consumer_;
-  tile_origin at_;
-  int step_ = 0;
-};
-
-template <class MM, class Pipeline>
-class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<MM, typename Pipeline::c_type> {
+template <class Op, class Pipeline>
+class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename Pipeline::c_type> {
   using inputs = pipeline_inputs<Pipeline>;
-  using memory_type = stages<MM>;
+  using memory_type = stages<Op>;
 
  public:
-  MATHDX_DEVICE chosen_tile(const pipeline_state& state, void* memory, long long i, long long j, long long batch = 0)
-      : chosen_tile::pipeline_tile(state, memory_type(memory), {}), loop_(inputs{state}, this->memory()) {
+  MATHDX_DEVICE chosen_tile(const pipeline_state& state, const memory_type& memory, long long i, long long j, long long batch = 0)
+      : chosen_tile::pipeline_tile(state, memory, {}), loop_(inputs{state}, this->memory()) {
     reset_tile(i, j, batch);
   }
   chosen_tile(const chosen_tile&) = delete;
@@ -86,9 +34,9 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<MM, typename
     if (batch >= 0 && batch < work.batches) {
       const row_range rows = work.row_offsets == nullptr ? row_range{0, work.size.m} : rows_of_group(work, batch);
       if (!is_within(work, rows)) ptx::trap_group_offsets();
-      if (i >= 0 && i < ceil_div(rows.end - rows.begin, MM::m) && j >= 0 && j < ceil_div(work.size.n, MM::n)) {
+      if (i >= 0 && i < ceil_div(rows.end - rows.begin, Op::plan.tile.m) && j >= 0 && j < ceil_div(work.size.n, Op::plan.tile.n)) {
         at =
-            origin_of_tile<MM::m, MM::n>(work, rows, static_cast<int>(i), static_cast<int>(j), static_cast<int>(batch));
+            origin_of_tile<Op::plan.tile.m, Op::plan.tile.n>(work, rows, static_cast<int>(i), static_cast<int>(j), static_cast<int>(batch));
       }
     }
     this->move_to(at);
@@ -111,8 +59,8 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<MM, typename
 
   template <class Acc>
   static constexpr bool is_sums =
-      std::is_same_v<Acc, typename MM::accumulator_type> ||
-      std::is_same_v<Acc, fragment<typename MM::accumulator_type::value_type, typename MM::c_registers>>;
+      std::is_same_v<Acc, typename Op::accumulator_type> ||
+      std::is_same_v<Acc, fragment<typename Op::accumulator_type::value_type, typename Op::accumulator_type::register_layout>>;
 
   template <class... Acc>
   MATHDX_DEVICE void add(long long steps, Acc&... acc) {
@@ -144,15 +92,15 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<MM, typename
 
   template <class... Acc>
   MATHDX_DEVICE void run_steps(long long steps, Acc&... acc) {
-    if constexpr (memory_type::step_k != MM::k) {
+    if constexpr (memory_type::step_k != Op::plan.tile.k) {
       misuse<"execute", "counting steps needs a tile whose k is whole instructions: %0, not %1",
-             value<memory_type::step_k>, value<MM::k>>{};
+             value<memory_type::step_k>, value<Op::plan.tile.k>>{};
     } else {
       add(steps, acc...);
     }
   }
 
-  std::conditional_t<memory_type::by_tma, specialised_loop<MM, inputs>, multistage_loop<MM, inputs>> loop_;
+  std::conditional_t<memory_type::by_tma, specialised_loop<Op, inputs>, multistage_loop<Op, inputs>> loop_;
   int steps_left_ = 0;
 };
 

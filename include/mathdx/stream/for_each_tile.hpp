@@ -4,31 +4,26 @@
 #include <mathdx/stream/consumer.hpp>
 #include <mathdx/stream/multistage.hpp>
 #include <mathdx/stream/producer.hpp>
+#include <mathdx/stream/register_shares.hpp>
 #include <mathdx/stream/split_k.hpp>
 #include <mathdx/stream/tile.hpp>
 
 namespace mathdx::detail {
 
-// Unoptimised code needs more registers than the producer would be left with.
-#if defined(__OPTIMIZE__) || (defined(__NVCC__) && !defined(__CUDACC_DEBUG__))
-inline constexpr bool is_optimised = true;
-#else
-inline constexpr bool is_optimised = false;
-#endif
-
-template <class MM, class C, class Inputs>
+template <class Op, class C, class Inputs>
 class tile_loop {
-  using memory_type = stages<MM>;
-  using walker = work_walker<MM::m, MM::n>;
-  using accumulator_type = typename MM::accumulator_type;
-  static constexpr bool moves_registers = MM::planned.detail.moves_registers && is_optimised;
-  static constexpr int even_registers = registers_per_thread(memory_type::launch_threads);
+  using memory_type = stages<Op>;
+  using walker = work_walker<Op>;
+  using accumulator_type = typename Op::accumulator_type;
+  using registers = register_shares<Op>;
+  using epilogue_record = epilogue_threads<ceil_div(memory_type::launch_threads, warp_threads)>;
+  static constexpr bool alternates = memory_type::consumers == 2;
 
  public:
   // Unless it `multiplies`, A and B are not read, and the epilogue gets zeros.
   MATHDX_DEVICE tile_loop(const Inputs& inputs, bool multiplies)
       : inputs_(inputs),
-        memory_(MM::own_shared_memory()),
+        memory_(inputs.state),
         cluster_(inputs.state.work.cluster),
         multiplies_(multiplies) {}
 
@@ -37,14 +32,14 @@ class tile_loop {
     if constexpr (memory_type::by_tma) {
       const unsigned warp = from_first_lane(threadIdx.x / warp_threads);
       open_barriers();
-      if (warp >= memory_type::computing_warps) {
-        produce(warp - memory_type::computing_warps);
+      if (warp >= memory_type::producer_warp) {
+        produce(warp - memory_type::producer_warp);
       } else {
         consume(warp, epilogue);
       }
-      memory_.barriers().close(threadIdx.x);
+      memory_.close_barriers();
     } else {
-      multistage_loop<MM, Inputs> loop(inputs_, memory_);
+      multistage_loop<Op, Inputs> loop(inputs_, memory_);
       work_item item;
       for (walker walk(inputs_.state.work, cluster_, multiplies_); walk.next(item);) {
         const tile_origin at = walk.locate(item.tile);
@@ -55,7 +50,7 @@ class tile_loop {
           finish(item, at, epilogue, acc...);
         });
       }
-      MM::sync();
+      Op::threads::sync();
     }
   }
 
@@ -68,8 +63,7 @@ class tile_loop {
       for (int i = 0; i <= memory_type::b_count; ++i) ptx::prefetch_tensor_map(&inputs_.state.inputs[i].map);
       if (inputs_.state.direct_c) ptx::prefetch_tensor_map(&inputs_.state.c_map);
     }
-    memory_.barriers().open(threadIdx.x, producer<MM, Inputs>::arrivals(inputs_),
-                            memory_type::team_warps * static_cast<int>(cluster_.size), memory_type::team_warps);
+    memory_.open_barriers(producer<Op, Inputs>::arrivals(inputs_), memory_type::consumer_warps * static_cast<int>(cluster_.size));
     if (cluster_.size > 1) ptx::cluster_arrive();
     meet();
   }
@@ -80,8 +74,8 @@ class tile_loop {
   }
 
   MATHDX_DEVICE void produce(unsigned warp) const {
-    if constexpr (moves_registers) ptx::lower_registers<producer_registers>();
-    producer<MM, Inputs> loader(inputs_, memory_, cluster_);
+    registers::give_to_consumers();
+    producer<Op, Inputs> loader(inputs_, memory_, cluster_);
     walker walk(inputs_.state.work, cluster_, multiplies_);
     work_item item;
     if (!inputs_.direct()) [[unlikely]] {
@@ -89,34 +83,47 @@ class tile_loop {
       while (walk.next(item)) loader.gather(walk.locate(item.tile), item.first_step, item.steps);
       loader.drain();
     } else {
+      publish_global_writes();
       bool waited = false;
       while (warp == 0 && walk.next(item)) {
         const tile_origin at = walk.locate(item.tile);
         if (!waited) wait_for_cluster();
         waited = true;
-        loader.template stream<false>(at, item.first_step, item.steps);
+        loader.stream(at, item.first_step, item.steps);
       }
       if (!waited) wait_for_cluster();
       if (warp == 0) loader.drain();
     }
     // Asking for registers spins until they are free, so it comes after the others have given theirs back.
     meet();
-    if constexpr (moves_registers) ptx::raise_registers<even_registers>();
+    registers::take_back();
   }
 
   template <class Epilogue>
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
-    if constexpr (moves_registers) ptx::raise_registers<MM::planned.registers_available>();
+    registers::take_from_producer();
     wait_for_cluster();
+    if (memory_type::computing_warps == memory_type::producer_warp || warp < memory_type::computing_warps) {
+      consume_tiles(warp, epilogue);
+    }
+    Op::threads::finish_stores();
+    registers::give_back();
+    meet();
+  }
+
+  template <class Epilogue>
+  MATHDX_DEVICE void consume_tiles(unsigned warp, Epilogue& epilogue) const {
     // This removes the epilogue's tests for membership. ptxas would take them for divergence, and then keep WGMMA's
     // descriptors out of uniform registers.
     const unsigned thread = threadIdx.x;
     __builtin_assume(thread < memory_type::computing_warps * warp_threads);
-    consumer<MM> loop(memory_, warp, cluster_.size);
+    consumer<Op> loop(memory_, warp, cluster_.size);
+    alternation turns = memory_.epilogue_turns(loop.index());
+    if constexpr (alternates) epilogue_record::write(loop.index() * Op::threads::threads);
     walker walk(inputs_.state.work, cluster_, multiplies_);
     work_item item;
     for (unsigned nth = 0; walk.next(item); ++nth) {
-      if (memory_type::teams == 2 && nth % 2 != loop.team()) {
+      if (alternates && nth % 2 != loop.index()) {
         loop.skip(item.steps);
         continue;
       }
@@ -124,18 +131,18 @@ class tile_loop {
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
         tile_origin at;
         loop.multiply(item.steps, [&]() MATHDX_LAMBDA { at = walk.locate(item.tile); }, acc.get_results()...);
+        if (alternates && inputs_.state.orders_epilogues) turns.take();
         finish(item, at, epilogue, acc...);
       });
       __syncwarp();
+      if (alternates && inputs_.state.orders_epilogues) turns.pass();
     }
-    MM::threads::finish_stores();
-    if constexpr (moves_registers) ptx::lower_registers<even_registers>();
-    meet();
+    if constexpr (alternates) epilogue_record::write(0);
   }
 
   MATHDX_DEVICE void begin(const work_item& item) const {
-    if (MM::split_k != 1 && item.split_tile >= 0) [[unlikely]] {
-      split_tile<MM>(inputs_.state.work, item).begin();
+    if (Op::plan.split_k != 1 && item.split_tile >= 0) [[unlikely]] {
+      split_tile<Op>(inputs_.state.work, item).begin();
       __syncwarp();
     }
   }
@@ -155,13 +162,13 @@ class tile_loop {
   MATHDX_DEVICE void finish(const work_item& item, const tile_origin& at, Epilogue& epilogue,
                             Accumulators&... acc) const {
     if (at.is_empty()) return;
-    if constexpr (MM::split_k != 1) {
+    if constexpr (Op::plan.split_k != 1) {
       if (item.split_tile >= 0) [[unlikely]] {
-        if (!split_tile<MM>(inputs_.state.work, item).join(memory_, acc.get_results()...)) return;
+        if (!split_tile<Op>(inputs_.state.work, item).join(memory_, acc.get_results()...)) return;
       }
     }
     (place_at(acc, at), ...);
-    pipeline_tile<MM, C> tile(inputs_.state, memory_, at);
+    pipeline_tile<Op, C> tile(inputs_.state, memory_, at);
     MATHDX_INLINE_CALL epilogue(acc..., tile);
   }
 

@@ -47,7 +47,7 @@ MATHDX_DEVICE void load_by_tma(const tma_source& from, const Stage& to, position
 
 template <class T, class Stage>
 MATHDX_DEVICE auto window_for(const raw_matrix& from, position first, int batch) {
-  return window_at<Stage::rows, Stage::cols, Stage::layout_type::order>(from.as<const T>().batch(batch), first.row,
+  return window_at<Stage::rows, Stage::cols, Stage::layout_type::order>(batch_of(from.as<const T>(), batch), first.row,
                                                                         first.col);
 }
 

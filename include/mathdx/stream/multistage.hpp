@@ -1,16 +1,15 @@
 // The K loop without TMA: every thread copies a share of a later stage, then multiplies the oldest.
 #pragma once
 
-#include <mathdx/matmul/multiply_stage.hpp>
+#include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/load.hpp>
 #include <mathdx/stream/work.hpp>
 
 namespace mathdx::detail {
 
-template <class MM, class Inputs>
+template <class Op, class Inputs>
 class multistage_loop {
-  using memory_type = stages<MM>;
-  static constexpr int depth = memory_type::depth;
+  using memory_type = stages<Op>;
 
  public:
   MATHDX_DEVICE multistage_loop(const Inputs& inputs, const memory_type& memory) : inputs_(inputs), memory_(memory) {}
@@ -27,29 +26,39 @@ class multistage_loop {
   template <class... Sums>
   MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
     const int last = multiplied_ + steps;
+    const auto depth = static_cast<int>(memory_.depth());
 #pragma nounroll
     while (multiplied_ < last) {
       const bool primed = requested_ - multiplied_ == depth - 1;
-      if constexpr (target >= sm_80) {
-        if (primed) ptx::cp_async_wait<depth - 2>();
+      if constexpr (target_has<capability::cp_async>) {
+        if (primed) wait_for_oldest<memory_type::most_stages>();
       }
       // The oldest stage has landed for everyone, and the one before it has been read by everyone.
-      MM::sync();
+      Op::threads::sync();
       request();
-      if constexpr (depth == 1) MM::sync();
+      if (memory_type::least_stages == 1 && depth == 1) Op::threads::sync();
       if (primed) {
         multiply_stage(memory_, reading_.stage, 0, sums...);
-        reading_.advance();
+        reading_.advance(depth);
         ++multiplied_;
       }
     }
   }
 
   static MATHDX_DEVICE void drain() {
-    if constexpr (target >= sm_80) ptx::cp_async_wait_all();
+    if constexpr (target_has<capability::cp_async>) ptx::cp_async_wait_all();
   }
 
  private:
+  // The instruction's count is a constant.
+  template <int Depth>
+  MATHDX_DEVICE void wait_for_oldest() const {
+    if constexpr (Depth > memory_type::least_stages) {
+      if (memory_.depth() < Depth) return wait_for_oldest<Depth - 1>();
+    }
+    ptx::cp_async_wait<Depth - 2>();
+  }
+
   // Past the end the groups are empty, which keeps their count the same.
   MATHDX_DEVICE void request() {
     constexpr int threads = memory_type::launch_threads;
@@ -65,8 +74,8 @@ class multistage_loop {
             }
           });
     }
-    if constexpr (target >= sm_80) ptx::cp_async_commit();
-    filling_.advance();
+    if constexpr (target_has<capability::cp_async>) ptx::cp_async_commit();
+    filling_.advance(memory_.depth());
     ++requested_;
   }
 
@@ -74,7 +83,7 @@ class multistage_loop {
   memory_type memory_;
   tile_origin at_;
   int requested_ = 0, multiplied_ = 0, end_ = 0;
-  ring_cursor<depth> filling_, reading_;
+  ring_cursor filling_, reading_;
 };
 
 }  // namespace mathdx::detail

@@ -1,7 +1,7 @@
 // The matrices of a pipelined product, as a kernel takes them.
 #pragma once
 
-#include <mathdx/launch/runtime.hpp>
+#include <mathdx/abi/pipeline_state.hpp>
 
 namespace mathdx {
 

@@ -1,10 +1,8 @@
 // The stages of one operand, for a loop of the user's own. Every thread of the product calls each function.
 #pragma once
 
-#include <mathdx/matmul/matmul.hpp>
 #include <mathdx/stream/load.hpp>
-#include <mathdx/stream/queue_source.hpp>
-#include <mathdx/stream/ring.hpp>
+#include <mathdx/stream/stages.hpp>
 
 namespace mathdx::detail {
 
@@ -18,7 +16,7 @@ MATHDX_DEVICE position corner_of(long long i, long long j) {
 }
 
 // What every kind of queue has: the stages, and the places of the oldest and the next.
-template <class MM, operand Which>
+template <class Op, int Input>
 class MATHDX_KIND("queue") queue_stages {
  public:
   queue_stages(const queue_stages&) = delete;
@@ -28,30 +26,26 @@ class MATHDX_KIND("queue") queue_stages {
   MATHDX_DEVICE int size() const { return size_; }
 
  protected:
-  static constexpr int depth = MM::planned.stages;
-  using cursor = ring_cursor<depth>;
-  using value = value_type<format_of(MM::description, Which)>;
-  using stage = tensor<value, swizzled_layout<suggested_swizzle(MM::description, Which)>>;
+  static constexpr int depth = Op::plan.memory.stages;
+  using cursor = ring_cursor;
+  using stage = decltype(tile_in_stage<Op, Input>(nullptr));
 
-  MATHDX_DEVICE queue_stages() : base_(aligned_up(MM::own_shared_memory(), MM::planned.detail.shared.alignment)) {
-    MM::threads::require_threads();
+  MATHDX_DEVICE queue_stages() {
+    constexpr auto from_end = static_cast<unsigned>(Op::plan.memory.from_end);
+    base_ = aligned_up(placed_memory(from_end), Op::alignment);
+    Op::threads::require_threads();
   }
   ~queue_stages() = default;
 
-  MATHDX_DEVICE stage at(cursor place) const {
-    constexpr auto offset = static_cast<unsigned>(MM::planned.detail.shared.offset[Which]);
-    constexpr auto stride = static_cast<unsigned>(MM::planned.detail.shared.slice_bytes);
-    return {reinterpret_cast<value*>(base_ + (offset + place.stage * stride)), {}};
-  }
+  MATHDX_DEVICE stage at(cursor place) const { return tile_in_stage<Op, Input>(base_ + place.stage * stage_bytes); }
   MATHDX_DEVICE ring_barriers<depth> barriers() const {
-    constexpr auto offset = static_cast<unsigned>(MM::planned.detail.shared.barrier_offset);
-    return {shared_address(base_) + offset + (Which == operand::a ? 0 : queue_barrier_bytes(depth))};
+    return {shared_address(base_) + depth * stage_bytes + Input * queue_barrier_bytes(depth)};
   }
 
   MATHDX_DEVICE cursor take_next() {
     if (size_++ == depth) ptx::trap_queue_misused();
     const cursor taken = next_;
-    next_.advance();
+    next_.advance(depth);
     return taken;
   }
   MATHDX_DEVICE cursor oldest() const {
@@ -60,28 +54,30 @@ class MATHDX_KIND("queue") queue_stages {
   }
   MATHDX_DEVICE void drop_oldest() {
     if (size_-- == 0) ptx::trap_queue_misused();
-    oldest_.advance();
+    oldest_.advance(depth);
   }
 
  private:
+  static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
+
   char* base_;
   cursor oldest_, next_;
   int size_ = 0;
 };
 
 // All threads copy, so `front` is a barrier of the product's threads.
-template <class MM, operand Which>
-class copying_queue : public queue_stages<MM, Which> {
+template <class Op, int Input>
+class copying_queue : public queue_stages<Op, Input> {
  public:
   MATHDX_DEVICE copying_queue() {}  // NOLINT(modernize-use-equals-default): nvcc ignores a defaulted one's qualifiers
-  MATHDX_DEVICE ~copying_queue() { MM::copy_wait(); }
+  MATHDX_DEVICE ~copying_queue() { wait_for_copies<typename Op::threads>(); }
 
   template <class Tile>
   MATHDX_OPERATION("queue.push")
-  MATHDX_DEVICE void push(const Tile& tile) { MM::copy(tile, free_stage()); }
+  MATHDX_DEVICE void push(const Tile& tile) { copy_by<typename Op::threads>(tile, free_stage()); }
   MATHDX_OPERATION("queue.front")
   MATHDX_DEVICE auto front() {
-    MM::copy_wait();
+    wait_for_copies<typename Op::threads>();
     popped_since_barrier_ = 0;
     return this->at(this->oldest());
   }
@@ -95,7 +91,7 @@ class copying_queue : public queue_stages<MM, Which> {
   // Other threads may still be reading a stage that was popped after the last barrier.
   MATHDX_DEVICE auto free_stage() {
     if (this->size() + popped_since_barrier_ >= copying_queue::depth) {
-      MM::copy_wait();
+      wait_for_copies<typename Op::threads>();
       popped_since_barrier_ = 0;
     }
     return this->at(this->take_next());
@@ -105,8 +101,8 @@ class copying_queue : public queue_stages<MM, Which> {
   int popped_since_barrier_ = 0;
 };
 
-template <class MM, operand Which>
-class sourced_queue : public copying_queue<MM, Which> {
+template <class Op, int Input>
+class sourced_queue : public copying_queue<Op, Input> {
  public:
   MATHDX_DEVICE explicit sourced_queue(const source_state& source) : source_(source) {}
 
@@ -118,9 +114,15 @@ class sourced_queue : public copying_queue<MM, Which> {
     const bool exists =
         source_.skipped_batches == 0 && (whole.batch_count == 1 || (batch >= 0 && batch < whole.batch_count));
     const auto to = this->free_stage();
-    if (!MM::threads::member()) return;
-    load_by_vectors(source_.input, to, corner_of<stage>(exists ? i : -1, j), exists ? static_cast<int>(batch) : 0,
-                    copiers<MM::threads::threads>{MM::threads::rank()});
+    if (!Op::threads::member()) return;
+    const position first = corner_of<stage>(exists ? i : -1, j);
+    const int own_batch = exists ? static_cast<int>(batch) : 0;
+    const copiers<Op::threads::threads> who{Op::threads::rank()};
+    if constexpr (Op::plan.inputs[Input].starts_aligned()) {
+      load_by_vectors(source_.input, to, first, own_batch, who);
+    } else {
+      copy_tile(window_for<typename stage::value_type, stage>(source_.input.direct, first, own_batch), to, who, 1);
+    }
   }
 
  private:
@@ -128,9 +130,9 @@ class sourced_queue : public copying_queue<MM, Which> {
 };
 
 // One warp starts TMA once every warp has popped the stage. It is the last, which is also last to take its turn.
-template <class MM, operand Which>
-class tma_queue : public queue_stages<MM, Which> {
-  using threads = typename MM::threads;
+template <class Op, int Input>
+class tma_queue : public queue_stages<Op, Input> {
+  using threads = typename Op::threads;
 
  public:
   MATHDX_DEVICE explicit tma_queue(const source_state& source)
@@ -139,13 +141,13 @@ class tma_queue : public queue_stages<MM, Which> {
     // nvcc crashes if asked about a kernel parameter's first byte.
     const char* const inside = reinterpret_cast<const char*>(&source) + 1;
     if (__isLocal(inside) || __isShared(inside)) ptx::trap_pipeline_copied();
-    this->barriers().open(threads::thread(), 1, threads::threads / warp_threads, 1);
+    this->barriers().open(threads::thread(), 1, threads::threads / warp_threads);
     publish_shared_writes();
-    MM::sync();
+    Op::threads::sync();
   }
   MATHDX_DEVICE ~tma_queue() {
     while (this->size() > 0) pop();
-    MM::sync();
+    Op::threads::sync();
     this->barriers().close(threads::thread());
   }
 
@@ -161,6 +163,7 @@ class tma_queue : public queue_stages<MM, Which> {
     const unsigned full = this->barriers().full(place.stage);
     this->barriers().wait_until_empty(place);
     if (ptx::elect_one()) {
+      publish_global_writes();
       ptx::mbarrier_arrive_expecting(full, bytes);
       load_by_tma(whole_source<stage>(source_.input.map, z), this->at(place), first, full);
     }
@@ -188,49 +191,6 @@ class tma_queue : public queue_stages<MM, Which> {
   const source_state& source_;
   bool leads_;
   bool landed_ = false;  // the oldest tile has been waited for
-};
-
-template <class MM, operand Which>
-struct queue_maker {
-  template <class... Source>
-  static MATHDX_DEVICE auto make(const Source&... source) {
-    if constexpr (!check<Source...>()) {
-      return answer<silent_members>{};
-    } else if constexpr (sizeof...(Source) == 0) {
-      return copying_queue<MM, Which>();
-    } else {
-      if ((!source.state.prepared || ...)) ptx::trap_pipeline_not_prepared();
-      constexpr bool by_tma = device_pass && target == sm_90a && MM::threads::threads % warp_threads == 0;
-      return std::conditional_t<by_tma, tma_queue<MM, Which>, sourced_queue<MM, Which>>(source.state...);
-    }
-  }
-
- private:
-  template <class Source>
-  static constexpr bool serves() {
-    if constexpr (any_queue_source<Source>) {
-      return Source::stage == suggested_swizzle(MM::description, Which) &&
-             Source::stage_kind == format_of(MM::description, Which);
-    }
-    return false;
-  }
-
-  template <class... Source>
-  static constexpr bool check() {
-    using name = std::conditional_t<Which == operand::a, words<"a">, words<"b">>;
-    if constexpr (!has_queues(MM::description)) {
-      misuse<"queue", "queue_%0 needs a 'pipeline_depth', in a product without a pipeline", name>{};
-    } else if constexpr (!is_shared(MM::description.shared.value, Which)) {
-      misuse<"queue", "queue_%0 has no memory; give the product '.shared = shared_%0' or 'shared_ab'", name>{};
-    } else if constexpr (sizeof...(Source) > 1 || !(serves<Source>() && ...)) {
-      misuse<"queue",
-             "queue_%0 takes nothing, or a kernel parameter of type %0_source<D> with this product's descriptor",
-             name>{};
-    } else {
-      return true;
-    }
-    return false;
-  }
 };
 
 }  // namespace mathdx::detail

@@ -14,42 +14,40 @@ MATHDX_DEVICE void wait_for_phase(unsigned barrier, unsigned parity) {
 
 MATHDX_DEVICE unsigned lane_of_thread() { return threadIdx.x % warp_threads; }
 
-// One thread's place in the ring.
-template <int Depth>
+// One thread's place in a ring of `depth` stages.
 struct ring_cursor {
   unsigned stage = 0;
   unsigned parity = 0;  // of the lap
 
-  MATHDX_DEVICE void advance() {
-    if (++stage == Depth) {
+  MATHDX_DEVICE void advance(unsigned depth) {
+    if (++stage == depth) {
       stage = 0;
       parity ^= 1;
     }
   }
-  MATHDX_DEVICE void skip(unsigned steps) {
-    parity ^= (stage + steps) / Depth % 2;
-    stage = (stage + steps) % Depth;
+  MATHDX_DEVICE void skip(unsigned steps, unsigned depth) {
+    parity ^= (stage + steps) / depth % 2;
+    stage = (stage + steps) % depth;
   }
 };
 
+// For at most `Depth` stages.
 template <int Depth>
 struct ring_barriers {
   unsigned address;
 
   MATHDX_DEVICE unsigned full(unsigned stage) const { return address + stage * mbarrier_bytes; }
   MATHDX_DEVICE unsigned empty(unsigned stage) const { return full(Depth + stage); }
-  MATHDX_DEVICE unsigned turn(unsigned team) const { return full(2 * Depth + team); }
 
-  MATHDX_DEVICE void wait_until_full(ring_cursor<Depth> at) const { wait_for_phase(full(at.stage), at.parity); }
+  MATHDX_DEVICE void wait_until_full(ring_cursor at) const { wait_for_phase(full(at.stage), at.parity); }
   // A new barrier counts as having ended an odd phase, so the first lap does not wait.
-  MATHDX_DEVICE void wait_until_empty(ring_cursor<Depth> at) const { wait_for_phase(empty(at.stage), at.parity ^ 1); }
+  MATHDX_DEVICE void wait_until_empty(ring_cursor at) const { wait_for_phase(empty(at.stage), at.parity ^ 1); }
 
   // The first warp shares these two; a barrier of the block goes between them and any use.
-  MATHDX_DEVICE void open(unsigned thread, int fillers, int emptiers, int team_warps) const {
+  MATHDX_DEVICE void open(unsigned thread, int fillers, int emptiers) const {
     if (thread < Depth) {
       ptx::mbarrier_init(full(thread), fillers);
       ptx::mbarrier_init(empty(thread), emptiers);
-      if (thread < 2) ptx::mbarrier_init(turn(thread), team_warps);
       ptx::fence_mbarrier_init();
     }
   }
@@ -57,9 +55,29 @@ struct ring_barriers {
     if (thread < Depth) {
       ptx::mbarrier_invalidate(full(thread));
       ptx::mbarrier_invalidate(empty(thread));
-      if (thread < 2) ptx::mbarrier_invalidate(turn(thread));
     }
   }
+};
+
+// Two consumers that do something strictly in turns, the first one first. It is two mbarriers.
+class alternation {
+ public:
+  static constexpr unsigned bytes = 2 * mbarrier_bytes;
+
+  MATHDX_DEVICE alternation(unsigned address, unsigned consumer)
+      : address_(address), consumer_(consumer), parity_(consumer ^ 1) {}
+
+  MATHDX_DEVICE void take() {
+    wait_for_phase(address_ + consumer_ * mbarrier_bytes, parity_);
+    parity_ ^= 1;
+  }
+  MATHDX_DEVICE void pass() const {
+    __syncwarp();
+    if (lane_of_thread() == 0) ptx::mbarrier_arrive(address_ + (consumer_ ^ 1) * mbarrier_bytes);
+  }
+
+ private:
+  unsigned address_, consumer_, parity_;
 };
 
 }  // namespace mathdx::detail

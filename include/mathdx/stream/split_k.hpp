@@ -7,16 +7,16 @@
 
 namespace mathdx::detail {
 
-// The team that finishes last adds up the parts, in the order of k, so the result does not depend on who that is. It
-// waits only for teams that have finished too and are writing, so no order of blocks can deadlock.
-template <class MM>
+// The consumer that finishes last adds up the parts, in the order of k, so the result does not depend on who that is. It
+// waits only for those that have finished too and are writing, so no order of blocks can deadlock.
+template <class Op>
 class split_tile {
-  using layout = typename MM::c_registers;
-  using sum = typename MM::accumulator_type::value_type;
+  using layout = typename Op::accumulator_type::register_layout;
+  using sum = typename Op::accumulator_type::value_type;
   static constexpr int vector = power_of_two_in(layout::size, max_vector_bytes / sizeof(sum));
   static constexpr int row_bytes = layout::tiles.threads() * vector * sizeof(sum);
   static constexpr int sums_bytes = layout::size / vector * row_bytes;
-  static constexpr std::size_t part_bytes = round_up(stages<MM>::b_count * sums_bytes, max_vector_bytes);
+  static constexpr std::size_t part_bytes = Op::plan.partial_bytes();
   // A counter's first byte counts the parts that are finished, and its second those that are written.
   static constexpr unsigned long long one_written = 256;
 
@@ -30,18 +30,18 @@ class split_tile {
     if (seen - work_.launch_tag >= launch_tag_step) atomicCAS(counter(), seen, work_.launch_tag);
   }
 
-  // Returns true in one team, with the complete sums.
+  // Returns true in one consumer, with the complete sums.
   template <class... Sums>
-  MATHDX_DEVICE bool join(const stages<MM>& memory, Sums&... sums) const {
-    unsigned& earlier = memory.flag(MM::threads::index());
+  MATHDX_DEVICE bool join(const stages<Op>& memory, Sums&... sums) const {
+    unsigned& earlier = memory.flag(Op::threads::index());
     if (counts()) earlier = static_cast<unsigned>(atomicAdd(counter(), 1ULL) % one_written);
-    MM::sync();
+    Op::threads::sync();
     const bool last = for_whole_warp(earlier + 1 == static_cast<unsigned>(work_.splits));
     // The first two parts commute, so either can stay in its registers and take the others.
     const bool keeps_own = last && item_.part < 2;
     if (!keeps_own) save(item_.part, sums...);
     if (last) wait_for_writers();
-    MM::sync();
+    Op::threads::sync();
     if (!last) {
       if (counts()) report_written();
       return false;
@@ -59,9 +59,9 @@ class split_tile {
  private:
   // Tells ptxas that the whole warp goes one way, which matters to WGMMA.
   static MATHDX_DEVICE bool for_whole_warp(bool condition) {
-    return stages<MM>::by_tma ? __all_sync(all_lanes, condition) != 0 : condition;
+    return stages<Op>::by_tma ? __all_sync(all_lanes, condition) != 0 : condition;
   }
-  static MATHDX_DEVICE bool counts() { return MM::threads::member() && MM::threads::rank() == 0; }
+  static MATHDX_DEVICE bool counts() { return Op::threads::member() && Op::threads::rank() == 0; }
   MATHDX_DEVICE unsigned long long* counter() const { return work_.arrivals + item_.split_tile; }
   MATHDX_DEVICE unsigned long long read_counter() const {
     return *static_cast<volatile unsigned long long*>(counter());

@@ -12,50 +12,53 @@ constexpr int largest_divisor(int value, int limit) {
   return limit;
 }
 
-template <class MM, class Window>
+template <class Op, class Window>
 class staged_tile : public Window {
   using stored = typename Window::value_type;
   static constexpr arrangement order = Window::layout_type::order;
   static constexpr int value_bytes = format_in<stored>.bytes();
-  using chunk_layout = swizzled_layout<store_chunk(MM::planned.detail.math.tiles, order, value_bytes)>;
+  using chunk_layout = swizzled_layout<store_chunk(Op::plan.tiles, order, value_bytes)>;
   using chunk = tensor<stored, chunk_layout>;
 
  public:
   using staging_for_stores = chunk;
 
   MATHDX_DEVICE staged_tile(const Window& window, const pipeline_state& state, const tile_origin& at,
-                            const stages<MM>& memory)
+                            const stages<Op>& memory)
       : Window(window), state_(&state), at_(at), memory_(memory) {}
 
   // Each warp stores its own values, a chunk at a time, with no barrier among warps.
   template <class Layout, class Value>
   MATHDX_DEVICE void store(Value value_at) const {
-    if constexpr (!std::is_same_v<Layout, typename MM::c_registers>) {
+    if constexpr (!std::is_same_v<Layout, typename Op::accumulator_type::register_layout>) {
       write_values<Layout>(static_cast<const Window&>(*this), value_at);
     } else {
       constexpr tiling tiles = Layout::tiles;
       constexpr int per_row = 8 * tiles.cols.blocks / chunk::cols;
       constexpr int chunks = tiles.rows.blocks * per_row;
       // A divisor, so that every store starts at the buffer that was used longest ago.
-      constexpr int buffers = largest_divisor(chunks, stages<MM>::store_buffers);
+      constexpr int buffers = largest_divisor(chunks, stages<Op>::store_buffers);
       const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
-      const unsigned team = stages<MM>::teams == 1 ? 0 : block_warp / stages<MM>::team_warps;
-      const unsigned warp = block_warp - team * stages<MM>::team_warps;
+      const unsigned consumer = stages<Op>::consumers == 1 ? 0 : block_warp / stages<Op>::consumer_warps;
+      const unsigned warp = block_warp - consumer * stages<Op>::consumer_warps;
       const position origin = tiles.warp_origin(warp * warp_threads);
       const extents reach = reach_of_tma();
+      const bool rotates = buffers > 1 && stages<Op>::region_in(*state_).has_all_buffers;
       MATHDX_UNROLL
       for (int i = 0; i < chunks; ++i) {
-        const chunk buffer(
-            reinterpret_cast<stored*>(memory_.store_buffers_of(team, warp) + i % buffers * store_buffer_bytes), {});
+        const unsigned distance = rotates ? stages<Op>::buffer_distance(i % buffers) : 0;
+        const chunk buffer(reinterpret_cast<stored*>(memory_.first_buffer(consumer, warp) + distance), {});
         const position first{origin.row + i / per_row * tiles.rows.block_stride,
                              origin.col + i % per_row * chunk::cols};
         ptx::tma_store_wait_read<buffers - 1>();
+        if (buffers > 1 && !rotates) ptx::tma_store_wait_read<0>();
         __syncwarp();
         fill(buffer, [&](int row, int col) MATHDX_LAMBDA {
           return value_at(Layout::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
         });
         flush(buffer, first, first.row + chunk::rows <= reach.rows && first.col + chunk::cols <= reach.cols);
       }
+      if (state_->waits_for_stores) Op::threads::finish_stores();
     }
   }
 
@@ -134,7 +137,7 @@ class staged_tile : public Window {
 
   const pipeline_state* state_;
   tile_origin at_;
-  stages<MM> memory_;
+  stages<Op> memory_;
 };
 
 }  // namespace mathdx::detail

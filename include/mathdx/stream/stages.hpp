@@ -7,59 +7,112 @@
 
 namespace mathdx::detail {
 
-template <class MM>
-struct stages {
-  static constexpr int depth = MM::planned.stages;
-  static constexpr int b_count = b_operands_of(MM::description);
-  static constexpr int step_k = MM::planned.detail.math.size.k;
-  static constexpr bool by_tma = MM::planned.detail.tma;
-  static constexpr int teams = MM::planned.detail.group.teams;
-  static constexpr int team_warps = ceil_div(MM::planned.threads, warp_threads);
-  static constexpr int computing_warps = teams * team_warps;
-  static constexpr int launch_threads = MM::planned.launch_threads;
-  static constexpr int store_buffers = MM::planned.detail.shared.store_buffers;
+// The tile of input `Input` in the stage that starts at `stage`.
+template <class Op, int Input>
+MATHDX_DEVICE auto tile_in_stage(char* stage) {
+  constexpr stage_format input = Op::plan.inputs[Input];
+  using value = value_type<input.kind>;
+  return tensor<value, swizzled_layout<input.layout>>(reinterpret_cast<value*>(stage + input.offset), {});
+}
+
+// `Op` is what uses the stages, such as a streamed_product. It has
+//   plan, threads, accumulator_type;
+//   multiply(a, b, warp, values), which adds one stage's product;
+//   is_asynchronous, and if so wait<Pending>() and finish(values).
+template <class Op>
+class stages {
+ public:
+  static constexpr int most_stages = Op::plan.memory.stages;
+  static constexpr int least_stages = Op::plan.memory.needs.least_stages;
+  static constexpr int b_count = Op::plan.b_operands();
+  static constexpr int step_k = Op::plan.stage.k;
+  static constexpr bool by_tma = Op::plan.loader == loader_kind::by_tma;
+  static constexpr int consumers = Op::plan.consumers;
+  static constexpr int consumer_warps = Op::plan.block.consumer_warps();
+  static constexpr int computing_warps = consumers * consumer_warps;
+  // Beside a ping-pong pipeline, a cooperative one leaves the second consumer idle.
+  static constexpr int producer_warp = Op::plan.block.consumers * consumer_warps;
+  static constexpr int launch_threads = Op::plan.block.launch_threads;
+  static constexpr int store_buffers = Op::plan.memory.buffers;
   static constexpr int loaded_bytes =
-      static_cast<int>(MM::planned.detail.shared.bytes.a + MM::planned.detail.shared.bytes.b);
+      static_cast<int>(Op::plan.inputs[0].layout.bytes() + b_count * Op::plan.inputs[1].layout.bytes());
 
-  // Input 0 is A, and the others are B.
-  template <int Input>
-  static constexpr operand operand_of = Input == 0 ? operand::a : operand::b;
+  MATHDX_DEVICE stages(const pipeline_state& state, void* memory)
+      : base_(aligned_up(static_cast<char*>(memory) + pipeline_barrier_bytes, stage_alignment)),
+        depth_(least_stages == most_stages ? most_stages : region_in(state).depth) {}
+  MATHDX_DEVICE explicit stages(const pipeline_state& state) : stages(state, placed_memory(region_in(state).from_end)) {}
 
-  char* base;
-
-  MATHDX_DEVICE explicit stages(void* memory) : base(aligned_up(memory, MM::planned.detail.shared.alignment)) {}
-
-  template <int Input>
-  MATHDX_DEVICE auto input(unsigned stage) const {
-    constexpr shared_plan plan = MM::planned.detail.shared;
-    constexpr auto offset =
-        static_cast<unsigned>(Input == 0 ? plan.offset.a : plan.offset.b + (Input - 1) * plan.bytes.b / b_count);
-    constexpr auto stride = static_cast<unsigned>(plan.slice_bytes);
-    using value = value_type<format_of(MM::description, operand_of<Input>)>;
-    using layout = swizzled_layout<suggested_swizzle(MM::description, operand_of<Input>)>;
-    return tensor<value, layout>(reinterpret_cast<value*>(base + (offset + stage * stride)), layout{});
+  static MATHDX_DEVICE const stage_region& region_in(const pipeline_state& state) {
+    constexpr int own = Op::plan.memory.pipeline;
+    return state.regions[own];
   }
-
-  MATHDX_DEVICE char* store_buffers_of(unsigned team, unsigned warp) const {
-    constexpr unsigned storing_warps = MM::planned.detail.math.tiles.warps();
-    constexpr auto offset = static_cast<unsigned>(MM::planned.detail.shared.store_offset);
-    return base + (offset + (team * storing_warps + warp) * (store_buffers * store_buffer_bytes));
-  }
-
-  MATHDX_DEVICE ring_barriers<depth> barriers() const { return {shared_address(base) + barrier_offset}; }
-  // A word for each team, after the barriers.
-  MATHDX_DEVICE unsigned& flag(unsigned team) const {
-    return reinterpret_cast<unsigned*>(base + barrier_offset + (2 * depth + 2) * mbarrier_bytes)[team];
-  }
-
   static MATHDX_DEVICE void require_prepared(const pipeline_state& state) {
-    constexpr unsigned expected = signature_of(MM::description, MM::planned);
+    constexpr unsigned expected = Op::plan.signature();
     if (state.signature != expected || blockDim.x != launch_threads) ptx::trap_pipeline_not_prepared();
     if (by_tma && (__isLocal(&state) || __isShared(&state))) ptx::trap_pipeline_copied();
   }
 
+  MATHDX_DEVICE unsigned depth() const { return depth_; }
+
+  // Input 0 is A, and the others are B.
+  template <int Input>
+  MATHDX_DEVICE auto input(unsigned stage) const {
+    return tile_in_stage<Op, Input>(base_ + (first_stage + stage * stage_bytes));
+  }
+
+  // A warp's other buffers lie `buffer_distance` after its first.
+  MATHDX_DEVICE char* first_buffer(unsigned consumer, unsigned warp) const {
+    constexpr unsigned storing_warps = Op::plan.tiles.warps();
+    return base_ + (consumer * storing_warps + warp) * store_buffer_bytes;
+  }
+  static constexpr unsigned buffer_distance(int buffer) {
+    return buffer == 0 ? 0 : most_stages * stage_bytes + buffer * buffer_bytes;
+  }
+
+  MATHDX_DEVICE ring_barriers<most_stages> barriers() const { return {shared_address(control())}; }
+  MATHDX_DEVICE alternation multiplying_turns(unsigned consumer) const { return {pair(0), consumer}; }
+  MATHDX_DEVICE alternation epilogue_turns(unsigned consumer) const { return {pair(1), consumer}; }
+  MATHDX_DEVICE unsigned mail_barriers() const { return pair(2); }
+  MATHDX_DEVICE unsigned& flag(unsigned consumer) const { return reinterpret_cast<unsigned*>(control() + flags)[consumer]; }
+  MATHDX_DEVICE int4* mailboxes() const { return reinterpret_cast<int4*>(control() + flags + max_vector_bytes); }
+
+  // By the block's first warp; a barrier of the block goes between these and any use.
+  MATHDX_DEVICE void open_barriers(int fillers, int emptiers) const {
+    if (has_paired_barrier()) {
+      ptx::mbarrier_init(pair(0) + threadIdx.x * mbarrier_bytes, threadIdx.x < 4 ? consumer_warps : 1);
+      ptx::fence_mbarrier_init();
+    }
+    barriers().open(threadIdx.x, fillers, emptiers);
+  }
+  MATHDX_DEVICE void close_barriers() const {
+    if (has_paired_barrier()) ptx::mbarrier_invalidate(pair(0) + threadIdx.x * mbarrier_bytes);
+    barriers().close(threadIdx.x);
+  }
+
  private:
-  static constexpr auto barrier_offset = static_cast<unsigned>(MM::planned.detail.shared.barrier_offset);
+  static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
+  static constexpr auto buffer_bytes = static_cast<unsigned>(Op::plan.memory.needs.buffer_bytes);
+  static constexpr unsigned first_stage = store_buffers > 0 ? buffer_bytes : 0;
+  // After the ring's barriers come three pairs of others, a word for each consumer, and the mailboxes.
+  static constexpr int pairs = Op::plan.block.cluster_blocks > 1 ? 3 : consumers == 2 ? 2 : 0;
+  static constexpr unsigned first_pair = queue_barrier_bytes(max_pipeline_depth);
+  static constexpr unsigned flags = first_pair + 3 * alternation::bytes;
+
+  static MATHDX_DEVICE bool has_paired_barrier() { return pairs > 0 && static_cast<int>(threadIdx.x) < 2 * pairs; }
+  MATHDX_DEVICE char* control() const { return base_ - pipeline_barrier_bytes; }
+  MATHDX_DEVICE unsigned pair(unsigned nth) const {
+    return shared_address(control()) + first_pair + nth * alternation::bytes;
+  }
+
+  char* base_;
+  unsigned depth_;
 };
+
+// Adds a stage's product to one set of values for each B. `warp` is the caller's in its consumer.
+template <class Op, int Input = 1, class Values, class... More>
+MATHDX_DEVICE void multiply_stage(const stages<Op>& memory, unsigned stage, unsigned warp, Values& values, More&... more) {
+  Op::multiply(memory.template input<0>(stage), memory.template input<Input>(stage), warp, values);
+  if constexpr (sizeof...(More) > 0) multiply_stage<Op, Input + 1>(memory, stage, warp, more...);
+}
 
 }  // namespace mathdx::detail

@@ -5,13 +5,15 @@
 
 namespace mathdx::detail {
 
-template <class MM, class C>
+template <class Op, class C>
 class MATHDX_KIND("tile") pipeline_tile {
  public:
   // Its first element in the whole matrix. With groups, `batch` is the group.
   int row = 0, col = 0, batch = 0;
+  // How much of it lies inside the matrix, or inside its group.
+  int rows = 0, cols = 0;
 
-  MATHDX_DEVICE pipeline_tile(const pipeline_state& state, const stages<MM>& memory, const tile_origin& at)
+  MATHDX_DEVICE pipeline_tile(const pipeline_state& state, const stages<Op>& memory, const tile_origin& at)
       : state_(&state), memory_(memory) {
     move_to(at);
   }
@@ -21,10 +23,13 @@ class MATHDX_KIND("tile") pipeline_tile {
   MATHDX_OPERATION("tile.of")
   MATHDX_DEVICE auto of(const Matrix& whole) const {
     if constexpr (requires { whole.batch(0).row_offsets; }) {
-      auto part = whole.batch(batch);
-      part.rows = lesser<long long>(part.rows, row + inside_.rows);
-      if (whole.batch_count != 1 && batch >= whole.batch_count) part.rows = 0;
-      return window_at<MM::m, MM::n, order>(part, row, col);
+      const mn<int> size = state_->work.size;
+      if (whole.rows < size.m || whole.cols < size.n || (whole.batch_count != 1 && batch >= whole.batch_count))
+        ptx::trap_matrix_too_small();
+      auto part = batch_of(whole, batch);
+      part.rows = row + rows;
+      part.cols = col + cols;
+      return window_at<Op::plan.tile.m, Op::plan.tile.n, order>(part, row, col);
     } else {
       misuse<"tensor", "of() takes a matrix_view, not %0; use matrix(pointer, rows, cols, arrangement)", Matrix>{};
       return of(matrix_view<float>{});
@@ -34,17 +39,17 @@ class MATHDX_KIND("tile") pipeline_tile {
   MATHDX_OPERATION("tile.c")
   MATHDX_DEVICE auto c() const {
     if constexpr (std::is_void_v<C>) {
-      misuse<"pipeline", "the pipeline has no C; give make_pipeline one, or store to tile.of(matrix)", MM>{};
-      return of(matrix_view<typename MM::c_value_type>{});
+      misuse<"pipeline", "the pipeline has no C; give make_pipeline one, or store to tile.of(matrix)", Op>{};
+      return of(matrix_view<value_type<Op::plan.output>>{});
     } else {
       const matrix_view<char>& whole = state_->c.view;
-      const window_layout<MM::m, MM::n, order> layout{order == row_major ? whole.ld : 1,
-                                                      order == row_major ? 1 : whole.ld, inside_};
+      const window_layout<Op::plan.tile.m, Op::plan.tile.n, order> layout{order == row_major ? whole.ld : 1,
+                                                      order == row_major ? 1 : whole.ld, {rows, cols}};
       const long long first = layout(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
-      const tensor<C, window_layout<MM::m, MM::n, order>> window(advanced(reinterpret_cast<C*>(whole.data), first),
+      const tensor<C, window_layout<Op::plan.tile.m, Op::plan.tile.n, order>> window(advanced(reinterpret_cast<C*>(whole.data), first),
                                                                  layout);
-      if constexpr (stages<MM>::store_buffers > 0 && !format_in<C>.complex) {
-        return staged_tile<MM, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_);
+      if constexpr (stages<Op>::store_buffers > 0 && !format_in<C>.complex) {
+        return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_);
       } else {
         return window;
       }
@@ -53,21 +58,21 @@ class MATHDX_KIND("tile") pipeline_tile {
 
  protected:
   MATHDX_DEVICE const pipeline_state& state() const { return *state_; }
-  MATHDX_DEVICE const stages<MM>& memory() const { return memory_; }
-  MATHDX_DEVICE tile_origin origin() const { return {row, col, batch, inside_}; }
+  MATHDX_DEVICE const stages<Op>& memory() const { return memory_; }
+  MATHDX_DEVICE tile_origin origin() const { return {row, col, batch, {rows, cols}}; }
   MATHDX_DEVICE void move_to(const tile_origin& at) {
     row = at.row;
     col = at.col;
     batch = at.batch;
-    inside_ = at.inside;
+    rows = at.inside.rows;
+    cols = at.inside.cols;
   }
 
  private:
-  static constexpr arrangement order = MM::arrangement.c;
+  static constexpr arrangement order = Op::plan.arrangements.c;
 
   const pipeline_state* state_;
-  stages<MM> memory_;
-  extents inside_{};
+  stages<Op> memory_;
 };
 
 template <class Accumulator>

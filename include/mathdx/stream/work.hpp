@@ -27,13 +27,19 @@ struct cluster_place {
 
   cluster_place() = default;
   MATHDX_DEVICE explicit cluster_place(mn<int> shape) {
-    if constexpr (target == sm_90a) {
+    if constexpr (target_has<capability::clusters>) {
       size = shape.m * shape.n;
       rank = ptx::cluster_rank() & (size - 1);
       // Each extent is 1, 2 or 4, so half of it is its logarithm.
       row = rank & (shape.m - 1);
       col = rank >> shape.m / 2;
     }
+  }
+
+  // A bit for each rank that has the same tile of A, or else of B, in a cluster of `height` rows.
+  MATHDX_DEVICE unsigned sharers(bool of_a, unsigned height) const {
+    const unsigned first_row = height == 1 ? (1U << size) - 1 : height == 2 && size == 4 ? 0b0101 : 1;
+    return of_a ? first_row << row : ((1U << height) - 1) << height * col;
   }
 };
 
@@ -58,17 +64,19 @@ MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, row_range rows,
 }
 
 // Goes through the units of the caller's cluster. All roles of all its blocks see the same sequence.
-template <int Rows, int Cols>
+template <class Op>
 class work_walker {
+  static constexpr int tile_m = Op::plan.tile.m, tile_n = Op::plan.tile.n;
+
  public:
   MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
       : work_(work),
         cluster_(cluster),
         multiplies_(multiplies),
-        unit_((blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) >> cluster.size / 2),
+        unit_(first_unit(cluster)),
         units_(work.units) {
     if (work.row_offsets != nullptr) [[unlikely]] {
-      units_ = count_grouped_units();
+      units_ = count_grouped_tiles() * work.splits;
     }
   }
 
@@ -94,16 +102,29 @@ class work_walker {
       batch_ = tile / (tile_rows * work_.tiles.n);
       batch_start_ = batch_ * tile_rows * work_.tiles.n;
     }
-    const mn<unsigned> at = in_bands(tile - batch_start_, tile_rows);
-    return origin_of_tile<Rows, Cols>(work_, rows, at.m * work_.cluster.m + cluster_.row,
+    const mn<unsigned> at = rasterised(tile - batch_start_, tile_rows);
+    return origin_of_tile<tile_m, tile_n>(work_, rows, at.m * work_.cluster.m + cluster_.row,
                                       at.n * work_.cluster.n + cluster_.col, batch_);
   }
 
  private:
-  // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache.
+  // Only a cluster that an attribute gives may span rows of the grid.
+  static MATHDX_DEVICE unsigned first_unit(const cluster_place& cluster) {
+    if constexpr (Op::plan.block.cluster_blocks > 1 && target_has<capability::clusters>) {
+      if (cluster.size > 1) return ptx::cluster_index();
+    }
+    return (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) >> cluster.size / 2;
+  }
+
+  // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache. With
+  // groups the host does not know the number of tiles, so there they take the parts of one.
   MATHDX_DEVICE work_item part_of_split_tile() const {
-    const unsigned part = (unit_ - work_.whole_units) / work_.split_tiles;
-    const unsigned tile = (unit_ - work_.whole_units) % work_.split_tiles;
+    const bool by_tiles = Op::plan.split_k > 1 && work_.row_offsets != nullptr;
+    const unsigned period = by_tiles ? work_.splits : work_.split_tiles;
+    const unsigned slow = (unit_ - work_.whole_units) / period;
+    const unsigned fast = (unit_ - work_.whole_units) % period;
+    const unsigned part = by_tiles ? fast : slow;
+    const unsigned tile = by_tiles ? slow : fast;
     const unsigned longer = work_.steps - work_.splits * work_.part_steps;
     return {work_.whole_units + tile, static_cast<int>(part * work_.part_steps + lesser(part, longer)),
             work_.part_steps + (part < longer ? 1 : 0), static_cast<int>(tile * cluster_.size + cluster_.rank),
@@ -111,11 +132,11 @@ class work_walker {
   }
 
   MATHDX_DEVICE unsigned tiles_down(row_range rows) const {
-    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), Rows) + work_.cluster.m - 1) >> work_.cluster.m / 2;
+    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), tile_m) + work_.cluster.m - 1) >> work_.cluster.m / 2;
   }
 
   // Only the device can read the groups' sizes.
-  MATHDX_DEVICE unsigned count_grouped_units() const {
+  MATHDX_DEVICE unsigned count_grouped_tiles() const {
     unsigned tile_rows = 0;
     bool ordered = true;
 #pragma unroll 4
@@ -125,7 +146,7 @@ class work_walker {
       tile_rows += tiles_down(rows);
     }
     if (!ordered) ptx::trap_group_offsets();
-    return target == sm_90a ? from_first_lane(tile_rows * work_.tiles.n) : tile_rows * work_.tiles.n;
+    return target_has<capability::wgmma> ? from_first_lane(tile_rows * work_.tiles.n) : tile_rows * work_.tiles.n;
   }
 
   // Tiles only ascend, so the search goes on from the last group found.
@@ -133,7 +154,7 @@ class work_walker {
 #pragma nounroll
     for (;; ++batch_) {
       row_range rows = rows_of_group(work_, batch_);
-      if constexpr (target == sm_90a)
+      if constexpr (target_has<capability::wgmma>)
         rows = {static_cast<int>(from_first_lane(rows.begin)), static_cast<int>(from_first_lane(rows.end))};
       const unsigned tiles = tiles_down(rows) * work_.tiles.n;
       if (tile - batch_start_ < tiles) return rows;
@@ -141,14 +162,14 @@ class work_walker {
     }
   }
 
-  // Down each column of a band, and back along the next band, whose first columns of B are then still cached.
-  MATHDX_DEVICE mn<unsigned> in_bands(unsigned index, unsigned tile_rows) const {
-    const unsigned height = work_.band;
+  // Down each column of a swath of rows, and back along the next swath, whose first columns of B are then still cached.
+  MATHDX_DEVICE mn<unsigned> rasterised(unsigned index, unsigned tile_rows) const {
+    const unsigned height = work_.raster_rows;
     const unsigned cols = work_.tiles.n;
-    const unsigned band = index / (height * cols);
-    const unsigned within = index - band * height * cols;
-    const unsigned rows = lesser(height, tile_rows - band * height);
-    return {band * height + within % rows, band % 2 == 0 ? within / rows : cols - 1 - within / rows};
+    const unsigned swath = index / (height * cols);
+    const unsigned within = index - swath * height * cols;
+    const unsigned rows = lesser(height, tile_rows - swath * height);
+    return {swath * height + within % rows, swath % 2 == 0 ? within / rows : cols - 1 - within / rows};
   }
 
   const work_order& work_;

@@ -108,7 +108,7 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_DEVICE void wait() {
     if constexpr (Later < 0 || Later > 7) {
       detail::misuse<"wait", "wait<%0>: from 0 to 7 later products may keep running", detail::value<Later>>{};
-    } else if constexpr (detail::device_pass && detail::target == sm_90a && Layout::tiles.rows.step == 8 &&
+    } else if constexpr (detail::device_pass && detail::target_has<detail::capability::wgmma> && Layout::tiles.rows.step == 8 &&
                          Layout::tiles.rows.warps % 4 == 0 && std::is_arithmetic_v<Sum> && sizeof(Sum) == 4) {
       // Idle threads wait too: under a branch, ptxas would serialise the products.
       detail::ptx::wgmma_wait<Later>();

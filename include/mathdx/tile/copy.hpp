@@ -15,11 +15,6 @@ struct copiers {
   unsigned count = Count;
 };
 
-template <arrangement Order>
-constexpr position position_in(int line, int along) {
-  return Order == row_major ? position{line, along} : position{along, line};
-}
-
 // Calls visit(line, along, further) on the caller's share of a tile's runs, each at `along` in line `line + further`.
 // Neighbouring threads take neighbouring runs. `further` is the same in all of them, and a constant.
 template <extents Shape, arrangement Order, int Run, int Count, class Visit>
@@ -115,7 +110,7 @@ MATHDX_DEVICE void copy_in_rounds(const From& from, const To& to, copiers<Count>
 
 template <class From, class To>
 inline constexpr bool may_copy_asynchronously =
-    target >= sm_80 && format_stored<From> == format_stored<To> && From::conjugated == To::conjugated &&
+    target_has<capability::cp_async> && format_stored<From> == format_stored<To> && From::conjugated == To::conjugated &&
     From::layout_type::order == To::layout_type::order && !To::layout_type::bounded &&
     !is_swizzled<typename From::layout_type>;
 
@@ -205,8 +200,24 @@ constexpr bool check_copy() {
 }
 
 MATHDX_DEVICE void finish_own_copies() {
-  if constexpr (target >= sm_80) ptx::cp_async_wait_all();
+  if constexpr (target_has<capability::cp_async>) ptx::cp_async_wait_all();
   publish_shared_writes();
+}
+
+// The same two for a group of threads instead of the block.
+template <class Threads, class From, class To>
+MATHDX_DEVICE void copy_by(const From& from, const To& to, int alignment = 1) {
+  if constexpr (check_copy<From, To>() && device_pass) {
+    Threads::require_threads();
+    Threads::finish_stores();
+    if (Threads::member()) copy_tile(from, to, copiers<Threads::threads>{Threads::rank()}, alignment);
+  }
+}
+
+template <class Threads>
+MATHDX_DEVICE void wait_for_copies() {
+  finish_own_copies();
+  Threads::sync();
 }
 
 }  // namespace detail
@@ -218,6 +229,12 @@ MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
   if constexpr (detail::check_copy<From, To>() && detail::device_pass) {
     detail::copy_tile(from, to, detail::copiers<0>{detail::thread_in_block(), detail::threads_in_block()}, alignment);
   }
+}
+
+// cuBLASDx's spelling.
+template <class Product, int Alignment, class From, class To>
+MATHDX_DEVICE void copy(const From& /*from*/, const To& /*to*/) {
+  detail::misuse<"copy", "copy takes no template arguments; write mm.copy(from, to, %0)", detail::value<Alignment>, From>{};
 }
 
 MATHDX_OPERATION("copy_wait")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/kernel/group.hpp>
+#include <mathdx/layout/tiling.hpp>
 #include <mathdx/numeric/scale.hpp>
 
 namespace mathdx {

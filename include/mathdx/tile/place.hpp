@@ -1,8 +1,7 @@
 // Where an accumulator's tile lies in its matrix.
 #pragma once
 
-#include <mathdx/layout/tiling.hpp>
-#include <mathdx/matmul/operands.hpp>
+#include <mathdx/layout/extents.hpp>
 
 namespace mathdx::detail {
 

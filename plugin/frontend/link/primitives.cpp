@@ -16,6 +16,7 @@
 #include "base/version.hpp"
 #include "frontend/link/early_start.hpp"
 #include "frontend/link/kernel_directives.hpp"
+#include "frontend/link/role_copies.hpp"
 #include "frontend/link/user_lines.hpp"
 
 namespace mathdx::plugin {
@@ -100,6 +101,7 @@ struct link_pass : llvm::PassInfoMixin<link_pass> {
 }  // namespace
 
 void add_link_pass(llvm::PassBuilder& builder) {
+  add_role_copies_passes(builder);
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) { passes.addPass(link_pass()); });
   add_early_start_pass(builder);

@@ -4,11 +4,16 @@
 #include <vector>
 
 #include <mathdx/launch/runtime.hpp>
+#include <mathdx/matmul/plan.hpp>
 
 namespace mathdx::detail::gemm {
 
 // Each takes a pipeline and an epilogue, and stores C in its descriptor's precision.
-using kernel_list = std::vector<kernel_description>;
+struct catalogued_kernel {
+  kernel_description code;
+  descriptor described;
+};
+using kernel_list = std::vector<catalogued_kernel>;
 
 void add_sm90_bf16(kernel_list& list);
 void add_sm90_f16(kernel_list& list);

@@ -97,7 +97,7 @@ template <descriptor Family, descriptor Variant>
 void add(kernel_list& list) {
   static constexpr descriptor d = merge(usual, Family, Variant);
   list.push_back(
-      describe_kernel<product<d, stored_as<d, operand::a>, stored_as<d, operand::b>, stored_as<d, operand::c>>>());
+      {describe_kernel<product<d, stored_as<d, operand::a>, stored_as<d, operand::b>, stored_as<d, operand::c>>>(), d});
 }
 
 }  // namespace mathdx::detail::gemm

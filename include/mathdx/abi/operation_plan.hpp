@@ -1,0 +1,111 @@
+// What `launch` and the code that streams tiles know of an operation, whatever its family.
+#pragma once
+
+#include <mathdx/core/precision.hpp>
+#include <mathdx/core/version.hpp>
+#include <mathdx/kernel/placement.hpp>
+#include <mathdx/layout/swizzle.hpp>
+#include <mathdx/layout/tiling.hpp>
+
+namespace mathdx::detail {
+
+inline constexpr int max_inputs = 3;
+inline constexpr int max_pipeline_depth = 16;
+
+// What fills a stage. It is chosen apart from the back end that multiplies.
+enum class loader_kind : std::uint8_t { by_threads, by_tma };
+
+// An input's tile in a stage.
+struct stage_format {
+  swizzle layout{};
+  format kind{};
+  unsigned offset = 0;  // in bytes
+
+  // TMA starts a box on 16 bytes only, and cp.async a whole chunk.
+  constexpr bool starts_aligned() const {
+    return extents{layout.rows, layout.cols}.along(layout.order) * kind.bytes() % max_vector_bytes == 0;
+  }
+};
+
+constexpr loader_kind loader_on(architecture sm) {
+  return has(sm, capability::tma) ? loader_kind::by_tma : loader_kind::by_threads;
+}
+
+// A queue pushes any tile of its source, and frees stages by whole warps.
+constexpr loader_kind queue_loader(const stage_format& stage, const block_plan& block) {
+  return stage.starts_aligned() && block.threads % warp_threads == 0 ? loader_on(block.sm) : loader_kind::by_threads;
+}
+
+struct operation_plan {
+  mnk<int> tile{};
+  abc<arrangement> arrangements{};
+  abc<int> promised_alignment{};  // of the matrices; one where there is no promise
+  format output{};
+
+  // Of a pipeline or of queues.
+  loader_kind loader = loader_kind::by_threads;
+  mnk<int> stage{};  // the tile, padded to whole instructions
+  int input_count = 0;
+  stage_format inputs[max_inputs]{};  // A, B and a second B
+
+  block_plan block{};
+  memory_slot memory{};
+  number kernel_bytes = 0;  // of all operations
+  int consumers = 1;
+  mn<int> cluster{};  // zero where each launch chooses
+  int split_k = 0;    // likewise
+  bool whole_rows = false;
+
+  // How it multiplies.
+  instruction_family unit = instruction_family::fma;
+  bool promotes = false;
+  format accumulator{};
+  tiling tiles{};
+
+  constexpr bool is_pipelined() const { return memory.pipeline >= 0; }
+  constexpr int b_operands() const { return input_count - 1; }
+  // Of one tile's accumulators, as a part of a split k writes them.
+  constexpr number partial_bytes() const {
+    return round_up(number{b_operands()} * tiles.values() * tiles.threads() * accumulator.bytes(), max_vector_bytes);
+  }
+
+  // What the host and the kernel must agree on, so that a pipeline that was prepared for another is noticed.
+  constexpr unsigned signature() const {
+    unsigned hash = MATHDX_HEADERS;
+    const auto mix = [&](auto... values) { ((hash = hash * 0x01000193 + static_cast<unsigned>(values)), ...); };
+    mix(inputs[0].kind.part, inputs[1].kind.part, output.part, output.complex, input_count);
+    mix(arrangements.a, arrangements.b, arrangements.c, tile.m, tile.n, tile.k);
+    mix(block.sm, block.threads, tiles.cols.blocks, kernel_bytes);
+    return hash | 1;
+  }
+};
+
+// A kernel on one architecture, as the headers worked it out.
+struct placed_kernel {
+  const kernel_placement* placement = nullptr;
+  const operation_plan* operations = nullptr;
+};
+
+// A pipeline's memory is its barriers, a store buffer for each warp, the stages, and then any more store buffers. So
+// whatever gives way at a launch is at the end, and every offset stays a constant.
+inline constexpr int stage_alignment = 1024;
+inline constexpr int store_buffer_bytes = 2048;
+inline constexpr int pipeline_barrier_bytes = 2 * max_pipeline_depth * 8 + 192;
+
+// Each queue has a full and an empty barrier for each stage.
+constexpr int queue_barrier_bytes(int depth) { return 2 * depth * 8; }
+
+// The piece of C that a warp passes to TMA at a time: 16 rows, and as many columns as fill a buffer.
+constexpr swizzle store_chunk(const tiling& tiles, arrangement order, int value_bytes) {
+  return make_swizzle(16, power_of_two_in(8LL * tiles.cols.blocks, store_buffer_bytes / 16 / value_bytes), order,
+                      value_bytes);
+}
+
+// A box of TMA has at most 256 lines, and starts on a multiple of eight.
+constexpr int boxes_in(const swizzle& stage) {
+  int boxes = ceil_div(stage.lines(), 256);
+  while (stage.lines() % (8 * boxes) != 0) ++boxes;
+  return boxes;
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,35 @@
+// What one attribute asks of its kernel, as plain values. Each family states them, and `place` grants them.
+#pragma once
+
+#include <mathdx/core/key.hpp>
+
+namespace mathdx::detail {
+
+struct thread_needs {
+  xyz<number> block_dim{};  // of the threads that compute
+  bool is_given = false;    // or else it is a suggestion
+  bool is_exact = false;    // the launch has no other threads
+  bool is_pipelined = false;
+  int consumers = 1;      // groups of `block_dim` threads, which take tiles in turn
+  bool producer = false;  // a warpgroup that only loads
+  int cluster_blocks = 1;
+};
+
+// Bytes of dynamic shared memory. Stages and store buffers give way to what the others need.
+struct memory_needs {
+  number fixed_bytes = 0;  // with the most that aligning can skip
+  number stage_bytes = 0;
+  int least_stages = 0, most_stages = 0;
+  number buffer_bytes = 0;  // of one store buffer for each warp
+  int most_buffers = 0;
+};
+
+// Specialised for each descriptor struct, with
+//   static constexpr thread_needs threads(descriptor, architecture);
+//   static constexpr memory_needs memory(descriptor, block_plan);
+//   static constexpr operation_plan summary(descriptor, kernel_placement, index);
+//   template <int Index, auto... Ds> using object = the type of what the attribute declares.
+template <class Descriptor>
+struct family;
+
+}  // namespace mathdx::detail

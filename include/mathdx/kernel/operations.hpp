@@ -1,0 +1,39 @@
+// The operations that one function's attributes describe, placed together.
+#pragma once
+
+#include <type_traits>
+
+#include <mathdx/core/config.hpp>
+#include <mathdx/kernel/placement.hpp>
+
+namespace mathdx::detail {
+
+template <int Index, class First, class... Rest>
+constexpr auto nth_of(const First& first, const Rest&... rest) {
+  if constexpr (Index == 0) {
+    return first;
+  } else {
+    return nth_of<Index - 1>(rest...);
+  }
+}
+
+template <int Index, auto... Ds>
+using family_at = family<decltype(nth_of<Index>(Ds...))>;
+
+template <auto... Ds>
+struct operations {
+  static constexpr int count = sizeof...(Ds);
+
+  template <int Index>
+  using at = typename family_at<Index, Ds...>::template object<Index, Ds...>;
+
+  template <architecture Sm>
+  MATHDX_UNSHARED static constexpr kernel_placement placed_on = place_all(Sm, Ds...);
+
+  // The kernel's launch bounds.
+  static constexpr bool sets_launch_bounds = placed_on<target>.block.is_exact;
+  static constexpr int launch_threads = placed_on<target>.block.launch_threads;
+  static constexpr int min_blocks = placed_on<target>.block.is_pipelined ? 1 : 0;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,199 @@
+// The one owner of a kernel's threads, registers, named barriers and dynamic shared memory.
+#pragma once
+
+#include <mathdx/core/architecture.hpp>
+#include <mathdx/core/arithmetic.hpp>
+#include <mathdx/kernel/needs.hpp>
+
+namespace mathdx::detail {
+
+inline constexpr int max_operations = 16;
+inline constexpr int max_pipelines = 8;
+
+// With fewer registers than these, a producer's gathering path would spill.
+inline constexpr int producer_registers = 56;
+
+// A block is one or two consumers of `threads` each, and then the producer's warpgroup, if there is one. Consumer i
+// has the library's barrier i, and the turns of warpgroups have those after them.
+struct block_plan {
+  architecture sm = sm_70;
+  xyz<number> dim{};  // of one consumer
+  int threads = 0;
+  int consumers = 1;
+  bool has_producer = false;
+  bool is_pipelined = false;
+  bool is_exact = false;
+  int cluster_blocks = 1;  // that an attribute gives
+  int launch_threads = 0;
+  int registers = 0;  // of a consumer's thread
+  bool moves_registers = false;
+
+  constexpr int consumer_warps() const { return ceil_div(threads, warp_threads); }
+};
+
+// Dynamic shared memory is the user's bytes, then the pipelines, then the other operations. Places count back from
+// its end, so that the user's start where an `extern __shared__` array does, and only pipelines move if stages give
+// way.
+struct memory_slot {
+  memory_needs needs{};
+  int pipeline = -1;  // its number among the kernel's pipelines
+  int stages = 0;
+  int buffers = 0;
+  number from_end = 0;  // of its first byte
+
+  constexpr number bytes() const {
+    return needs.fixed_bytes + stages * needs.stage_bytes + buffers * needs.buffer_bytes;
+  }
+};
+
+enum class conflict_kind : std::uint8_t { none, operations, pipelines, block_dims, clusters, shared_memory };
+
+// Operation `later` cannot be had beside `earlier`, or beside all before it.
+struct conflict {
+  conflict_kind kind = conflict_kind::none;
+  int earlier = 0, later = 0;
+};
+
+struct kernel_placement {
+  block_plan block{};
+  int count = 0;
+  memory_slot slots[max_operations]{};
+  conflict refusal{};
+
+  constexpr number shared_bytes() const {
+    number bytes = 0;
+    for (int i = 0; i < count; ++i) bytes += slots[i].bytes();
+    return bytes;
+  }
+  constexpr bool has_store_buffers() const {
+    for (int i = 0; i < count; ++i) {
+      if (slots[i].buffers > 0) return true;
+    }
+    return false;
+  }
+  constexpr void refuse(conflict found) {
+    if (refusal.kind == conflict_kind::none) refusal = found;
+  }
+};
+
+constexpr void share_registers(block_plan& block) {
+  const int computing = block.threads * block.consumers;
+  block.launch_threads = block.has_producer ? round_up(computing, warp_threads) + warpgroup_threads : computing;
+  block.registers = registers_per_thread(block.launch_threads);
+  block.moves_registers = block.has_producer && has(block.sm, capability::register_moves) &&
+                          computing % warpgroup_threads == 0 && computing > warpgroup_threads;
+  if (block.moves_registers)
+    block.registers += (block.registers - producer_registers) / (computing / warpgroup_threads) / 8 * 8;
+}
+
+// The block is the one that is given, or else the largest suggestion.
+template <class Threads>
+constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
+  block_plan& block = placed.block;
+  int sized_by = -1;
+  int clustered_by = -1;
+  int pipelines = 0;
+  for (int i = 0; i < placed.count; ++i) {
+    const thread_needs own = threads_of(i);
+    if (sized_by < 0 && (own.is_given || own.block_dim.x > block.dim.x)) block.dim = own.block_dim;
+    if (own.is_given && sized_by < 0) sized_by = i;
+    if (own.is_given && own.block_dim != block.dim) placed.refuse({conflict_kind::block_dims, sized_by, i});
+    if (own.cluster_blocks > 1 && clustered_by < 0) {
+      clustered_by = i;
+      block.cluster_blocks = own.cluster_blocks;
+    }
+    if (own.cluster_blocks > 1 && own.cluster_blocks != block.cluster_blocks)
+      placed.refuse({conflict_kind::clusters, clustered_by, i});
+    if (own.is_pipelined) placed.slots[i].pipeline = pipelines++;
+    if (pipelines > max_pipelines) placed.refuse({conflict_kind::pipelines, 0, i});
+    block.consumers = greater(block.consumers, own.consumers);
+    block.has_producer |= own.producer;
+    block.is_pipelined |= own.is_pipelined;
+    block.is_exact |= own.is_exact || own.is_pipelined;
+  }
+  block.threads = placed.count == 0 ? 0 : static_cast<int>(block.dim.x * block.dim.y * block.dim.z);
+  share_registers(block);
+}
+
+constexpr void lay_out(kernel_placement& placed) {
+  number from_end = 0;
+  for (int pass = 0; pass < 2; ++pass) {
+    for (int i = 0; i < placed.count; ++i) {
+      memory_slot& slot = placed.slots[i];
+      if ((slot.pipeline >= 0) == (pass == 1)) slot.from_end = from_end += slot.bytes();
+    }
+  }
+}
+
+// Each starts with its least. What is left goes, in turns, to a first store buffer, to stages, and to more buffers.
+constexpr void place_memory(kernel_placement& placed) {
+  number room = shared_memory_limit(placed.block.sm) - placed.shared_bytes();
+  if (room < 0) placed.refuse({conflict_kind::shared_memory, 0, placed.count - 1});
+  const auto grant = [&](int& count, int most, number bytes) {
+    if (count >= most || bytes > room) return false;
+    room -= bytes;
+    ++count;
+    return true;
+  };
+  for (int step = 0; step < 3; ++step) {
+    for (bool granted = true; granted;) {
+      granted = false;
+      for (int i = 0; i < placed.count; ++i) {
+        memory_slot& slot = placed.slots[i];
+        const memory_needs& own = slot.needs;
+        granted |= step == 1 ? grant(slot.stages, own.most_stages, own.stage_bytes)
+                             : grant(slot.buffers, step == 0 ? lesser(own.most_buffers, 1) : own.most_buffers,
+                                     own.buffer_bytes);
+      }
+    }
+  }
+  lay_out(placed);
+}
+
+// Places `count` operations, from threads_of(index) and memory_of(index, block). If they conflict, `refusal` says how.
+template <class Threads, class Memory>
+constexpr kernel_placement place(architecture sm, int count, Threads threads_of, Memory memory_of) {
+  kernel_placement placed{.block = {.sm = sm}, .count = lesser(count, max_operations)};
+  if (count > max_operations) placed.refuse({conflict_kind::operations, 0, max_operations});
+  place_threads(placed, threads_of);
+  for (int i = 0; i < placed.count; ++i) {
+    placed.slots[i].needs = memory_of(i, placed.block);
+    placed.slots[i].stages = placed.slots[i].needs.least_stages;
+  }
+  place_memory(placed);
+  return placed;
+}
+
+// The same for descriptors of any families.
+template <class... Descriptors>
+constexpr kernel_placement place_all(architecture sm, const Descriptors&... all) {
+  const thread_needs threads[] = {family<Descriptors>::threads(all, sm)..., {}};
+  const auto memory_of = [&]([[maybe_unused]] int index, [[maybe_unused]] const block_plan& block) {
+    memory_needs found;
+    ((found = index-- == 0 ? family<Descriptors>::memory(all, block) : found), ...);
+    return found;
+  };
+  return place(sm, sizeof...(all), [&](int index) { return threads[index]; }, memory_of);
+}
+
+// Pipelines give way to the user's own shared memory: first all store buffers but one, then stages, the deepest first.
+// The result may still be larger than `room`.
+constexpr kernel_placement fitted(kernel_placement placed, number room) {
+  for (int i = 0; i < placed.count && placed.shared_bytes() > room; ++i) {
+    placed.slots[i].buffers = lesser(placed.slots[i].buffers, 1);
+  }
+  while (placed.shared_bytes() > room) {
+    memory_slot* deepest = nullptr;
+    for (int i = 0; i < placed.count; ++i) {
+      memory_slot& slot = placed.slots[i];
+      if (slot.stages > slot.needs.least_stages && (deepest == nullptr || slot.stages > deepest->stages))
+        deepest = &slot;
+    }
+    if (deepest == nullptr) break;
+    --deepest->stages;
+  }
+  lay_out(placed);
+  return placed;
+}
+
+}  // namespace mathdx::detail

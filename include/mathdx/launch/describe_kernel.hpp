@@ -1,0 +1,43 @@
+// All that the runtime is told about a kernel. The runtime plans nothing itself.
+#pragma once
+
+#include <utility>
+
+#include <mathdx/kernel/operations.hpp>
+#include <mathdx/launch/probe.hpp>
+#include <mathdx/launch/runtime.hpp>
+
+namespace mathdx::detail {
+
+template <architecture Sm, class Operations, class Indices = std::make_index_sequence<Operations::count>>
+struct plans_on;
+
+template <architecture Sm, auto... Ds, std::size_t... Index>
+struct plans_on<Sm, operations<Ds...>, std::index_sequence<Index...>> {
+  // One more, so that the array exists for a kernel with none.
+  MATHDX_UNSHARED static constexpr operation_plan all[] = {
+      family_at<Index, Ds...>::summary(Ds, operations<Ds...>::template placed_on<Sm>, Index)..., {}};
+  static constexpr placed_kernel kernel() { return {&operations<Ds...>::template placed_on<Sm>, all}; }
+};
+
+// The host pass knows the numbers of the build's architectures, but not which are `a` targets.
+template <class Operations, int... Codes>
+struct plans_of_build {
+  static constexpr int count = 2 * sizeof...(Codes);
+  MATHDX_UNSHARED static constexpr placed_kernel all[] = {plans_on<facts_of(Codes).sm, Operations>::kernel()...,
+                                                          plans_on<facts_of(Codes + 1).sm, Operations>::kernel()...};
+};
+
+template <auto Kernel>
+kernel_description describe_kernel() {
+  kernel_description described{reinterpret_cast<const void*>(Kernel), reinterpret_cast<const void*>(&probe<Kernel, 0>),
+                               probe_of_views<Kernel>(Kernel)};
+#ifndef __CUDA_ARCH__
+  using plans = plans_of_build<products_of<Kernel>, __CUDA_ARCH_LIST__>;
+  described.plans = plans::all;
+  described.count = plans::count;
+#endif
+  return described;
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,83 @@
+// Chooses a back end for a product, and which thread holds which element of its accumulator.
+#pragma once
+
+#include <mathdx/matmul/fma/tiling.hpp>
+#include <mathdx/matmul/resolve.hpp>
+
+namespace mathdx::detail {
+
+// All that the code which multiplies needs to know. Products with equal kernels share their instantiations.
+struct math_plan {
+  mnk<int> size{};  // of the operands in shared memory
+  abc<format> formats{};
+  format sum{};
+  ab<bool> conjugate{};
+  bool promote = false;
+  int mma = no_instruction;    // rows of the instruction table
+  int wgmma = no_instruction;  // serves suggested layouts; mma serves the rest
+  int wgmma_n = 0;
+  tiling tiles{};
+};
+
+constexpr long long sum_registers(const tiling& tiles, format sum) {
+  return static_cast<long long>(tiles.rows.values()) * tiles.cols.values() * sum.bytes() / 4;
+}
+
+// Promoted sums pass through a second accumulator, so the instruction narrows until both fit.
+constexpr int promoted_wgmma_n(const instruction& op, int cols, long long spare_registers) {
+  for (int n = cols; n > 8; n -= 8) {
+    if (cols % n == 0 && wgmma_takes_n(op, n) && n / 2 <= spare_registers) return n;
+  }
+  return 8;
+}
+
+// Fewer warpgroups than the block has are used where only they divide the tile.
+constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_plan& math) {
+  const instruction& op = instructions[wgmma_row(d)];
+  if (math.size.k < op.k) return false;
+  for (int warpgroups = threads / warpgroup_threads; warpgroups > 0; --warpgroups) {
+    const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);
+    if (grid.m == 0) continue;
+    const tiling tiles = tensor_core_tiling(math.size.m, math.size.n, 4 * grid.m, grid.n);
+    const long long spare = registers - working_registers - b_operands_of(d) * sum_registers(tiles, math.sum);
+    if (spare < (math.promote ? 4 : 0)) return false;
+    math.wgmma = wgmma_row(d);
+    math.wgmma_n = math.promote ? promoted_wgmma_n(op, math.size.n / grid.n, spare) : math.size.n / grid.n;
+    math.tiles = tiles;
+    return true;
+  }
+  return false;
+}
+
+constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads, int registers) {
+  math_plan math{stage_of(d), for_operands([&](operand which) { return format_of(d, which); }), sum_format(d),
+                 d.conjugate};
+  const auto [m, n, k] = math.size;
+  if (threads >= warp_threads) math.mma = find_instruction(instruction_family::mma, d.precision, sm);
+  if (math.mma == no_instruction) {
+    const auto run = [&](operand which, arrangement contiguous) {
+      return suggested_swizzle(d, which).order == contiguous ? max_vector_bytes / math.formats[which].bytes() : 1;
+    };
+    math.tiles = fma_tiling(m, n, threads, {run(operand::a, col_major), run(operand::b, row_major)}, d.whole_rows);
+  } else {
+    math.promote = promotes_sums(d);
+    if (!has(sm, capability::wgmma) || wgmma_row(d) == no_instruction || !plan_wgmma(d, threads, registers, math)) {
+      math.tiles = mma_tiling(m, n, threads, d.whole_rows);
+    }
+  }
+  math.tiles.rows.extent = tile_of(d).m;
+  math.tiles.cols.extent = tile_of(d).n;
+  return math;
+}
+
+constexpr instruction instruction_of(const math_plan& math) {
+  if (math.mma == no_instruction) {
+    return {instruction_family::fma, math.formats.a.part, math.formats.b.part, math.sum.part};
+  }
+  if (math.wgmma == no_instruction) return instructions[math.mma];
+  instruction op = instructions[math.wgmma];
+  op.n = math.wgmma_n;
+  return op;
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,89 @@
+// A producer and a consumer behind the interface of a multistage_loop. The producer runs ahead through the user's code.
+#pragma once
+
+#include <mathdx/stream/cluster_mail.hpp>
+#include <mathdx/stream/consumer.hpp>
+#include <mathdx/stream/producer.hpp>
+#include <mathdx/stream/register_shares.hpp>
+
+namespace mathdx::detail {
+
+template <class Op, class Inputs>
+class specialised_loop {
+  using memory_type = stages<Op>;
+  using registers = register_shares<Op>;
+  static constexpr bool has_cluster = Op::plan.cluster.m * Op::plan.cluster.n > 1;
+  static constexpr int first_producer = memory_type::producer_warp * warp_threads;
+  enum copy_role : std::uint8_t { both, consumers_copy, producers_copy };
+
+ public:
+  MATHDX_DEVICE specialised_loop(const Inputs& inputs, const memory_type& memory)
+      : direct_(inputs.direct()),
+        // With few registers the producer cannot run the code that holds accumulators, so it needs a copy of its own.
+        role_(registers::move ? ptx::role_of_copy(first_producer) : both),
+        warp_(from_first_lane(threadIdx.x / warp_threads)),
+        memory_(memory),
+        cluster_(has_cluster ? cluster_place(inputs.state.work.cluster) : cluster_place()),
+        mail_(memory.mailboxes(), memory.mail_barriers(), cluster_, Op::plan.cluster.m),
+        producer_(inputs, memory, cluster_),
+        consumer_(memory, warp_, 1) {
+    memory.open_barriers(producer<Op, Inputs>::arrivals(inputs), memory_type::consumer_warps);
+    publish_shared_writes();
+    meet_cluster();
+    if (role_ == consumers_copy) registers::take_from_producer();
+    if (role_ == producers_copy) registers::give_to_consumers();
+  }
+
+  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int /*steps*/) {
+    at_ = at;
+    step_ = first_step;
+  }
+
+  template <class... Sums>
+  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
+    if (!is_producer()) {
+      if (memory_type::computing_warps == memory_type::producer_warp || warp_ < memory_type::computing_warps)
+        consumer_.multiply(steps, [] {}, sums...);
+    } else if (!direct_) {
+      producer_.gather(at_, step_, steps);
+    } else if (warp_ == memory_type::producer_warp) {
+      publish_global_writes();
+      producer_.template stream_sharing<false>(at_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
+        return cluster_.size > 1 ? mail_.agree(at_, k / memory_type::step_k, stage) : ab<bool>{};
+      });
+      __syncwarp();
+    }
+    step_ += steps;
+  }
+
+  MATHDX_DEVICE void drain() {
+    if (cluster_.size > 1 && direct_ && is_producer() && warp_ == memory_type::producer_warp) mail_.wait_for_others();
+    Op::threads::finish_stores();
+    meet_cluster();
+    memory_.close_barriers();
+  }
+
+ private:
+  MATHDX_DEVICE bool is_producer() const {
+    return role_ == both ? warp_ >= memory_type::producer_warp : role_ == producers_copy;
+  }
+  MATHDX_DEVICE void meet_cluster() const {
+    __syncthreads();
+    if (cluster_.size == 1) return;
+    ptx::cluster_arrive();
+    ptx::cluster_wait();
+  }
+
+  bool direct_;
+  int role_;
+  unsigned warp_;
+  memory_type memory_;
+  cluster_place cluster_;
+  cluster_mail mail_;
+  producer<Op, Inputs> producer_;
+  consumer<Op> consumer_;
+  tile_origin at_;
+  int step_ = 0;
+};
+
+}  // namespace mathdx::detail

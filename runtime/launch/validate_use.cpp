@@ -1,0 +1,101 @@
+// Refuses arguments that the kernel's body would turn into wrong results.
+#include "failure.hpp"
+#include "operands.hpp"
+#include "overlap.hpp"
+#include "validate.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+long long rows_of(const pipeline_state& pipeline) { return pipeline.inputs[0].given.view.rows; }
+long long cols_of(const pipeline_state& pipeline) { return pipeline.inputs[1].given.view.cols; }
+
+status check_whole_rows(const pipeline_state& pipeline, const operation_plan& op) {
+  if (!op.whole_rows || cols_of(pipeline) <= op.tile.n) return {};
+  return bad_argument("n is ", cols_of(pipeline), ", but the kernel reduces whole rows and its tile has ", op.tile.n,
+                      " columns; widen the tile, or to reduce each tile's part, call slice_cols<0, ", op.tile.n,
+                      ">(acc).reduce_rows");
+}
+
+// A null view may stand for one that the kernel passes over.
+status check_view_of_tiles(const matrix_view<char>& view, const std::string& name, const argument* arguments,
+                           int count) {
+  const pipeline_state* uncovered = nullptr;
+  for (int i = 0; i < count && view.data != nullptr; ++i) {
+    const pipeline_state* pipeline = arguments[i].pipeline;
+    if (pipeline == nullptr) continue;
+    const matrix_view<char>& a = pipeline->inputs[0].given.view;
+    const long long batches = a.row_offsets != nullptr ? a.group_count : batches_of(*pipeline);
+    if (view.rows >= a.rows && view.cols >= cols_of(*pipeline) &&
+        (view.batch_count == 1 || view.batch_count >= batches))
+      return {};
+    uncovered = pipeline;
+  }
+  if (uncovered == nullptr) return {};
+  return bad_argument(name, " is ", view.batch_count, " of ", view.rows, " x ", view.cols,
+                      ", but a tile's of() needs it as large as the product, ", batches_of(*uncovered), " of ",
+                      rows_of(*uncovered), " x ", cols_of(*uncovered));
+}
+
+// An argument other than `reader` through which the kernel may write the input, or -1.
+int find_writer(const raw_matrix& input, const argument& reader, const argument* arguments, int count) {
+  for (int i = 0; i < count; ++i) {
+    const argument& other = arguments[i];
+    if (&other == &reader) continue;
+    if ((other.is_written && overlaps(other.matrix, input)) ||
+        (other.pipeline != nullptr && other.pipeline->has_c && overlaps(other.pipeline->c, input)) ||
+        (other.written_pointer != nullptr && overlaps(bytes_at(other.written_pointer, 1), input))) {
+      return i;
+    }
+  }
+  return -1;
+}
+
+}  // namespace
+
+status check_uses(const kernel_facts& kernel, const argument* arguments, int count) {
+  int pipelines = 0;
+  int views = 0;
+  for (int i = 0; i < count; ++i) {
+    const argument& given = arguments[i];
+    if (given.source != nullptr && given.source->input.given.view.row_offsets != nullptr) {
+      return bad_argument(argument_name(i), " is grouped, but a queue reads whole matrices or their batches; ",
+                          "use a pipeline, or push get_tile(view.batch(group), ...) to a queue with no source");
+    }
+    if (given.pipeline != nullptr && kernel.has(reduces_whole_rows)) {
+      MATHDX_TRY(check_whole_rows(*given.pipeline, kernel.operation_of(pipelines++)));
+    }
+    if (given.is_matrix && views < probe_bits && (kernel.views_of_tiles >> views++ & 1) != 0) {
+      MATHDX_TRY(check_view_of_tiles(given.matrix.view, argument_name(i), arguments, count));
+    }
+  }
+  return {};
+}
+
+status check_repacks(const kernel_facts& kernel, const argument* arguments, int count) {
+  int pipelines = 0;
+  for (int i = 0; i < count; ++i) {
+    const argument& reader = arguments[i];
+    const auto check = [&](const raw_matrix& input, const stage_format& stage, loader_kind loader,
+                           const char* role) -> status {
+      const int writer = is_direct(input, stage, loader) ? -1 : find_writer(input, reader, arguments, count);
+      if (writer < 0) return {};
+      return bad_argument(role, argument_name(i), " is repacked before the kernel starts, but the kernel may write it ",
+                          "through ", argument_name(writer), "; store it as ", name_of(stage.kind.part), ", ",
+                          stage.layout.order == row_major ? "row_major" : "col_major",
+                          ", with its start and leading dimension on 16 bytes, or make what is only read const");
+    };
+    if (reader.source != nullptr) {
+      MATHDX_TRY(check(reader.source->input.given, reader.stage, queue_loader(reader.stage, kernel.block()), ""));
+    }
+    if (reader.pipeline == nullptr) continue;
+    const operation_plan& op = kernel.operation_of(pipelines++);
+    for (int input = 0; input < op.input_count; ++input) {
+      MATHDX_TRY(
+          check(reader.pipeline->inputs[input].given, op.inputs[input], op.loader, input == 0 ? "A of " : "B of "));
+    }
+  }
+  return {};
+}
+
+}  // namespace mathdx::detail
