@@ -12,6 +12,8 @@ add_library(mathdx-plugin-rules OBJECT families/advice.cpp families/explanation.
 
 add_library(mathdx-plugin-frontend OBJECT
   frontend/action.cpp frontend/consumer.cpp model/session.cpp base/version.cpp
+  model/body_facts.cpp model/call_graph.cpp model/intrinsics.cpp model/parameter_flow.cpp model/register_types.cpp
+  model/step_order.cpp model/tile_stores.cpp frontend/device_code.cpp frontend/inlining.cpp
   frontend/annotations.cpp frontend/link/kernel_directives.cpp
   frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp
   checks/copy_alignment.cpp families/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp

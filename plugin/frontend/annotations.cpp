@@ -1,6 +1,9 @@
 // CUDA's annotations that Clang reads and then drops. Each is carried into the PTX, or refused.
 #include "frontend/annotations.hpp"
 
+#include <mathdx/core/architecture.hpp>
+
+#include "base/library.hpp"
 #include "frontend/link/kernel_directives.hpp"
 
 namespace mathdx::plugin {
@@ -66,11 +69,30 @@ void refuse_beside_pipeline(session& unit, const FunctionDecl* kernel, const Att
                      instantiation_notes(kernel)});
 }
 
+// ptxas assumes a block of 256 threads. Launch bounds would also tell it, but would forbid a larger block.
+void leave_registers_for_block(session& unit, FunctionDecl* kernel) {
+  const resolution* resolved = unit.products_of(kernel);
+  if (resolved == nullptr || kernel->hasAttr<CUDALaunchBoundsAttr>() ||
+      find_directive(kernel, register_limit_mark) != nullptr) {
+    return;
+  }
+  const auto threads = static_cast<int>(member_value(unit.sema, resolved->type, "launch_threads").value_or(1));
+  const int registers = detail::registers_per_thread(threads);
+  if (registers == detail::registers_per_thread(1)) return;
+  Expr* limit = unit.sema.ActOnIntegerConstant(kernel->getLocation(), registers).get();
+  const AttributeCommonInfo unwritten(kernel->getLocation(), AttributeCommonInfo::AT_Annotate,
+                                      AttributeCommonInfo::Form::Implicit());
+  Attr* mark = unit.sema.CreateAnnotationAttr(unwritten, register_limit_mark, limit);
+  mark->setImplicit(true);
+  kernel->addAttr(mark);
+}
+
 void keep_on_kernel(session& unit, FunctionDecl* kernel) {
   const auto* cluster = kernel->getAttr<CUDAClusterDimsAttr>();
   refuse_beside_pipeline(unit, kernel, cluster, "__cluster_dims__", "use the key 'cluster'");
   refuse_beside_pipeline(unit, kernel, find_directive(kernel, register_limit_mark), "__maxnreg__",
                          "remove it, because the plan sets the registers");
+  leave_registers_for_block(unit, kernel);
   if (cluster == nullptr || find_directive(kernel, cluster_mark) != nullptr) return;
   SmallVector<Expr*, 3> extents;
   for (Expr* extent : {cluster->getX(), cluster->getY(), cluster->getZ()}) {
@@ -100,6 +122,11 @@ void keep_annotations(session& unit, Decl* declaration) {
              kernel != nullptr && kernel->hasAttr<CUDAGlobalAttr>()) {
     if (!kernel->isTemplated() && !kernel->isInvalidDecl()) keep_on_kernel(unit, kernel);
   }
+}
+
+bool has_registers_limited_by_plugin(const FunctionDecl* kernel) {
+  const AnnotateAttr* limit = find_directive(kernel, register_limit_mark);
+  return limit != nullptr && limit->isImplicit();
 }
 
 void refuse_dropped_annotations(Preprocessor& preprocessor) {

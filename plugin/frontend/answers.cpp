@@ -60,8 +60,10 @@ QualType kernel_products(session& unit, const TemplateArgument& argument, std::o
       unit.refused.insert(function->getCanonicalDecl());
       return {};
     }
-    record({});
-    return index ? refuse(formatv("'{0}' has no [[mathdx::matmul]] attribute", name), declared) : QualType();
+    if (index) return refuse(formatv("'{0}' has no [[mathdx::matmul]] attribute", name), declared);
+    const resolution& given = resolve_template_arguments(unit, function);
+    record(given.products);
+    return given.type;
   }
 
   if (!function->isTemplateInstantiation()) function = function->getDefinition();

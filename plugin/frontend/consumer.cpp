@@ -5,6 +5,7 @@
 #include "checks/checks.hpp"
 #include "frontend/annotations.hpp"
 #include "frontend/answers.hpp"
+#include "frontend/device_code.hpp"
 #include "frontend/function.hpp"
 #include "frontend/inject.hpp"
 #include "frontend/recovery.hpp"
@@ -25,7 +26,9 @@ void consumer::ForgetSema() {
 
 bool consumer::HandleTopLevelDecl(DeclGroupRef group) {
   for (Decl* declaration : group) {
-    if (unit_) keep_annotations(*unit_, declaration);
+    if (!unit_) break;
+    keep_annotations(*unit_, declaration);
+    collect_device_code(*unit_, declaration);
     collect_bodies(declaration);
   }
   return true;
@@ -64,6 +67,7 @@ void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   filter_.reset();
   check_forward_declarations(*unit_);
   if (unit_->sema.Diags.hasUncompilableErrorOccurred() || !unit_->library_is_usable.value_or(false)) return;
+  finish_device_code(*unit_);
   for (const FunctionDecl* function : unit_->bodies) {
     if (function->getBody() == nullptr) continue;
     for (const auto check : {check_copy_alignment, check_reserved_memory, check_static_shared, check_divergent_call,

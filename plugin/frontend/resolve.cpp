@@ -8,6 +8,7 @@
 #include "base/library.hpp"
 #include "families/validate.hpp"
 #include "frontend/arguments.hpp"
+#include "model/labels.hpp"
 #include "model/values.hpp"
 
 namespace mathdx::plugin {
@@ -219,6 +220,33 @@ const resolution& resolve_function(session& unit, FunctionDecl* function) {
   }
   if (resolved->type.isNull()) unit.refused.insert(function->getCanonicalDecl());
   return *resolved;
+}
+
+std::vector<const ClassTemplateSpecializationDecl*> products_among_arguments(const FunctionDecl* function) {
+  const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+  if (arguments == nullptr) return {};
+  std::vector<const ClassTemplateSpecializationDecl*> types;
+  for (const TemplateArgument& whole : arguments->asArray()) {
+    for (const TemplateArgument& one : whole.getKind() == TemplateArgument::Pack ? whole.pack_elements() : whole) {
+      const QualType type =
+          one.getKind() == TemplateArgument::Type ? one.getAsType() : one.getNonTypeTemplateArgumentType();
+      if (kind_of(type) == "product") types.push_back(cast<ClassTemplateSpecializationDecl>(labelled_class(type)));
+    }
+  }
+  return types;
+}
+
+const resolution& resolve_template_arguments(session& unit, const FunctionDecl* function) {
+  const auto types = products_among_arguments(function);
+  if (types.empty() || !llvm::all_equal(types)) return unresolved;
+  const ClassTemplateSpecializationDecl* type = types.front();
+  resolution found;
+  for (const TemplateArgument& one : type->getTemplateArgs()[1].pack_elements()) {
+    found.products.push_back({"matmul_type", read_descriptor(one).value_or(descriptor{}), {function->getLocation()}});
+    if (found.products.back().described.with_pipeline.value) return unresolved;
+  }
+  found.type = products_type(unit.sema, found.products, function->getLocation());
+  return unit.resolutions.try_emplace(found.type.getCanonicalType().getTypePtr(), found).first->second;
 }
 
 resolution resolve_descriptor(session& unit, const TemplateArgument& argument, SourceLocation at) {

@@ -20,6 +20,12 @@ const resolution& resolve_site(session& unit, const FunctionDecl* function, Qual
 // The products of an annotated function, without instantiating its body.
 const resolution& resolve_function(session& unit, FunctionDecl* function);
 
+std::vector<const ClassTemplateSpecializationDecl*> products_among_arguments(const FunctionDecl* function);
+
+// The product of a function with no attribute: the one matmul_type among its template arguments, unless there are
+// several or it has a pipeline.
+const resolution& resolve_template_arguments(session& unit, const FunctionDecl* function);
+
 // The product of a matmul_type<...> that the user wrote at `at`.
 resolution resolve_descriptor(session& unit, const TemplateArgument& argument, SourceLocation at);
 

@@ -3,6 +3,7 @@
 
 #include "base/clang.hpp"
 #include "base/reporter.hpp"
+#include "model/call_graph.hpp"
 #include "model/keys.hpp"
 #include "model/spelling.hpp"
 
@@ -85,7 +86,10 @@ struct session {
   llvm::MapVector<const FunctionDecl*, const resolution*> functions;  // by definition
   std::vector<resolution> unattached;                                 // from matmul_type
   llvm::SetVector<const FunctionDecl*> bodies;                        // all of the user's, annotated or not
-  std::set<const Decl*> refused;                                      // functions whose attributes held an error
+  llvm::SetVector<const FunctionDecl*> entry_points;  // kernels, and device functions that other files could call
+  llvm::SetVector<const FunctionDecl*> probes;
+  call_graph calls;                           // only for the end of the file
+  std::set<const Decl*> refused;              // functions whose attributes held an error
   const FunctionDecl* awaits_body = nullptr;  // the bodyless declaration whose definition is being parsed
   std::vector<question> questions;
   std::set<SourceLocation> misused_calls;

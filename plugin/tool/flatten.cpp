@@ -11,8 +11,13 @@ constexpr int most_spare_copies = 8;
 
 class flattener {
  public:
-  flattener(session& unit, include_graph& graph, source_editor& editor)
-      : unit_(unit), preprocessor_(unit.sema.PP), sources_(unit.sema.SourceMgr), graph_(graph), editor_(editor) {}
+  flattener(session& unit, include_graph& graph, source_editor& editor, const body_lowerer& bodies)
+      : unit_(unit),
+        preprocessor_(unit.sema.PP),
+        sources_(unit.sema.SourceMgr),
+        graph_(graph),
+        editor_(editor),
+        bodies_(bodies) {}
 
   flat_file flatten() {
     replace_position_macros();
@@ -67,6 +72,7 @@ class flattener {
         const bool matters =
             inlined_.contains(entry) || !sources_.isInSystemHeader(sources_.getLocForStartOfFile(file));
         if (matters && !graph_.was_read(file)) forbid_skipped_attributes(preprocessor_, graph_, file, editor_);
+        bodies_.mark_inlined(sources_, file, editor_);
         if (editor_.has_edits(file)) inlined_.insert(entry);
       }
       for (const auto& [hash, one] : graph_.inclusions) {
@@ -217,6 +223,7 @@ class flattener {
   const SourceManager& sources_;
   include_graph& graph_;
   source_editor& editor_;
+  const body_lowerer& bodies_;
   llvm::SetVector<const FileEntry*> inlined_;
   std::vector<const FileEntry*> open_;  // being rendered
   std::set<const FileEntry*> present_;  // inlined before this place, whichever branches nvcc takes
@@ -227,8 +234,8 @@ class flattener {
 
 }  // namespace
 
-flat_file flatten_includes(session& unit, include_graph& graph, source_editor& editor) {
-  return flattener(unit, graph, editor).flatten();
+flat_file flatten_includes(session& unit, include_graph& graph, source_editor& editor, const body_lowerer& bodies) {
+  return flattener(unit, graph, editor, bodies).flatten();
 }
 
 }  // namespace mathdx::plugin

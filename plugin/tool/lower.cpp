@@ -34,12 +34,12 @@ class lowerer : public pass_reader {
 
   void finish(session& unit) override {
     add_sightings(unit, seen_);
-    if (graph_ == nullptr) return;
+    if (graph_ == nullptr) return bodies_.read_device_pass(unit);
     source_editor editor(unit.sema.PP);
     lower_functions(unit, editor, tokens_, seen_);
-    lower_questions(unit, editor);
-    const flat_file flat = flatten_includes(unit, *graph_, editor);
-    text = (signature + preamble + flat.text + postamble).str();
+    lower_questions(unit, editor, bodies_);
+    const flat_file flat = flatten_includes(unit, *graph_, editor, bodies_);
+    text = (signature + preamble + bodies_.definitions() + flat.text + postamble).str();
     dependencies.insert(flat.paths.begin(), flat.paths.end());
   }
 
@@ -49,6 +49,7 @@ class lowerer : public pass_reader {
   include_graph* graph_ = nullptr;
   attribute_tokens tokens_;
   sightings seen_;
+  body_lowerer bodies_;
 };
 
 bool is_lowered(StringRef text) { return text.starts_with(signature); }

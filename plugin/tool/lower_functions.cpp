@@ -59,6 +59,7 @@ class function_lowerer {
     const std::string products = assert_products("::mathdx::detail::operations<" + llvm::join(descriptors, ", ") + ">");
     if (function_->hasAttr<CUDAGlobalAttr>()) {
       set_launch_bounds(products);
+      limit_registers(products);
       assert_own_bounds(body, products);
       pin_parameters();
     }
@@ -160,6 +161,18 @@ class function_lowerer {
         " {" + checks_ + declare_names(products) + " ::mathdx::detail::generated_body(" + arguments + "); }");
   }
 
+  void insert_before_name(const Twine& text) {
+    const SourceLocation qualifier = function_->getQualifierLoc().getBeginLoc();
+    insert_before(qualifier.isValid() ? qualifier : function_->getLocation(), text, "the kernel's name");
+  }
+
+  // nvcc refuses a limit beside launch bounds, which another instantiation may have. Then `launch` has the last word.
+  void limit_registers(const std::string& products) {
+    const auto has_bounds = [](const FunctionDecl* instance) { return instance->hasAttr<CUDALaunchBoundsAttr>(); };
+    if (!checked_.limits_registers || llvm::any_of(instances_, has_bounds)) return;
+    insert_before_name("__maxnreg__(::mathdx::detail::registers_per_thread(" + products + "::launch_threads)) ");
+  }
+
   // A bound of zero is none.
   void set_launch_bounds(const std::string& products) {
     for (const FunctionDecl* instance : instances_) {
@@ -167,11 +180,8 @@ class function_lowerer {
       if (bounds == nullptr || !bounds->isImplicit()) continue;
       const Expr* threads = own_bounds_of(instance)[0];
       if (threads == nullptr) {
-        const SourceLocation qualifier = function_->getQualifierLoc().getBeginLoc();
-        insert_before(
-            qualifier.isValid() ? qualifier : function_->getLocation(),
-            formatv("__launch_bounds__({0}::sets_launch_bounds ? {0}::launch_threads : 0, {0}::min_blocks) ", products),
-            "the kernel's name");
+        insert_before_name(formatv(
+            "__launch_bounds__({0}::sets_launch_bounds ? {0}::launch_threads : 0, {0}::min_blocks) ", products));
         continue;
       }
       const CharSourceRange written = Lexer::makeFileCharRange(

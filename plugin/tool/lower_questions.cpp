@@ -78,11 +78,35 @@ SourceLocation true_start(const Sema& sema, const Decl* declaration) {
   return start;
 }
 
+// nvcc spells a kernel's template arguments for the host compiler as it first met them, and cannot spell a product's
+// type that it met by way of matmul_type.
+void introduce_product_types(session& unit, source_editor& editor) {
+  Sema& sema = unit.sema;
+  std::map<std::string, std::string> arguments;  // by descriptor
+  for (const FunctionDecl* kernel : unit.entry_points) {
+    for (const ClassTemplateSpecializationDecl* type : products_among_arguments(kernel)) {
+      const ArrayRef<TemplateArgument> described = type->getTemplateArgs()[1].pack_elements();
+      if (described.size() != 1) continue;
+      arguments[spell_descriptor(sema.Context, read_descriptor(described.front()).value_or(descriptor{}))] =
+          spell_class(sema.Context, type);
+    }
+  }
+  for (const resolution& resolved : unit.unattached) {
+    const product& only = resolved.products.front();
+    const auto type = arguments.find(spell_descriptor(sema.Context, only.described));
+    if (type == arguments.end()) continue;
+    const Decl* asker = declaration_around(sema.SourceMgr, sema.Context.getTranslationUnitDecl(),
+                                           sema.SourceMgr.getExpansionLoc(only.spelling.at));
+    if (asker != nullptr) editor.insert(true_start(sema, asker), "static_assert(sizeof(" + type->second + "*) > 0); ");
+  }
+}
+
 }  // namespace
 
-void lower_questions(session& unit, source_editor& editor) {
+void lower_questions(session& unit, source_editor& editor, const body_lowerer& bodies) {
   Sema& sema = unit.sema;
   const SourceManager& sources = sema.SourceMgr;
+  introduce_product_types(unit, editor);
   std::set<const Decl*> answered;
   for (const question& asked : unit.questions) {
     if (!answered.insert(asked.function->getCanonicalDecl()).second || !can_be_named(unit, asked)) continue;
@@ -91,6 +115,9 @@ void lower_questions(session& unit, source_editor& editor) {
     for (const product& one : asked.products) answer += ", " + spell_descriptor(sema.Context, one.described);
     answer += ">::done); ";
     if (asked.is_bodyless()) answer += "static_assert(::mathdx::detail::bind_bodyless<" + address + ">::done); ";
+    if (const std::string facts = bodies.facts_of(address); !facts.empty()) {
+      answer += "static_assert(::mathdx::detail::bind_body_facts<" + address + ", " + facts + ">::done); ";
+    }
     const SourceLocation at = sources.getExpansionLoc(asked.at);
     const FunctionDecl* definition = written_definition(asked.function);
     const SourceRange body = sources.getExpansionRange(definition->getBody()->getSourceRange()).getAsRange();

@@ -3,6 +3,7 @@
 
 #include "tool/attribute_text.hpp"
 #include "tool/include_graph.hpp"
+#include "tool/lower_bodies.hpp"
 #include "tool/sightings.hpp"
 
 namespace mathdx::plugin {
@@ -12,7 +13,7 @@ namespace mathdx::plugin {
 void lower_functions(session& unit, source_editor& editor, const attribute_tokens& tokens, const sightings& seen);
 
 // Tells matmul_of and launch about each function, before they first ask.
-void lower_questions(session& unit, source_editor& editor);
+void lower_questions(session& unit, source_editor& editor, const body_lowerer& bodies);
 
 void forbid_skipped_attributes(Preprocessor& preprocessor, include_graph& graph, FileID file, source_editor& editor);
 
@@ -21,6 +22,6 @@ struct flat_file {
   std::vector<std::string> paths;  // absolute, of the files that it holds
 };
 
-flat_file flatten_includes(session& unit, include_graph& graph, source_editor& editor);
+flat_file flatten_includes(session& unit, include_graph& graph, source_editor& editor, const body_lowerer& bodies);
 
 }  // namespace mathdx::plugin

@@ -1,6 +1,7 @@
 // The values that Clang checked for each annotated function, over its instantiations. nvcc may use no others.
 #include "tool/sightings.hpp"
 
+#include "frontend/annotations.hpp"
 #include "frontend/resolve.hpp"
 #include "model/values.hpp"
 
@@ -35,6 +36,7 @@ void add_sightings(session& unit, sightings& seen) {
     for (const FunctionDecl* instance : instances_of(unit, function)) {
       own.products.insert(spell_products(context, unit.functions.lookup(instance)->products));
       add_own_bounds(instance, own);
+      own.limits_registers |= has_registers_limited_by_plugin(instance);
     }
     for (const question& asked : unit.questions) {
       if (written_definition(asked.function) != function->getDefinition()) continue;

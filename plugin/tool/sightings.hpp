@@ -8,6 +8,7 @@ namespace mathdx::plugin {
 struct sighting {
   std::set<std::string> products;                   // as spell_products writes them
   std::array<std::set<std::string>, 2> own_bounds;  // threads and blocks
+  bool limits_registers = false;
 };
 
 // By a name for the attribute that is the same in every pass.

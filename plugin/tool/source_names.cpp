@@ -90,6 +90,8 @@ std::string spell_qualified(ASTContext& context, const NamedDecl* named) {
   return (scope != nullptr ? spell_name(context, scope) : "") + "::" + named->getNameAsString();
 }
 
+std::string spell_class(ASTContext& context, const CXXRecordDecl* record) { return spell_name(context, record); }
+
 std::string spell_address(ASTContext& context, const FunctionDecl* function) {
   std::string address = "&" + spell_name(context, function);
   if (function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName()).isSingleResult()) return address;
