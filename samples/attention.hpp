@@ -46,15 +46,16 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
   for (int step = 0; step < min(steps, 3); ++step) keys.push(0, step, head);
   for (int step = 0; step < min(steps, 2); ++step) values.push(step, 0, head);
   alignas(1024) __shared__ brain query_memory[qk.a_size];
+  // The loop masks keys past the end itself, so padding may count as data, which spares every step its tests.
   const auto queries = make_tensor(query_memory, qk.suggest_layout_smem_a());
-  qk.copy(get_tile(q.batch(head), qk.a_dim, band, 0), queries);
+  qk.copy(get_tile(q.batch(head), qk.a_dim, band, 0), padded_view(queries));
   qk.copy_wait();
 
   auto out = pv.get_accumulator();
   auto peak = qk.make_row_vector(-FLT_MAX);
   auto total = qk.make_row_vector(0.F);
   auto turns = qk.turns();
-  auto scores = qk.execute(queries, keys.front());
+  auto scores = qk.execute(queries, padded_view(keys.front()));
   for (int step = 0;; ++step) {
     keys.pop();
     const int last_key = length - 1 - step * Keys;
@@ -74,8 +75,8 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
     if (step + 1 == steps) break;
 
     // While this warpgroup's two products run, the other one does its softmax. A turn holds nothing else.
-    const auto next_values = values.front();
-    const auto next_keys = keys.front();
+    const auto next_values = padded_view(values.front());
+    const auto next_keys = padded_view(keys.front());
     const auto weights = scores.template as<brain>();
     turns.take();
     pv.execute_async(weights, next_values, out);
@@ -87,7 +88,7 @@ __global__ void attention(matrix_view<const brain> q, b_source<scoring<Head, Key
     values.pop();
     scores.wait();
   }
-  pv.execute(scores, values.front(), out);
+  pv.execute(scores, padded_view(values.front()), out);
 
   total.transform([](float sum) { return 1 / sum; });
   out.transform([](float x, float by) { return x * by; }, total);

@@ -15,3 +15,4 @@
 #include <mathdx/matmul/matmul.hpp>
 #include <mathdx/matmul/rules.hpp>
 #include <mathdx/numeric/fast_math.hpp>
+#include <mathdx/tile/slice.hpp>

@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <bitset>
+#include <numeric>
 #include <vector>
 
 #include <mathdx/layout/matrix.hpp>
-#include <mathdx/layout/plain.hpp>
-#include <mathdx/layout/swizzled.hpp>
+#include <mathdx/layout/tensor_views.hpp>
 
 namespace {
 
@@ -141,19 +141,94 @@ void expect_strided(const table& t, long long ld) {
 }
 
 TEST(plain_layout, steps_by_its_leading_dimension) {
-  using detail::plain_layout;
-  expect_strided(tabulate(plain_layout<{5, 7, row_major, 7}>{}, 1), 7);
-  expect_strided(tabulate(plain_layout<{5, 7, col_major, 9}>{}, 1), 9);
-  expect_strided(tabulate(plain_layout<{5, 7, row_major}>(11), 1), 11);
-  expect_strided(tabulate(plain_layout<{5, 7, col_major}>(5), 1), 5);
+  expect_strided(tabulate(make_layout<5, 7>(11), 1), 11);
+  expect_strided(tabulate(make_layout<5, 7>(strides{9, 1}), 1), 9);
+  expect_strided(tabulate(make_layout<5, 7, col_major>(strides{1, 5}), 1), 5);
   expect_strided(tabulate(make_layout<5, 7>(), 1), 7);
   expect_strided(tabulate(make_layout<5, 7, col_major, 6>(), 1), 6);
   expect_strided(tabulate(make_layout<5, 7, col_major>(8), 1), 8);
 }
 
 TEST(plain_layout, has_offsets_past_32_bits) {
-  EXPECT_EQ((detail::plain_layout<{1024, 8, row_major, 1 << 23}>{}(1023, 7)), (1023LL << 23) + 7);
-  EXPECT_EQ((detail::plain_layout<{8, 1024, col_major}>(1 << 30)(7, 1023)), (1023LL << 30) + 7);
+  EXPECT_EQ((make_layout<1024, 8, row_major, 1 << 23>()(1023, 7)), (1023LL << 23) + 7);
+  EXPECT_EQ((make_layout<8, 1024, col_major>(1 << 30)(7, 1023)), (1023LL << 30) + 7);
+}
+
+TEST(plain_layout, takes_any_two_strides) {
+  const auto layout = make_layout<3, 4>(strides{-2, 7U});
+  EXPECT_EQ(layout(2, 3), 17);
+  EXPECT_EQ(layout.transposed()(3, 2), 17);
+  EXPECT_FALSE(layout.has_runs(2));
+}
+
+// Each element of this memory holds its own offset, plus one.
+short* numbered() {
+  alignas(1024) static short memory[1 << 14];
+  std::iota(std::begin(memory), std::end(memory), short{1});
+  return memory;
+}
+
+// Every run that a tensor promises is contiguous and aligned.
+template <class Tensor>
+void expect_true_runs(const Tensor& t) {
+  constexpr int run = detail::longest_run<Tensor>(Tensor::layout_type::along);
+  if (!detail::has_runs<run>(t) || !detail::is_whole(t)) return;
+  for (int i = 0; i < Tensor::layout_type::size; ++i) {
+    const auto at = detail::position_in<Tensor::layout_type::order>(i / Tensor::layout_type::along, i % Tensor::layout_type::along);
+    ASSERT_EQ((static_cast<short>(t(at.row, at.col)) - 1) % run, i % run) << at.row << ", " << at.col;
+  }
+}
+
+template <int Rows, int Cols, class Tensor>
+void expect_cuts(const Tensor& whole) {
+  for (int i = 0; i * Rows < Tensor::rows; ++i) {
+    for (int j = 0; j * Cols < Tensor::cols; ++j) {
+      const auto piece = get_tile(whole, make_layout<Rows, Cols>(), i, j);
+      expect_true_runs(piece);
+      for (int k = 0; k < Rows * Cols; ++k) {
+        const int row = (i * Rows) + (k / Cols);
+        const int col = (j * Cols) + (k % Cols);
+        const short expected = row < Tensor::rows && col < Tensor::cols ? static_cast<short>(whole(row, col)) : short{};
+        ASSERT_EQ(static_cast<short>(piece(k / Cols, k % Cols)), expected) << Rows << 'x' << Cols << " at " << row << ", " << col;
+        ASSERT_EQ(static_cast<short>(transpose_view(piece)(k % Cols, k / Cols)), expected);
+      }
+    }
+  }
+}
+
+template <int Rows, int Cols, class Tensor>
+void expect_reshaped(const Tensor& whole) {
+  const auto other = reshape_view<Rows, Cols>(whole);
+  constexpr arrangement order = Tensor::layout_type::order;
+  constexpr int along = decltype(other)::layout_type::along;
+  for (int i = 0; i < Rows * Cols; ++i) {
+    const auto from = detail::position_in<order>(i / Tensor::layout_type::along, i % Tensor::layout_type::along);
+    const auto to = detail::position_in<order>(i / along, i % along);
+    ASSERT_EQ(other(to.row, to.col), whole(from.row, from.col)) << Rows << 'x' << Cols << " at " << i;
+  }
+  expect_true_runs(other);
+  expect_cuts<2, 8>(other);
+}
+
+template <class Layout>
+void expect_algebra(Layout layout) {
+  const auto whole = make_tensor(numbered(), layout);
+  expect_cuts<16, 64>(whole);
+  expect_cuts<8, 16>(whole);
+  expect_cuts<12, 20>(whole);
+  expect_cuts<3, 4>(get_tile(whole, make_layout<12, 32>(), 1, 3));
+  expect_cuts<32, 8>(transpose_view(whole));
+  expect_reshaped<96, 64>(whole);
+  expect_reshaped<12, 512>(reshape_view<64, 96>(whole));
+}
+
+TEST(layout, is_cut_transposed_and_reshaped_in_any_order) {
+  expect_algebra(make_layout<48, 128>());
+  expect_algebra(make_layout<48, 128, col_major, 50>());
+  expect_algebra(make_layout<48, 128>(136));
+  expect_algebra(make_layout<48, 128>(strides{2, 100}));
+  expect_algebra(detail::swizzled_layout<detail::make_swizzle(48, 128, row_major, 2)>{});
+  expect_algebra(detail::swizzled_layout<detail::make_swizzle(48, 128, col_major, 2)>{});
 }
 
 TEST(get_tile, reads_zero_and_drops_writes_beyond_the_edge) {
@@ -183,7 +258,7 @@ TEST(get_tile, reads_zero_and_drops_writes_beyond_the_edge) {
 
 TEST(view, conjugates_reads_and_writes) {
   complex<float> memory[6]{};
-  const auto plain = make_tensor(memory, detail::plain_layout<{2, 3, row_major, 3}>{});
+  const auto plain = make_tensor(memory, make_layout<2, 3>());
   conj_transpose_view(plain)(2, 1) = complex<float>(1, 2);
   EXPECT_EQ(plain(1, 2), complex<float>(1, -2));
   EXPECT_EQ(transpose_view(plain)(2, 1), complex<float>(1, -2));

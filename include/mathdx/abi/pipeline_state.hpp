@@ -5,60 +5,11 @@
 
 #include <cstdint>
 
+#include <mathdx/abi/input_state.hpp>
 #include <mathdx/abi/operation_plan.hpp>
-#include <mathdx/layout/matrix.hpp>
+#include <mathdx/abi/work_order.hpp>
 
 namespace mathdx::detail {
-
-// A CUtensorMap, without the driver's header.
-struct alignas(64) tensor_map {
-  std::uint64_t opaque[16];
-};
-
-// How TMA reads a matrix.
-struct tma_reading {
-  int batch_mask = 0;   // zero where one batch serves all
-  int share_lines = 0;  // of a stage, that each block of a cluster loads for all; zero where blocks load alone
-};
-
-// A matrix whose tiles go to stages in shared memory.
-struct input_state {
-  tensor_map map;
-  raw_matrix given;
-  // In the stages' format and arrangement, with aligned lines: the given matrix, or a repacked copy of it.
-  raw_matrix direct;
-};
-
-// The matrix behind a queue.
-struct source_state {
-  bool prepared = false;
-  tma_reading reading;
-  int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
-  input_state input;
-};
-
-// Work is counted in units. A unit is the tiles of one cluster over all of k, or, after the first `whole_units`, over
-// one of `splits` parts of it.
-struct work_order {
-  mn<int> size{};
-  mn<int> cluster{1, 1};
-  mn<int> tiles{};  // of clusters, in one batch
-  int raster_rows = 1;  // of them, that are finished together to share the L2 cache
-  int steps = 0;    // along k
-  int whole_units = 0;
-  int units = 0;
-  const int* row_offsets = nullptr;
-  int batches = 1;  // or groups
-  int splits = 1;
-  int split_tiles = 0;
-  int part_steps = 0;  // the first parts take the remainder too
-  char* partial_sums = nullptr;
-  // For each tile that is split: `launch_tag` plus counts of its parts, or anything before the first begins.
-  unsigned long long* arrivals = nullptr;
-  unsigned long long launch_tag = 0;
-};
-
-inline constexpr unsigned launch_tag_step = 1 << 16;
 
 // A pipeline's slot, as the launch fitted it to the device and to the user's own shared memory.
 struct stage_region {

@@ -19,6 +19,20 @@ struct extents {
   constexpr bool operator==(const extents&) const = default;
 };
 
+// The last rows and columns of a tile, which lie outside its matrix. Counted so, a whole tile is a constant zero that
+// the compiler carries through loops.
+struct tile_edge {
+  unsigned rows = 0, cols = 0;
+
+  static constexpr tile_edge around(extents inside, extents tile) {
+    return {static_cast<unsigned>(tile.rows - inside.rows), static_cast<unsigned>(tile.cols - inside.cols)};
+  }
+  constexpr extents inside(extents tile) const {
+    return {tile.rows - static_cast<int>(rows), tile.cols - static_cast<int>(cols)};
+  }
+  constexpr tile_edge transposed() const { return {cols, rows}; }
+};
+
 template <arrangement Order>
 constexpr position position_in(int across, int along) {
   return Order == row_major ? position{across, along} : position{along, across};

@@ -1,8 +1,7 @@
 // A matrix, or a batch of them, in global memory.
 #pragma once
 
-#include <mathdx/layout/tensor.hpp>
-#include <mathdx/layout/window.hpp>
+#include <mathdx/layout/access.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -106,10 +105,10 @@ MATHDX_HOST_DEVICE auto window_at(const matrix_view<T>& whole, long long row, lo
   const auto inside = [](long long start, long long extent, long long most) {
     return static_cast<int>(start < 0 ? 0 : clamped(extent - start, 0LL, most));
   };
-  using layout = window_layout<Rows, Cols, Order>;
-  return tensor<T, layout>(
-      advanced(whole.data, row * whole.row_stride() + col * whole.col_stride()),
-      {whole.row_stride(), whole.col_stride(), {inside(row, whole.rows, Rows), inside(col, whole.cols, Cols)}});
+  const auto window = with_strides<window_form(Rows, Cols, Order)>(
+      {whole.row_stride(), whole.col_stride()}, {inside(row, whole.rows, Rows), inside(col, whole.cols, Cols)});
+  return tensor<T, std::remove_const_t<decltype(window)>>(
+      advanced(whole.data, row * whole.row_stride() + col * whole.col_stride()), window);
 }
 
 }  // namespace detail

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include <mathdx/core/config.hpp>
-#include <mathdx/layout/plain.hpp>
+#include <mathdx/layout/layout.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -15,8 +15,8 @@ MATHDX_HOST_DEVICE void shared_storage_calc_takes_positive_numbers_only() { __bu
 // A plain tile owns the padding of its last line too, as `a_size` does.
 template <class Layout>
 constexpr long long storage_elements(const Layout& layout) {
-  if constexpr (requires { layout.ld; }) {
-    return static_cast<long long>(layout.ld) * Layout::lines;
+  if constexpr (Layout::linear && Layout::form.step == 1) {
+    return static_cast<long long>(layout.ld) * Layout::across;
   } else {
     return layout.cosize;
   }

@@ -12,13 +12,28 @@ struct axis {
   int blocks = 1, block_stride = 1;
   int lanes = 1, lane_stride = 1;
   int warps = 1, warp_stride = 1;
+  int skipped = 0;  // positions that threads hold before the first of a slice
 
   constexpr int values() const { return blocks * run; }
   constexpr int offset(int value) const { return value / run * block_stride + value % run * step; }
   constexpr int covered() const {
-    return (warps - 1) * warp_stride + (lanes - 1) * lane_stride + offset(values() - 1) + 1;
+    return (warps - 1) * warp_stride + (lanes - 1) * lane_stride + offset(values() - 1) + 1 - skipped;
   }
-  constexpr bool overhangs() const { return covered() > extent; }
+  constexpr bool overhangs() const { return covered() > extent || skipped > 0; }
+
+  // Blocks that lie outside a slice in every thread are dropped, so that two slices of one size may line up.
+  constexpr bool warps_interleave() const { return (warps - 1) * warp_stride < block_stride; }
+  constexpr int blocks_before(int first) const { return warps_interleave() ? (skipped + first) / block_stride : 0; }
+  constexpr axis slice(int first, int count) const {
+    axis part = *this;
+    part.extent = count;
+    part.skipped = skipped + first - blocks_before(first) * block_stride;
+    if (warps_interleave()) part.blocks = (part.skipped + count + block_stride - 1) / block_stride;
+    // As a product of that size would have it.
+    if (warps == 1 && warp_stride == blocks * block_stride) part.warp_stride = part.blocks * block_stride;
+    return part;
+  }
+
   constexpr bool operator==(const axis&) const = default;
 };
 
@@ -37,15 +52,17 @@ struct tiling {
     const int block = row_value / rows.run * cols.blocks + col_value / cols.run;
     return (block * rows.run + row_value % rows.run) * cols.run + col_value % cols.run;
   }
-  constexpr position offset(int index) const {
-    const int block = index / (rows.run * cols.run);
-    return {rows.offset(block / cols.blocks * rows.run + index / cols.run % rows.run),
-            cols.offset(block % cols.blocks * cols.run + index % cols.run)};
+  constexpr int row_value(int index) const {
+    return index / (rows.run * cols.run) / cols.blocks * rows.run + index / cols.run % rows.run;
   }
+  constexpr int col_value(int index) const {
+    return index / (rows.run * cols.run) % cols.blocks * cols.run + index % cols.run;
+  }
+  constexpr position offset(int index) const { return {rows.offset(row_value(index)), cols.offset(col_value(index))}; }
   constexpr position warp_origin(unsigned thread) const {
     const unsigned warp = thread / lanes();
-    return {static_cast<int>(warp % rows.warps) * rows.warp_stride,
-            static_cast<int>(warp / rows.warps % cols.warps) * cols.warp_stride};
+    return {static_cast<int>(warp % rows.warps) * rows.warp_stride - rows.skipped,
+            static_cast<int>(warp / rows.warps % cols.warps) * cols.warp_stride - cols.skipped};
   }
   constexpr position origin(unsigned thread) const {
     const unsigned lane = thread % lanes();

@@ -26,7 +26,7 @@ struct executor {
       misuse<"chain", "A can be in registers only for a real f16 or bf16 product on tensor cores; store it first", MM,
              A>{};
     } else if constexpr (from::tiles.rows != math.tiles.rows || from::tiles.cols.warps != 1 ||
-                         math.tiles.cols.warps != 1) {
+                         from::tiles.cols.skipped != 0 || math.tiles.cols.warps != 1) {
       misuse<"chain", "the rows of A are in other threads than this product's; give both '.whole_rows = true'", MM,
              A>{};
     } else {
@@ -54,6 +54,15 @@ struct executor {
     return false;
   }
 
+  template <class A>
+  static MATHDX_DEVICE unsigned rows_outside(const A& a) {
+    if constexpr (any_fragment<A>) {
+      return edge_of_values(a).rows;
+    } else {
+      return edge_of(a).rows;
+    }
+  }
+
   // A raw pointer stands for the plain layout.
   template <operand Which, class T>
   static MATHDX_DEVICE decltype(auto) as_tensor(T& given, auto... ld) {
@@ -77,12 +86,17 @@ struct executor {
     } else if constexpr (!check_operands<A, B>()) {
     } else if constexpr (check_fragment_of<"the accumulator", Sums, layout>() && device_pass) {
       auto& values = fragment_of(sums);
-      if constexpr (std::is_same_v<typename Sums::value_type, sum>) {
+      if constexpr (any_accumulator<Sums>) {
+        if constexpr (!std::remove_cvref_t<decltype(place_of(sums))>::in_pipeline)
+          place_of(sums).cover({rows_outside(a), edge_of(b).cols});
+      }
+      if constexpr (std::is_same_v<std::remove_reference_t<decltype(values)>,
+                                   fragment<sum, typename Sums::register_layout>>) {
         multiply<math, Async>(values, operand_a<math>(a, load_a), operand_b<math>(b, load_b), adds);
       } else {
         auto wide = converted<sum>(values);
         multiply<math, false>(wide, operand_a<math>(a, load_a), operand_b<math>(b, load_b));
-        values = converted<typename Sums::value_type>(wide);
+        copy_fragment(wide, values);
       }
     }
   }
@@ -98,6 +112,7 @@ struct executor {
       accumulator_type acc;
       if (!is_zero(alpha)) add<false>(false, a, b, acc, load_a, load_b);
       blend_into(acc.get_results(), alpha, beta, c, for_c...);
+      if constexpr (any_tensor<C>) set_edge(c, {});
     }
   }
 

@@ -17,9 +17,13 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   using matmul::traits::planned;
   using threads = group<planned.detail.group>;
   using c_registers = register_layout<planned.detail.math.tiles, planned.detail.group>;
-  using accumulator_type = accumulator<
-      value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers,
-      std::conditional_t<matmul::with_pipeline, tile_place<matmul::m, matmul::n>, whole_place<matmul::m, matmul::n>>>;
+  using place_type =
+      tile_place<matmul::m, matmul::n,
+                 std::conditional_t<
+                     matmul::with_pipeline,
+                     current_tile<planned.detail.group.block_warps, planned.detail.operation.memory.pipeline>, void>>;
+  using accumulator_type =
+      accumulator<value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers, place_type>;
 
 #ifdef __NVCC__
   [[no_unique_address]] shared_key<matmul> shared;  // nvcc's device code cannot call a static data member
@@ -29,20 +33,18 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
 
   template <class T = void>
   MATHDX_OPERATION("product.extra_shared")
-  static MATHDX_DEVICE T* extra_shared() {
-    return reinterpret_cast<T*>(dynamic_shared_memory());
-  }
+  static MATHDX_DEVICE T* extra_shared() { return reinterpret_cast<T*>(dynamic_shared_memory()); }
 
   MATHDX_OPERATION("product.thread_rank")
-  static MATHDX_DEVICE int thread_rank() { return static_cast<int>(threads::member() ? threads::rank() : threads::thread()); }
+  static MATHDX_DEVICE int thread_rank() {
+    return static_cast<int>(threads::member() ? threads::rank() : threads::thread());
+  }
   MATHDX_OPERATION("product.product_index")
   static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
   MATHDX_OPERATION("product.sync")
   static MATHDX_DEVICE void sync() { threads::sync(); }
   MATHDX_OPERATION("product.copy_wait")
-  static MATHDX_DEVICE void copy_wait() {
-    wait_for_copies<threads>();
-  }
+  static MATHDX_DEVICE void copy_wait() { wait_for_copies<threads>(); }
   template <class From, class To>
   MATHDX_OPERATION("product.copy")
   static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
@@ -105,6 +107,7 @@ MATHDX_DEVICE void enter(MM /*mm*/) {
       ptx::wait_for_earlier_grids();
     }
     MM::threads::enter();
+    MM::place_type::make_current();
   }
 }
 
@@ -135,8 +138,7 @@ template <auto MM>
 using c_value_t = typename decltype(MM)::c_value_type;
 
 // The shared memory in which the warps of a product join their parts of reduce_rows or reduce_cols.
-template <auto MM>
-using reduction_buffer =
-    detail::share_buffer<typename decltype(MM)::accumulator_type::value_type, typename decltype(MM)::c_registers>;
+template <auto MM, class T = typename decltype(MM)::accumulator_type::value_type>
+using reduction_buffer = detail::share_buffer<T, typename decltype(MM)::c_registers>;
 
 }  // namespace mathdx

@@ -1,8 +1,10 @@
 // A or B as the code that multiplies sees it: lines by k, where a line is a row of A or a column of B.
 #pragma once
 
+#include <mathdx/layout/tensor_views.hpp>
 #include <mathdx/matmul/math_plan.hpp>
-#include <mathdx/tile/transfer.hpp>
+#include <mathdx/tile/fragment.hpp>
+#include <mathdx/tile/functor.hpp>
 
 namespace mathdx::detail {
 
@@ -33,12 +35,7 @@ struct operand_lines {
   // The part of a distance between lines over which a swizzle repeats. Moving the pointer by it leaves the compiler one
   // address and a constant, where it would keep an address for each line in a register.
   static constexpr int whole_periods(int distance) {
-    if constexpr (is_swizzled<layout>) {
-      constexpr int period = k_major ? 8 : layout::shape.panel_values();
-      return distance / period * period;
-    } else {
-      return 0;
-    }
+    return layout::linear ? 0 : distance / layout::row_period * layout::row_period;
   }
 
   // `Count` values from (line + further, k), along k or else along the lines; both are multiples of it where a run is
@@ -75,8 +72,9 @@ struct operand_registers {
   // By block of 16 rows, step of 16 along k, and register of the instruction.
   unsigned words[Layout::tiles.rows.blocks][steps][4];
 
-  template <class T>
-  MATHDX_DEVICE explicit operand_registers(const fragment<T, Layout>& from) {
+  template <class Values>
+  MATHDX_DEVICE explicit operand_registers(const Values& from) {
+    using T = typename Values::value_type;
     const int room = Layout::cols - Layout::origin().col;
     MATHDX_UNROLL
     for (int i = 0; i < Layout::row_values; ++i) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <mathdx/kernel/group.hpp>
+#include <mathdx/layout/access.hpp>
 #include <mathdx/matmul/plan.hpp>
 
 namespace mathdx {
@@ -96,8 +97,8 @@ template <class MM>
 MATHDX_HOST_DEVICE auto slice_shared_memory_ab(void* memory, long long lda = MM::shared_leading_dimension.a,
                                                long long ldb = MM::shared_leading_dimension.b) {
   char* next = static_cast<char*>(memory);
-  auto* a = detail::take_slice<typename MM::a_value_type>(next, MM::alignment.a, lda * MM::get_layout_smem_a().lines);
-  auto* b = detail::take_slice<typename MM::b_value_type>(next, MM::alignment.b, ldb * MM::get_layout_smem_b().lines);
+  auto* a = detail::take_slice<typename MM::a_value_type>(next, MM::alignment.a, lda * MM::get_layout_smem_a().across);
+  auto* b = detail::take_slice<typename MM::b_value_type>(next, MM::alignment.b, ldb * MM::get_layout_smem_b().across);
   return detail::pair_of{a, b};
 }
 
@@ -106,8 +107,8 @@ MATHDX_HOST_DEVICE auto slice_shared_memory(void* memory, long long lda = MM::sh
                                             long long ldb = MM::shared_leading_dimension.b,
                                             long long ldc = MM::shared_leading_dimension.c) {
   const auto [a, b] = slice_shared_memory_ab<MM>(memory, lda, ldb);
-  char* next = reinterpret_cast<char*>(detail::advanced(b, ldb * MM::get_layout_smem_b().lines));
-  auto* c = detail::take_slice<typename MM::c_value_type>(next, MM::alignment.c, ldc * MM::get_layout_smem_c().lines);
+  char* next = reinterpret_cast<char*>(detail::advanced(b, ldb * MM::get_layout_smem_b().across));
+  auto* c = detail::take_slice<typename MM::c_value_type>(next, MM::alignment.c, ldc * MM::get_layout_smem_c().across);
   return detail::triple_of{a, b, c};
 }
 

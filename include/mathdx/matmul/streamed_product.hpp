@@ -10,6 +10,7 @@ struct streamed_product {
   static constexpr operation_plan plan = MM::planned.detail.operation;
   static constexpr int alignment = MM::planned.detail.shared.alignment;
   using threads = typename MM::threads;
+  using place_type = typename MM::place_type;
   using accumulator_type = typename MM::accumulator_type;
 
   // Whether `multiply` returns while WGMMA still reads the stage.

@@ -3,8 +3,6 @@
 
 #include <mathdx/kernel/operations.hpp>
 #include <mathdx/layout/storage_calc.hpp>
-#include <mathdx/layout/swizzled.hpp>
-#include <mathdx/layout/window.hpp>
 #include <mathdx/matmul/plan.hpp>
 #include <mathdx/tile/fragment.hpp>
 
@@ -23,19 +21,21 @@ constexpr abc<int> to_ints(abc<number> values) {
 }
 
 // `d` is resolved.
-constexpr plain_shape shared_shape(const descriptor& d, operand which) {
+constexpr layout_form shared_form(const descriptor& d, operand which) {
   const extents shape = extents_of(tile_of(d), which);
   return {shape.rows,
           shape.cols,
           d.arrangement[which],
           static_cast<int>(d.shared_leading_dimension[which]),
+          1,
           static_cast<int>(d.alignment[which]),
           format_of(d, which).bytes()};
 }
 
-constexpr plain_shape global_shape(const descriptor& d, operand which) {
-  plain_shape shape = shared_shape(d, which);
-  shape.ld = d.leading_dimension.given() ? static_cast<int>(d.leading_dimension[which]) : extents{shape.rows, shape.cols}.along(shape.order);
+constexpr layout_form global_form(const descriptor& d, operand which) {
+  layout_form shape = shared_form(d, which);
+  shape.ld = d.leading_dimension.given() ? static_cast<int>(d.leading_dimension[which])
+                                         : extents{shape.rows, shape.cols}.along(shape.order);
   shape.alignment = static_cast<int>(d.global_memory_alignment[which]);
   shape.global = true;
   return shape;
@@ -80,7 +80,9 @@ struct traits {
   static constexpr abc<int> suggested_leading_dimension =
       for_operands([](operand which) { return detail::suggested_leading_dimension(D, which); });
   static constexpr std::size_t shared_bytes =
-      with_pipeline ? greater(plan(oldest_with(capability::tma)).shared_bytes, plan(generic_form(oldest_with(capability::tma))).shared_bytes) : planned.shared_bytes;
+      with_pipeline ? greater(plan(oldest_with(capability::tma)).shared_bytes,
+                              plan(generic_form(oldest_with(capability::tma))).shared_bytes)
+                    : planned.shared_bytes;
 
   using a_value_type = value_type<format_of(D, operand::a)>;
   using b_value_type = value_type<format_of(D, operand::b)>;
@@ -88,7 +90,7 @@ struct traits {
 
   template <operand Which>
   static constexpr auto dim() {
-    constexpr plain_shape shape = shared_shape(description, Which);
+    constexpr layout_form shape = shared_form(description, Which);
     if constexpr (D.transpose_mode.given() && shape.order == row_major) {
       return tile_dim<shape.cols, shape.rows, col_major>{};
     } else {
@@ -104,11 +106,11 @@ struct traits {
 
   template <operand Which>
   static constexpr auto global_layout(auto... ld) {
-    return make_plain_layout<global_shape(description, Which)>(ld...);
+    return make_plain_layout<global_form(description, Which)>(ld...);
   }
   template <operand Which>
   static constexpr auto shared_layout(auto... ld) {
-    return make_plain_layout<shared_shape(description, Which)>(ld...);
+    return make_plain_layout<shared_form(description, Which)>(ld...);
   }
   template <operand Which>
   static constexpr auto suggested_layout() {
@@ -118,9 +120,9 @@ struct traits {
   template <operand Which>
   static constexpr auto reserved_layout() {
     if constexpr (shares_plain_layouts(D)) {
-      constexpr plain_shape shape = shared_shape(description, Which);
-      return plain_layout<plain_shape{shape.rows, shape.cols, shape.order, shape.ld, max_vector_bytes,
-                                      shape.value_bytes}>{};
+      constexpr layout_form shape = shared_form(description, Which);
+      return layout<layout_form{shape.rows, shape.cols, shape.order, shape.ld, 1, max_vector_bytes,
+                                shape.value_bytes}>{};
     } else {
       return suggested_layout<Which>();
     }
@@ -142,11 +144,13 @@ struct traits {
 
   // Each argument is a leading dimension or a layout.
   template <class A = int, class B = int>
-  static constexpr std::size_t get_shared_storage_size_ab(A a = shared_leading_dimension.a, B b = shared_leading_dimension.b) {
+  static constexpr std::size_t get_shared_storage_size_ab(A a = shared_leading_dimension.a,
+                                                          B b = shared_leading_dimension.b) {
     return with_storage<operand::b>(with_storage<operand::a>({}, a), b).get();
   }
   template <class A = int, class B = int, class C = int>
-  static constexpr std::size_t get_shared_storage_size(A a = shared_leading_dimension.a, B b = shared_leading_dimension.b,
+  static constexpr std::size_t get_shared_storage_size(A a = shared_leading_dimension.a,
+                                                       B b = shared_leading_dimension.b,
                                                        C c = shared_leading_dimension.c) {
     return with_storage<operand::c>(with_storage<operand::b>(with_storage<operand::a>({}, a), b), c).get();
   }

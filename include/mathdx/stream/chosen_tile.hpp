@@ -13,7 +13,8 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
   using memory_type = stages<Op>;
 
  public:
-  MATHDX_DEVICE chosen_tile(const pipeline_state& state, const memory_type& memory, long long i, long long j, long long batch = 0)
+  MATHDX_DEVICE chosen_tile(const pipeline_state& state, const memory_type& memory, long long i, long long j,
+                            long long batch = 0)
       : chosen_tile::pipeline_tile(state, memory, {}), loop_(inputs{state}, this->memory()) {
     reset_tile(i, j, batch);
   }
@@ -34,9 +35,10 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
     if (batch >= 0 && batch < work.batches) {
       const row_range rows = work.row_offsets == nullptr ? row_range{0, work.size.m} : rows_of_group(work, batch);
       if (!is_within(work, rows)) ptx::trap_group_offsets();
-      if (i >= 0 && i < ceil_div(rows.end - rows.begin, Op::plan.tile.m) && j >= 0 && j < ceil_div(work.size.n, Op::plan.tile.n)) {
-        at =
-            origin_of_tile<Op::plan.tile.m, Op::plan.tile.n>(work, rows, static_cast<int>(i), static_cast<int>(j), static_cast<int>(batch));
+      if (i >= 0 && i < ceil_div(rows.end - rows.begin, Op::plan.tile.m) && j >= 0 &&
+          j < ceil_div(work.size.n, Op::plan.tile.n)) {
+        at = origin_of_tile<Op::plan.tile.m, Op::plan.tile.n>(work, rows, static_cast<int>(i), static_cast<int>(j),
+                                                              static_cast<int>(batch));
       }
     }
     this->move_to(at);
@@ -58,9 +60,9 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
   }
 
   template <class Acc>
-  static constexpr bool is_sums =
-      std::is_same_v<Acc, typename Op::accumulator_type> ||
-      std::is_same_v<Acc, fragment<typename Op::accumulator_type::value_type, typename Op::accumulator_type::register_layout>>;
+  static constexpr bool is_sums = requires(Acc& acc, typename Op::accumulator_type own) {
+    requires std::is_same_v<decltype(fragment_of(acc)), decltype(own.get_results())>;
+  };
 
   template <class... Acc>
   MATHDX_DEVICE void add(long long steps, Acc&... acc) {

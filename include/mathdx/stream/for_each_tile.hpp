@@ -22,10 +22,7 @@ class tile_loop {
  public:
   // Unless it `multiplies`, A and B are not read, and the epilogue gets zeros.
   MATHDX_DEVICE tile_loop(const Inputs& inputs, bool multiplies)
-      : inputs_(inputs),
-        memory_(inputs.state),
-        cluster_(inputs.state.work.cluster),
-        multiplies_(multiplies) {}
+      : inputs_(inputs), memory_(inputs.state), cluster_(inputs.state.work.cluster), multiplies_(multiplies) {}
 
   template <class Epilogue>
   MATHDX_DEVICE void run(Epilogue& epilogue) const {
@@ -52,6 +49,7 @@ class tile_loop {
       }
       Op::threads::sync();
     }
+    Op::place_type::make_current();
   }
 
  private:
@@ -63,7 +61,8 @@ class tile_loop {
       for (int i = 0; i <= memory_type::b_count; ++i) ptx::prefetch_tensor_map(&inputs_.state.inputs[i].map);
       if (inputs_.state.direct_c) ptx::prefetch_tensor_map(&inputs_.state.c_map);
     }
-    memory_.open_barriers(producer<Op, Inputs>::arrivals(inputs_), memory_type::consumer_warps * static_cast<int>(cluster_.size));
+    memory_.open_barriers(producer<Op, Inputs>::arrivals(inputs_),
+                          memory_type::consumer_warps * static_cast<int>(cluster_.size));
     if (cluster_.size > 1) ptx::cluster_arrive();
     meet();
   }

@@ -3,7 +3,7 @@
 
 #include <mathdx/abi/pipeline_state.hpp>
 #include <mathdx/tile/copy.hpp>
-#include <mathdx/tile/transfer.hpp>
+#include <mathdx/tile/functor.hpp>
 
 namespace mathdx::detail {
 
@@ -17,7 +17,7 @@ struct tma_source {
 
 template <class Stage>
 MATHDX_DEVICE tma_source whole_source(const tensor_map& map, int batch) {
-  constexpr swizzle shape = Stage::layout_type::shape;
+  constexpr swizzle shape = Stage::layout_type::form.panels;
   constexpr int box_lines = shape.lines() / boxes_in(shape);
   return {&map, batch, 0, box_lines};
 }
@@ -25,7 +25,7 @@ MATHDX_DEVICE tma_source whole_source(const tensor_map& map, int batch) {
 // One thread calls this. All of its bytes arrive on `barrier`, zeros beyond the matrix included.
 template <class Stage>
 MATHDX_DEVICE void load_by_tma(const tma_source& from, const Stage& to, position first, unsigned barrier) {
-  constexpr swizzle shape = Stage::layout_type::shape;
+  constexpr swizzle shape = Stage::layout_type::form.panels;
   constexpr int parts = format_stored<Stage>.complex ? 2 : 1;
   constexpr int panels = shape.panels();
   constexpr int boxes = boxes_in(shape);

@@ -31,7 +31,8 @@ class producer {
     const tma_source sources[] = {source<0>(at.batch), source<1>(at.batch), source<memory_type::b_count>(at.batch)};
     const int end = (first_step + steps) * memory_type::step_k;
 #pragma nounroll
-    for (int k = first_step * memory_type::step_k; k < end; k += memory_type::step_k, cursor_.advance(memory_.depth())) {
+    for (int k = first_step * memory_type::step_k; k < end;
+         k += memory_type::step_k, cursor_.advance(memory_.depth())) {
       barriers.wait_until_empty(cursor_);
       const ab<bool> shares = agree(k, cursor_.stage);
       if (!ptx::elect_one()) continue;
@@ -40,7 +41,7 @@ class producer {
       for_each_input<memory_type::b_count>({at.row, at.col}, k, [&](auto input, position first) MATHDX_LAMBDA {
         constexpr int nth = decltype(input)::value;
         const auto to = memory_.template input<nth>(cursor_.stage);
-        constexpr int lines = decltype(to)::layout_type::shape.lines();
+        constexpr int lines = decltype(to)::layout_type::form.panels.lines();
         const int share = inputs_.state.readings[nth].share_lines;
         const bool alone = !InStep && !(nth == 0 ? shares.a : shares.b);
         tma_source from = sources[nth];
@@ -81,7 +82,8 @@ class producer {
   // Other blocks of the cluster arrive on this one's barriers, so it must outlast their last arrivals.
   MATHDX_DEVICE void drain() {
 #pragma nounroll
-    for (unsigned i = 0; i < memory_.depth(); ++i, cursor_.advance(memory_.depth())) memory_.barriers().wait_until_empty(cursor_);
+    for (unsigned i = 0; i < memory_.depth(); ++i, cursor_.advance(memory_.depth()))
+      memory_.barriers().wait_until_empty(cursor_);
   }
 
  private:
@@ -89,7 +91,7 @@ class producer {
   template <int Input>
   MATHDX_DEVICE tma_source source(int batch) const {
     using stage = decltype(memory_.template input<Input>(0));
-    constexpr int boxes = boxes_in(stage::layout_type::shape);
+    constexpr int boxes = boxes_in(stage::layout_type::form.panels);
     const tma_reading& reading = inputs_.state.readings[Input];
     tma_source from = whole_source<stage>(inputs_.state.inputs[Input].map, batch & reading.batch_mask);
     if (reading.share_lines == 0) return from;

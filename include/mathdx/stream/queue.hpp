@@ -15,6 +15,11 @@ MATHDX_DEVICE position corner_of(long long i, long long j) {
   return {start(i, Stage::rows), start(j, Stage::cols)};
 }
 
+template <class Stage>
+MATHDX_DEVICE tile_edge edge_in(const source_state& source, long long i, long long j) {
+  return edge_of(window_for<typename Stage::value_type, Stage>(source.input.given, corner_of<Stage>(i, j), 0));
+}
+
 // What every kind of queue has: the stages, and the places of the oldest and the next.
 template <class Op, int Input>
 class MATHDX_KIND("queue") queue_stages {
@@ -42,7 +47,17 @@ class MATHDX_KIND("queue") queue_stages {
     return {shared_address(base_) + depth * stage_bytes + Input * queue_barrier_bytes(depth)};
   }
 
-  MATHDX_DEVICE cursor take_next() {
+  // The oldest tile, with its edge.
+  MATHDX_DEVICE stage oldest_tile() const {
+    const stage tile = at(oldest());
+    set_edge(tile, edges_[0]);
+    return tile;
+  }
+
+  MATHDX_DEVICE cursor take_next(tile_edge edge) {
+    // By constant indices, so that the edges stay in registers, or vanish if nothing asks for them.
+    MATHDX_UNROLL
+    for (int i = 0; i < depth; ++i) edges_[i] = i == size_ ? edge : edges_[i];
     if (size_++ == depth) ptx::trap_queue_misused();
     const cursor taken = next_;
     next_.advance(depth);
@@ -55,6 +70,8 @@ class MATHDX_KIND("queue") queue_stages {
   MATHDX_DEVICE void drop_oldest() {
     if (size_-- == 0) ptx::trap_queue_misused();
     oldest_.advance(depth);
+    MATHDX_UNROLL
+    for (int i = 1; i < depth; ++i) edges_[i - 1] = edges_[i];
   }
 
  private:
@@ -63,6 +80,7 @@ class MATHDX_KIND("queue") queue_stages {
   char* base_;
   cursor oldest_, next_;
   int size_ = 0;
+  tile_edge edges_[depth]{};
 };
 
 // All threads copy, so `front` is a barrier of the product's threads.
@@ -74,12 +92,15 @@ class copying_queue : public queue_stages<Op, Input> {
 
   template <class Tile>
   MATHDX_OPERATION("queue.push")
-  MATHDX_DEVICE void push(const Tile& tile) { copy_by<typename Op::threads>(tile, free_stage()); }
+  MATHDX_DEVICE void push(const Tile& tile) {
+    if constexpr (check_copy<Tile, typename copying_queue::stage>())
+      copy_by<typename Op::threads>(tile, free_stage(edge_of(tile)));
+  }
   MATHDX_OPERATION("queue.front")
   MATHDX_DEVICE auto front() {
     wait_for_copies<typename Op::threads>();
     popped_since_barrier_ = 0;
-    return this->at(this->oldest());
+    return this->oldest_tile();
   }
   MATHDX_OPERATION("queue.pop")
   MATHDX_DEVICE void pop() {
@@ -89,12 +110,12 @@ class copying_queue : public queue_stages<Op, Input> {
 
  protected:
   // Other threads may still be reading a stage that was popped after the last barrier.
-  MATHDX_DEVICE auto free_stage() {
+  MATHDX_DEVICE auto free_stage(tile_edge edge) {
     if (this->size() + popped_since_barrier_ >= copying_queue::depth) {
       wait_for_copies<typename Op::threads>();
       popped_since_barrier_ = 0;
     }
-    return this->at(this->take_next());
+    return this->at(this->take_next(edge));
   }
 
  private:
@@ -113,7 +134,7 @@ class sourced_queue : public copying_queue<Op, Input> {
     const matrix_view<char>& whole = source_.input.given.view;
     const bool exists =
         source_.skipped_batches == 0 && (whole.batch_count == 1 || (batch >= 0 && batch < whole.batch_count));
-    const auto to = this->free_stage();
+    const auto to = this->free_stage(edge_in<stage>(source_, i, j));
     if (!Op::threads::member()) return;
     const position first = corner_of<stage>(exists ? i : -1, j);
     const int own_batch = exists ? static_cast<int>(batch) : 0;
@@ -154,8 +175,8 @@ class tma_queue : public queue_stages<Op, Input> {
   MATHDX_OPERATION("queue.push")
   MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
     using stage = typename tma_queue::stage;
-    constexpr int bytes = static_cast<int>(stage::layout_type::shape.bytes());
-    const auto place = this->take_next();
+    constexpr int bytes = static_cast<int>(stage::layout_type::form.panels.bytes());
+    const auto place = this->take_next(edge_in<stage>(source_, i, j));
     if (!leads_) return;
     const position first = corner_of<stage>(i, j);
     const int z = (static_cast<int>(clamped<long long>(batch, -1, INT32_MAX)) & source_.reading.batch_mask) +
@@ -173,7 +194,7 @@ class tma_queue : public queue_stages<Op, Input> {
   MATHDX_DEVICE auto front() {
     if (threads::member() && !landed_) this->barriers().wait_until_full(this->oldest());
     landed_ = true;
-    return this->at(this->oldest());
+    return this->oldest_tile();
   }
   MATHDX_OPERATION("queue.pop")
   MATHDX_DEVICE void pop() {

@@ -3,7 +3,7 @@
 
 #include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/work.hpp>
-#include <mathdx/tile/transfer.hpp>
+#include <mathdx/tile/store.hpp>
 
 namespace mathdx::detail {
 

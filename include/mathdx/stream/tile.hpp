@@ -5,6 +5,11 @@
 
 namespace mathdx::detail {
 
+template <class Accumulator>
+MATHDX_DEVICE void place_at(Accumulator& acc, const tile_origin& at) {
+  if constexpr (any_accumulator<Accumulator>) place_of(acc).move_to({{at.row, at.col}, at.inside});
+}
+
 template <class Op, class C>
 class MATHDX_KIND("tile") pipeline_tile {
  public:
@@ -16,6 +21,14 @@ class MATHDX_KIND("tile") pipeline_tile {
   MATHDX_DEVICE pipeline_tile(const pipeline_state& state, const stages<Op>& memory, const tile_origin& at)
       : state_(&state), memory_(memory) {
     move_to(at);
+  }
+
+  // Zeros that lie at this tile.
+  MATHDX_OPERATION("tile.get_accumulator")
+  MATHDX_DEVICE auto get_accumulator() const {
+    typename Op::accumulator_type made;
+    place_at(made, origin());
+    return made;
   }
 
   // The same tile of another matrix as large as C.
@@ -43,11 +56,10 @@ class MATHDX_KIND("tile") pipeline_tile {
       return of(matrix_view<value_type<Op::plan.output>>{});
     } else {
       const matrix_view<char>& whole = state_->c.view;
-      const window_layout<Op::plan.tile.m, Op::plan.tile.n, order> layout{order == row_major ? whole.ld : 1,
-                                                      order == row_major ? 1 : whole.ld, {rows, cols}};
-      const long long first = layout(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
-      const tensor<C, window_layout<Op::plan.tile.m, Op::plan.tile.n, order>> window(advanced(reinterpret_cast<C*>(whole.data), first),
-                                                                 layout);
+      constexpr layout_form form = window_form(Op::plan.tile.m, Op::plan.tile.n, order);
+      const layout<form> part(whole.ld, 1, {rows, cols}, {});
+      const long long first = part(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
+      const tensor<C, layout<form>> window(advanced(reinterpret_cast<C*>(whole.data), first), part);
       if constexpr (stages<Op>::store_buffers > 0 && !format_in<C>.complex) {
         return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_);
       } else {
@@ -66,6 +78,7 @@ class MATHDX_KIND("tile") pipeline_tile {
     batch = at.batch;
     rows = at.inside.rows;
     cols = at.inside.cols;
+    Op::place_type::make_current({{row, col}, at.inside});
   }
 
  private:
@@ -74,10 +87,5 @@ class MATHDX_KIND("tile") pipeline_tile {
   const pipeline_state* state_;
   stages<Op> memory_;
 };
-
-template <class Accumulator>
-MATHDX_DEVICE void place_at(Accumulator& acc, const tile_origin& at) {
-  if constexpr (any_accumulator<Accumulator>) place_of(acc) = {{at.row, at.col}, at.inside};
-}
 
 }  // namespace mathdx::detail

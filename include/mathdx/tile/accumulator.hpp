@@ -1,8 +1,10 @@
 // The sums of a product, in the registers of the threads that share it.
 #pragma once
 
-#include <mathdx/tile/reduce.hpp>
-#include <mathdx/tile/transfer.hpp>
+#include <mathdx/tile/blend.hpp>
+#include <mathdx/tile/copy_fragment.hpp>
+#include <mathdx/tile/in_flight.hpp>
+#include <mathdx/tile/reduce_all.hpp>
 #include <mathdx/tile/transform.hpp>
 #include <mathdx/tile/vector.hpp>
 
@@ -21,62 +23,55 @@ struct partition {
   MATHDX_DEVICE decltype(auto) operator()(int index) const { return (*this)[index]; }
 };
 
-// Keeps the compiler from reading sums before the wait that precedes this call.
-template <class T, int Count>
-MATHDX_DEVICE void pin_sums(T (&sums)[Count]) {
-  MATHDX_UNROLL
-  for (int i = 0; i < Count; ++i) ptx::pin(sums[i]);
-}
-
-// The same after a wait, and moves the sums to new PTX registers. ptxas 13.0 can overlook that a WGMMA writes its
-// registers, and then takes one expression on them for the same value before and after it.
-template <class T, int Count>
-MATHDX_DEVICE void renew_sums(T (&sums)[Count]) {
-  MATHDX_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    T& sum = sums[i];
-    T old = sum;
-    ptx::pin(old);
-    sum = old;
-    ptx::pin(sum);
-    ptx::pin(old);  // still in use, so `sum` has to be a copy
-  }
-}
-
 }  // namespace detail
 
-// `Place` says where the tile lies in its matrix.
-template <class Sum, detail::format Stored, class Layout, class Place>
+// `Layout` says which thread holds which element, and `Place` where the tile lies in its matrix. `Values` is a
+// fragment, or a part of one that a slice refers to.
+template <class Sum, detail::format Stored, class Layout, class Place, class Values = fragment<Sum, Layout>>
 class MATHDX_KIND("accumulator") accumulator {
  public:
   using value_type = Sum;
   using register_layout = Layout;
 
-  MATHDX_DEVICE accumulator() { clear(); }
+  MATHDX_DEVICE accumulator() { sums_.clear(); }
+  MATHDX_DEVICE accumulator(const Values& values, const Place& place) : sums_(values), place_(place) {}
 
   static constexpr int size() { return Layout::size; }
   MATHDX_OPERATION("accumulator.clear")
-  MATHDX_DEVICE void clear() { sums_.clear(); }
+  MATHDX_DEVICE void clear() {
+    sums_.clear();
+    if constexpr (owns_edge) place_.forget_edge();
+  }
   MATHDX_OPERATION("accumulator.get_results")
-  MATHDX_DEVICE fragment<Sum, Layout>& get_results() { return sums_; }
+  MATHDX_DEVICE Values& get_results() { return sums_; }
   MATHDX_OPERATION("accumulator.get_results")
-  MATHDX_DEVICE const fragment<Sum, Layout>& get_results() const { return sums_; }
+  MATHDX_DEVICE const Values& get_results() const { return sums_; }
   MATHDX_OPERATION("accumulator.element")
-  MATHDX_DEVICE Sum& operator[](int index) { return sums_[index]; }
+  MATHDX_DEVICE auto& operator[](int index) { return sums_[index]; }
   MATHDX_OPERATION("accumulator.element")
   MATHDX_DEVICE const Sum& operator[](int index) const { return sums_[index]; }
 
   template <class Tensor>
   MATHDX_OPERATION("accumulator.store")
-  MATHDX_DEVICE void store(const Tensor& t) const { detail::store_fragment(sums_, t); }
+  MATHDX_DEVICE void store(const Tensor& t) const {
+    detail::store_fragment(sums_, t);
+    if constexpr (detail::any_tensor<Tensor>) set_edge(t, place_.edge());
+  }
   template <class Tensor>
   MATHDX_OPERATION("accumulator.load")
-  MATHDX_DEVICE void load(const Tensor& t) { detail::load_fragment(t, sums_); }
+  MATHDX_DEVICE void load(const Tensor& t) {
+    detail::load_fragment(t, sums_);
+    if constexpr (owns_edge && detail::any_tensor<Tensor>) {
+      place_.forget_edge();
+      place_.cover(edge_of(t));
+    }
+  }
   // t = alpha sums + beta t
   template <class Alpha, class Beta, class Tensor>
   MATHDX_OPERATION("accumulator.axpby")
   MATHDX_DEVICE void axpby(const Alpha& alpha, const Beta& beta, const Tensor& t) const {
     detail::blend_into(sums_, alpha, beta, t);
+    if constexpr (detail::any_tensor<Tensor>) set_edge(t, {});
   }
   template <class T>
   MATHDX_OPERATION("accumulator.as")
@@ -88,18 +83,55 @@ class MATHDX_KIND("accumulator") accumulator {
   template <class F, class... Others>
   MATHDX_OPERATION("accumulator.transform")
   MATHDX_DEVICE void transform(F&& f, const Others&... others) {
-    detail::transform_values(sums_, place_, f, others...);
+    if constexpr (detail::check_function<Values, F, Others...>()) {
+      if constexpr (detail::check_transformed<Sum, result_of<F, Others...>>() && detail::device_pass) {
+        place_ = place_beside(others...);
+        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { sums_[i] = detail::convert<Sum>(x); };
+        detail::apply_to_values(sums_, place_, f, keep, others...);
+      }
+    }
   }
+  // The same into a new accumulator of f's result type, which is zero outside the matrix.
+  template <class F, class... Others>
+  MATHDX_OPERATION("accumulator.map")
+  MATHDX_DEVICE auto map(F&& f, const Others&... others) const {
+    if constexpr (detail::check_function<Values, F, Others...>()) {
+      using result = typename decltype(detail::mapped_type<result_of<F, Others...>>())::type;
+      accumulator<result, Stored, Layout, Place> made;
+      place_of(made) = place_beside(others...);
+      if constexpr (detail::number_like<result_of<F, Others...>> && detail::device_pass) {
+        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { made[i] = detail::convert<result>(x); };
+        detail::apply_to_values(sums_, place_of(made), f, keep, others...);
+      }
+      return made;
+    } else {
+      return *this;
+    }
+  }
+  // The same for f's side effects.
+  template <class F, class... Others>
+  MATHDX_OPERATION("accumulator.for_each")
+  MATHDX_DEVICE void for_each(F&& f, const Others&... others) const {
+    if constexpr (detail::check_function<Values, F, Others...>() && detail::device_pass) {
+      detail::apply_to_values(sums_, place_beside(others...), f, unchanged, others...);
+    }
+  }
+
+  // One value for the whole tile, in every thread of the group. Where it spans warps, the call is a barrier like
+  // mm.sync().
+  template <class Op>
+  MATHDX_OPERATION("accumulator.reduce")
+  MATHDX_DEVICE Sum reduce(Op op) const { return detail::reduce_all(sums_, place_.located().valid(), op); }
   // Rows or columns that span warps need a reduction_buffer, and then the call is a barrier like mm.sync().
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_rows")
   MATHDX_DEVICE auto reduce_rows(Op op, Buffer&... buffer) const {
-    return detail::reduce<true>(sums_, place_, op, buffer...);
+    return detail::reduce<true>(sums_, place_.located(), op, buffer...);
   }
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_cols")
   MATHDX_DEVICE auto reduce_cols(Op op, Buffer&... buffer) const {
-    return detail::reduce<false>(sums_, place_, op, buffer...);
+    return detail::reduce<false>(sums_, place_.located(), op, buffer...);
   }
 
   // Ends execute_async on this accumulator. The `Later` products that were begun after it may still be running.
@@ -108,8 +140,9 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_DEVICE void wait() {
     if constexpr (Later < 0 || Later > 7) {
       detail::misuse<"wait", "wait<%0>: from 0 to 7 later products may keep running", detail::value<Later>>{};
-    } else if constexpr (detail::device_pass && detail::target_has<detail::capability::wgmma> && Layout::tiles.rows.step == 8 &&
-                         Layout::tiles.rows.warps % 4 == 0 && std::is_arithmetic_v<Sum> && sizeof(Sum) == 4) {
+    } else if constexpr (detail::device_pass && detail::target_has<detail::capability::wgmma> &&
+                         Layout::tiles.rows.step == 8 && Layout::tiles.rows.warps % 4 == 0 &&
+                         std::is_arithmetic_v<Sum> && sizeof(Sum) == 4 && is_owner) {
       // Idle threads wait too: under a branch, ptxas would serialise the products.
       detail::ptx::wgmma_wait<Later>();
       detail::renew_sums(sums_.values);
@@ -121,6 +154,7 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.partition_like_C")
   MATHDX_DEVICE auto partition_like_C(const Tensor& t) const {  // NOLINT(readability-identifier-naming): cuBLASDx's
     if constexpr (detail::check_counterpart<"the argument of partition_like_C", Tensor, accumulator, false>()) {
+      Layout::threads::finish_stores();
       return detail::partition<Tensor, Layout>{t};
     } else {
       return sums_;
@@ -145,17 +179,40 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.map_fragment_index")
   static MATHDX_DEVICE detail::position map_fragment_index(int index) { return Layout::at(index); }
   static MATHDX_DEVICE bool is_thread_active() { return Layout::is_thread_active(); }
-  static constexpr bool is_predicated() { return Layout::is_predicated() || Place::bounded; }
+  static constexpr bool is_predicated() { return Layout::is_predicated() || Place::in_pipeline; }
   MATHDX_DEVICE bool is_index_in_bounds(int index) const {
     const detail::position at = Layout::at(index);
-    return is_thread_active() && at.row < place_.valid().rows && at.col < place_.valid().cols;
+    const detail::extents inside =
+        Place::in_pipeline ? place_.located().valid() : detail::extents{Layout::rows, Layout::cols};
+    return is_thread_active() && at.row >= 0 && at.col >= 0 && at.row < inside.rows && at.col < inside.cols;
   }
 
   friend MATHDX_DEVICE Place& place_of(accumulator& acc) { return acc.place_; }
 
+  friend MATHDX_DEVICE const Place& place_of(const accumulator& acc) { return acc.place_; }
+
  private:
-  fragment<Sum, Layout> sums_;
-  [[no_unique_address]] Place place_;
+  static constexpr bool is_owner = std::is_same_v<Values, fragment<Sum, Layout>>;
+  static constexpr bool owns_edge = is_owner && !Place::in_pipeline;
+
+  template <class F, class... Others>
+  using result_of = typename detail::function_on<Values, F, Others...>::result;
+
+  // Without a pipeline, a running total takes the edge of the first accumulator that it meets.
+  template <class... Others>
+  MATHDX_DEVICE Place place_beside(const Others&... others) const {
+    Place found = place_;
+    [[maybe_unused]] const auto meet = [&]<class Other>(const Other& other) MATHDX_LAMBDA {
+      if constexpr (owns_edge && detail::any_accumulator<Other>) {
+        if (!found.is_known() && place_of(other).is_known()) found.cover(place_of(other).edge());
+      }
+    };
+    (meet(others), ...);
+    return found;
+  }
+
+  Values sums_;
+  Place place_;
 };
 
 }  // namespace mathdx

@@ -16,10 +16,14 @@ struct register_layout {
   static constexpr int rows = Tiles.rows.extent, cols = Tiles.cols.extent;
   static constexpr int size = Tiles.values(), cosize = size;
   static constexpr int alignment = 1;
+  template <tiling Other>
+  using with_tiles = register_layout<Other, Group>;
 
   // Device code goes through these: Clang reads a static member of class type from memory instead of folding it.
   static constexpr int row_values = Tiles.rows.values(), col_values = Tiles.cols.values();
   static constexpr int index(int row_value, int col_value) { return Tiles.index(row_value, col_value); }
+  static constexpr int row_value(int index) { return Tiles.row_value(index); }
+  static constexpr int col_value(int index) { return Tiles.col_value(index); }
   static constexpr int row_offset(int row_value) { return Tiles.rows.offset(row_value); }
   static constexpr int col_offset(int col_value) { return Tiles.cols.offset(col_value); }
 
@@ -73,6 +77,28 @@ MATHDX_DEVICE auto& fragment_of(T& holder) {
   }
 }
 
+// Calls visit(index) on the values that may be written: all of a fragment's, but of a slice only those inside it.
+template <class Values, class Visit>
+MATHDX_DEVICE void for_each_index(const Values& /*values*/, Visit visit) {
+  using layout = typename Values::register_layout;
+  constexpr bool has_others = requires { Values::first_row; } && layout::is_predicated();
+  MATHDX_UNROLL
+  for (int i = 0; i < layout::size; ++i) {
+    const position at = has_others ? layout::at(i) : position{};
+    if (at.row >= 0 && at.col >= 0 && at.row < layout::rows && at.col < layout::cols) visit(i);
+  }
+}
+
+// A fragment knows of no edge.
+template <class T>
+MATHDX_DEVICE tile_edge edge_of_values(const T& holder) {
+  if constexpr (any_accumulator<T>) {
+    return place_of(holder).edge();
+  } else {
+    return {};
+  }
+}
+
 template <text Role, class T>
 constexpr bool check_fragment() {
   if constexpr (!any_fragment<T>) misuse<"fragment", "%0 must be a fragment, not %1", words<Role>, T>{};
@@ -84,10 +110,14 @@ constexpr bool check_fragment_of() {
   if constexpr (!check_fragment<Role, T>()) {
     return false;
   } else if constexpr (T::register_layout::tiles != Layout::tiles) {
-    misuse<"fragment", "%0 is a share of a %1x%2 tile among %3 threads, which does not line up with %4x%5 among %6",
+    misuse<"fragment", "%0 is a share of a %1x%2 tile among %3 threads, which does not line up with %4x%5 among %6%7",
            words<Role>, value<T::register_layout::rows>, value<T::register_layout::cols>,
            value<T::register_layout::tiles.threads()>, value<Layout::rows>, value<Layout::cols>,
-           value<Layout::tiles.threads()>>{};
+           value<Layout::tiles.threads()>,
+           std::conditional_t<
+               T::register_layout::tiles.cols.skipped != Layout::tiles.cols.skipped,
+               words<"; slices of columns line up with '.whole_rows = true', if they start on multiples of 8">,
+               words<"">>>{};
     return false;
   } else {
     return true;
@@ -101,8 +131,8 @@ constexpr bool check_factors() {
   return (scalar<Factors> && ...);
 }
 
-template <class To, class From, class Layout>
-MATHDX_DEVICE fragment<To, Layout> converted(const fragment<From, Layout>& from) {
+template <class To, class Values, class Layout = typename Values::register_layout>
+MATHDX_DEVICE fragment<To, Layout> converted(const Values& from) {
   const auto narrowed = narrow_run<format_in<To>, Layout::size>([&](int i) MATHDX_LAMBDA { return from[i]; });
   fragment<To, Layout> to;
   MATHDX_UNROLL
@@ -139,11 +169,10 @@ MATHDX_DEVICE void axpby(const Alpha& alpha, const X& x, const Beta& beta, Y&& y
     using wide = value_type<scaling_format<typename X::value_type, out, Alpha, Beta>()>;
     auto& to = fragment_of(y);
     const bool reads = !is_zero(beta);
-    MATHDX_UNROLL
-    for (int i = 0; i < to.size(); ++i) {
+    for_each_index(to, [&](int i) MATHDX_LAMBDA {
       const wide sum = scaled<wide>(alpha, fragment_of(x)[i]);
       to[i] = convert<out>(reads ? add_scaled(sum, beta, to[i]) : sum);
-    }
+    });
   }
 }
 

@@ -1,28 +1,82 @@
 // Where an accumulator's tile lies in its matrix.
 #pragma once
 
+#include <type_traits>
+
+#include <mathdx/core/arithmetic.hpp>
+#include <mathdx/kernel/warp_record.hpp>
 #include <mathdx/layout/extents.hpp>
 
 namespace mathdx::detail {
 
-// Without a pipeline the tile is the matrix.
-template <int Rows, int Cols>
-struct whole_place {
-  static constexpr bool bounded = false;
-  static constexpr position origin() { return {}; }
-  static constexpr extents valid() { return {Rows, Cols}; }
-  static constexpr bool is_whole() { return true; }
+struct tile_bounds {
+  position first;
+  extents inside;
 };
 
-template <int Rows, int Cols>
-struct tile_place {
-  static constexpr bool bounded = true;
-  position first{};
-  extents inside{Rows, Cols};
+// The tile that a warp of the kernel's pipeline number `Pipeline` is at.
+template <int BlockWarps, int Pipeline>
+using current_tile = warp_record<int4, BlockWarps, Pipeline>;
 
-  constexpr position origin() const { return first; }
-  constexpr extents valid() const { return inside; }
-  constexpr bool is_whole() const { return inside.rows == Rows && inside.cols == Cols; }
+// In a pipeline, an accumulator that was given no tile lies at the `Current` one. Without a pipeline `Current` is void,
+// rows and columns count in the tile, and the edge comes from the operands.
+template <int Rows, int Cols, class Current = void>
+class tile_place {
+ public:
+  static constexpr bool in_pipeline = !std::is_void_v<Current>;
+
+  constexpr position origin() const { return first_; }
+  constexpr tile_edge edge() const { return edge_; }
+  constexpr extents valid() const { return edge_.inside({Rows, Cols}); }
+  constexpr bool is_whole() const { return edge_.rows == 0 && edge_.cols == 0; }
+  constexpr bool is_known() const { return is_known_; }
+
+  MATHDX_DEVICE void move_to(tile_bounds at) {
+    first_ = at.first;
+    edge_ = tile_edge::around(at.inside, {Rows, Cols});
+    is_known_ = true;
+  }
+  // What any of the products in it covers is inside.
+  MATHDX_DEVICE void cover(tile_edge other) {
+    edge_ = is_known_ ? tile_edge{lesser(edge_.rows, other.rows), lesser(edge_.cols, other.cols)} : other;
+    is_known_ = true;
+  }
+
+  MATHDX_DEVICE void forget_edge() {
+    edge_ = {};
+    is_known_ = false;
+  }
+
+  // For calls that show the place. The others treat an accumulator that has none as a whole tile, which costs nothing.
+  MATHDX_DEVICE tile_place located() const {
+    tile_place found = *this;
+    if constexpr (in_pipeline && device_pass) {
+      if (!is_known_) {
+        const int4 at = Current::read();
+        found.move_to({{at.x, at.y}, {at.z, at.w}});
+      }
+    }
+    return found;
+  }
+  static MATHDX_DEVICE void make_current(tile_bounds at = {{}, {Rows, Cols}}) {
+    if constexpr (in_pipeline && device_pass)
+      Current::write({at.first.row, at.first.col, at.inside.rows, at.inside.cols});
+  }
+
+  template <position First, extents Size>
+  MATHDX_DEVICE auto slice() const {
+    const tile_place whole = located();
+    tile_place<Size.rows, Size.cols, Current> part;
+    part.move_to({{whole.first_.row + First.row, whole.first_.col + First.col},
+                  {clamped(whole.valid().rows - First.row, 0, Size.rows),
+                   clamped(whole.valid().cols - First.col, 0, Size.cols)}});
+    return part;
+  }
+
+ private:
+  position first_{};
+  tile_edge edge_{};
+  bool is_known_ = false;
 };
 
 }  // namespace mathdx::detail

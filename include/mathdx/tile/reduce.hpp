@@ -17,47 +17,85 @@ struct reduction_plan {
   static constexpr int share_stride = shuffles ? across.warp_stride : across.lane_stride;
   static constexpr int values = across.values();
   static constexpr bool overhangs = across.overhangs();
+  static constexpr int skipped = across.skipped;
   static constexpr int length = OfRows ? Layout::rows : Layout::cols;
   static constexpr int buffer_size = shares > 1 ? shares* length : 0;
 
   static constexpr int offset(int value) { return OfRows ? Layout::col_offset(value) : Layout::row_offset(value); }
   static MATHDX_DEVICE int first() { return OfRows ? Layout::origin().col : Layout::origin().row; }
+
+  static MATHDX_DEVICE bool has_values(int share, int extent) {
+    if (skipped == 0) return share * share_stride < extent;
+    constexpr int span = lanes * across.run;
+    bool found = false;
+    MATHDX_UNROLL
+    for (int j = 0; j < values; j += span / lanes) {
+      const int begin = share * share_stride + offset(j) - skipped;
+      found |= greater(begin, 0) < lesser(begin + span, extent);
+    }
+    return found;
+  }
 };
 
 template <class T, class Layout>
 struct MATHDX_KIND("reduction_buffer") share_buffer {
+  static constexpr int groups = Layout::threads::count;
   static constexpr int size =
       greater(1, greater(reduction_plan<true, Layout>::buffer_size, reduction_plan<false, Layout>::buffer_size));
-  T values[Layout::threads::block_threads / Layout::threads::threads][size];
+  T values[groups][size];
 };
+
+// A slice, or values that are no wider, can use their product's buffer.
+template <class Buffer, class T, class Layout, int Needed>
+concept buffer_for = !std::is_const_v<Buffer> && requires {
+  requires Buffer::groups == Layout::threads::count && sizeof(Buffer) / Buffer::groups >= Needed * sizeof(T) &&
+                   alignof(Buffer) >= alignof(T);
+};
+
+// shuffle(word) on each word of a value.
+template <class T, class Shuffle>
+MATHDX_DEVICE T shuffled(T value, Shuffle shuffle) {
+  unsigned words[ceil_div(sizeof(T), 4)]{};
+  __builtin_memcpy(words, &value, sizeof(T));
+  MATHDX_UNROLL
+  for (unsigned& word : words) word = shuffle(word);
+  __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
 
 template <class T>
 MATHDX_DEVICE T from_other_lane(const T& value, int lane_mask) {
-  struct words {
-    unsigned word[sizeof(T) / 4];
-  };
-  auto raw = same_bits<words>(value);
-  MATHDX_UNROLL
-  for (unsigned& word : raw.word) word = __shfl_xor_sync(all_lanes, word, lane_mask);
-  return same_bits<T>(raw);
+  return shuffled(value, [&](unsigned word) MATHDX_LAMBDA { return __shfl_xor_sync(all_lanes, word, lane_mask); });
+}
+
+template <class T, class Op>
+constexpr bool check_reduction() {
+  constexpr bool combines = requires(Op op, const T& x) { T(op(x, x)); };
+  if constexpr (!combines) misuse<"functor", "a reduction's function must combine two values of type %0", T>{};
+  return combines;
 }
 
 // Combines the caller's share of the first `extent` sums. `op` needs no identity: `has` tracks empty parts.
-template <bool OfRows, bool Whole, class T, class Layout, class Op>
-MATHDX_DEVICE auto reduce_share(const fragment<T, Layout>& sums, int extent, Op op) {
+template <bool OfRows, bool Whole, class Values, class Op, class T = typename Values::value_type,
+          class Layout = typename Values::register_layout>
+MATHDX_DEVICE auto reduce_share(const Values& sums, int extent, Op op) {
   using plan = reduction_plan<OfRows, Layout>;
   const int room = extent - plan::first();
   auto reduced = make_vector<OfRows, Layout>(T{});
   MATHDX_UNROLL
   for (int i = 0; i < reduced.size(); ++i) {
     const auto sum_at = [&](int j) MATHDX_LAMBDA { return sums[OfRows ? Layout::index(i, j) : Layout::index(j, i)]; };
-    bool has = Whole || room > 0;
+    bool has = Whole || (plan::skipped == 0 && room > 0);
     // Several chains, because each step waits for the one before it.
     constexpr int chains = Whole && plan::values >= 8 ? 4 : 1;
     T partial[chains];
     MATHDX_UNROLL
     for (int j = 0; j < plan::values; ++j) {
-      if (j < chains) {
+      if constexpr (plan::skipped > 0) {
+        const bool inside = plan::first() + plan::offset(j) >= 0 && plan::offset(j) < room;
+        if (j == 0 || inside) partial[0] = has ? T(op(partial[0], sum_at(j))) : sum_at(j);
+        has |= inside;
+      } else if (j < chains) {
         partial[j] = sum_at(j);
       } else if (Whole || plan::offset(j) < room) {
         partial[j % chains] = op(partial[j % chains], sum_at(j));
@@ -69,7 +107,7 @@ MATHDX_DEVICE auto reduce_share(const fragment<T, Layout>& sums, int extent, Op 
     for (int lanes = 1; lanes < plan::lanes; lanes *= 2) {
       const T other = from_other_lane(result, lanes * plan::lane_step);
       if (Whole || from_other_lane(static_cast<int>(has), lanes * plan::lane_step) != 0) {
-        result = has ? op(result, other) : other;
+        result = has ? T(op(result, other)) : other;
         has = true;
       }
     }
@@ -81,45 +119,54 @@ MATHDX_DEVICE auto reduce_share(const fragment<T, Layout>& sums, int extent, Op 
 // Every thread takes the shares in one order, so all get the same bits.
 template <class Plan, class Threads, class Vector, class T, class Op>
 MATHDX_DEVICE void join_shares(Vector& reduced, T* buffer, int extent, Op op) {
-  const int first = Plan::first();
+  const int first = Plan::first() + Plan::skipped;
   if (first % Plan::share_stride == 0) {
     reduced.transform([&](T x, int at)
                           MATHDX_LAMBDA { return buffer[first / Plan::share_stride * Plan::length + at] = x; });
   }
   Threads::sync();
   reduced.transform([&](T /*own*/, int at) MATHDX_LAMBDA {
-    T result = buffer[at];
-    for (int share = 1; share < Plan::shares && share * Plan::share_stride < extent; ++share) {
-      result = op(result, buffer[share * Plan::length + at]);
+    int share = 0;
+    while (Plan::skipped > 0 && share + 1 < Plan::shares && !Plan::has_values(share, extent)) ++share;
+    T result = buffer[share * Plan::length + at];
+    while (++share < Plan::shares) {
+      if (Plan::has_values(share, extent)) result = op(result, buffer[share * Plan::length + at]);
     }
     return result;
   });
   Threads::sync();
 }
 
-template <bool OfRows, class T, class Layout, class Place, class Op, class... Buffer>
-MATHDX_DEVICE auto reduce(const fragment<T, Layout>& sums, const Place& place, Op op, Buffer&... buffer) {
-  using plan = reduction_plan<OfRows, Layout>;
-  using threads = typename Layout::threads;
-  auto reduced = make_vector<OfRows, Layout>(T{});
-  if constexpr (!requires { T(op(sums[0], sums[0])); }) {
-    misuse<"functor", "a reduction's function must combine two values of type %0", T>{};
-  } else if constexpr (sizeof...(Buffer) > 1 || !(std::is_same_v<Buffer, share_buffer<T, Layout>> && ...)) {
-    misuse<"functor", "after its function a reduction takes only a __shared__ reduction_buffer<mm> of its product",
-           T>{};
+template <bool OfRows, class Values, class Place, class Op, class... Buffer>
+MATHDX_DEVICE auto reduce(const Values& sums, const Place& place, Op op, Buffer&... buffer) {
+  using held = typename Values::value_type;
+  using own_layout = typename Values::register_layout;
+  using plan = reduction_plan<OfRows, own_layout>;
+  using threads = typename own_layout::threads;
+  auto reduced = make_vector<OfRows, own_layout>(held{});
+  if constexpr (!check_reduction<held, Op>()) {
+  } else if constexpr (sizeof...(Buffer) > 1 || !(buffer_for<Buffer, held, own_layout, plan::buffer_size> && ...)) {
+    misuse<"functor",
+           "after its function a reduction takes only a __shared__ reduction_buffer<mm> of its product, or for wider "
+           "values a reduction_buffer<mm, %0>",
+           held>{};
   } else if constexpr (plan::shares > 1 && sizeof...(Buffer) == 0) {
     misuse<"whole-rows", "%0, or pass a __shared__ reduction_buffer<mm>",
            std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
                               words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
   } else if constexpr (device_pass) {
     const int extent = OfRows ? place.valid().cols : place.valid().rows;
-    if (Layout::is_thread_active()) {
+    if (own_layout::is_thread_active()) {
       reduced = !plan::overhangs && place.is_whole() ? reduce_share<OfRows, true>(sums, extent, op)
                                                      : reduce_share<OfRows, false>(sums, extent, op);
     }
     if constexpr (plan::shares > 1) {
-      join_shares<plan, threads>(reduced, buffer.values[threads::member() ? threads::index() : 0]..., extent, op);
+      if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();
+      join_shares<plan, threads>(
+          reduced, reinterpret_cast<held*>(buffer.values[threads::member() ? threads::index() : 0])..., extent, op);
     }
+    reduced.outside = OfRows ? place.edge().rows : place.edge().cols;
+    reduced.has_edge = true;
   }
   return reduced;
 }

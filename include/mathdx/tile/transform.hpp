@@ -1,8 +1,8 @@
 // Applies a user's function to each of a thread's sums, beside the matching values of other operands.
 #pragma once
 
+#include <mathdx/tile/load.hpp>
 #include <mathdx/tile/place.hpp>
-#include <mathdx/tile/transfer.hpp>
 #include <mathdx/tile/vector.hpp>
 
 namespace mathdx::detail {
@@ -50,36 +50,65 @@ MATHDX_DEVICE auto reader_of(const Other& other) {
   }
 }
 
-template <bool Whole, bool Plain, class T, class Layout, class Place, class F, class... Readers>
-MATHDX_DEVICE void transform_with(fragment<T, Layout>& values, const Place& place, F& f, const Readers&... others) {
-  for_each_value<Layout, Whole>(place.valid(), [&](int i, int row, int col) MATHDX_LAMBDA {
-    if constexpr (Plain) {
-      values[i] = convert<T>(f(values[i], others(i, row, col)...));
+// What f gives for a value and the others, with or without a place.
+template <class F, class... Args>
+struct element_function {
+  static constexpr bool takes_place = !std::is_invocable_v<F&, Args...>;
+  static constexpr bool is_callable =
+      std::disjunction_v<std::is_invocable<F&, Args...>, std::is_invocable<F&, Args..., int, int>>;
+  using result = typename std::conditional_t<!is_callable, std::type_identity<void>,
+                                             std::conditional_t<takes_place, std::invoke_result<F&, Args..., int, int>,
+                                                                std::invoke_result<F&, Args...>>>::type;
+};
+
+template <class Values, class F, class... Others>
+using function_on = element_function<F, typename Values::value_type&, typename Others::value_type...>;
+
+template <class Values, class F, class... Others>
+constexpr bool check_function() {
+  if constexpr (!(check_other<Others, Values>() && ...)) {
+    return false;
+  } else if constexpr (!function_on<Values, F, Others...>::is_callable) {
+    misuse<"transform", "the function must take a %0 and %1 more values, with or without (int row, int col)",
+           typename Values::value_type, value<sizeof...(Others)>>{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
+template <bool Whole, bool TakesPlace, class Values, class Place, class F, class Take, class... Readers>
+MATHDX_DEVICE void apply_with(const Values& values, const Place& place, F& f, Take take, const Readers&... others) {
+  for_each_value<typename Values::register_layout, Whole>(place.valid(), [&](int i, int row, int col) MATHDX_LAMBDA {
+    std::conditional_t<std::is_same_v<Take, unchanged_t>, const typename Values::value_type,
+                       typename Values::value_type>
+        x = values[i];
+    const position at{place.origin().row + row, place.origin().col + col};
+    if constexpr (std::is_same_v<Take, unchanged_t> && TakesPlace) {
+      f(x, others(i, row, col)..., at.row, at.col);
+    } else if constexpr (std::is_same_v<Take, unchanged_t>) {
+      f(x, others(i, row, col)...);
+    } else if constexpr (TakesPlace) {
+      take(i, f(x, others(i, row, col)..., at.row, at.col));
     } else {
-      values[i] = convert<T>(f(values[i], others(i, row, col)..., place.origin().row + row, place.origin().col + col));
+      take(i, f(x, others(i, row, col)...));
     }
   });
 }
 
-template <class T, class Layout, class Place, class F, class... Others>
-MATHDX_DEVICE void transform_values(fragment<T, Layout>& values, const Place& place, F& f, const Others&... others) {
-  if constexpr ((check_other<Others, fragment<T, Layout>>() && ...)) {
-    constexpr bool plain = requires(typename Others::value_type... more) { as_element(f(values[0], more...)); };
-    constexpr bool has_tensor = (any_tensor<Others> || ...);
-    if constexpr (!plain &&
-                  !requires(typename Others::value_type... more) { as_element(f(values[0], more..., 0, 0)); }) {
-      misuse<"transform",
-             "the function must take a %0 and %1 more values, with or without (int row, int col), and return a number",
-             T, value<sizeof...(Others)>>{};
-    } else if constexpr (device_pass) {
-      if (!Layout::is_thread_active()) return;
-      if constexpr (has_tensor) Layout::threads::finish_stores();
-      if (place.is_whole() && (is_read_ahead<Layout>(others) && ...)) {
-        transform_with<true, plain>(values, place, f, reader_of<Layout, true>(others)...);
-      } else if constexpr (Place::bounded || has_tensor) {
-        transform_with<!Place::bounded, plain>(values, place, f, reader_of<Layout, false>(others)...);
-      }
-    }
+// Calls f on each value inside the matrix, and take(index, result) unless `Take` is unchanged_t.
+template <class Values, class Place, class F, class Take, class... Others>
+MATHDX_DEVICE void apply_to_values(const Values& values, const Place& own, F& f, Take take, const Others&... others) {
+  using layout = typename Values::register_layout;
+  constexpr bool takes_place = function_on<Values, F, Others...>::takes_place;
+  constexpr bool has_result = !std::is_same_v<Take, unchanged_t>;
+  if (!layout::is_thread_active()) return;
+  if constexpr ((any_tensor<Others> || ...)) layout::threads::finish_stores();
+  const Place place = takes_place || !has_result ? own.located() : own;
+  if (place.is_whole() && (is_read_ahead<layout>(others) && ...)) {
+    apply_with<true, takes_place>(values, place, f, take, reader_of<layout, true>(others)...);
+  } else {
+    apply_with<false, takes_place>(values, place, f, take, reader_of<layout, false>(others)...);
   }
 }
 

@@ -1,7 +1,9 @@
 // One value for each row, or each column, of a tile, held by every thread that has a sum there.
 #pragma once
 
-#include <mathdx/tile/transfer.hpp>
+#include <mathdx/tile/fragment.hpp>
+#include <mathdx/tile/functor.hpp>
+#include <mathdx/tile/result_type.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -30,9 +32,6 @@ constexpr auto map_along(register_layout<Tiles, Group> /*layout*/) {
 
 template <bool OfRows, class Layout>
 using vector_map_of = decltype(map_along<OfRows>(Layout{}));
-
-template <class F, class... Args>
-concept gives_number = requires(F f, Args... args) { as_element(f(args...)); };
 
 template <class T>
 concept any_vector = requires { typename T::vector_map; };
@@ -71,6 +70,9 @@ struct MATHDX_KIND("vector") tile_vector {
   static constexpr int length = Map::along.extent;
 
   T values[Map::count];
+  // How many of the last lie outside the matrix; a reduction knows, and passes it on through `transform`.
+  unsigned outside = 0;
+  bool has_edge = false;
 
   static constexpr int size() { return Map::count; }
   MATHDX_DEVICE T& operator[](int index) { return values[index]; }
@@ -80,16 +82,29 @@ struct MATHDX_KIND("vector") tile_vector {
   template <class F, class... Others>
   MATHDX_OPERATION("vector.transform")
   MATHDX_DEVICE void transform(F&& f, const Others&... others) {
-    if constexpr (!(detail::check_vector<Others, Map>() && ...)) {
-    } else if constexpr (detail::gives_number<F&, T&, const typename Others::value_type&...>) {
-      visit(length, [&](int i, int) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]...)); });
-    } else if constexpr (detail::gives_number<F&, T&, const typename Others::value_type&..., int>) {
-      visit(length,
-            [&](int i, int at) MATHDX_LAMBDA { values[i] = detail::convert<T>(f(values[i], others[i]..., at)); });
+    if constexpr (check_function<F, Others...>()) {
+      if constexpr (detail::check_transformed<T, result_of<F, Others...>>()) apply(*this, f, others...);
+    }
+  }
+  // The same into a new vector of f's result type.
+  template <class F, class... Others>
+  MATHDX_OPERATION("vector.map")
+  MATHDX_DEVICE auto map(F&& f, const Others&... others) const {
+    if constexpr (check_function<F, Others...>()) {
+      using result = result_of<F, Others...>;
+      tile_vector<typename decltype(detail::mapped_type<result>())::type, Map> made{{}, outside, has_edge};
+      if constexpr (detail::number_like<result>) apply(made, f, others...);
+      return made;
     } else {
-      detail::misuse<"transform",
-                     "the function must take a %0 and %1 more values, with or without an int, and return a number", T,
-                     detail::value<sizeof...(Others)>>{};
+      return *this;
+    }
+  }
+  // f(x[, position in the tile]), once for each value inside the matrix, however many threads hold it.
+  template <class F>
+  MATHDX_OPERATION("vector.for_each")
+  MATHDX_DEVICE void for_each(F&& f) const {
+    if constexpr (check_function<F>()) {
+      if (Map::leads()) visit(inside(), [&](int i, int at) MATHDX_LAMBDA { call(f, at, values[i]); });
     }
   }
 
@@ -109,27 +124,67 @@ struct MATHDX_KIND("vector") tile_vector {
     if constexpr (std::is_const_v<Stored>) {
       detail::misuse<"const", "the destination is written, so it cannot hold %0", Stored>{};
     } else if constexpr (detail::check_storable<Stored>()) {
-      if (Map::leads()) visit(count, [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
+      if (Map::leads())
+        visit(detail::lesser(count, inside()),
+              [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
     }
   }
 
   // The value that goes with a sum.
   template <class Layout>
   static constexpr int index_for(int index) {
-    constexpr detail::tiling tiles = Layout::tiles;
-    const int block = index / (tiles.rows.run * tiles.cols.run);
-    if (Map::of_rows) return block / tiles.cols.blocks * tiles.rows.run + index / tiles.cols.run % tiles.rows.run;
-    return block % tiles.cols.blocks * tiles.cols.run + index % tiles.cols.run;
+    return Map::of_rows ? Layout::row_value(index) : Layout::col_value(index);
   }
 
  private:
+  template <class F, class... Args>
+  static MATHDX_DEVICE auto call(F& f, [[maybe_unused]] int at, T x, const Args&... others) {
+    if constexpr (std::is_invocable_v<F&, T&, const Args&...>) {
+      return f(x, others...);
+    } else {
+      return f(x, others..., at);
+    }
+  }
+  template <class F, class... Others>
+  using result_of =
+      typename std::conditional_t<std::is_invocable_v<F&, T&, const typename Others::value_type&...>,
+                                  std::invoke_result<F&, T&, const typename Others::value_type&...>,
+                                  std::invoke_result<F&, T&, const typename Others::value_type&..., int>>::type;
+
+  template <class F, class... Others>
+  static constexpr bool check_function() {
+    if constexpr (!(detail::check_vector<Others, Map>() && ...)) {
+      return false;
+    } else if constexpr (!requires { typename result_of<F, Others...>; }) {
+      detail::misuse<"transform", "the function must take a %0 and %1 more values, with or without an int", T,
+                     detail::value<sizeof...(Others)>>{};
+      return false;
+    } else {
+      return true;
+    }
+  }
+
+  template <class To, class F, class... Others>
+  MATHDX_DEVICE void apply(To& to, F& f, const Others&... others) const {
+    visit(length, [&](int i, int at) MATHDX_LAMBDA {
+      to[i] = detail::convert<typename To::value_type>(call(f, at, values[i], others[i]...));
+    });
+    [[maybe_unused]] const auto cover = [&](const auto& other) MATHDX_LAMBDA {
+      if (other.has_edge) to.outside = to.has_edge ? detail::lesser(to.outside, other.outside) : other.outside;
+      to.has_edge |= other.has_edge;
+    };
+    (cover(others), ...);
+  }
+
+  MATHDX_DEVICE long long inside() const { return length - static_cast<int>(outside); }
+
   template <class Visit>
   static MATHDX_DEVICE void visit(long long count, Visit each) {
     if (!Map::layout::is_thread_active()) return;
     MATHDX_UNROLL
     for (int i = 0; i < size(); ++i) {
       const int at = Map::first() + Map::offset(i);
-      if ((count >= length || at < count) && (!Map::overhangs || at < length)) each(i, at);
+      if ((count >= length || at < count) && (!Map::overhangs || (at >= 0 && at < length))) each(i, at);
     }
   }
 };

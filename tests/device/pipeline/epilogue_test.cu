@@ -24,7 +24,7 @@ __global__ void with_residual(device_pipeline<__half, __half, void> p, matrix_vi
                   tile.of(residual));
     acc.store(tile.of(out));
     mm.sync();
-    if (threadIdx.x == 0) atomicAdd(calls + (tile.batch * 3 + tile.row / mm.m) * 3 + tile.col / mm.n, 1);
+    if (mm.thread_rank() == 0) atomicAdd(calls + (tile.batch * 3 + tile.row / mm.m) * 3 + tile.col / mm.n, 1);
   });
 }
 

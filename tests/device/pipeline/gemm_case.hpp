@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/launch/runtime.hpp>
+#include <mathdx/matmul/plan.hpp>
 
 #include "support/device_matrix.hpp"
 

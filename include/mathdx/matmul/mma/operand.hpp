@@ -27,7 +27,7 @@ constexpr bool may_use_ldmatrix() {
 template <class Operand>
 MATHDX_DEVICE bool allows_ldmatrix(const Operand& from) {
   if constexpr (may_use_ldmatrix<Operand>()) {
-    return is_swizzled<typename Operand::layout> ||
+    return Operand::layout::swizzled ||
            (__isShared(from.t.data()) && has_runs<max_vector_bytes / Operand::kind.bytes()>(from.t));
   }
   return true;
@@ -51,10 +51,9 @@ MATHDX_DEVICE auto load_by_ldmatrix(const Operand& from, int line, int further, 
   if (Overhangs) line = lesser(line, Operand::lines - (Operand::k_major ? 1 : 8));
 
   unsigned words[Groups * along_k];
-  const auto offset = [&](int row, int col)
-                          MATHDX_LAMBDA { return static_cast<unsigned>(from.t.layout()(row, col)) * bytes; };
-  ptx::ldmatrix<Groups * along_k, !Operand::k_major>(
-      words, shared_address(from.t.data()) + offset(line, k) + offset(skipped, 0));
+  const auto offset = static_cast<unsigned>(from.t.layout()(line, k)) * bytes;
+  const auto distance = static_cast<unsigned>(from.t.layout().distance(skipped, 0)) * bytes;
+  ptx::ldmatrix<Groups * along_k, !Operand::k_major>(words, shared_address(from.t.data()) + offset + distance);
   MATHDX_UNROLL
   for (int i = 0; i < Groups * along_k; ++i) out.at[0][group_of(i)][register_of(i)] = words[i];
   return out;
@@ -77,8 +76,8 @@ constexpr bool spreads_k(int k) {
     return false;
   } else {
     const int bytes = A::kind.bytes();
-    return bytes_of(A::kind.part) >= 4 && bytes >= 8 && k * bytes % 128 == 0 && is_swizzled<typename A::layout> &&
-           is_swizzled<typename B::layout>;
+    return bytes_of(A::kind.part) >= 4 && bytes >= 8 && k * bytes % 128 == 0 && A::layout::swizzled &&
+           B::layout::swizzled;
   }
 }
 

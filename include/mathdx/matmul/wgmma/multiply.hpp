@@ -11,11 +11,17 @@ template <class Operand>
 constexpr bool wgmma_reads(int lines) {
   if constexpr (Operand::in_registers) {
     return true;
-  } else if constexpr (!Operand::verbatim || !is_swizzled<typename Operand::layout>) {
+  } else if constexpr (!Operand::verbatim || !Operand::layout::swizzled) {
     return false;
   } else {
-    const swizzle shape = Operand::layout::shape;
-    return shape.value_bytes == Operand::kind.bytes() &&
+    const layout_form form = Operand::layout::form;
+    const swizzle shape = form.panels;
+    // A descriptor starts on eight lines, and moves inside a panel or by whole ones.
+    const int grain = form.grain.along(form.order);
+    const bool stays_in_panel = grain >= form.along() && grain * shape.value_bytes >= (Operand::k_major ? 32 : 16);
+    const bool starts_well =
+        !form.has_corner() || (form.grain.across(form.order) >= 8 && (grain >= shape.panel_values() || stays_in_panel));
+    return starts_well && form.former_along == 0 && shape.value_bytes == Operand::kind.bytes() &&
            (Operand::k_major || (transposes(Operand::kind.part) && wgmma_can_cut(shape.transposed(), lines)));
   }
 }
@@ -28,12 +34,15 @@ template <class Operand>
 class matrix_descriptor {
  public:
   MATHDX_DEVICE matrix_descriptor(const Operand& from, int line)
-      : low_(((shared_address(from.t.data()) & 0x3ffff) + offset(line, 0)) / 16 + (leading_bytes / 16 << 16)) {}
+      : low_(((shared_address(from.t.data()) & 0x3ffff) +
+              offset(line + from.t.layout().corner().row, from.t.layout().corner().col)) /
+                 16 +
+             (leading_bytes / 16 << 16)) {}
 
   MATHDX_DEVICE std::uint64_t at(int line, int k) const { return high << 32 | (low_ + offset(line, k) / 16); }
 
  private:
-  static constexpr swizzle shape = Operand::layout::shape;
+  static constexpr swizzle shape = Operand::layout::form.panels;
   static constexpr bool is_permuted = shape.panel_bytes > max_vector_bytes;
   static constexpr auto next_panel = static_cast<unsigned>(shape.panel_stride_bytes());
   static constexpr auto next_eight_lines = static_cast<unsigned>(shape.period_bytes());

@@ -1,0 +1,35 @@
+// What the host prepares so that tiles of a matrix can go to stages.
+#pragma once
+
+#include <mathdx/layout/matrix.hpp>
+
+namespace mathdx::detail {
+
+// A CUtensorMap, without the driver's header.
+struct alignas(64) tensor_map {
+  std::uint64_t opaque[16];
+};
+
+// How TMA reads a matrix.
+struct tma_reading {
+  int batch_mask = 0;   // zero where one batch serves all
+  int share_lines = 0;  // of a stage, that each block of a cluster loads for all; zero where blocks load alone
+};
+
+// A matrix whose tiles go to stages in shared memory.
+struct input_state {
+  tensor_map map;
+  raw_matrix given;
+  // In the stages' format and arrangement, with aligned lines: the given matrix, or a repacked copy of it.
+  raw_matrix direct;
+};
+
+// The matrix behind a queue.
+struct source_state {
+  bool prepared = false;
+  tma_reading reading;
+  int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
+  input_state input;
+};
+
+}  // namespace mathdx::detail

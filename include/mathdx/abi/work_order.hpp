@@ -1,0 +1,31 @@
+// Which block does which part of a pipeline's work.
+#pragma once
+
+#include <mathdx/core/values.hpp>
+
+namespace mathdx::detail {
+
+// Work is counted in units. A unit is the tiles of one cluster over all of k, or, after the first `whole_units`, over
+// one of `splits` parts of it.
+struct work_order {
+  mn<int> size{};
+  mn<int> cluster{1, 1};
+  mn<int> tiles{};      // of clusters, in one batch
+  int raster_rows = 1;  // of them, that are finished together to share the L2 cache
+  int steps = 0;        // along k
+  int whole_units = 0;
+  int units = 0;
+  const int* row_offsets = nullptr;
+  int batches = 1;  // or groups
+  int splits = 1;
+  int split_tiles = 0;
+  int part_steps = 0;  // the first parts take the remainder too
+  char* partial_sums = nullptr;
+  // For each tile that is split: `launch_tag` plus counts of its parts, or anything before the first begins.
+  unsigned long long* arrivals = nullptr;
+  unsigned long long launch_tag = 0;
+};
+
+inline constexpr unsigned launch_tag_step = 1 << 16;
+
+}  // namespace mathdx::detail

@@ -1,0 +1,37 @@
+// Reports a wrong tensor at the user's line.
+#pragma once
+
+#include <mathdx/layout/tensor.hpp>
+
+namespace mathdx::detail {
+
+template <text Role, class T>
+constexpr bool check_tensor() {
+  if constexpr (!any_tensor<T> && !std::is_same_v<T, refused_tensor>) {
+    misuse<"tensor", "%0 must be a tensor, not %1; use make_tensor(pointer, layout)", words<Role>, T>{};
+  }
+  return any_tensor<T>;
+}
+
+// Whether T can stand for a `Shape` of values in `Kind`, and be written if it has to be.
+template <text Role, class T, extents Shape, format Kind, bool Written = false>
+constexpr bool check_tile() {
+  if constexpr (!check_tensor<Role, T>()) {
+    return false;
+  } else if constexpr (T::rows != Shape.rows || T::cols != Shape.cols) {
+    misuse<"shape", "%0 is %1x%2, but must be %3x%4", words<Role>, value<T::rows>, value<T::cols>, value<Shape.rows>,
+           value<Shape.cols>>{};
+    return false;
+  } else if constexpr (format_stored<T>.complex != Kind.complex) {
+    misuse<"value-type", "%0 holds %1, but must hold %2 values", words<Role>, typename T::value_type,
+           std::conditional_t<Kind.complex, words<"complex">, words<"real">>>{};
+    return false;
+  } else if constexpr (Written && std::is_const_v<typename T::element_type>) {
+    misuse<"const", "%0 is written, so it cannot hold %1", words<Role>, typename T::element_type>{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
+}  // namespace mathdx::detail

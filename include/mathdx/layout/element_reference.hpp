@@ -1,0 +1,50 @@
+// What indexing a tensor gives where a plain reference would not do.
+#pragma once
+
+#include <mathdx/numeric/convert.hpp>
+
+namespace mathdx::detail {
+
+// Stands for an element that may be outside its matrix, or seen conjugated.
+template <class T, bool Conjugated>
+class element_reference {
+ public:
+  using referenced_type = std::remove_const_t<T>;
+
+  constexpr explicit element_reference(T* address) : address_(address) {}
+  constexpr element_reference(const element_reference&) = default;
+
+  template <storable U>
+  MATHDX_HOST_DEVICE operator U() const {
+    return convert<U>(read());
+  }
+  // Arithmetic needs a conversion that is not a template.
+  MATHDX_HOST_DEVICE operator referenced_type() const { return convert<referenced_type>(read()); }
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment): assigns the element.
+  template <class U>
+  MATHDX_HOST_DEVICE const element_reference& operator=(const U& value) const {
+    if (address_) store_aligned(address_, conjugated_if<Conjugated>(narrow<format_in<T>>(value)));
+    return *this;
+  }
+  MATHDX_HOST_DEVICE const element_reference& operator=(const element_reference& other) const {
+    return *this = static_cast<referenced_type>(other);
+  }
+  // NOLINTEND(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
+
+  // clang-format off
+  template <class U> MATHDX_HOST_DEVICE const element_reference& operator+=(const U& x) const { return *this = widen(*this) + widen(x); }
+  template <class U> MATHDX_HOST_DEVICE const element_reference& operator-=(const U& x) const { return *this = widen(*this) - widen(x); }
+  template <class U> MATHDX_HOST_DEVICE const element_reference& operator*=(const U& x) const { return *this = widen(*this) * widen(x); }
+  // clang-format on
+
+ private:
+  using stored = element<format_in<T>>;
+  MATHDX_HOST_DEVICE stored read() const {
+    return conjugated_if<Conjugated>(address_ ? load_aligned<stored>(address_) : stored{});
+  }
+
+  T* address_;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,94 @@
+// The same elements transposed, cut or reshaped. Nothing moves.
+#pragma once
+
+#include <mathdx/layout/access.hpp>
+#include <mathdx/layout/check_tensor.hpp>
+
+namespace mathdx {
+
+namespace detail {
+
+template <bool Conjugate, class Tensor>
+MATHDX_HOST_DEVICE auto transposed_tensor(const Tensor& t) {
+  if constexpr (!check_tensor<"the argument of a view", Tensor>()) {
+    return refused_tensor{};
+  } else if constexpr (Conjugate && format_stored<Tensor>.complex && !is_floating(format_stored<Tensor>.part)) {
+    misuse<"conjugate", "%0 cannot hold every conjugate; use transpose_view, and give the product the key 'conjugate'",
+           typename Tensor::value_type>{};
+    return refused_tensor{};
+  } else {
+    constexpr bool conjugated = format_stored<Tensor>.complex && Tensor::conjugated != Conjugate;
+    tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated> turned(
+        t.data(), t.layout().transposed());
+    set_edge(turned, edge_of(t).transposed());
+    return turned;
+  }
+}
+
+template <class Tensor, class Layout>
+MATHDX_HOST_DEVICE auto with_layout(typename Tensor::element_type* data, Layout other) {
+  return tensor<typename Tensor::element_type, Layout, Tensor::conjugated>(data, other);
+}
+
+}  // namespace detail
+
+template <class Tensor>
+MATHDX_OPERATION("transpose_view")
+MATHDX_HOST_DEVICE auto transpose_view(const Tensor& t) { return detail::transposed_tensor<false>(t); }
+
+template <class Tensor>
+MATHDX_OPERATION("conj_transpose_view")
+MATHDX_HOST_DEVICE auto conj_transpose_view(const Tensor& t) { return detail::transposed_tensor<true>(t); }
+
+// Tile (i, j) of a tensor. If such tiles do not divide it, the last ones read zero and drop writes beyond it.
+template <detail::any_tensor Tensor, int Rows, int Cols, arrangement Order>
+MATHDX_OPERATION("tensor_tile")
+MATHDX_HOST_DEVICE auto get_tile(const Tensor& t, detail::tile_dim<Rows, Cols, Order> /*dim*/, int i, int j) {
+  using namespace detail;
+  const position first{i * Rows, j * Cols};
+  const auto piece = t.layout().template cut<Rows, Cols, format_stored<Tensor>.bytes()>(first);
+  constexpr bool moves = !decltype(piece)::form.has_corner();
+  const auto made =
+      with_layout<Tensor>(moves ? advanced(t.data(), t.layout().distance(first.row, first.col)) : t.data(), piece);
+  // Counted from the far end, so that a tensor with no edge gives a constant.
+  const auto lost = [](unsigned outside, int after, unsigned most) {
+    return lesser(outside - lesser(outside, static_cast<unsigned>(greater(after, 0))), most);
+  };
+  set_edge(made, {lost(edge_of(t).rows, Tensor::rows - first.row - Rows, Rows),
+                  lost(edge_of(t).cols, Tensor::cols - first.col - Cols, Cols)});
+  return made;
+}
+
+// The elements, counted in the tensor's own arrangement, as `Rows` by `Cols`.
+template <int Rows, int Cols, class Tensor>
+MATHDX_OPERATION("reshape_view")
+MATHDX_HOST_DEVICE auto reshape_view(const Tensor& t) {
+  using namespace detail;
+  if constexpr (!check_tensor<"the argument of a view", Tensor>()) {
+    return refused_tensor{};
+  } else if constexpr (Rows < 1 || static_cast<long long>(Rows) * Cols != Tensor::layout_type::size) {
+    misuse<"shape", "the tensor has %0 elements, which do not make %1x%2", value<Tensor::layout_type::size>,
+           value<Rows>, value<Cols>>{};
+    return refused_tensor{};
+  } else if constexpr (Tensor::layout_type::bounded || Tensor::layout_type::form.has_corner()) {
+    misuse<"shape",
+           "a tile that has an edge, or starts inside a swizzle, cannot be reshaped; reshape first and cut then",
+           Tensor>{};
+    return refused_tensor{};
+  } else {
+    return with_layout<Tensor>(t.data(), t.layout().template reshaped<Rows, Cols>());
+  }
+}
+
+// The same tensor, with whatever a copy filled with zeros counted as data.
+template <class Tensor>
+MATHDX_OPERATION("padded_view")
+MATHDX_HOST_DEVICE auto padded_view(const Tensor& t) {
+  if constexpr (detail::check_tensor<"the argument of a view", Tensor>()) {
+    return detail::with_layout<Tensor>(t.data(), t.layout());
+  } else {
+    return detail::refused_tensor{};
+  }
+}
+
+}  // namespace mathdx

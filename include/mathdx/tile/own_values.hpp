@@ -1,0 +1,79 @@
+// Walks a thread's own values of a tile, and the elements of a tensor that they stand for.
+#pragma once
+
+#include <mathdx/layout/access.hpp>
+#include <mathdx/layout/check_tensor.hpp>
+#include <mathdx/tile/fragment.hpp>
+
+namespace mathdx::detail {
+
+// Calls visit(index, row, col) on the first value of each of the caller's runs that starts inside `valid`.
+// With `Whole`, that is known to be the whole tile.
+template <class Layout, bool Whole, arrangement Order = row_major, int Run = 1, class Visit>
+MATHDX_DEVICE void for_each_value(extents valid, Visit visit) {
+  constexpr tiling tiles = Layout::tiles;
+  constexpr bool tests_rows = !Whole || tiles.rows.overhangs();
+  constexpr bool tests_cols = !Whole || tiles.cols.overhangs();
+  const position first = Layout::origin();
+  const extents room{(Whole ? Layout::rows : valid.rows) - first.row, (Whole ? Layout::cols : valid.cols) - first.col};
+  MATHDX_UNROLL
+  for (int j = 0; j < Layout::col_values; j += Order == row_major ? Run : 1) {
+    MATHDX_UNROLL
+    for (int i = 0; i < Layout::row_values; i += Order == col_major ? Run : 1) {
+      const position offset{Layout::row_offset(i), Layout::col_offset(j)};
+      const bool begun = (tiles.rows.skipped == 0 || first.row + offset.row >= 0) &&
+                         (tiles.cols.skipped == 0 || first.col + offset.col >= 0);
+      if (begun && (!tests_rows || offset.row < room.rows) && (!tests_cols || offset.col < room.cols)) {
+        visit(Layout::index(i, j), first.row + offset.row, first.col + offset.col);
+      }
+    }
+  }
+}
+
+// How many of a thread's values one access to the tensor might move, and how far apart their indices are.
+template <class Layout, class Tensor>
+struct register_runs {
+  static constexpr arrangement order = Tensor::layout_type::order;
+  static constexpr axis along = order == row_major ? Layout::tiles.cols : Layout::tiles.rows;
+  static constexpr int length = along.step == 1
+                                    ? longest_run<Tensor>(power_of_two_in(along.extent + along.skipped,
+                                                                          power_of_two_in(along.skipped, along.run)))
+                                    : 1;
+  static constexpr int stride = order == row_major ? 1 : Layout::tiles.cols.run;
+};
+
+// A tensor as one thread addresses it: from its own first value, so that the others lie at constant distances.
+template <class Layout, class Tensor>
+class own_view {
+ public:
+  MATHDX_DEVICE explicit own_view(const Tensor& t)
+      : first_(Tensor::layout_type::linear ? Layout::origin() : position{}),
+        from_first_(shifted(t, first_.row, first_.col)) {}
+
+  template <int Count>
+  MATHDX_DEVICE auto read(int row, int col) const {
+    return read_run<Count>(from_first_, row - first_.row, col - first_.col);
+  }
+  template <int Count, class Value>
+  MATHDX_DEVICE void write(int row, int col, Value value_at) const {
+    write_run<Count>(from_first_, row - first_.row, col - first_.col, value_at);
+  }
+
+ private:
+  position first_;
+  tensor<typename Tensor::element_type, typename Tensor::layout_type, Tensor::conjugated> from_first_;
+};
+
+template <class Layout, class Tensor>
+MATHDX_DEVICE bool has_whole_runs(const Tensor& t, int alignment = 1) {
+  return is_whole(t) && has_runs<register_runs<Layout, Tensor>::length>(t, alignment);
+}
+
+template <text Role, class Tensor, class Fragment, bool Written>
+constexpr bool check_counterpart() {
+  using layout = typename Fragment::register_layout;
+  return check_tile<Role, Tensor, extents{layout::rows, layout::cols}, format_in<typename Fragment::value_type>,
+                    Written>();
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,72 @@
+// Combines all values of a tile: within a thread, down each warp, and across warps in shared memory.
+#pragma once
+
+#include <mathdx/tile/own_values.hpp>
+#include <mathdx/tile/reduce.hpp>
+
+namespace mathdx::detail {
+
+// `op` needs no identity.
+template <class T>
+struct partial_result {
+  T value;
+  bool exists;
+
+  template <class Op>
+  MATHDX_DEVICE void add(const T& other, bool other_exists, Op& op) {
+    if (other_exists) value = exists ? T(op(value, other)) : other;
+    exists |= other_exists;
+  }
+};
+
+// For a warp of `lanes`, all of which get the result.
+template <class T, class Op>
+MATHDX_DEVICE void reduce_down_warp(partial_result<T>& own, unsigned lane, unsigned lanes, Op& op) {
+  const unsigned mask = all_lanes >> (warp_threads - lanes);
+  MATHDX_UNROLL
+  for (unsigned distance = 1; distance < warp_threads; distance *= 2) {
+    const unsigned from = lesser(lane + distance, lanes - 1);
+    const auto fetch = [&](unsigned word) MATHDX_LAMBDA { return __shfl_sync(mask, word, static_cast<int>(from)); };
+    const T other = shuffled(own.value, fetch);
+    own.add(other, fetch(own.exists) != 0 && lane + distance < lanes, op);
+  }
+  const auto from_first = [&](unsigned word) MATHDX_LAMBDA { return __shfl_sync(mask, word, 0); };
+  own = {shuffled(own.value, from_first), from_first(own.exists) != 0};
+}
+
+// Every thread of the group gets the same bits; zero if nothing is inside the matrix.
+template <class Values, class Op>
+MATHDX_DEVICE auto reduce_all(const Values& values, extents inside, Op op) {
+  using held = typename Values::value_type;
+  using layout = typename Values::register_layout;
+  using threads = typename layout::threads;
+  constexpr unsigned warps = ceil_div(threads::threads, warp_threads);
+  partial_result<held> own{convert<held>(0), false};
+  if constexpr (check_reduction<held, Op>() && device_pass) {
+    const auto add = [&](int i, int, int) MATHDX_LAMBDA { own.add(values[i], true, op); };
+    if (layout::is_thread_active()) {
+      inside == extents{layout::rows, layout::cols} ? for_each_value<layout, true>(inside, add)
+                                                    : for_each_value<layout, false>(inside, add);
+    }
+    const unsigned warp = threads::rank() / warp_threads;
+    const unsigned lane = threads::rank() % warp_threads;
+    if (threads::threads > 1 && threads::member())
+      reduce_down_warp(own, lane, lesser<unsigned>(threads::threads - warp * warp_threads, warp_threads), op);
+    if constexpr (warps > 1) {
+      using word = element<format_in<held>>;
+      __shared__ partial_result<word> of_warps[threads::count][warps];
+      auto& slots = of_warps[threads::member() ? threads::index() : 0];
+      if (threads::member() && lane == 0) slots[warp] = {same_bits<word>(own.value), own.exists};
+      threads::sync();
+      own.exists = false;
+      MATHDX_UNROLL
+      for (unsigned i = 0; i < warps; ++i) {
+        if (threads::member()) own.add(same_bits<held>(slots[i].value), slots[i].exists, op);
+      }
+      threads::sync();
+    }
+  }
+  return own.value;
+}
+
+}  // namespace mathdx::detail

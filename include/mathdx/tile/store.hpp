@@ -1,0 +1,109 @@
+// From registers to a tensor.
+#pragma once
+
+#include <mathdx/tile/own_values.hpp>
+
+namespace mathdx::detail {
+
+// A warp's store would cover only 16 bytes of a line of 16-bit values, half of what global memory moves at a time.
+// So neighbouring lanes trade pairs of values, and each stores a run of this length.
+template <class Tensor>
+inline constexpr int traded_run = Tensor::layout_type::order == row_major ? 4 : 2;
+
+template <class Layout, class Tensor>
+inline constexpr bool trades_pairs =
+    Tensor::layout_type::global && Tensor::layout_type::linear && format_stored<Tensor>.bytes() == 2 &&
+    !format_stored<Tensor>.complex && Layout::tiles.rows.step == 8 &&
+    (Tensor::layout_type::order == col_major || Layout::tiles.cols.blocks % 2 == 0) && !Layout::tiles.overhangs() &&
+    Tensor::layout_type::may_have_runs(traded_run<Tensor>);
+
+template <class Tensor, class Value>
+MATHDX_DEVICE unsigned packed_pair(Value value_at, int index) {
+  return same_bits<unsigned>(
+      narrow_run<format_stored<Tensor>, 2>([&](int nth) MATHDX_LAMBDA { return value_at(index + nth); }));
+}
+
+// Of a block's two halves, lanes with an even row store the upper and the others the lower.
+template <class Layout, class Tensor, class Value>
+MATHDX_DEVICE void write_traded_columns(const Tensor& t, Value value_at) {
+  const position first = Layout::origin();
+  const bool odd = (first.row & 1) != 0;
+  const auto own = shifted(t, first.row + (odd ? 7 : 0), first.col);
+  MATHDX_UNROLL
+  for (int j = 0; j < Layout::col_values; j += 2) {
+    MATHDX_UNROLL
+    for (int i = 0; i < Layout::row_values; i += 2) {
+      const unsigned top = packed_pair<Tensor>(value_at, Layout::index(i, j));
+      const unsigned bottom = packed_pair<Tensor>(value_at, Layout::index(i + 1, j));
+      const unsigned traded = __shfl_xor_sync(all_lanes, odd ? top : bottom, 4);
+      const unsigned upper = odd ? traded : top;
+      const unsigned lower = odd ? bottom : traded;
+      store_aligned(address_of<2>(own, Layout::row_offset(i), 4 * j), (upper & 0xffff) | lower << 16);
+      store_aligned(address_of<2>(own, Layout::row_offset(i), 4 * j + 1), upper >> 16 | (lower & 0xffff0000));
+    }
+  }
+}
+
+// Of two neighbouring blocks of columns, even lanes store the first and odd lanes the second.
+template <class Layout, class Tensor, class Value>
+MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at) {
+  const position first = Layout::origin();
+  const bool odd = (Layout::threads::rank() & 1) != 0;
+  const auto own = shifted(t, first.row, first.col + (odd ? 6 : 0));
+  MATHDX_UNROLL
+  for (int i = 0; i < Layout::row_values; ++i) {
+    MATHDX_UNROLL
+    for (int j = 0; j < Layout::col_values; j += 4) {
+      const unsigned left = packed_pair<Tensor>(value_at, Layout::index(i, j));
+      const unsigned right = packed_pair<Tensor>(value_at, Layout::index(i, j + 2));
+      const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
+      const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
+      store_aligned(address_of<4>(own, Layout::row_offset(i), 4 * j), words);
+    }
+  }
+}
+
+// Writes value_at(index) to each element of the tile.
+template <class Layout, class Tensor, class Value>
+MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment = 1) {
+  using runs = register_runs<Layout, Tensor>;
+  if constexpr (requires { typename Tensor::staging_for_stores; }) {
+    return t.template store<Layout>(value_at);
+  } else {
+    const own_view<Layout, Tensor> own(t);
+    if constexpr (trades_pairs<Layout, Tensor>) {
+      if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) {
+        if constexpr (runs::order == row_major) {
+          return write_traded_rows<Layout>(t, value_at);
+        } else {
+          return write_traded_columns<Layout>(t, value_at);
+        }
+      }
+    } else if constexpr (runs::length > 1) {
+      if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
+        return for_each_value<Layout, true, runs::order, runs::length>(
+            {}, [&](int index, int row, int col) MATHDX_LAMBDA {
+              own.template write<runs::length>(row, col,
+                                               [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); });
+            });
+      }
+    }
+    for_each_value<Layout, !Tensor::layout_type::bounded>(
+        t.layout().valid(), [&](int index, int row, int col) MATHDX_LAMBDA {
+          own.template write<1>(row, col, [&](int) MATHDX_LAMBDA { return value_at(index); });
+        });
+  }
+}
+
+template <class Values, class Tensor>
+MATHDX_DEVICE void store_fragment(const Values& from, const Tensor& to, int alignment = 1) {
+  using own_layout = typename Values::register_layout;
+  if constexpr (check_counterpart<"the destination", Tensor, Values, true>() && device_pass) {
+    own_layout::threads::require_threads();
+    if (!own_layout::is_thread_active()) return;
+    own_layout::threads::finish_stores();
+    write_values<own_layout>(to, [&](int i) MATHDX_LAMBDA { return from[i]; }, alignment);
+  }
+}
+
+}  // namespace mathdx::detail
