@@ -191,10 +191,10 @@ class stopwatch {
     }
     require_(cudaStreamSynchronize(stream()), "run a product");
     std::vector<std::vector<double>> seconds(batches.size());
-    for (const auto& [who, start, end] : intervals) {
+    for (const interval& each : intervals) {
       float milliseconds = 0;
-      require_(cudaEventElapsedTime(&milliseconds, start, end), "read a time");
-      seconds[who].push_back(milliseconds / 1e3 / batches[who].runs);
+      require_(cudaEventElapsedTime(&milliseconds, each.start, each.end), "read a time");
+      seconds[each.who].push_back(milliseconds / 1e3 / batches[each.who].runs);
     }
     return seconds;
   }
