@@ -20,7 +20,8 @@ add_library(mathdx-plugin-frontend OBJECT
   checks/launch.cpp checks/launch_bounds.cpp frontend/misuse.cpp families/plan_remark.cpp checks/reserved_memory.cpp
   checks/shared_hazards.cpp families/signature.cpp families/slow_path.cpp checks/static_shared.cpp model/thread_values.cpp
   checks/unfinished_product.cpp
-  frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/user_lines.cpp
+  frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/traps.cpp
+  frontend/link/user_lines.cpp
   frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp
   model/labels.cpp model/values.cpp
   frontend/backtrace_filter.cpp model/calls.cpp base/library.cpp base/reporter.cpp base/target.cpp)

@@ -35,7 +35,7 @@ struct operand_lines {
   // The part of a distance between lines over which a swizzle repeats. Moving the pointer by it leaves the compiler one
   // address and a constant, where it would keep an address for each line in a register.
   static constexpr int whole_periods(int distance) {
-    return layout::linear ? 0 : distance / layout::row_period * layout::row_period;
+    return layout::linear || layout::bounded ? 0 : distance / layout::row_period * layout::row_period;
   }
 
   // `Count` values from (line + further, k), along k or else along the lines; both are multiples of it where a run is

@@ -41,7 +41,7 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
                                                               static_cast<int>(batch));
       }
     }
-    this->move_to(at);
+    this->move_to({uniform(at.row), uniform(at.col), uniform(at.batch), {uniform(at.inside.rows), uniform(at.inside.cols)}});
     rewind();
   }
 
@@ -54,6 +54,11 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
   MATHDX_DEVICE void execute(Args&&... args) { run(args...); }
 
  private:
+  // Whatever the user's indices came from, ptxas must know that a warp agrees, or it uses no uniform registers.
+  static MATHDX_DEVICE int uniform(int value) {
+    return memory_type::by_tma && device_pass ? static_cast<int>(from_first_lane(value)) : value;
+  }
+
   MATHDX_DEVICE void rewind() {
     steps_left_ = this->origin().is_empty() ? 0 : this->state().work.steps;
     if constexpr (device_pass) loop_.begin(this->origin(), 0, steps_left_);

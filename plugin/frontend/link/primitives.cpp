@@ -17,6 +17,7 @@
 #include "frontend/link/early_start.hpp"
 #include "frontend/link/kernel_directives.hpp"
 #include "frontend/link/role_copies.hpp"
+#include "frontend/link/traps.hpp"
 #include "frontend/link/user_lines.hpp"
 
 namespace mathdx::plugin {
@@ -90,6 +91,7 @@ struct link_pass : llvm::PassInfoMixin<link_pass> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
     if (!module.getTargetTriple().isNVPTX()) return llvm::PreservedAnalyses::all();
     freeze_our_constants(module);
+    soften_traps(module);
     if (llvm::none_of(module, is_unlinked_primitive)) return llvm::PreservedAnalyses::none();
     if (const std::string problem = link_primitives(module, bitcode_path()); !problem.empty()) {
       module.getContext().emitError(problem + " [mathdx-primitives]");
