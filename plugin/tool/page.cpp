@@ -1,7 +1,7 @@
 // The page of `mathdx explain --html`: one file that draws each product's layouts.
 #include "tool/page.hpp"
 
-#include <mathdx/layout/swizzled.hpp>
+#include <mathdx/layout/layout.hpp>
 
 #include "page_html.hpp"
 

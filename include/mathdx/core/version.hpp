@@ -2,7 +2,7 @@
 #pragma once
 
 // A digest of the other headers, written by scripts/stamp-headers.sh.
-#define MATHDX_HEADERS 0x0214b4c0
+#define MATHDX_HEADERS 0x9a68f43d
 
 #define MATHDX_JOIN_EXPANDED(x, y) x##y
 #define MATHDX_JOIN(x, y) MATHDX_JOIN_EXPANDED(x, y)

@@ -17,7 +17,8 @@ class staged_tile : public Window {
   using stored = typename Window::value_type;
   static constexpr arrangement order = Window::layout_type::order;
   static constexpr int value_bytes = format_in<stored>.bytes();
-  using chunk_layout = swizzled_layout<store_chunk(Op::plan.tiles, order, value_bytes)>;
+  // Not by the alias swizzled_layout, on which g++ 12 crashes here.
+  using chunk_layout = layout<swizzled_form(store_chunk(Op::plan.tiles, order, value_bytes))>;
   using chunk = tensor<stored, chunk_layout>;
 
  public:
