@@ -16,15 +16,23 @@ add_library(mathdx-plugin-frontend OBJECT
   model/step_order.cpp model/tile_stores.cpp frontend/device_code.cpp frontend/inlining.cpp
   frontend/annotations.cpp frontend/link/kernel_directives.cpp
   frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp
-  checks/copy_alignment.cpp families/deprecated.cpp checks/divergent_call.cpp checks/epilogue_barrier.cpp
-  checks/launch.cpp checks/launch_bounds.cpp frontend/misuse.cpp families/plan_remark.cpp checks/reserved_memory.cpp
-  checks/shared_hazards.cpp families/signature.cpp families/slow_path.cpp checks/static_shared.cpp model/thread_values.cpp
-  checks/unfinished_product.cpp
+  checks/copy_alignment.cpp checks/launch.cpp checks/launch_bounds.cpp checks/static_shared.cpp frontend/misuse.cpp
+  families/deprecated.cpp families/plan_remark.cpp families/signature.cpp families/slow_path.cpp
   frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/traps.cpp
   frontend/link/user_lines.cpp
   frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp
   model/labels.cpp model/values.cpp
   frontend/backtrace_filter.cpp model/calls.cpp base/library.cpp base/reporter.cpp base/target.cpp)
+
+# The model of a kernel, and the checks that read it.
+target_sources(mathdx-plugin-frontend PRIVATE
+  model/arrivals.cpp model/changes.cpp model/hazards.cpp model/kernel.cpp model/kernel_reader.cpp model/operations.cpp
+  model/product_facts.cpp model/reach.cpp model/read_call.cpp model/read_expression.cpp model/terms.cpp
+  model/thread_values.cpp
+  checks/divergent_call.cpp checks/divergent_cluster.cpp checks/epilogue_barrier.cpp checks/epilogue_thread.cpp
+  checks/kernels.cpp checks/lost_edge.cpp checks/memory_claim.cpp checks/missing_barrier.cpp checks/missing_wait.cpp
+  checks/pipeline_argument.cpp checks/reduction_buffer.cpp checks/repeated_split.cpp checks/slow_call.cpp
+  checks/unfinished_product.cpp checks/unplaced.cpp)
 
 mathdx_plugin_part(mathdx-plugin-rules)
 mathdx_plugin_part(mathdx-plugin-frontend)

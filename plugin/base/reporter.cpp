@@ -35,10 +35,17 @@ void reporter::error_unless_silenced(const finding& found) {
   if (!is_silenced(found)) error(found);
 }
 
-// Plugins cannot define a warning group. This one prints any text and obeys -w, -Werror and pragmas.
 void reporter::warning(const finding& found) {
-  if (!reports_warnings(sema_) || is_silenced(found) || !is_new(found)) return;
-  emit(diag::warn_diagnose_if_succeeded, found);
+  if (reports_warnings(sema_)) warning_for_this_target(found);
+}
+
+void reporter::device_warning(const finding& found) {
+  if (is_newest_target(sema_)) warning_for_this_target(found);
+}
+
+// Plugins cannot define a warning group. This one prints any text and obeys -w, -Werror and pragmas.
+void reporter::warning_for_this_target(const finding& found) {
+  if (!is_silenced(found) && is_new(found)) emit(diag::warn_diagnose_if_succeeded, found);
 }
 
 void reporter::remark(const finding& found) {

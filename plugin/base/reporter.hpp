@@ -39,6 +39,9 @@ class reporter {
   void error(const finding& found);
   void error_unless_silenced(const finding& found);
   void warning(const finding& found);
+  // Of what only a device pass can see. The first comes from the pass for the newest GPU, the second from any.
+  void device_warning(const finding& found);
+  void warning_for_this_target(const finding& found);
   void remark(const finding& found);
   bool wants_remarks() const { return options_.remarks; }
 

@@ -19,6 +19,20 @@ std::optional<architecture> newest_up_to(unsigned number) {
   return newest;
 }
 
+std::vector<architecture> listed_targets(const Sema& sema) {
+  std::vector<architecture> targets;
+  for (const auto& [definition, undefines] : sema.PP.getPreprocessorOpts().Macros) {
+    StringRef list = definition;
+    if (undefines || !list.consume_front("__CUDA_ARCH_LIST__=")) continue;
+    for (const StringRef listed : llvm::split(list, ',')) {
+      unsigned number = 0;
+      if (listed.getAsInteger(10, number)) continue;
+      if (const auto target = newest_up_to(number)) targets.push_back(*target);
+    }
+  }
+  return targets;
+}
+
 }  // namespace
 
 std::optional<architecture> device_target(const Sema& sema) {
@@ -34,17 +48,7 @@ std::optional<architecture> device_target(const Sema& sema) {
 
 std::vector<architecture> all_targets(const Sema& sema) {
   if (const auto target = device_target(sema)) return {*target};
-  std::vector<architecture> targets;
-  for (const auto& [definition, undefines] : sema.PP.getPreprocessorOpts().Macros) {
-    StringRef list = definition;
-    if (undefines || !list.consume_front("__CUDA_ARCH_LIST__=")) continue;
-    for (const StringRef listed : llvm::split(list, ',')) {
-      unsigned number = 0;
-      if (listed.getAsInteger(10, number)) continue;
-      if (const auto target = newest_up_to(number)) targets.push_back(*target);
-    }
-  }
-  return targets;
+  return listed_targets(sema);
 }
 
 std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
@@ -55,6 +59,11 @@ std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
   }
   if (groups.empty()) groups.push_back({sm_90a, sm_100, sm_121});
   return groups;
+}
+
+bool is_newest_target(const Sema& sema) {
+  const std::optional<architecture> own = device_target(sema);
+  return own && llvm::none_of(listed_targets(sema), [&](architecture other) { return other > *own; });
 }
 
 bool reports_warnings(const Sema& sema) {

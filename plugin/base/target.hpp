@@ -17,6 +17,9 @@ std::vector<architecture> all_targets(const Sema& sema);
 // the host pass cannot tell sm_90 from sm_90a, and may know of no GPU at all.
 std::vector<std::vector<architecture>> target_groups(const Sema& sema);
 
+// Whether this is a device pass, and no other is for a newer GPU.
+bool is_newest_target(const Sema& sema);
+
 // True in one pass of a compilation, so that a warning appears once however many GPUs it is built for.
 bool reports_warnings(const Sema& sema);
 

@@ -5,6 +5,8 @@
 
 namespace mathdx::plugin {
 
+struct kernel;
+
 // On each valid product. `joint` is its descriptor in the block that it shares with the function's others.
 void check_deprecated(session& unit, const product& one);
 void check_slow_path(session& unit, const product& one, const descriptor& joint);
@@ -19,12 +21,25 @@ void report_misuse(session& unit, const ClassTemplateSpecializationDecl* misuse)
 
 // At the end of a file without errors, on each function that the user defined or instantiated.
 void check_copy_alignment(session& unit, const FunctionDecl* function);
-void check_divergent_call(session& unit, const FunctionDecl* function);
-void check_epilogue_barrier(session& unit, const FunctionDecl* function);
 void check_launch(session& unit, const FunctionDecl* function);
-void check_reserved_memory(session& unit, const FunctionDecl* function);
-void check_shared_hazards(session& unit, const FunctionDecl* function);
 void check_static_shared(session& unit, const FunctionDecl* function);
-void check_unfinished_product(session& unit, const FunctionDecl* function);
+
+// Then, in a device pass, reads each kernel with its helpers and runs the checks below. Gives the steps that took.
+long long check_kernels(session& unit);
+
+void check_divergent_call(reporter& report, const kernel& checked);
+void check_divergent_cluster(reporter& report, const kernel& checked);
+void check_epilogue_barrier(reporter& report, const kernel& checked);
+void check_epilogue_thread(reporter& report, const kernel& checked);
+void check_lost_edge(reporter& report, const kernel& checked);
+void check_memory_claim(reporter& report, const kernel& checked);
+void check_missing_barrier(reporter& report, const kernel& checked);
+void check_missing_wait(reporter& report, const kernel& checked);
+void check_pipeline_argument(reporter& report, const kernel& checked);
+void check_reduction_buffer(reporter& report, const kernel& checked);
+void check_repeated_split(reporter& report, const kernel& checked);
+void check_slow_call(reporter& report, const kernel& checked);
+void check_unfinished_product(reporter& report, const kernel& checked);
+void check_unplaced(reporter& report, const kernel& checked);
 
 }  // namespace mathdx::plugin

@@ -3,17 +3,17 @@
 
 #include <mathdx/core/architecture.hpp>
 
-#include "base/library.hpp"
 #include "checks/checks.hpp"
 #include "model/calls.hpp"
+#include "model/labels.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
 // Zero for a fragment, whose registers have no address.
 long long value_bytes(const Expr* operand, const ASTContext& context) {
-  const ClassTemplateSpecializationDecl* tensor = as_specialization(operand->getType(), "tensor");
-  if (tensor == nullptr) return 0;
+  const auto* tensor = dyn_cast_or_null<ClassTemplateSpecializationDecl>(labelled_class(operand->getType()));
+  if (label_of(tensor) != "tensor") return 0;
   const QualType value = tensor->getTemplateArgs()[0].getAsType();
   return value->isIncompleteType() ? 0 : context.getTypeSizeInChars(value).getQuantity();
 }
@@ -24,7 +24,8 @@ void check_copy_alignment(session& unit, const FunctionDecl* function) {
   const ASTContext& context = unit.sema.Context;
   for_each_statement(function->getBody(), [&](const Stmt* statement) {
     const auto* call = dyn_cast<CallExpr>(statement);
-    if (call == nullptr || call->getNumArgs() != 3 || !calls_ours(call, {"copy", "copy_fragment"})) return;
+    if (call == nullptr || call->getNumArgs() != 3) return;
+    if (!llvm::is_contained({"copy", "product.copy", "copy_fragment"}, operation_of(call))) return;
     const Expr* given = call->getArg(2);
     const std::optional<long long> bytes = given->isDefaultArgument() ? std::nullopt : constant_value(given, context);
     if (!bytes) return;

@@ -1,98 +1,175 @@
-// [mathdx-divergent-call]: a call that a group of threads must make together is under a condition that splits it.
-#include <mathdx/matmul/resolve.hpp>
+// [mathdx-divergent-call]: a call that a group of threads must make together is made by some, or with other tensors.
+#include <mathdx/core/architecture.hpp>
 
 #include "checks/checks.hpp"
-#include "families/validate.hpp"
-#include "model/calls.hpp"
-#include "model/thread_values.hpp"
+#include "model/arrivals.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
-// The condition that decides whether `child` of `parent` runs, if one does.
-const Expr* guard_of(const Stmt* parent, const Stmt* child) {
-  if (const auto* choice = dyn_cast<IfStmt>(parent)) {
-    return child == choice->getThen() || child == choice->getElse() ? choice->getCond() : nullptr;
-  }
-  if (const auto* value = dyn_cast<ConditionalOperator>(parent))
-    return child != value->getCond() ? value->getCond() : nullptr;
-  if (const auto* loop = dyn_cast<ForStmt>(parent)) return child == loop->getBody() ? loop->getCond() : nullptr;
-  if (const auto* loop = dyn_cast<WhileStmt>(parent)) return child == loop->getBody() ? loop->getCond() : nullptr;
-  if (const auto* cases = dyn_cast<SwitchStmt>(parent)) return child == cases->getBody() ? cases->getCond() : nullptr;
-  return nullptr;
+// Each costs a search for its cause.
+constexpr std::size_t most_causes = 20;
+
+bool is_collective(const event& call) {
+  // In an epilogue, [mathdx-epilogue-barrier] refuses the whole block's calls.
+  if (call.does.needs == callers::block) return call.owner->epilogue == nullptr;
+  return call.does.needs == callers::product && call.product != nullptr && call.product->threads > 1;
 }
 
-// The condition of `if (...) return;`, which guards all that follows it.
-const Expr* exit_condition(const Stmt* statement) {
-  const auto* choice = dyn_cast<IfStmt>(statement);
-  return choice != nullptr && leaves(choice->getThen()) != leaves(choice->getElse()) ? choice->getCond() : nullptr;
+bool is_barrier(const event& call) {
+  return call.is({"block_barrier", "copy_wait", "product.sync", "product.copy_wait"});
 }
 
-class walker {
+bool is_of_warp(const event& call) { return call.does.needs == callers::product && call.product->scope == per_warp; }
+
+class divergence {
  public:
-  walker(session& unit, const FunctionDecl* function) : unit_(unit), function_(function) {}
+  divergence(reporter& report, const kernel& checked) : report_(report), kernel_(checked) {}
 
-  void walk(const Stmt* statement) {
-    if (const auto* call = dyn_cast<CallExpr>(statement); call != nullptr && !guards_.empty()) judge(call);
-    const std::size_t outer = guards_.size();
-    for (const Stmt* child : statement->children()) {
-      if (child == nullptr) continue;
-      const Expr* guard = guard_of(statement, child);
-      if (guard != nullptr) guards_.push_back(guard);
-      walk(child);
-      if (guard != nullptr) guards_.pop_back();
-      if (const Expr* exit = isa<CompoundStmt>(statement) ? exit_condition(child) : nullptr) guards_.push_back(exit);
+  void check_conditions(trial tried) {
+    thread_values values(kernel_, tried);
+    const arrivals found(kernel_, values, false,
+                         [](const event& call) { return is_collective(call) || is_barrier(call); });
+    // Whole warps may meet at a barrier, or share a call's work, from different branches.
+    llvm::DenseMap<std::pair<const void*, const product_facts*>, llvm::BitVector> in_some_branch;
+    const auto key_of = [](const event& call) {
+      return is_barrier(call) ? std::pair<const void*, const product_facts*>()
+                              : std::pair<const void*, const product_facts*>(call.does.label.data(), call.product);
+    };
+    for (const arrival& one : found.all()) {
+      if (!one.lanes.all() && first_split(*one.call, one.lanes, values)) in_some_branch[key_of(*one.call)] |= one.lanes;
     }
-    guards_.truncate(outer);
+    for (const arrival& one : found.all()) {
+      const event& call = *one.call;
+      const std::optional<split> parted =
+          is_collective(call) && !one.lanes.all() ? first_split(call, one.lanes, values) : std::nullopt;
+      if (!parted || searches_ == most_causes || judged_.contains(&call)) continue;
+      if (!splits_a_warp(one.lanes) && !first_split(call, in_some_branch[key_of(call)], values)) continue;
+      judged_.insert(&call);
+      ++searches_;
+      const Expr* cause = found.cause(one, *parted);
+      if (cause != nullptr && !causes_.insert(cause).second) continue;
+      report_condition(found.shown(one), call, cause, *parted, !tried.guess && kernel_.widest_product != nullptr);
+    }
+  }
+
+  void check_tensors() {
+    const auto takes_own_tensor = [](const event& call) {
+      return is_collective(call) && llvm::any_of(call.arguments, [](const argument& one) {
+               return one.is_memory() && (one.value->depends & depends_on::thread) != 0;
+             });
+    };
+    if (kernel_.widest_product == nullptr || llvm::none_of(kernel_.events, takes_own_tensor)) return;
+    thread_values values(kernel_, {});
+    std::deque<thread_values> trials;
+    for (int guess = 0; guess < trial::count; ++guess) trials.emplace_back(kernel_, trial{guess});
+    const arrivals found(kernel_, values, false, takes_own_tensor);
+    for (const arrival& one : found.all()) {
+      for (const argument& tensor : one.call->arguments) {
+        if (!tensor.is_memory() || !values.differs_by_lane(tensor.value) || judged_.contains(one.call)) continue;
+        const std::optional<split> parted = first_difference(one, tensor.value, values, trials);
+        if (parted) return report_tensor(*one.call, tensor, *parted);
+      }
+    }
   }
 
  private:
-  // The block of a function that declares no product has at least a warp.
-  xyz<long long> own_block() const {
-    const resolution* resolved = unit_.products_of(function_);
-    if (resolved == nullptr) return {detail::warp_threads};
-    return detail::block_dim_of(in_joint_block(resolved->products).front());
-  }
-
-  void judge(const CallExpr* call) {
-    if (!calls_ours(call, {"execute", "execute_async", "copy", "copy_wait", "sync", "for_each_tile", "get_tile",
-                           "queue_a", "queue_b"}))
-      return;
-    const std::optional<descriptor> product = product_called(call);
-    // Of the free functions, only the copies are collective.
-    if (!product && (isa<CXXMethodDecl>(call->getDirectCallee()) || !calls_ours(call, {"copy", "copy_wait"}))) return;
-    const execution_scope scope = product ? product->execution.value : per_block;
-    if (scope == per_thread) return;
-    const xyz<long long> block = product ? product->block_dim.value() : own_block();
-    const int group = scope == per_warp ? detail::warp_threads : detail::max_block_threads;
-
-    thread_values threads(function_, block);
-    for (const Expr* guard : guards_) {
-      const auto pair = threads.disagreement(guard, group);
-      if (!pair) continue;
-      if (!reported_.insert(guard).second) return;
-      finding found{"divergent-call", call->getExprLoc(),
-                    formatv("all threads of the {0} must call '{1}' together, but only some may reach it",
-                            scope == per_warp ? "warp" : "block", called_name(call)),
-                    call->getSourceRange()};
-      found.notes.push_back(
-          {guard->getBeginLoc(), formatv("this can differ between threads {0} and {1}", pair->first, pair->second)});
-      llvm::append_range(found.notes, instantiation_notes(function_));
-      unit_.report.warning(found);
-      return;
+  // The groups that make the call: how many threads each has, and all of them.
+  std::pair<int, int> groups_of(const event& call, const thread_values& values) const {
+    if (call.does.needs == callers::product) {
+      return {call.product->threads, call.product->block_threads() * call.owner->groups()};
     }
+    // The hardware does not wait for warps that have left, so those beyond the products' may.
+    const product_facts* widest = kernel_.widest_product;
+    const int threads = is_barrier(call) && widest != nullptr ? widest->block_threads() : values.threads_in_block();
+    return {threads, threads};
   }
 
-  session& unit_;
-  const FunctionDecl* function_;
-  SmallVector<const Expr*> guards_;
-  std::set<const Expr*> reported_;
+  std::optional<split> first_split(const event& call, const llvm::BitVector& lanes, const thread_values& values) const {
+    const auto [each, all] = groups_of(call, values);
+    for (int first = 0; first < all; first += each) {
+      if (const auto found = split_within(lanes, first, first + each)) return found;
+    }
+    return std::nullopt;
+  }
+
+  static bool splits_a_warp(const llvm::BitVector& lanes) {
+    for (int first = 0; std::cmp_less(first, lanes.size()); first += detail::warp_threads) {
+      if (split_within(lanes, first, first + detail::warp_threads)) return true;
+    }
+    return false;
+  }
+
+  // Whatever the values that are unknown here.
+  std::optional<split> first_difference(const arrival& at, const term* tensor, const thread_values& values,
+                                        std::deque<thread_values>& trials) const {
+    const auto [each, all] = groups_of(*at.call, values);
+    for (int lane = 0; lane < std::min(all, values.lanes()); ++lane) {
+      const int first = lane - lane % each;
+      const auto differs = [&](thread_values& tried) {
+        const long long x = tried.at(tensor, first);
+        const long long y = tried.at(tensor, lane);
+        return x != y && x != thread_values::unknown && y != thread_values::unknown;
+      };
+      if (at.lanes.test(first) && at.lanes.test(lane) && llvm::all_of(trials, differs)) return split{first, lane};
+    }
+    return std::nullopt;
+  }
+
+  bool is_extra(int thread) const {
+    return !kernel_.has_exact_block && kernel_.widest_product != nullptr &&
+           thread >= kernel_.widest_product->block_threads();
+  }
+
+  void report_condition(const event& shown, const event& call, const Expr* cause, split parted, bool is_sure) {
+    const auto [low, high] = std::minmax(parted.arrives, parted.stays_away);
+    std::vector<note> notes;
+    if (&shown != &call) notes.push_back({call.location(), "the call leads here"});
+    if (cause != nullptr) {
+      notes.push_back(
+          {cause->getBeginLoc(), formatv("this {0} between threads {1} and {2}{3}", is_sure ? "differs" : "can differ",
+                                         low, high, is_extra(high) ? " of a launch with a larger block" : "")});
+    }
+    const finding found =
+        kernel_.finding_at(shown, "divergent-call",
+                           formatv("all threads of the {0} must call '{1}' together, but only some {2} it; {3}",
+                                   is_of_warp(call) ? "warp" : "block", call.name(), is_sure ? "reach" : "may reach",
+                                   call.is("copy") && is_extra(high)
+                                       ? "use mm.copy, which only the product's threads share"
+                                       : "move the call out of the condition, and guard the loads and stores instead"),
+                           notes);
+    is_sure ? report_.error_unless_silenced(found) : report_.device_warning(found);
+  }
+
+  void report_tensor(const event& call, const argument& tensor, split parted) {
+    report_.error_unless_silenced(kernel_.finding_at(
+        call.owner, tensor.written, "divergent-call",
+        formatv("all threads of the {0} must give '{1}' the same tensors, but {2} differs between threads {3} and "
+                "{4}{5}; {6}",
+                is_of_warp(call) ? "warp" : "block", call.name(), kernel_.quoted(tensor.written, "this one"),
+                parted.arrives, parted.stays_away,
+                is_extra(parted.stays_away) ? " of a launch with a larger block" : "",
+                call.does.needs == callers::block && kernel_.widest_product->scope != per_block
+                    ? "use mm.copy, which each product's threads share"
+                    : "for several products in a block, use '.execution = per_warp', or else give each a block")));
+  }
+
+  reporter& report_;
+  const kernel& kernel_;
+  llvm::DenseSet<const event*> judged_;
+  llvm::DenseSet<const Expr*> causes_;
+  std::size_t searches_ = 0;
 };
 
 }  // namespace
 
-void check_divergent_call(session& unit, const FunctionDecl* function) {
-  walker(unit, function).walk(function->getBody());
+void check_divergent_call(reporter& report, const kernel& checked) {
+  divergence judge(report, checked);
+  if (branches_on(checked, depends_on::thread)) judge.check_conditions({});
+  judge.check_tensors();
+  // What depends on run-time values may never happen, so it gets a warning.
+  if (!branches_on(checked, depends_on::thread, depends_on::run_time)) return;
+  for (int guess = 0; guess < trial::count; ++guess) judge.check_conditions({guess, /*of_conditions=*/true});
 }
 
 }  // namespace mathdx::plugin

@@ -6,6 +6,7 @@
 #include "families/advice.hpp"
 #include "families/validate.hpp"
 #include "model/calls.hpp"
+#include "model/labels.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -33,9 +34,11 @@ bool uses_dynamic_memory(const FunctionDecl* kernel) {
   bool uses = false;
   for_each_reachable(kernel->getBody(), [&](const Stmt* statement) {
     const auto* call = dyn_cast<CallExpr>(statement);
-    uses |= call != nullptr &&
-            (calls_ours(call, {"for_each_tile", "generated_body", "extra_shared", "queue_a", "queue_b"}) ||
-             takes_reserved_memory(call));
+    if (call == nullptr) return;
+    uses |= takes_reserved_memory(call) ||
+            llvm::is_contained({"product.for_each_tile", "generated_body", "product.extra_shared", "product.queue_a",
+                                "product.queue_b"},
+                               operation_of(call));
   });
   return uses;
 }

@@ -1,89 +1,50 @@
 // [mathdx-unfinished-product]: an accumulator is used between execute_async and a wait.
-//
-// It follows the statements of one block, and takes whatever might wait for a wait, so that an error is never a guess.
-#include "base/library.hpp"
 #include "checks/checks.hpp"
-#include "model/calls.hpp"
+#include "model/hazards.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
-// The execute_async that is still adding to each variable.
-using running_products = std::map<const ValueDecl*, const CallExpr*>;
-
-const CallExpr* as_async_product(const Expr* expression) {
-  const auto* call = expression != nullptr ? dyn_cast<CallExpr>(as_written(expression)) : nullptr;
-  return call != nullptr && calls_ours(call, {"execute_async"}) ? call : nullptr;
+bool touches_values(const event& call) {
+  return call.does.label.starts_with("accumulator.") &&
+         !call.is({"accumulator.wait", "accumulator.get_results", "accumulator.map_fragment_index",
+                   "accumulator.partition_like_C", "accumulator.partition_and_copy",
+                   "accumulator.make_partition_and_copy"});
 }
 
-// `auto acc = mm.execute_async(a, b);`, `acc = mm.execute_async(a, b);` or `mm.execute_async(a, b, acc);`
-void note_start(const Stmt* statement, running_products& running) {
-  if (const auto* declaration = dyn_cast<DeclStmt>(statement); declaration != nullptr && declaration->isSingleDecl()) {
-    const auto* variable = dyn_cast<VarDecl>(declaration->getSingleDecl());
-    if (const CallExpr* call = variable != nullptr ? as_async_product(variable->getInit()) : nullptr)
-      running[variable] = call;
+effects effects_on_products(const event& call) {
+  // Products end in order, so any wait may be the one.
+  effects does{.ends_all = call.does.orders == ordering::products || call.is({"accumulator.wait", "product.execute"})};
+  if (call.is("bind")) {
+    const event* source = call.object.value->source;
+    const bool is_running =
+        source != nullptr && source->is("product.execute_async") && source->at == call.object.written;
+    if (is_running) does.starts.push_back({call.object.address, call.object.written});
+    return does;
   }
-  const auto* expression = dyn_cast<Expr>(statement);
-  if (expression == nullptr) return;
-  const auto* assignment = dyn_cast<CXXOperatorCallExpr>(as_written(expression));
-  if (assignment != nullptr && assignment->getOperator() == OO_Equal) {
-    if (const CallExpr* call = as_async_product(assignment->getArg(1)))
-      running[named_variable(assignment->getArg(0))] = call;
-  } else if (const CallExpr* call = as_async_product(expression); call != nullptr && call->getNumArgs() >= 3) {
-    running[named_variable(call->getArg(2))] = call;
+  if (touches_values(call)) does.conflicts.push_back({call.object.registers(), call.object.written});
+  if (call.is("slice")) return does;
+  for (const auto [index, one] : llvm::enumerate(call.arguments)) {
+    if (!one.is_registers()) continue;
+    // Another product may add to it meanwhile.
+    const bool is_added_to = call.is_execute() && index >= 2;
+    if (!is_added_to) does.conflicts.push_back({one.registers(), one.written});
+    if (is_added_to && call.is("product.execute_async")) does.starts.push_back({one.registers(), one.written});
   }
-}
-
-bool may_wait(const Stmt* statement) {
-  bool found = false;
-  for_each_statement(statement, [&](const Stmt* inner) {
-    const auto* call = dyn_cast<CallExpr>(inner);
-    found |= isa<AsmStmt, LabelStmt, SwitchCase>(inner) ||
-             (call != nullptr && (call->getDirectCallee() == nullptr || is_users(call->getDirectCallee()) ||
-                                  calls_ours(call, {"wait", "execute"})));
-  });
-  return found;
-}
-
-// The object whose values this call reads or writes, if it is a member function of ours.
-const Expr* object_used(const Stmt* statement) {
-  if (const auto* call = dyn_cast<CXXMemberCallExpr>(statement)) {
-    return calls_ours(call, {"store", "load", "axpby", "as", "transform", "reduce_rows", "reduce_cols", "clear"})
-               ? call->getImplicitObjectArgument()
-               : nullptr;
-  }
-  const auto* index = dyn_cast<CXXOperatorCallExpr>(statement);
-  return index != nullptr && index->getOperator() == OO_Subscript ? index->getArg(0) : nullptr;
-}
-
-void report_uses(session& unit, const FunctionDecl* function, const Stmt* statement, running_products& running) {
-  if (statement == nullptr || isa<LambdaExpr, UnaryExprOrTypeTraitExpr>(statement)) return;
-  for (const Stmt* child : statement->children()) report_uses(unit, function, child, running);
-  const Expr* object = object_used(statement);
-  const auto product = object != nullptr ? running.find(named_variable(object)) : running.end();
-  if (product == running.end() || product->first == nullptr) return;
-  finding found{
-      "unfinished-product", object->getBeginLoc(),
-      formatv("'{0}' is used while its product may still be running; call {0}.wait() first", product->first->getName()),
-      object->getSourceRange()};
-  found.notes.push_back({product->second->getExprLoc(), "the product starts here"});
-  llvm::append_range(found.notes, instantiation_notes(function));
-  unit.report.error(found);
-  running.clear();
+  return does;
 }
 
 }  // namespace
 
-void check_unfinished_product(session& unit, const FunctionDecl* function) {
-  for_each_statement(function->getBody(), [&](const Stmt* block) {
-    if (!isa<CompoundStmt>(block)) return;
-    running_products running;
-    for (const Stmt* statement : block->children()) {
-      if (!running.empty() && may_wait(statement)) running.clear();
-      if (!running.empty()) report_uses(unit, function, statement, running);
-      note_start(statement, running);
-    }
-  });
+void check_unfinished_product(reporter& report, const kernel& checked) {
+  for (hazard found : find_hazards(checked, effects_on_products)) {
+    if (found.earlier.call->is("bind")) found.earlier.call = found.earlier.call->object.value->source;
+    report.error_unless_silenced(
+        found.describe(checked, "unfinished-product",
+                       formatv("'{0}' is used while its product may still be running; call {0}.wait() first",
+                               checked.spelling(found.later.written, "acc")),
+                       "the product starts here"));
+  }
 }
 
 }  // namespace mathdx::plugin

@@ -9,9 +9,11 @@
 namespace mathdx::plugin {
 namespace {
 
-constexpr std::array<StringRef, 9> silenceable_tags{"deprecated",   "divergent-call", "epilogue-barrier",
-                                                    "launch",       "launch-bounds",  "missing-barrier",
-                                                    "missing-wait", "shared-memory",  "slow-path"};
+constexpr StringRef silenceable_tags[] = {
+    "deprecated",   "divergent-call",     "divergent-cluster", "epilogue-barrier", "epilogue-thread",
+    "launch",       "launch-bounds",      "lost-edge",         "memory-claim",     "missing-barrier",
+    "missing-wait", "pipeline-argument",  "reduction-buffer",  "repeated-split",   "shared-memory",
+    "slow-path",    "unfinished-product", "unplaced"};
 
 class action : public PluginASTAction {
  public:
@@ -32,7 +34,7 @@ class action : public PluginASTAction {
       diagnostics.Report(diagnostics.getCustomDiagID(
           DiagnosticsEngine::Error,
           "unknown plugin argument '%0'; -fplugin-arg-mathdx-no-TAG silences one of %1 [mathdx-toolchain]"))
-          << argument << llvm::join(silenceable_tags, ", ");
+          << argument << llvm::join(ArrayRef(silenceable_tags), ", ");
     }
     return true;
   }

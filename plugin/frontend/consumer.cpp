@@ -37,11 +37,15 @@ bool consumer::HandleTopLevelDecl(DeclGroupRef group) {
 void consumer::HandleInlineFunctionDefinition(FunctionDecl* function) { HandleTopLevelDecl(DeclGroupRef(function)); }
 
 void consumer::collect_bodies(const Decl* declaration) {
-  if (!unit_ || !is_users(declaration)) return;
+  if (!unit_) return;
   if (isa<NamespaceDecl, LinkageSpecDecl>(declaration)) {
     for (const Decl* inner : cast<DeclContext>(declaration)->decls()) collect_bodies(inner);
   } else if (const auto* function = dyn_cast<FunctionDecl>(declaration)) {
-    if (function->doesThisDeclarationHaveABody() && !function->isTemplated()) unit_->bodies.insert(function);
+    if (!function->doesThisDeclarationHaveABody() || function->isTemplated()) return;
+    // A system header's other functions are checked where a kernel calls them.
+    const bool is_kernel =
+        function->hasAttr<CUDAGlobalAttr>() && !in_library(unit_->sema.Context, function->getLocation());
+    if (is_kernel || is_users(function)) unit_->bodies.insert(function);
   }
 }
 
@@ -70,12 +74,12 @@ void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   finish_device_code(*unit_);
   for (const FunctionDecl* function : unit_->bodies) {
     if (function->getBody() == nullptr) continue;
-    for (const auto check : {check_copy_alignment, check_reserved_memory, check_static_shared, check_divergent_call,
-                             check_shared_hazards, check_epilogue_barrier, check_launch, check_unfinished_product}) {
-      check(*unit_, function);
-    }
+    for (const auto check : {check_copy_alignment, check_static_shared, check_launch}) check(*unit_, function);
   }
+  steps_of_checks_ = check_kernels(*unit_);
 }
+
+void consumer::PrintStats() { llvm::errs() << "\n*** mathdx: " << steps_of_checks_ << " steps to check kernels\n"; }
 
 // An editor skips the bodies in headers, but matmul_of reads the start of an annotated one.
 bool consumer::shouldSkipFunctionBody(Decl* declaration) {

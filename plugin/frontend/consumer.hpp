@@ -19,6 +19,7 @@ class consumer : public SemaConsumer {
   void HandleTagDeclDefinition(TagDecl* tag) override;
   void HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) override;
   void HandleTranslationUnit(ASTContext& context) override;
+  void PrintStats() override;
   bool shouldSkipFunctionBody(Decl* declaration) override;
 
  private:
@@ -27,6 +28,7 @@ class consumer : public SemaConsumer {
   reporting_options options_;
   std::optional<session> unit_;
   std::optional<backtrace_filter> filter_;
+  long long steps_of_checks_ = 0;
 };
 
 }  // namespace mathdx::plugin

@@ -1,35 +1,26 @@
-// Finds things in function bodies: statements, calls of the library, and the product that a call belongs to.
+// Finds things in function bodies: statements, calls and their operands.
 #include "model/calls.hpp"
 
-#include <mathdx/matmul/resolve.hpp>
-
 #include "base/library.hpp"
-#include "families/validate.hpp"
-#include "model/values.hpp"
+#include "model/labels.hpp"
 
 namespace mathdx::plugin {
-namespace {
 
-const CXXRecordDecl* receiver_of(const CallExpr* call) {
-  const Expr* callee = call->getCallee()->IgnoreParenImpCasts();
-  if (const auto* member = dyn_cast<MemberExpr>(callee)) {
-    return member->getBase()->IgnoreParenImpCasts()->getType()->getAsCXXRecordDecl();
+void for_each_statement(const Stmt* root, statement_visitor visit, statement_visitor leave) {
+  SmallVector<std::pair<const Stmt*, bool>, 64> pending{{root, false}};
+  while (!pending.empty()) {
+    const auto [statement, is_visited] = pending.pop_back_val();
+    if (statement == nullptr) continue;
+    if (is_visited) {
+      leave(statement);
+      continue;
+    }
+    visit(statement);
+    if (leave) pending.emplace_back(statement, true);
+    const std::size_t first = pending.size();
+    for (const Stmt* child : statement->children()) pending.emplace_back(child, false);
+    std::reverse(pending.begin() + first, pending.end());
   }
-  const auto* named = dyn_cast<DeclRefExpr>(callee);
-  return named != nullptr ? named->getQualifier().getAsRecordDecl() : nullptr;
-}
-
-bool is_cooperative_block(QualType type) {
-  const CXXRecordDecl* group = type->getAsCXXRecordDecl();
-  return group != nullptr && llvm::is_contained({"thread_block", "grid_group", "cluster_group"}, group->getName());
-}
-
-}  // namespace
-
-void for_each_statement(const Stmt* root, statement_visitor visit) {
-  if (root == nullptr) return;
-  visit(root);
-  for (const Stmt* child : root->children()) for_each_statement(child, visit);
 }
 
 void for_each_reachable(const Stmt* root, statement_visitor visit) {
@@ -48,9 +39,13 @@ void for_each_reachable(const Stmt* root, statement_visitor visit) {
   }
 }
 
-bool leaves(const Stmt* statement) {
-  if (const auto* block = dyn_cast_or_null<CompoundStmt>(statement)) return leaves(block->body_back());
-  return isa_and_nonnull<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt>(statement);
+SmallVector<const Stmt*, 2> code_of(const FunctionDecl* function) {
+  SmallVector<const Stmt*, 2> code;
+  if (const auto* constructor = dyn_cast_or_null<CXXConstructorDecl>(function->getDefinition())) {
+    for (const CXXCtorInitializer* one : constructor->inits()) code.push_back(one->getInit());
+  }
+  code.push_back(function->getBody());
+  return code;
 }
 
 bool is_users(const Decl* declaration) {
@@ -60,35 +55,36 @@ bool is_users(const Decl* declaration) {
          !in_library(context, declaration->getLocation());
 }
 
-StringRef called_name(const CallExpr* call) {
-  const FunctionDecl* callee = call->getDirectCallee();
-  return callee != nullptr && callee->getIdentifier() != nullptr ? callee->getName() : "";
+call_operands operands_of(const CallExpr* call) {
+  const ArrayRef<const Expr*> all(call->getArgs(), call->getNumArgs());
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
+  if (method == nullptr || method->isExplicitObjectMemberFunction()) return {nullptr, all};
+  if (isa<CXXOperatorCallExpr>(call)) return {all.front(), all.drop_front()};
+  const auto* member = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParenImpCasts());
+  return {member != nullptr ? member->getBase() : nullptr, all};
 }
 
-bool calls_ours(const CallExpr* call, std::initializer_list<StringRef> names) {
-  return llvm::is_contained(names, called_name(call)) && is_ours(call->getDirectCallee());
+bool is_virtual(const FunctionDecl* function) {
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  return method != nullptr && method->isVirtual();
 }
 
-std::optional<descriptor> product_called(const CallExpr* call) {
-  const auto* type = dyn_cast_or_null<ClassTemplateSpecializationDecl>(receiver_of(call));
-  if (!is_ours(type, "matmul")) return std::nullopt;
-  std::vector<product> products;
-  for (const TemplateArgument& argument : type->getTemplateArgs()[1].pack_elements()) {
-    products.push_back({"", read_descriptor(argument).value_or(descriptor{}), {}});
-  }
-  return detail::resolve(in_joint_block(products)[type->getTemplateArgs()[0].getAsIntegral().getZExtValue()]);
+const FunctionDecl* destructor_of(QualType type) {
+  const CXXRecordDecl* record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
+  return record != nullptr && record->hasDefinition() && !record->hasTrivialDestructor() ? record->getDestructor()
+                                                                                         : nullptr;
+}
+
+// threadIdx.x is __cuda_builtin_threadIdx_t::__fetch_builtin_x().
+std::optional<index_read> builtin_index(const FunctionDecl* function) {
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(function);
+  StringRef axis = method != nullptr && method->getIdentifier() != nullptr ? method->getName() : "";
+  if (!axis.consume_front("__fetch_builtin_") || axis.size() != 1) return std::nullopt;
+  return index_read{method->getParent()->getName().split("builtin_").second.split('_').first, axis.front() - 'x'};
 }
 
 bool takes_reserved_memory(const CallExpr* call) {
-  return isa<CXXOperatorCallExpr>(call) && call->getNumArgs() == 1 &&
-         as_specialization(call->getArg(0)->getType(), "shared_key") != nullptr;
-}
-
-bool is_block_barrier(const CallExpr* call) {
-  if (called_name(call) != "sync") return called_name(call).starts_with("__syncthreads");
-  if (call->getNumArgs() == 1) return is_cooperative_block(call->getArg(0)->getType());
-  const auto* method = dyn_cast<CXXMethodDecl>(call->getDirectCallee());
-  return method != nullptr && is_cooperative_block(method->getASTContext().getCanonicalTagType(method->getParent()));
+  return operation_of(call) == "product.shared" && operands_of(call).arguments.empty();
 }
 
 const Expr* as_written(const Expr* expression) {
@@ -104,20 +100,6 @@ const Expr* as_written(const Expr* expression) {
 const ValueDecl* named_variable(const Expr* expression) {
   const auto* name = dyn_cast<DeclRefExpr>(as_written(expression));
   return name != nullptr && isa<VarDecl, BindingDecl>(name->getDecl()) ? name->getDecl() : nullptr;
-}
-
-SmallVector<const ValueDecl*> changed_variables(const Stmt* statement) {
-  SmallVector<const ValueDecl*> changed;
-  const auto* call = dyn_cast<CallExpr>(statement);
-  const bool keeps_arguments = call != nullptr && !called_name(call).empty() && is_ours(call->getDirectCallee());
-  if (keeps_arguments || isa<ImplicitCastExpr, ParenExpr, MemberExpr, LambdaExpr>(statement)) return changed;
-  // Every use that only reads has a cast around the name.
-  for (const Stmt* child : statement->children()) {
-    const auto* operand = dyn_cast_or_null<Expr>(child);
-    const auto* name = operand != nullptr ? dyn_cast<DeclRefExpr>(operand->IgnoreParens()) : nullptr;
-    if (name != nullptr && !name->getType().isConstQualified()) changed.push_back(name->getDecl());
-  }
-  return changed;
 }
 
 std::optional<long long> constant_value(const Expr* expression, const ASTContext& context) {

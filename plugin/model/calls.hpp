@@ -1,7 +1,5 @@
-// Finds things in function bodies: statements, calls of the library, and the product that a call belongs to.
+// Finds things in function bodies: statements, calls and their operands.
 #pragma once
-
-#include <mathdx/matmul/descriptor.hpp>
 
 #include "base/clang.hpp"
 
@@ -9,41 +7,46 @@ namespace mathdx::plugin {
 
 using statement_visitor = llvm::function_ref<void(const Stmt*)>;
 
-// Visits a statement and all that it contains, outermost first.
-void for_each_statement(const Stmt* root, statement_visitor visit);
+// Visits a statement and all that it contains, outermost first. `leave` sees each after its contents.
+void for_each_statement(const Stmt* root, statement_visitor visit, statement_visitor leave = nullptr);
 
 // The same, and on into each function of the user's that is called on the way.
 void for_each_reachable(const Stmt* root, statement_visitor visit);
 
-// Whether a branch ends by jumping away.
-bool leaves(const Stmt* statement);
+// A function's body, after a constructor's initialisers.
+SmallVector<const Stmt*, 2> code_of(const FunctionDecl* function);
 
 // Neither ours nor from a system header.
 bool is_users(const Decl* declaration);
 
-// The name that is called. Empty for operators and pointers.
-StringRef called_name(const CallExpr* call);
+struct call_operands {
+  const Expr* object;  // of a member function, also of a static one that is called on an object
+  ArrayRef<const Expr*> arguments;
+};
 
-// Whether this calls one of our functions, free or member, by one of these names.
-bool calls_ours(const CallExpr* call, std::initializer_list<StringRef> names);
+call_operands operands_of(const CallExpr* call);
 
-// For `mm.f()`, the resolved descriptor of `mm`, with the block that it shares with the function's other products.
-std::optional<descriptor> product_called(const CallExpr* call);
+bool is_virtual(const FunctionDecl* function);
+
+// Null if the type's destructor does nothing.
+const FunctionDecl* destructor_of(QualType type);
+
+// threadIdx.x, blockDim.y and their like, which Clang reads through functions.
+struct index_read {
+  StringRef variable;
+  int axis;
+};
+
+std::optional<index_read> builtin_index(const FunctionDecl* function);
 
 // mm.shared(), with no pointer.
 bool takes_reserved_memory(const CallExpr* call);
-
-// __syncthreads(), its counting forms, or the sync of a cooperative group that spans the block.
-bool is_block_barrier(const CallExpr* call);
 
 // The expression without the casts, copies and temporaries that Clang puts around it.
 const Expr* as_written(const Expr* expression);
 
 // The variable or structured binding that an expression names, or null.
 const ValueDecl* named_variable(const Expr* expression);
-
-// The variables that this statement itself may change: it assigns, steps or hands out a reference to them.
-SmallVector<const ValueDecl*> changed_variables(const Stmt* statement);
 
 std::optional<long long> constant_value(const Expr* expression, const ASTContext& context);
 

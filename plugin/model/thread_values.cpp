@@ -1,139 +1,158 @@
-// Works out a condition for each thread of a block, to tell whether the threads of one group agree on it.
+// Works out a term for each thread of a block, or for each of a row of neighbouring blocks.
 #include "model/thread_values.hpp"
 
 #include <mathdx/core/architecture.hpp>
 
-#include "model/calls.hpp"
-
 namespace mathdx::plugin {
 namespace {
 
-constexpr std::array<long long, 6> guesses{0, 1, 2, 7, 33, 1000};
+constexpr std::array<long long, trial::count> guesses{0, 1, 2, 7, 33, 1000};
+constexpr int blocks_tried = 64;
 
-long long combine(BinaryOperatorKind operation, long long x, long long y) {
-  // Unsigned, so that overflow wraps.
-  const auto left = static_cast<unsigned long long>(x);
-  const auto right = static_cast<unsigned long long>(y);
-  switch (operation) {
-    case BO_Add: return static_cast<long long>(left + right);
-    case BO_Sub: return static_cast<long long>(left - right);
-    case BO_Mul: return static_cast<long long>(left * right);
-    case BO_Shl: return static_cast<long long>(left << (right % 64));
-    case BO_Shr: return x >> (right % 64);
-    case BO_Div: return y > 0 ? x / y : 0;
-    case BO_Rem: return y > 0 ? x % y : 0;
-    case BO_And: return x & y;
-    case BO_Or: return x | y;
-    case BO_Xor: return x ^ y;
-    case BO_LT: return x < y;
-    case BO_GT: return x > y;
-    case BO_LE: return x <= y;
-    case BO_GE: return x >= y;
-    case BO_EQ: return x == y;
-    case BO_NE: return x != y;
-    case BO_LAnd: return x != 0 && y != 0;
-    case BO_LOr: return x != 0 || y != 0;
-    default: return y;
-  }
+// Unless the block is exact, a launch may add rows of threads, and a kernel that reads their index expects them.
+xyz<long long> block_to_try(const kernel& checked) {
+  const product_facts* widest = checked.widest_product;
+  if (widest == nullptr) return {detail::warp_threads};
+  if (widest->launch_threads != widest->block_threads() || widest->pipelined) return {widest->launch_threads};
+  xyz<long long> block = widest->block;
+  const auto can_double = [&] {
+    return !checked.has_exact_block && !widest->static_block_dim && block.z == 1 &&
+           2 * block.x * block.y <= detail::max_block_threads;
+  };
+  if (checked.reads_thread_index.y && block.y == 1 && can_double()) block.y = 2;
+  if (checked.reads_thread_index.z && can_double()) block.z = 2;
+  return block;
 }
+
+long long result_of_operator(BinaryOperatorKind operation, long long x, long long y) {
+  constexpr long long unknown = thread_values::unknown;
+  if (x != unknown && y != unknown) return calculate(operation, x, y).value_or(unknown);
+  const long long other = x != unknown ? x : y;
+  if (other == 0 && (operation == BO_Mul || operation == BO_And || operation == BO_LAnd)) return 0;
+  return other != unknown && other != 0 && operation == BO_LOr ? 1 : unknown;
+}
+
+// Far from every other.
+long long address_for(const term* value) { return static_cast<long long>(value->id) << 32; }
 
 }  // namespace
 
-thread_values::thread_values(const FunctionDecl* function, xyz<long long> block)
-    : context_(function->getASTContext()), block_(block), threads_(static_cast<int>(block.x * block.y * block.z)) {
-  // A loop's counter keeps its first value: threads that start apart do not end together.
-  std::set<const Stmt*> steps;
-  for_each_statement(function->getBody(), [&](const Stmt* statement) {
-    if (const auto* loop = dyn_cast<ForStmt>(statement)) steps.insert(loop->getInc());
-    if (steps.contains(statement)) return;
-    for (const ValueDecl* variable : changed_variables(statement)) changing_.insert(variable);
-  });
-}
-
-std::optional<std::pair<int, int>> thread_values::disagreement(const Expr* condition, int group) {
-  const values found = of(condition);
-  for (int i = 0; std::cmp_less(i, found.size()); ++i) {
-    const int thread = i % threads_;
-    if (found[i] != found[i - thread % group]) return std::pair(thread - thread % group, thread);
+thread_values::thread_values(const kernel& checked, trial tried)
+    : kernel_(checked),
+      tried_(tried),
+      by_lane_(tried.across_blocks ? depends_on::block_index : depends_on::thread),
+      block_(block_to_try(checked)),
+      lanes_(threads_in_block()) {
+  for (const product_facts* own : checked.own_products) {
+    if (own->ping_pong) lanes_ = std::max(lanes_, 2 * own->threads);
   }
-  return std::nullopt;
+  if (tried.across_blocks) lanes_ = blocks_tried;
 }
 
-thread_values::values thread_values::generate(llvm::function_ref<long long(int, int)> value) const {
-  values made(guesses.size() * threads_);
-  for (int i = 0; std::cmp_less(i, made.size()); ++i) made[i] = value(i / threads_, i % threads_);
+long long thread_values::at(const term* value, int lane) {
+  const values& found = of(value);
+  return found[found.size() == 1 ? 0 : lane];
+}
+
+llvm::BitVector thread_values::may_be(const term* value, bool truth) {
+  llvm::BitVector lanes(lanes_, true);
+  if (!differs_by_lane(value)) return lanes;
+  const values& found = of(value);
+  for (int lane = 0; lane < lanes_; ++lane) {
+    if (found[lane] != unknown && (found[lane] != 0) != truth) lanes.reset(lane);
+  }
+  return lanes;
+}
+
+const thread_values::values& thread_values::of(const term* value) {
+  SmallVector<const term*> pending{value};
+  while (!pending.empty()) {
+    const term* next = pending.back();
+    const std::size_t waiting = pending.size();
+    for (const term* operand : next->operands) {
+      if (!known_.contains(operand)) pending.push_back(operand);
+    }
+    if (pending.size() != waiting) continue;
+    pending.pop_back();
+    if (!known_.contains(next)) known_.try_emplace(next, compute(next));
+  }
+  return known_[value];
+}
+
+thread_values::values thread_values::compute(const term* value) {
+  ++kernel_.work;
+  values made(differs_by_lane(value) ? lanes_ : 1);
+  SmallVector<const values*> sources;
+  for (const term* operand : value->operands) sources.push_back(&known_.find(operand)->second);
+  SmallVector<long long> operands(sources.size());
+  const bool wraps = value->is(term_kind::arithmetic);
+  const unsigned width = wraps ? kernel_.function->getASTContext().getIntWidth(value->type) : 0;
+  const bool is_signed = wraps && value->type->isSignedIntegerOrEnumerationType();
+  for (std::size_t lane = 0; lane < made.size(); ++lane) {
+    for (std::size_t i = 0; i < sources.size(); ++i) operands[i] = (*sources[i])[sources[i]->size() == 1 ? 0 : lane];
+    const long long result = compute(value, static_cast<int>(lane), operands);
+    made[lane] = wraps && result != unknown ? wrapped(result, width, is_signed).value_or(unknown) : result;
+  }
   return made;
 }
 
-thread_values::values thread_values::unknown() const {
-  return generate([](int trial, int /*thread*/) { return guesses[trial]; });
-}
+long long thread_values::guessed() const { return tried_.guess ? guesses[*tried_.guess] : unknown; }
 
-thread_values::values thread_values::of(const Expr* expression) {
-  if (const auto constant = constant_value(expression, context_)) return generate([&](int, int) { return *constant; });
-  expression = expression->IgnoreParens();
-  if (const auto* property = dyn_cast<PseudoObjectExpr>(expression); property && property->getResultExpr()) {
-    return of(property->getResultExpr());
-  }
-  if (const auto* full = dyn_cast<FullExpr>(expression)) return of(full->getSubExpr());
-  if (const auto* call = dyn_cast<CallExpr>(expression)) return of_call(call);
-  if (const auto* name = dyn_cast<DeclRefExpr>(expression)) return of_variable(name->getDecl());
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(expression)) return of_load(element->getIdx());
-  if (const auto* cast = dyn_cast<CastExpr>(expression)) {
-    values inner = of(cast->getSubExpr());
-    if (!cast->getType()->isBooleanType()) return inner;
-    for (long long& value : inner) value = value != 0;
-    return inner;
-  }
-  if (const auto* unary = dyn_cast<UnaryOperator>(expression); unary && unary->isArithmeticOp()) {
-    values inner = of(unary->getSubExpr());
-    for (long long& value : inner) {
-      if (unary->getOpcode() == UO_LNot) value = value == 0;
-      if (unary->getOpcode() == UO_Not) value = ~value;
-      if (unary->getOpcode() == UO_Minus) value = combine(BO_Sub, 0, value);
+long long thread_values::compute(const term* value, int lane, ArrayRef<long long> operands) const {
+  const int thread = tried_.across_blocks ? 0 : lane;
+  const auto axis = value->number;
+  const auto extent = [&] { return axis == 0 ? block_.x : axis == 1 ? block_.y : block_.z; };
+  switch (value->kind) {
+    case term_kind::constant: return value->number;
+    case term_kind::arithmetic:
+      return result_of_operator(static_cast<BinaryOperatorKind>(value->number), operands[0], operands[1]);
+    case term_kind::choice: return operands[0] == unknown ? unknown : operands[operands[0] != 0 ? 1 : 2];
+    case term_kind::thread_index:
+      if (block_.y * block_.z == 1) return axis == 0 ? thread : 0;
+      return thread / (axis == 0 ? 1 : axis == 1 ? block_.x : block_.x * block_.y) % extent();
+    case term_kind::block_extent: return kernel_.has_exact_block || tried_.guess ? extent() : unknown;
+    case term_kind::block_index:
+      if (tried_.across_blocks && axis == 0) return lane;
+      return tried_.guess ? 0 : unknown;  // the first block is the one that a small count splits
+    case term_kind::grid_extent: return tried_.across_blocks && axis == 0 ? blocks_tried : guessed();
+    case term_kind::uniform: return guessed();
+    case term_kind::thread_rank:
+    case term_kind::product_index: {
+      const int members = value->product->block_threads();
+      if (thread >= members * value->number) return unknown;
+      return value->is(term_kind::thread_rank) ? thread % value->product->threads
+                                               : thread % members / value->product->threads;
     }
-    return inner;
+    default: break;
   }
-  if (const auto* binary = dyn_cast<BinaryOperator>(expression); binary && !binary->isAssignmentOp()) {
-    values left = of(binary->getLHS());
-    for (const auto [x, y] : llvm::zip(left, of(binary->getRHS()))) x = combine(binary->getOpcode(), x, y);
-    return left;
+  if (!tried_.guess) return unknown;
+  switch (value->kind) {
+    case term_kind::counter: return tried_.of_conditions ? unknown : result_of_operator(BO_Add, operands[0], guessed());
+    case term_kind::loaded:
+      if (!differs_by_lane(value)) return operands[0] == unknown ? unknown : guessed();
+      if (!tried_.of_conditions || operands[0] == unknown) return unknown;
+      return guesses[static_cast<unsigned long long>(operands[0]) / sizeof(int) % guesses.size()];
+    case term_kind::global: return address_for(value);
+    case term_kind::offset: return result_of_operator(BO_Add, operands[0], operands[1]);
+    case term_kind::field: return operands.size() == 1 ? operands[0] : unknown;
+    case term_kind::reserved:
+      if (value->product == nullptr || value->product->scope == per_block) return address_for(value);
+      if (!operands.empty() || thread >= value->product->block_threads()) return unknown;
+      return address_for(value) + thread / value->product->threads;
+    case term_kind::member:
+      if (value->operands[0]->is(term_kind::reserved)) return operands[0];
+      return differs_by_lane(value) || operands[0] == unknown ? unknown : guessed();
+    case term_kind::matrix_tile:
+    case term_kind::part: {
+      long long mixed = 0;
+      for (const auto [operand, number] : llvm::zip(value->operands, operands)) {
+        if (differs_by_lane(operand))
+          mixed = result_of_operator(BO_Add, result_of_operator(BO_Mul, mixed, 1000003), number);
+      }
+      return mixed;
+    }
+    default: return unknown;
   }
-  return unknown();
-}
-
-thread_values::values thread_values::of_call(const CallExpr* call) {
-  if (const auto product = calls_ours(call, {"product_index"}) ? product_called(call) : std::nullopt) {
-    const int group = product->execution.value == per_thread ? 1 : detail::warp_threads;
-    return generate([&](int, int thread) { return product->execution.value == per_block ? 0 : thread / group; });
-  }
-  // Clang spells threadIdx.x as __cuda_builtin_threadIdx_t::__fetch_builtin_x().
-  StringRef axis = called_name(call);
-  const auto* method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
-  if (method == nullptr || !axis.consume_front("__fetch_builtin_")) return unknown();
-  const long long extent = axis == "x" ? block_.x : axis == "y" ? block_.y : block_.z;
-  const long long stride = axis == "x" ? 1 : axis == "y" ? block_.x : block_.x * block_.y;
-  const StringRef variable = method->getParent()->getName();
-  if (variable.contains("threadIdx")) return generate([&](int, int thread) { return thread / stride % extent; });
-  if (variable.contains("blockDim")) return generate([&](int, int) { return extent; });
-  // The first block is the one that a small count splits.
-  return variable.contains("blockIdx") ? generate([](int, int) { return 0; }) : unknown();
-}
-
-thread_values::values thread_values::of_variable(const ValueDecl* variable) {
-  const auto [known, is_new] = variables_.try_emplace(variable, unknown());
-  const auto* local = dyn_cast<VarDecl>(variable);
-  if (is_new && local != nullptr && local->isLocalVarDecl() && local->hasInit() && !changing_.contains(variable)) {
-    known->second = of(local->getInit());
-  }
-  return known->second;
-}
-
-// Different elements of an array may hold anything.
-thread_values::values thread_values::of_load(const Expr* index) {
-  values loaded = of(index);
-  for (long long& value : loaded) value = guesses[static_cast<unsigned long long>(value) % guesses.size()];
-  return loaded;
 }
 
 }  // namespace mathdx::plugin

@@ -1,37 +1,55 @@
-// Works out a condition for each thread of a block, to tell whether the threads of one group agree on it.
+// Works out a term for each thread of a block, or for each of a row of neighbouring blocks.
 #pragma once
 
-#include <mathdx/core/values.hpp>
+#include <llvm/ADT/BitVector.h>
 
-#include "base/clang.hpp"
+#include <climits>
+
+#include "model/kernel.hpp"
 
 namespace mathdx::plugin {
 
-// Whatever is unknown here, such as a parameter, is taken to be the same in all threads and tried at a few values.
-// So `(blockIdx.x * blockDim.x + threadIdx.x) / 32 < count` is found to split a block, but never a warp.
+// What the kernel cannot know, such as a parameter, is either left unknown or tried at one of a few values. So
+// `(blockIdx.x * blockDim.x + threadIdx.x) / 32 < count` is found to be able to split a block, but never a warp.
+struct trial {
+  static constexpr int count = 6;
+
+  std::optional<int> guess{};
+  bool of_conditions = false;  // then memory is guessed too, and a loop's counter is not
+  bool across_blocks = false;
+};
+
 class thread_values {
  public:
-  thread_values(const FunctionDecl* function, xyz<long long> block);
+  static constexpr long long unknown = LLONG_MIN;
 
-  // Two threads, in one group of `group` consecutive ones, for which the expression can differ.
-  std::optional<std::pair<int, int>> disagreement(const Expr* condition, int group);
+  thread_values(const kernel& checked, trial tried);
+
+  // The threads or blocks, here called lanes. A ping_pong epilogue has its two groups on every architecture.
+  int lanes() const { return lanes_; }
+  int threads_in_block() const { return static_cast<int>(block_.x * block_.y * block_.z); }
+
+  bool differs_by_lane(const term* value) const { return value != nullptr && (value->depends & by_lane_) != 0; }
+
+  long long at(const term* value, int lane);
+
+  // The lanes in which the term may be true, or may be false.
+  llvm::BitVector may_be(const term* value, bool truth = true);
 
  private:
-  // One value for each thread of each trial.
-  using values = std::vector<long long>;
+  using values = std::vector<long long>;  // one for all lanes, or one for each
 
-  values generate(llvm::function_ref<long long(int trial, int thread)> value) const;
-  values unknown() const;
-  values of(const Expr* expression);
-  values of_call(const CallExpr* call);
-  values of_variable(const ValueDecl* variable);
-  values of_load(const Expr* index);
+  const values& of(const term* value);
+  values compute(const term* value);
+  long long compute(const term* value, int lane, ArrayRef<long long> operands) const;
+  long long guessed() const;
 
-  const ASTContext& context_;
-  xyz<long long> block_;
-  int threads_;
-  std::set<const ValueDecl*> changing_;
-  std::map<const ValueDecl*, values> variables_;
+  const kernel& kernel_;
+  trial tried_;
+  unsigned by_lane_;
+  xyz<long long> block_{};
+  int lanes_;
+  llvm::DenseMap<const term*, values> known_;
 };
 
 }  // namespace mathdx::plugin

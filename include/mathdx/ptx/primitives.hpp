@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <mathdx/core/config.hpp>
+
 // Shared memory is addressed by 32-bit offsets, as the instructions do.
 namespace mathdx::detail::ptx {
 
@@ -14,6 +16,7 @@ __device__ void wgmma(Sum* sums, std::uint64_t a, std::uint64_t b, bool accumula
 template <int Row, int N, bool TransposeB>
 __device__ void wgmma_from_registers(float* sums, const unsigned* a, std::uint64_t b, bool accumulate);
 __device__ void wgmma_fence();
+MATHDX_OPERATION("wgmma")
 __device__ void wgmma_commit();
 template <int Pending>
 __device__ void wgmma_wait();

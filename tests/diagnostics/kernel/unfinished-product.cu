@@ -22,6 +22,24 @@ TILE __global__ void assigned(float* p) {
   }
 }
 
+__device__ void write(const auto& acc, auto to) { acc.store(to); } // expected-note {{the call leads here}}
+
+TILE __global__ void through_helpers(float* p) {
+  TENSORS
+  auto& alias = acc;
+  const auto start = [&] { mm.execute_async(sa, sb, alias); }; // expected-note {{the product starts here}}
+  start();
+  write(acc, gc); // expected-error {{'acc' is used while}}
+}
+
+TILE __global__ void after_the_loop(float* p, int steps) {
+  TENSORS
+  for (int i = 0; i < steps; ++i) mm.execute_async(sa, sb, acc); // expected-note {{the product starts here}}
+  acc.store(gc); // expected-error {{'acc' is used while}}
+}
+
+// The rest are right.
+
 TILE __global__ void waited(float* p) {
   TENSORS
   const auto other = mm.get_accumulator();

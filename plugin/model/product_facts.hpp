@@ -1,0 +1,33 @@
+// All that the checks of kernels know of a product's descriptor.
+#pragma once
+
+#include <mathdx/core/values.hpp>
+
+#include "base/clang.hpp"
+
+namespace mathdx::plugin {
+
+struct product_facts {
+  const CXXRecordDecl* type = nullptr;  // which two products with one descriptor can share
+  execution_scope scope = per_block;
+  xyz<long long> block{};
+  int threads = 0;         // that share one product
+  int launch_threads = 0;  // with a pipeline's loaders
+  bool static_block_dim = false;
+  bool pipelined = false;
+  bool ping_pong = false;
+  int cluster = 1;                   // blocks, if the key is given
+  int split_k = 1;                   // if the key is given
+  ab<long long> contiguous_bytes{};  // of one row or column of each tile
+  // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
+  std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};
+
+  int block_threads() const { return static_cast<int>(block.x * block.y * block.z); }
+};
+
+// The product that a class is, or that is its first template argument. Null for other classes.
+const CXXRecordDecl* product_behind(const CXXRecordDecl* record);
+
+product_facts facts_of_product(const CXXRecordDecl* product, architecture sm);
+
+}  // namespace mathdx::plugin
