@@ -29,6 +29,7 @@ add_trap_test(memory "trapped: the launch has less dynamic shared memory")
 add_trap_test(leading-dimension "trapped: a leading dimension")
 add_trap_test(alignment "trapped: an operand is not in shared memory or not aligned")
 
+add_subdirectory(kernels)
 add_subdirectory(sweep)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/pipeline/CMakeLists.txt)
   add_subdirectory(pipeline)

@@ -1,0 +1,1 @@
+"""Writes whole kernels, each with its host reference, from seeds."""

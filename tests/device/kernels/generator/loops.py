@@ -1,0 +1,173 @@
+"""The ways in which a kernel goes through a product's tiles and its k."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .epilogue import FEATURES, WHOLE_BLOCK, Epilogue, Threads
+from .kernel import F16, braces, ceil_div
+from .product import Product
+from .queues import multiply_by_queues
+
+LARGEST_F16 = 65504
+
+
+def store_c(e: Epilogue, c: str) -> None:
+    product = e.product
+    if product.c_type == F16:
+        e.limit(LARGEST_F16)
+    e.device(f"acc.store({c});")
+    e.reference(f"test.expect({product.c}, x);")
+    if e.kernel.chance(0.15):
+        out = e.output("read_back", product.c_type)
+        if product.c not in e.kernel.variables:
+            e.kernel.view(product.c, f"const {product.c_type.name}")
+        e.device(e.threads.barrier)
+        with e.each_element():
+            e.device(f"rows_of({out}, tile)(row, tile.col + col) = rows_of({product.c}, tile)(row, tile.col + col);")
+        e.reference(f"test.expect({out}, x);")
+
+
+def write_epilogue(product: Product, threads: Threads, c: str | None, second_b: str | None = None, a: str = "") -> None:
+    """Draws the features, and stores the result to `c`, or else to a new matrix. `a` is the reference's A."""
+    kernel, problem, tile = product.kernel, product.problem, product.tile
+    e = Epilogue(product, threads)
+    a = a or f"initial({product.a})"
+    with kernel.reference.block():
+        e.reference(
+            f"const tiling tiles{braces(*problem.c_shape, tile.m, tile.n, braces(*problem.offsets))};",
+            f"values x = tiles.product({a}, initial({product.b}));",
+        )
+        if second_b:
+            e.grow(factor=3)
+            e.device(f"acc.transform([]({e.sum} x, {e.sum} y) {{ return x - 2 * y; }}, other);")
+            e.reference(f"x = x - 2 * tiles.product({a}, initial({second_b}));")
+        for _ in range(kernel.weighted({0: 1, 1: 4, 2: 4, 3: 2})):
+            feature = kernel.weighted(FEATURES)
+            in_helper = kernel.helper(feature.__name__, "acc", "tile") if kernel.chance(0.25) else None
+            with in_helper or kernel.body.block(), kernel.reference.block():
+                feature(e)
+        if c:
+            store_c(e, c)
+        else:
+            out = e.output("result")
+            e.device(f"acc.store(tile.of({out}));")
+            e.reference(f"test.expect({out}, x);")
+
+
+def make_pipeline(product: Product) -> tuple[str, str | None]:
+    """Draws the keys that both kinds of pipeline have. Gives the parameter, and the second B if there is one."""
+    kernel, keys = product.kernel, product.keys
+    keys["with_pipeline"] = "true"
+    if kernel.chance(0.5):
+        keys["pipeline_depth"] = kernel.pick(2, 2, 3, 4, 5)
+    if kernel.chance(0.35):
+        shapes = [(2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (1, 1)]
+        if kernel.grid_multiple > 1 and kernel.chance(0.9):
+            shapes = [(m, n) for m, n in shapes if m * n == kernel.grid_multiple]
+        m, n = kernel.pick(*shapes)
+        keys["cluster"] = braces(m, n)
+        kernel.grid_multiple = max(kernel.grid_multiple, m * n)
+    second_b = product.make_b() if kernel.chance(0.2) else None
+    if second_b:
+        keys["b_operands"] = 2
+
+    stored, c_type = product.stored.name, product.c_type.name
+    groups = f".grouped({product.problem.batches_or_groups}, {product.offsets})" if product.problem.offsets else ""
+    views = [f"view<{stored}>({product.a}){groups}"]
+    views += [f"view<{stored}>({b})" for b in (product.b, second_b) if b]
+    views.append(f"view<{c_type}>({product.c}){groups}")
+    pipeline_type = f"device_pipeline<{stored}, {stored}, {c_type}>"
+    return kernel.parameter(pipeline_type, kernel.name("p"), f"make_pipeline({', '.join(views)})"), second_b
+
+
+def for_each_tile(product: Product) -> None:
+    kernel, mm = product.kernel, product.mm
+    pipeline, second_b = make_pipeline(product)
+    if kernel.chance(0.5):
+        product.keys["schedule"] = kernel.weighted({"ping_pong": 8, "cooperative": 1, "suggested": 1})
+    if kernel.chance(0.3):
+        product.keys["split_k"] = kernel.pick(1, 2, 2, 3, 4, 7)
+    threads = Threads(f"int({mm}.thread_rank())", f"{mm}.block_size", f"{mm}.sync();")
+    opening = f"{mm}.for_each_tile({pipeline}, [&](auto& acc, {'auto& other, ' if second_b else ''}auto tile)"
+    for c in ["tile.c()", None] if kernel.chance(0.08) else ["tile.c()"]:
+        negates_a = kernel.chance(0.08)
+        load_a = f", []({product.stored.name} x) {{ return {product.tile.sum.name}(-float(x)); }}" if negates_a else ""
+        with kernel.body.block(opening, f"{load_a});"):
+            write_epilogue(product, threads, c, second_b, f"0 - initial({product.a})" if negates_a else "")
+
+
+@contextmanager
+def own_order(product: Product) -> Iterator[None]:
+    """A loop over `i`, `j` and `batch` for any grid. With groups, some of its tiles lie outside the product."""
+    kernel = product.kernel
+    kernel.needs_grid = True
+    counts = list(zip(("i", "j", "batch"), (*product.tile_counts, product.problem.batches_or_groups), strict=True))
+    kernel.random.shuffle(counts)
+    indices, total = [], 1
+    for name, count in counts:
+        indices.append(f"{name} = index / {total} % {count}")
+        total *= count
+    with kernel.body.block(f"for (int index = blockIdx.x; index < {total}; index += gridDim.x)"):
+        kernel.body.add(f"const int {', '.join(indices)};")
+        yield
+
+
+def get_tile(product: Product) -> None:
+    kernel, mm, code = product.kernel, product.mm, product.kernel.body
+    pipeline, second_b = make_pipeline(product)
+    accumulators = ["acc", "other"] if second_b else ["acc"]
+    with code.block():
+        code.add(f"auto tile = {mm}.get_tile({pipeline}, {kernel.pick('0, 0', 'blockIdx.x, 0')});")
+        with own_order(product):
+            code.add("tile.reset_tile(i, j, batch);")
+            code.add(*(f"auto {name} = {kernel.pick(mm, 'tile')}.get_accumulator();" for name in accumulators))
+            if kernel.chance(0.3):
+                steps = kernel.pick("1", "2", "1 + blockIdx.x % 3")
+                code.add(f"do tile.execute({', '.join(accumulators)}, {steps}); while (tile.k_steps() > 0);")
+            else:
+                code.add(f"tile.execute({', '.join(accumulators)});")
+            write_epilogue(product, WHOLE_BLOCK, "tile.c()", second_b)
+
+
+@contextmanager
+def own_tiles(product: Product) -> Iterator[None]:
+    """For a product with no pipeline. What is added inside must declare `acc`."""
+    kernel, problem, tile = product.kernel, product.problem, product.tile
+    if kernel.chance(0.3):
+        product.keys["static_block_dim"] = "true"
+    if problem.offsets:
+        kernel.parameter("const int*", product.offsets, product.offsets)
+    with own_order(product):
+        place = f"{problem.m}, {problem.n}, {product.offsets}, i, j, batch"
+        kernel.body.add(f"const own_tile<{tile.m}, {tile.n}, {tile.orders[2]}> tile({place});")
+        kernel.body.add("if (tile.rows <= 0) continue;")
+        yield
+        write_epilogue(product, WHOLE_BLOCK, f"tile.of({kernel.view(product.c, product.c_type.name)})")
+
+
+def copies(product: Product) -> None:
+    kernel, mm, code = product.kernel, product.mm, product.kernel.body
+    a, b = (kernel.view(matrix, f"const {product.stored.name}") for matrix in (product.a, product.b))
+    group, barrier = kernel.pick(("", WHOLE_BLOCK.barrier), (f"{mm}.", f"{mm}.sync();"))
+    with own_tiles(product):
+        code.add(f"auto [sa, sb] = {mm}.shared();", f"auto acc = {mm}.get_accumulator();")
+        with code.block(f"for (int step = 0; step < {ceil_div(product.problem.k, product.tile.k)}; ++step)"):
+            code.add(
+                f"{group}copy(get_tile(rows_of({a}, tile), {mm}.a_dim, 0, step), sa);",
+                f"{group}copy(get_tile({b}.batch(batch), {mm}.b_dim, step, j), sb);",
+                f"{group}copy_wait();",
+                f"{mm}.execute(sa, sb, acc);",
+                barrier,
+            )
+
+
+def queues(product: Product) -> None:
+    problem, matrices = product.problem, (product.a, product.b)
+    with own_tiles(product):
+        grouped = bool(problem.offsets)
+        multiply_by_queues(
+            product.kernel, product.mm, matrices, product.tile, product.stored, problem.k, grouped=grouped, into="acc"
+        )
+
+
+LOOPS: dict[Callable[[Product], None], float] = {for_each_tile: 12, get_tile: 4, copies: 2, queues: 2}

@@ -1,0 +1,68 @@
+"""Draws a whole kernel from a seed, and writes files of them."""
+
+from collections.abc import Iterable
+
+from . import features  # noqa: F401  # registers them
+from .kernel import Code, Kernel, braces
+from .loops import LOOPS
+from .product import Product
+
+ARCHITECTURES = ("sm_90a", "sm_80")
+# C++ wants a descriptor's keys in this order.
+KEY_ORDER = (
+    *("size", "precision", "arrangement", "block_size", "static_block_dim", "execution", "shared"),
+    *("with_pipeline", "pipeline_depth", "cluster", "schedule", "split_k", "whole_rows", "b_operands"),
+)
+
+
+def architecture_of(seed: int) -> str:
+    return "sm_80" if seed % 5 == 0 else "sm_90a"
+
+
+def draw_kernel(seed: int) -> Kernel:
+    kernel = Kernel(seed, architecture_of(seed))
+    kernel.block_size = kernel.weighted({None: 12, 128: 4, 256: 2, 64: 1, 96: 0.5})
+    for _ in range(kernel.weighted({1: 16, 2: 4, 3: 0.3})):
+        kernel.weighted(LOOPS)(Product(kernel))
+    return kernel
+
+
+def initialisers(keys: dict[str, object]) -> str:
+    return braces(*(f".{key} = {value}" for key, value in keys.items()))
+
+
+def draw_config(kernel: Kernel) -> str:
+    """A small grid gives each block several tiles, on a GPU too."""
+    config: dict[str, object] = {}
+    if kernel.needs_grid or kernel.chance(0.4):
+        config["grid"] = "resident" if kernel.chance(0.1) else kernel.grid_multiple * kernel.pick(1, 2, 3, 4)
+    if kernel.extra_shared_bytes:
+        config["extra_shared_bytes"] = kernel.extra_shared_bytes
+    return initialisers(config)
+
+
+def kernel_lines(seed: int) -> list[str]:
+    kernel = draw_kernel(seed)
+    code = Code()
+    for name, keys in kernel.products.items():
+        ordered = {key: keys[key] for key in sorted(keys, key=KEY_ORDER.index)}
+        code.add(f"constexpr descriptor {name}_descriptor{initialisers(ordered)};")
+    code.add(*kernel.helpers.lines)
+    code.add(*(f"[[mathdx::matmul({name}, {name}_descriptor)]]" for name in kernel.products))
+    with code.block(f"__global__ void kernel({', '.join(kernel.parameters)})"):
+        code.add(*kernel.prologue.lines, *kernel.body.lines, *kernel.ending.lines)
+    with code.block("void check(kernel_case& test)"):
+        code.add(*kernel.setup.lines)
+        code.add(f"if (!test.ran(launch<kernel>({', '.join([draw_config(kernel), *kernel.arguments])}))) return;")
+        code.add(*kernel.reference.lines)
+    return code.lines
+
+
+def file_text(seeds: Iterable[int]) -> str:
+    """drop_refused.py defines REFUSED_<seed>, and finds a kernel's lines by its namespace."""
+    lines = ['#include "device/kernels/harness/prelude.hpp"', "using namespace mathdx;", "using namespace kernels;"]
+    for seed in seeds:
+        lines += ["", f"namespace seed_{seed} {{", f"#ifdef REFUSED_{seed}"]
+        lines += [f"const bool added = add_refused_kernel({seed}, REFUSED_{seed});", "#else", *kernel_lines(seed)]
+        lines += [f"const bool added = add_kernel({seed}, check);", "#endif", "}"]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,47 @@
+// What every generated file includes: the language, the harness, and a few functions that a user would write.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include <mathdx/mathdx.hpp>
+
+#include "device/kernels/harness/kernel_case.hpp"
+#include "device/kernels/harness/tiling.hpp"
+
+namespace kernels {
+
+template <class T>
+mathdx::matrix_view<T> view(const device_matrix& held) {
+  const support::matrix_spec& spec = held.spec();
+  const auto first = mathdx::matrix(held.data<T>(), spec.rows, spec.cols, spec.arrangement, spec.ld);
+  return spec.batches == 1 ? first : first.batched(spec.batches, spec.batch_stride);
+}
+
+// The tile's rows of a matrix with as many rows as C.
+template <class T, class Tile>
+__device__ mathdx::matrix_view<T> rows_of(const mathdx::matrix_view<T>& whole, const Tile& tile) {
+  return mathdx::matrix(&whole.batch(tile.batch)(tile.row, 0), tile.rows, whole.cols, whole.arrangement, whole.ld);
+}
+
+// A pipeline's `tile`, for a loop of the kernel's own.
+template <int Rows, int Cols, mathdx::arrangement Order>
+struct own_tile {
+  int row, col, batch, rows, cols;
+
+  // Of a C of m by n. Without groups, `offsets` is null.
+  __device__ own_tile(int m, int n, const int* offsets, int i, int j, int batch_or_group)
+      : row((offsets == nullptr ? 0 : offsets[batch_or_group]) + (i * Rows)),
+        col(j * Cols),
+        batch(batch_or_group),
+        rows(min(Rows, (offsets == nullptr ? m : offsets[batch_or_group + 1]) - row)),
+        cols(min(Cols, n - col)) {}
+
+  template <class T>
+  __device__ auto of(const mathdx::matrix_view<T>& whole) const {
+    return mathdx::get_tile(rows_of(whole, *this), mathdx::make_layout<Rows, Cols, Order>(), 0, col / Cols);
+  }
+};
+
+}  // namespace kernels
