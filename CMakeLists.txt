@@ -19,7 +19,7 @@ include(dependencies)
 include(settings)
 include(cuda_program)
 
-foreach(part IN ITEMS plugin runtime/primitives runtime/launch runtime/simulator runtime/gemm)
+foreach(part IN ITEMS plugin runtime/primitives runtime/schedule runtime/launch runtime/simulator runtime/gemm)
   add_subdirectory(${part})
 endforeach()
 include(primitives_header)

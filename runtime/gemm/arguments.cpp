@@ -4,6 +4,7 @@
 
 #include "../launch/overlap.hpp"
 #include "../launch/validate.hpp"
+#include "../launch/workspace.hpp"
 #include "execute.hpp"
 
 namespace mathdx::detail::gemm {

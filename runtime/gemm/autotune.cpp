@@ -2,6 +2,7 @@
 
 #include "../launch/timing.hpp"
 #include "../launch/validate.hpp"
+#include "../launch/workspace.hpp"
 #include "configuration.hpp"
 #include "error.hpp"
 #include "execute.hpp"

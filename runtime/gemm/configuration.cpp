@@ -116,7 +116,7 @@ algorithm with_value(algorithm chosen, const attribute& changed) {
 }
 
 algorithm completed(algorithm chosen) {
-  if (const long long tiles = occupancy_of(chosen).count; tiles > INT_MAX / 2 / chosen.choices.splits) {
+  if (const long long tiles = schedule_of(chosen).tile_count; tiles > INT_MAX / 2 / chosen.choices.splits) {
     refuse("split_k is ", chosen.choices.splits, " and there are ", tiles, " tiles, but there may be ", INT_MAX / 2,
            " parts");
   }
@@ -132,7 +132,9 @@ algorithm completed(algorithm chosen) {
 
 }  // namespace
 
-int max_splits(const problem& task, const method& how) { return clamped(k_steps(task, how), 1, most_splits); }
+int max_splits(const problem& task, const method& how) {
+  return static_cast<int>(clamped<long long>(ceil_div(task.a.view.cols, how.described().size.k), 1, most_splits));
+}
 
 algorithm_attributes attributes_for(const algorithm& chosen) {
   const problem& task = chosen.where->task;
@@ -150,30 +152,29 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
   }
   const reduction scheme = choices.splits == 1 ? no_reduction : choices.splits_every_tile ? every_tile : last_wave;
   const ab<bool> copied = repacks(task, how);
-  const occupancy fill = occupancy_of(chosen);
+  const schedule work = schedule_of(chosen);
   const auto fact = [](const char* name, std::int64_t value) { return read_only(integer_attribute(name, value)); };
   const auto [id, tile, stages, inner_shape, custom_option] = attributes_of_kernel(how);
-  return {
-      id,
-      tile,
-      stages,
-      inner_shape,
-      custom_option,
-      integer_attribute("split_k", choices.splits, 1, max_splits(task, how)),
-      choice_attribute("reduction_scheme", reduction_names, scheme),
-      integer_attribute("cta_swizzling", choices.raster_rows, 0, INT_MAX),
-      list_attribute("cluster_shape", {choices.cluster.m, choices.cluster.n}, 1),
-      read_only(list_attribute("tiles", tiles)),
-      fact("max_split_k", max_splits(task, how)),
-      fact("max_cluster_size", max_cluster_size(how)),
-      read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().unit))),
-      fact("swaps_operands", how.swaps),
-      read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
-      fact("second_pass", how.second_pass != nullptr),
-      fact("workspace_bytes", static_cast<std::int64_t>(chosen.workspace_bytes)),
-      real_attribute("waves", static_cast<double>(fill.count) / fill.workers),
-      real_attribute("estimated_seconds", chosen.estimated_seconds),
-      real_attribute("measured_seconds", chosen.measured_seconds)};
+  return {id,
+          tile,
+          stages,
+          inner_shape,
+          custom_option,
+          integer_attribute("split_k", choices.splits, 1, max_splits(task, how)),
+          choice_attribute("reduction_scheme", reduction_names, scheme),
+          integer_attribute("cta_swizzling", choices.raster_rows, 0, INT_MAX),
+          list_attribute("cluster_shape", {choices.cluster.m, choices.cluster.n}, 1),
+          read_only(list_attribute("tiles", tiles)),
+          fact("max_split_k", max_splits(task, how)),
+          fact("max_cluster_size", max_cluster_size(how)),
+          read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().unit))),
+          fact("swaps_operands", how.swaps),
+          read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
+          fact("second_pass", how.second_pass != nullptr),
+          fact("workspace_bytes", static_cast<std::int64_t>(chosen.workspace_bytes)),
+          real_attribute("waves", static_cast<double>(work.tile_count) / work.workers),
+          real_attribute("estimated_seconds", chosen.estimated_seconds),
+          real_attribute("measured_seconds", chosen.measured_seconds)};
 }
 
 algorithm reconfigured(const algorithm& chosen, const attribute& changed) {

@@ -2,6 +2,7 @@
 
 #include <mathdx/stream/pipeline.hpp>
 
+#include "../launch/launch.hpp"
 #include "../launch/validate.hpp"
 #include "kernels/catalogue.hpp"
 
@@ -30,13 +31,13 @@ epilogue epilogue_of(const problem& task, const mathdx_gemm_arguments& arguments
   return steps;
 }
 
-// A matrix like D, with aligned lines.
-status take_sums(const raw_matrix& d, format kind, workspace& memory, raw_matrix& sums) {
-  sums = {d.view, kind};
-  matrix_view<char>& m = sums.view;
+// A matrix like D, whose rows or columns are aligned.
+status take_accumulators(const raw_matrix& d, format kind, workspace& memory, raw_matrix& taken) {
+  taken = {d.view, kind};
+  matrix_view<char>& m = taken.view;
   m.ld = round_up(line_length(m), max_vector_bytes / kind.bytes());
   m.batch_stride = m.ld * line_count(m);
-  return memory.take(span_bytes(sums) + max_vector_bytes, m.data);
+  return memory.take(span_bytes(taken) + max_vector_bytes, m.data);
 }
 
 // As D's transpose is B's times A's.
@@ -55,9 +56,9 @@ status launch_finish(finish_job job, const void* kernel, cudaStream_t stream) {
   const matrix_view<char>& d = job.d.view;
   void* addresses[] = {&job};
   for (job.first_batch = 0; job.first_batch < d.batch_count; job.first_batch += max_grid_yz) {
-    for (job.first_line = 0; job.first_line < line_count(d); job.first_line += max_grid_yz) {
+    for (job.first_strided = 0; job.first_strided < line_count(d); job.first_strided += max_grid_yz) {
       const dim3 grid(ceil_div(line_length(d), finish_threads * finish_run),
-                      lesser<long long>(line_count(d) - job.first_line, max_grid_yz),
+                      lesser<long long>(line_count(d) - job.first_strided, max_grid_yz),
                       lesser<long long>(d.batch_count - job.first_batch, max_grid_yz));
       MATHDX_TRY(
           from_cuda(cudaLaunchKernel(kernel, grid, finish_threads, addresses, 0, stream), "launch the second pass"));
@@ -73,14 +74,14 @@ status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_argu
   finish_job finish{epilogue_of(task, arguments), task.bias_type.part};
   finish.d = placed(task.d, arguments.d);
   const bool is_fused = how.second_pass == nullptr;
-  if (!is_fused) MATHDX_TRY(take_sums(task.d, sum_format(how.described()), memory, finish.sums));
+  if (!is_fused) MATHDX_TRY(take_accumulators(task.d, sum_format(how.described()), memory, finish.accumulators));
 
   // The types of a pipeline do not change its bytes.
   device_pipeline<float> pipeline{};
   pipeline_state& product = pipeline.state;
   product.inputs[0].given = placed(task.a, arguments.a);
   product.inputs[1].given = placed(task.b, arguments.b);
-  product.c = is_fused ? finish.d : finish.sums;
+  product.c = is_fused ? finish.d : finish.accumulators;
   product.has_c = true;
   if (finish.steps.alpha == factor{}) product.inputs[0].given.view.cols = product.inputs[1].given.view.rows = 0;
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "../schedule/tuning/file_error.hpp"
 #include "autotune.hpp"
 #include "execute.hpp"
 #include "lifetime.hpp"
@@ -33,6 +34,8 @@ mathdx_gemm_status guarded(Body body) noexcept {
     }
   } catch (const gemm_error& error) {
     return report(error.status(), error.what());
+  } catch (const file_error& error) {
+    return report(MATHDX_GEMM_BAD_FILE, error.what());
   } catch (const std::bad_alloc&) {
     return report(MATHDX_GEMM_OUT_OF_MEMORY, "the host is out of memory");
   } catch (const std::exception& error) {

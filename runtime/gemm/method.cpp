@@ -161,8 +161,4 @@ ab<bool> repacks(const problem& task, const method& how) {
   return {conjugates(task, how).a || is_copied(a, operand::a), conjugates(task, how).b || is_copied(b, operand::b)};
 }
 
-int k_steps(const problem& task, const method& how) {
-  return static_cast<int>(ceil_div(task.a.view.cols, how.described().size.k));
-}
-
 }  // namespace mathdx::detail::gemm

@@ -1,7 +1,8 @@
 // The ways in which the catalogue can compute a problem on the current device.
 #pragma once
 
-#include "../launch/choices.hpp"
+#include "../launch/device.hpp"
+#include "../schedule/choices.hpp"
 #include "kernels/catalogue.hpp"
 #include "problem.hpp"
 
@@ -21,9 +22,10 @@ const gpu& current_gpu();
 // One kernel of the catalogue, and what has to happen around it.
 struct method {
   const catalogued_kernel* kernel = nullptr;
-  bool swaps = false;                 // it computes D's transpose, from B's times A's
-  const void* second_pass = nullptr;  // if it stores plain sums in the workspace, the kernel that turns them into D
-  ab<const void*> repack{};           // for the kernel's own A and B
+  bool swaps = false;  // it computes D's transpose, from B's times A's
+  const void* second_pass =
+      nullptr;               // if it stores its accumulators in the workspace, the kernel that turns them into D
+  ab<const void*> repack{};  // for the kernel's own A and B
 
   const descriptor& described() const { return kernel->described; }
   const kernel_facts& facts() const;
@@ -57,6 +59,5 @@ struct algorithm {
 ab<raw_matrix> planned_inputs(const problem& task, const method& how);
 // Whether the kernel's A and B pass through the workspace.
 ab<bool> repacks(const problem& task, const method& how);
-int k_steps(const problem& task, const method& how);
 
 }  // namespace mathdx::detail::gemm

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "../schedule/choose.hpp"
 #include "configuration.hpp"
 #include "estimate.hpp"
 #include "execute.hpp"
@@ -12,13 +13,12 @@ namespace mathdx::detail::gemm {
 namespace {
 
 void add_variants(const algorithm& base, std::vector<algorithm>& all) {
-  const occupancy fill = occupancy_of(base);
-  if (fill.workers == 0) return;
-  const long long tail = fill.count % fill.workers;
+  const schedule whole = schedule_of(base);
+  if (whole.workers == 0) return;
+  const long long tail = whole.partial_wave_tiles();
   for (const int splits : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
     // Parts of one step, or more parts than fill two waves, only add traffic.
-    const bool helps =
-        tail > 0 && tail * splits <= 2 * fill.workers && 2 * splits <= k_steps(base.where->task, *base.how);
+    const bool helps = tail > 0 && tail * splits <= 2 * whole.workers && 2 * splits <= whole.steps;
     if (splits > 1 && !helps) break;
     algorithm& added = all.emplace_back(base);
     added.choices.splits = splits;
@@ -31,8 +31,8 @@ std::vector<algorithm> all_algorithms(const std::shared_ptr<const setting>& wher
   for (const method& how : where->methods) {
     const algorithm alone{where, &how};
     add_variants(alone, all);
-    if (how.planned().unit != instruction_family::wgmma) continue;
-    const mn<long long> tiles = occupancy_of(alone).tiles;
+    if (!gains_from_pairs(how.planned())) continue;
+    const mn<long long> tiles = schedule_of(alone).tiles;
     if (tiles.m > 1) add_variants({where, &how, {.cluster = {2, 1}}}, all);
     if (tiles.n > 1) add_variants({where, &how, {.cluster = {1, 2}}}, all);
   }

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "lifetime.hpp"
-#include "tuning_file.hpp"
+#include "tuning_line.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -118,12 +118,13 @@ std::string save_tuning(const std::string& path) {
   tuning_table saved;
   std::filesystem::path target;
   int yielded = 0;
-  const auto written = update_tuning_file(path, [&](tuning_file& file, const std::filesystem::path& real) {
-    const std::scoped_lock lock(remembered().mutex);
-    saved = remembered().table;
-    target = real;
-    yielded = add_choices(saved, file, target);
-  });
+  const auto written =
+      update_tuning_file(path, parse_tuning_line, [&](tuning_file& file, const std::filesystem::path& real) {
+        const std::scoped_lock lock(remembered().mutex);
+        saved = remembered().table;
+        target = real;
+        yielded = add_choices(saved, file, target);
+      });
   const std::scoped_lock lock(remembered().mutex);
   for (auto& [key, own] : remembered().table) {
     const auto then = saved.find(key);
@@ -136,7 +137,7 @@ std::string save_tuning(const std::string& path) {
 }
 
 std::string load_tuning(const std::string& path) {
-  const tuning_file file = read_tuning_file(path);
+  const tuning_file file = read_tuning_file(path, parse_tuning_line);
   if (std::ranges::none_of(file.lines, &tuning_line::frames_the_file)) {
     fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file: it is empty");
   }
@@ -154,7 +155,7 @@ std::string load_tuning(const std::string& path) {
 
 void check_tuning(const std::string& path, mathdx_gemm_unused_line report, void* context) {
   std::int64_t number = 0;
-  for (const tuning_line& line : read_tuning_file(path).lines) {
+  for (const tuning_line& line : read_tuning_file(path, parse_tuning_line).lines) {
     ++number;
     if (!line.fault.empty()) report(number, line.fault.c_str(), context);
   }

@@ -134,17 +134,6 @@ void read_choice(word_span words, tuning_line& line) {
 
 }  // namespace
 
-std::vector<std::string_view> words_of(std::string_view text) {
-  constexpr std::string_view separators = " \t\"";
-  std::vector<std::string_view> words;
-  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(separators, start);
-    words.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
-  }
-  return words;
-}
-
 tuning_line parse_tuning_line(std::string_view text) {
   constexpr std::size_t longest_line = 4096;
   tuning_line line{std::string(text)};
@@ -157,10 +146,6 @@ tuning_line parse_tuning_line(std::string_view text) {
     std::ranges::replace_if(line.fault, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
   }
   return line;
-}
-
-tuning_line make_tuning_line(const tuning_key& key, const std::string& configuration) {
-  return {key.gpu + "\t" + key.problem + "\t" + configuration, key, configuration};
 }
 
 }  // namespace mathdx::detail::gemm

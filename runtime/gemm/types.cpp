@@ -67,7 +67,7 @@ format bias_in_cublaslt(const problem& task) {
   return {is_fp8(task.a.kind.part) && output == f32 ? bf16 : output};
 }
 
-void require_exact_sums(const problem& task) {
+void require_exact_accumulation(const problem& task) {
   constexpr long long longest_k = INT32_MAX / (128 * 128);
   if (task.a.kind.part != i8 || task.a.view.cols <= longest_k) return;
   fail(MATHDX_GEMM_NOT_SUPPORTED, "k is ", task.a.view.cols, ", but sums of more than ", longest_k,
@@ -122,7 +122,7 @@ void resolve_types(const operation& op, problem& task) {
   require_among("the type of D", task.d.kind, outputs, scaled);
   require_among("the type of C", task.c.kind, outputs, scaled);
   resolve_bias(op, task, condition);
-  require_exact_sums(task);
+  require_exact_accumulation(task);
   if (op.scale_type.integer == MATHDX_GEMM_DEFAULT && scale_in_cublaslt(task) != task.scale) {
     task.rival_scale = scale_in_cublaslt(task);
   }

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(mathdx-host STATIC ${sources})
+add_library(mathdx-host STATIC ${sources} $<TARGET_OBJECTS:mathdx-schedule>)
 target_link_libraries(mathdx-host PUBLIC mathdx-headers)
 target_include_directories(mathdx-host SYSTEM PUBLIC ${MATHDX_CUDA_ROOT}/include)
 # Hidden, so that each shared library has caches and pools of its own, which end when it is unloaded.

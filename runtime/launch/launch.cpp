@@ -1,4 +1,6 @@
 // The steps of `launch` and `prepare`: check everything, then take workspaces, then launch.
+#include "launch.hpp"
+
 #include <algorithm>
 #include <climits>
 
@@ -6,8 +8,9 @@
 
 #include "failure.hpp"
 #include "operands.hpp"
-#include "schedule.hpp"
+#include "partial_results.hpp"
 #include "validate.hpp"
+#include "work_order.hpp"
 
 namespace mathdx::detail {
 namespace {
@@ -140,7 +143,7 @@ class launcher {
     const ab<bool> forced = choices_ != nullptr ? choices_->repacks : ab<bool>{};
     MATHDX_TRY(prepare_inputs(kernel_, op, pipeline, {memory, given.repack, forced}));
     MATHDX_TRY(map_output(kernel_.device, pipeline, op));
-    if (memory != nullptr) MATHDX_TRY(reserve_partial_sums(op, pipeline.work, *memory));
+    if (memory != nullptr) MATHDX_TRY(reserve_partial_results(op, pipeline.work, *memory));
     describe_memory(op, pipeline);
     pipeline.signature = op.signature();
     return {};

@@ -11,7 +11,7 @@
 // STANDARD: error: {{.*}}mathdx needs C++20
 
 // Headers whose descriptor has a key more:
-// RUN: rm -rf %t && mkdir -p %t/mathdx/describe
+// RUN: rm -rf %t && mkdir -p %t/mathdx/matmul
 // RUN: sed 's/^};/  detail::scalar_key<"new_key", bool> new_key{};\n};/' %root/include/mathdx/matmul/descriptor.hpp > %t/mathdx/matmul/descriptor.hpp
 // RUN: not %clang -I%t %flags -fplugin=%plugin -fsyntax-only --cuda-host-only %s 2>&1 | FileCheck %s --check-prefix=VERSION --implicit-check-not=error:
 // VERSION: error: the mathdx headers and the plugin are of different versions; use one installation [mathdx-toolchain]

@@ -24,7 +24,7 @@ void add_sm80(kernel_list& list);
 const void* find_repack(format from, format to, bool conjugates);
 
 // The kernel that takes a finish_job whose matrices and bias have these formats, or null if there is none.
-const void* find_finish(format sums, format scale, std::initializer_list<format> others);
+const void* find_finish(format accumulator, format scale, std::initializer_list<format> others);
 
 // The kernel that takes a long long, and keeps one thread busy for that many clock cycles.
 const void* find_delay();

@@ -36,12 +36,12 @@ struct finish_job {
   epilogue steps;
   precision bias_type = f32;
 
-  raw_matrix sums{}, d{};
-  int first_batch = 0, first_line = 0;  // of one launch
+  raw_matrix accumulators{}, d{};
+  int first_batch = 0, first_strided = 0;  // of one launch; the latter counts the rows of a row-major D
 };
 
 inline constexpr int finish_threads = 128;
-inline constexpr int finish_run = 8;  // values of one thread in each line
+inline constexpr int finish_run = 8;  // values of one thread in each row or column
 
 // The bias of a kernel that stores `output`.
 constexpr format fused_bias(format output) { return is_fp8(output.part) ? format{bf16} : output; }

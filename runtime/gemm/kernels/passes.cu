@@ -15,11 +15,11 @@ __global__ void __launch_bounds__(repack_threads) conjugate(repack_job job) {
   auto* const to = reinterpret_cast<element<To>*>(job.to);
   const long long first = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * count;
   for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
-    for (long long line = blockIdx.y * blockDim.y + threadIdx.y; line < job.lines; line += gridDim.y * blockDim.y) {
+    for (long long j = blockIdx.y * blockDim.y + threadIdx.y; j < job.lines; j += gridDim.y * blockDim.y) {
 #pragma nounroll
       for (long long i = first; i < lesser(first + count, job.length); ++i) {
-        to[(batch * job.lines + line) * job.to_line + i] =
-            narrow<To>(conj(widen(from[batch * job.from_batch + line * job.from_line + i * job.from_step])));
+        to[(batch * job.lines + j) * job.to_line + i] =
+            narrow<To>(conj(widen(from[batch * job.from_batch + j * job.from_line + i * job.from_step])));
       }
     }
   }
@@ -49,7 +49,7 @@ MATHDX_DEVICE Scale activated(Scale x, activation function) {
          (1 + exp(x * (Scale(-1.5957691216057308) - Scale(0.07135481627260025) * x * x)));
 }
 
-// A thread's values in one line of D. They lie a block apart, so that a warp's accesses coalesce.
+// A thread's values in one row or column of D. They lie a block apart, so that a warp's accesses coalesce.
 template <class Types>
 struct finish_values {
   int batch, row, col, count;
@@ -73,9 +73,9 @@ struct finish_values {
   }
 };
 
-// Values past the line's end repeat the last one, which spares their branches.
+// Values past the row's or column's end repeat the last one, which spares their branches.
 template <class Types, class Scale = typename Types::scale>
-MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Types> own) {
+MATHDX_DEVICE void finish_thread(const finish_job& job, finish_values<Types> own) {
   const epilogue& steps = job.steps;
   auto alpha = factor_as<Scale>(steps.alpha);
   auto beta = factor_as<Scale>(steps.beta);
@@ -83,7 +83,7 @@ MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Types> own) 
     alpha *= Scale(scale_at(steps.a_scale)) * scale_at(steps.b_scale);
     beta *= scale_at(steps.c_scale);
   }
-  own.beside(job.sums, [&](Scale& x, auto sum) { x = alpha * convert<Scale>(sum); });
+  own.beside(job.accumulators, [&](Scale& x, auto product) { x = alpha * convert<Scale>(product); });
   if (steps.reads_c) own.beside(steps.c, [&](Scale& x, auto c) { x += beta * convert<Scale>(c); });
   if constexpr (std::is_floating_point_v<Scale>) {
     if (const bool per_row = steps.axis == bias_axis::per_row; steps.axis != bias_axis::none) {
@@ -97,7 +97,8 @@ MATHDX_DEVICE void finish_line(const finish_job& job, finish_values<Types> own) 
   own.beside(job.d, []<format Kind>(const Scale& x, element<Kind>& d) { d = narrow<Kind>(x); });
 }
 
-// It has no loop over lines, out of which the compiler would hoist every type's addresses, into 255 registers.
+// It has no loop over rows or columns, out of which the compiler would hoist every type's addresses, into 255
+// registers.
 template <class Types>
 __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__ finish_job job) {
   const matrix_view<char>& d = job.d.view;
@@ -106,9 +107,9 @@ __global__ void __launch_bounds__(finish_threads) finish(const __grid_constant__
   const auto left = static_cast<int>(by_rows ? d.cols : d.rows) - along;
   if (left <= 0) return;
   const int batch = job.first_batch + static_cast<int>(blockIdx.z);
-  const int line = job.first_line + static_cast<int>(blockIdx.y);
-  finish_line<Types>(job,
-                     {batch, by_rows ? line : along, by_rows ? along : line, ceil_div(left, finish_threads), by_rows});
+  const int strided = job.first_strided + static_cast<int>(blockIdx.y);
+  finish_thread<Types>(
+      job, {batch, by_rows ? strided : along, by_rows ? along : strided, ceil_div(left, finish_threads), by_rows});
 }
 
 __global__ void delay(long long cycles) {
@@ -123,16 +124,16 @@ const void* address_of(void (*kernel)(Job)) {
 }
 
 struct finisher {
-  format sums;
+  format accumulator;
   bool scales_by_integers;
   bool (*has)(format);
   const void* kernel;
 };
 
-template <format Sums, class Scale, precision... Others>
+template <format Accumulator, class Scale, precision... Others>
 finisher finisher_for() {
-  using types = finish_types<Scale, Sums.part, Others...>;
-  return {Sums, std::is_integral_v<Scale>, types::has, address_of(finish<types>)};
+  using types = finish_types<Scale, Accumulator.part, Others...>;
+  return {Accumulator, std::is_integral_v<Scale>, types::has, address_of(finish<types>)};
 }
 
 struct repacker {
@@ -174,8 +175,8 @@ const void* find_repack(format from, format to, bool conjugates) {
   return nullptr;
 }
 
-const void* find_finish(format sums, format scale, std::initializer_list<format> others) {
-  // Integer sums are scaled in 64 bits, since a float would round them before D does.
+const void* find_finish(format accumulator, format scale, std::initializer_list<format> others) {
+  // Integer accumulators are scaled in 64 bits, since a float would round them before D does.
   static const finisher all[] = {finisher_for<format{f32}, float, e4m3, e5m2, f16, bf16>(),
                                  finisher_for<format{f64}, double>(),
                                  finisher_for<format{i32}, long long, i8>(),
@@ -183,7 +184,7 @@ const void* find_finish(format sums, format scale, std::initializer_list<format>
                                  finisher_for<format{f32, true}, complex<float>, f16>(),
                                  finisher_for<format{f64, true}, complex<double>>()};
   for (const finisher& each : all) {
-    const bool scales = each.sums == sums && each.scales_by_integers == (scale.part == i32);
+    const bool scales = each.accumulator == accumulator && each.scales_by_integers == (scale.part == i32);
     if (scales && std::ranges::all_of(others, each.has)) return each.kernel;
   }
   return nullptr;

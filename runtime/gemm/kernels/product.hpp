@@ -14,23 +14,23 @@ namespace mathdx::detail::gemm {
 // Integers are scaled in 64 bits, so that only the final narrowing saturates.
 template <class Stored, class Accumulator, class Tile>
 MATHDX_DEVICE void scale_and_add_c(Accumulator& acc, const Tile& tile, const epilogue& steps) {
-  using sum = typename Accumulator::value_type;
-  using scale = std::conditional_t<std::is_integral_v<sum>, long long, sum>;
+  using value = typename Accumulator::value_type;
+  using scale = std::conditional_t<std::is_integral_v<value>, long long, value>;
   auto alpha = factor_as<scale>(steps.alpha);
-  if constexpr (std::is_same_v<sum, float>) alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
+  if constexpr (std::is_same_v<value, float>) alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
   if (steps.reads_c && acc.is_thread_active()) {
     auto beta = factor_as<scale>(steps.beta);
     if constexpr (is_fp8(precision_of<Stored>)) beta *= scale_at(steps.c_scale);
-    // Not by `transform`, which holds all of the thread's C at once: beside 128 sums there is no room for that.
+    // Not by `transform`, which holds all of the thread's C at once: beside 128 accumulators there is no room for that.
     // The pin keeps the compiler from doing the same.
     const auto blend = [&](int i, auto c) MATHDX_LAMBDA {
-      acc[i] = convert<sum>(alpha * acc[i] + beta * convert<scale>(c));
-      if constexpr (sizeof(sum) == 4) ptx::pin(acc[i]);
+      acc[i] = convert<value>(alpha * acc[i] + beta * convert<scale>(c));
+      if constexpr (sizeof(value) == 4) ptx::pin(acc[i]);
     };
     read_values<typename Accumulator::register_layout>(tile.of(steps.c.as<const Stored>()), blend);
   } else {
     MATHDX_UNROLL
-    for (int i = 0; i < acc.size(); ++i) acc[i] = convert<sum>(alpha * acc[i]);
+    for (int i = 0; i < acc.size(); ++i) acc[i] = convert<value>(alpha * acc[i]);
   }
 }
 

@@ -6,11 +6,10 @@
 
 #include <cstdio>
 #include <random>
-#include <system_error>
 
-#include "error.hpp"
+#include "file_error.hpp"
 
-namespace mathdx::detail::gemm {
+namespace mathdx::detail {
 namespace {
 
 // The last link may lead to a file that does not exist yet.
@@ -19,7 +18,7 @@ std::filesystem::path behind_links(const std::string& name) try {
   while (is_symlink(path)) path = weakly_canonical(path.parent_path() / read_symlink(path));
   return path;
 } catch (const std::filesystem::filesystem_error& error) {
-  fail(MATHDX_GEMM_BAD_FILE, "cannot write ", name, ": ", error.code().message());
+  refuse_file("cannot write ", name, ": ", error.code().message());
 }
 
 bool write_to_disk(std::FILE* file, std::string_view text) {
@@ -35,10 +34,6 @@ bool copy_permissions(int descriptor, const struct stat& from) {
 
 }  // namespace
 
-void fail_to(const char* doing, const std::string& path) {
-  fail(MATHDX_GEMM_BAD_FILE, "cannot ", doing, " ", path, ": ", std::generic_category().message(errno));
-}
-
 replaced_file::replaced_file(const std::string& name)
     : name_(name), path_(behind_links(name)), folder_(opendir(path_.parent_path().c_str()), closedir) {
   if (folder_ == nullptr) fail_to("write", name);
@@ -53,9 +48,10 @@ void replaced_file::replace(std::string_view text) const {
   const bool existed = stat(path_.c_str(), &old) == 0;
   // Renaming asks only the folder, and root may write anything.
   if (existed && ((old.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0 || eaccess(path_.c_str(), W_OK) != 0)) {
-    fail(MATHDX_GEMM_BAD_FILE, "cannot write ", name_, ": it is read-only");
+    refuse_file("cannot write ", name_, ": it is read-only");
   }
-  const std::filesystem::path temporary = path_.parent_path() / concat(".mathdx-gemm-", std::random_device{}());
+  const std::filesystem::path temporary =
+      path_.parent_path() / (".mathdx-gemm-" + std::to_string(std::random_device{}()));
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(temporary.c_str(), "wxe"), std::fclose);
   if (file == nullptr) fail_to("write beside", name_);
   if ((!existed || copy_permissions(fileno(file.get()), old)) && write_to_disk(file.get(), text) &&
@@ -68,4 +64,4 @@ void replaced_file::replace(std::string_view text) const {
   fail_to("write", name_);
 }
 
-}  // namespace mathdx::detail::gemm
+}  // namespace mathdx::detail

@@ -1,7 +1,8 @@
-// Chooses a pipeline's cluster, its order of tiles, and how far to split k.
+// Turns a pipeline's schedule into the work order that its kernel reads.
 #pragma once
 
-#include "choices.hpp"
+#include "../schedule/choices.hpp"
+#include "device.hpp"
 
 namespace mathdx::detail {
 
@@ -17,8 +18,5 @@ struct schedule_request {
 
 // Fills in `pipeline.work` but for its workspace, and says how many blocks serve it best.
 status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks);
-
-// Takes the memory for partial sums, if k is split.
-status reserve_partial_sums(const operation_plan& op, work_order& work, workspace& memory);
 
 }  // namespace mathdx::detail

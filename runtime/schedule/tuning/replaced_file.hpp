@@ -8,10 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace mathdx::detail::gemm {
-
-// With the reason that errno gives.
-[[noreturn]] void fail_to(const char* doing, const std::string& path);
+namespace mathdx::detail {
 
 class replaced_file {
  public:
@@ -32,4 +29,4 @@ class replaced_file {
   std::unique_ptr<DIR, int (*)(DIR*)> folder_;  // it holds the lock, since the file itself does not last
 };
 
-}  // namespace mathdx::detail::gemm
+}  // namespace mathdx::detail

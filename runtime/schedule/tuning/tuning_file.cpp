@@ -6,10 +6,10 @@
 #include <boost/crc.hpp>
 #include <fstream>
 
-#include "error.hpp"
+#include "file_error.hpp"
 #include "replaced_file.hpp"
 
-namespace mathdx::detail::gemm {
+namespace mathdx::detail {
 namespace {
 
 constexpr std::string_view file_signature = "mathdx-gemm-tuning";
@@ -22,8 +22,8 @@ instant instant_of(const timespec& time) { return std::chrono::seconds(time.tv_s
 
 void require_within_limits(const std::string& path, const char* verb, std::size_t bytes, std::size_t lines) {
   if (bytes <= most_file_bytes && lines <= most_file_lines) return;
-  fail(MATHDX_GEMM_BAD_FILE, path, verb, " too large: a tuning file may have ", most_file_bytes >> 20, " MiB and ",
-       most_file_lines, " lines");
+  refuse_file(path, verb, " too large: a tuning file may have ", most_file_bytes >> 20, " MiB and ", most_file_lines,
+              " lines");
 }
 
 // Removes it from the text, with its LF, CRLF or CR.
@@ -56,17 +56,16 @@ void require_own_format(std::string_view beginning, const std::string& path) {
     words = words_of(take_line(rest));
   if (words.empty() && beginning.size() < beginning_bytes) return;
   if (words.size() != 2 || words[0] != file_signature || !is_number(words[1])) {
-    fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file: its first line is not '", file_signature, " ", file_version,
-         "' in UTF-8");
+    refuse_file(path, " is no tuning file: its first line is not '", file_signature, " ", file_version, "' in UTF-8");
   }
   if (words[1] == file_version) return;
-  fail(MATHDX_GEMM_BAD_FILE, path, " is a tuning file of version ", words[1], ", but this library has ", file_version);
+  refuse_file(path, " is a tuning file of version ", words[1], ", but this library has ", file_version);
 }
 
 std::string read_text(const std::string& path, instant& changed) {
   struct stat facts{};
   if (stat(path.c_str(), &facts) != 0) fail_to("read", path);
-  if (!S_ISREG(facts.st_mode)) fail(MATHDX_GEMM_BAD_FILE, path, " is no tuning file: it is not a regular file");
+  if (!S_ISREG(facts.st_mode)) refuse_file(path, " is no tuning file: it is not a regular file");
   changed = instant_of(facts.st_ctim);
   std::ifstream file(path, std::ios::binary);
   if (!file) fail_to("read", path);
@@ -88,12 +87,27 @@ void find_places(tuning_file& file) {
     const auto [known, is_first] = file.places.emplace(*line.key, place);
     tuning_line& earlier = file.lines[known->second];
     if (is_first || (earlier.fault.empty() && !line.fault.empty())) continue;
-    if (earlier.fault.empty()) earlier.fault = concat("line ", place + 1, " is for the same GPU and problem");
+    if (earlier.fault.empty()) earlier.fault = "line " + std::to_string(place + 1) + " is for the same GPU and problem";
     known->second = place;
   }
 }
 
 }  // namespace
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  constexpr std::string_view separators = " \t\"";
+  std::vector<std::string_view> words;
+  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+tuning_line make_tuning_line(const tuning_key& key, const std::string& configuration) {
+  return {key.gpu + "\t" + key.problem + "\t" + configuration, key, configuration};
+}
 
 instant file_clock_now() {
   timespec now{};
@@ -101,7 +115,7 @@ instant file_clock_now() {
   return instant_of(now);
 }
 
-tuning_file read_tuning_file(const std::string& path) {
+tuning_file read_tuning_file(const std::string& path, line_parser parse) {
   tuning_file file;
   const std::string text = read_text(path, file.changed);
   std::vector<std::string_view> lines;
@@ -110,19 +124,18 @@ tuning_file read_tuning_file(const std::string& path) {
     require_within_limits(path, " is", 0, lines.size());
   }
   for (const std::string_view line : lines) {
-    file.lines.push_back(is_version_or_checksum(line) ? tuning_line{.text = {}, .frames_the_file = true}
-                                                      : parse_tuning_line(line));
+    file.lines.push_back(is_version_or_checksum(line) ? tuning_line{.text = {}, .frames_the_file = true} : parse(line));
   }
   find_places(file);
   return file;
 }
 
-std::vector<tuning_line> update_tuning_file(const std::string& path, const tuning_edit& edit) {
+std::vector<tuning_line> update_tuning_file(const std::string& path, line_parser parse, const tuning_edit& edit) {
   const replaced_file target(path);
-  tuning_file file = target.exists() ? read_tuning_file(path) : tuning_file{};
+  tuning_file file = target.exists() ? read_tuning_file(path, parse) : tuning_file{};
   edit(file, target.path());
   std::erase_if(file.lines, [](const tuning_line& line) { return line.frames_the_file; });
-  file.lines.insert(file.lines.begin(), {concat(file_signature, " ", file_version)});
+  file.lines.insert(file.lines.begin(), {std::string(file_signature).append(" ").append(file_version)});
 
   std::string text;
   boost::crc_32_type sum;
@@ -131,10 +144,10 @@ std::vector<tuning_line> update_tuning_file(const std::string& path, const tunin
     if (!line.text.empty()) sum.process_bytes(ended.data(), ended.size());
     text += ended;
   }
-  text += concat("crc32 ", sum.checksum(), "\n");
+  text += "crc32 " + std::to_string(sum.checksum()) + "\n";
   require_within_limits(path, " would be", text.size(), file.lines.size() + 1);
   target.replace(text);
   return std::move(file.lines);
 }
 
-}  // namespace mathdx::detail::gemm
+}  // namespace mathdx::detail
