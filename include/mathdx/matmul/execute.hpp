@@ -25,10 +25,14 @@ struct executor {
     } else if constexpr (math.formats.a.complex || !transposes(math.formats.a.part) || math.mma == no_instruction) {
       misuse<"chain", "A can be in registers only for a real f16 or bf16 product on tensor cores; store it first", MM,
              A>{};
-    } else if constexpr (from::tiles.rows != math.tiles.rows || from::tiles.cols.warps != 1 ||
-                         from::tiles.cols.skipped != 0 || math.tiles.cols.warps != 1) {
+    } else if constexpr (from::tiles.cols.warps != 1 || from::tiles.cols.skipped != 0 || math.tiles.cols.warps != 1) {
       misuse<"chain", "the rows of A are in other threads than this product's; give both '.whole_rows = true'", MM,
              A>{};
+    } else if constexpr (from::tiles.rows != math.tiles.rows) {
+      misuse<"chain",
+             "A and this product both have whole rows, but in other threads; give both an m that is a multiple of 64 "
+             "and a precision of tensor cores, or store A first",
+             MM, A>{};
     } else {
       return true;
     }
