@@ -1,5 +1,7 @@
 // Runs the checks of kernels. The host pass has none, because it does not see the code under `#if __CUDA_ARCH__`. The
 // driver stops at the first pass that fails, so each error appears once.
+#include <llvm/Support/TimeProfiler.h>
+
 #include "base/target.hpp"
 #include "checks/checks.hpp"
 #include "model/kernel_reader.hpp"
@@ -9,6 +11,7 @@ namespace mathdx::plugin {
 long long check_kernels(session& unit) {
   const std::optional<architecture> sm = device_target(unit.sema);
   if (!sm) return 0;
+  const llvm::TimeTraceScope timed("mathdx checks");
   program file(unit, *sm);
   long long steps = 0;
   const auto check = [&](const FunctionDecl* function) {

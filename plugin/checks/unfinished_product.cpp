@@ -1,5 +1,6 @@
 // [mathdx-unfinished-product]: an accumulator is used between execute_async and a wait.
 #include "checks/checks.hpp"
+#include "model/calls.hpp"
 #include "model/hazards.hpp"
 
 namespace mathdx::plugin {
@@ -39,10 +40,12 @@ effects effects_on_products(const event& call) {
 void check_unfinished_product(reporter& report, const kernel& checked) {
   for (hazard found : find_hazards(checked, effects_on_products)) {
     if (found.earlier.call->is("bind")) found.earlier.call = found.earlier.call->object.value->source;
+    const ValueDecl* variable = named_variable(found.later.written);
     report.error_unless_silenced(
         found.describe(checked, "unfinished-product",
-                       formatv("'{0}' is used while its product may still be running; call {0}.wait() first",
-                               checked.spelling(found.later.written, "acc")),
+                       formatv("{0} is used while its product may still be running; call {1}.wait() first",
+                               checked.quoted(found.later.written, "the accumulator"),
+                               variable != nullptr ? variable->getName() : "acc"),
                        "the product starts here"));
   }
 }

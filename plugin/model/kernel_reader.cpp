@@ -179,6 +179,8 @@ void kernel_reader::read_block(const CFGBlock* block) {
     } else if (const auto end = element.getAs<CFGAutomaticObjDtor>()) {
       const VarDecl* variable = end->getVarDecl();
       read_destruction(end->getTriggerStmt(), variable->getType().getNonReferenceType(), address_of(variable));
+    } else if (element.getAs<CFGImplicitDtor>()) {
+      add_event("unknown", frame_->made->function->getBody());
     }
   }
 }

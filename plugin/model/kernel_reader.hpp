@@ -73,6 +73,7 @@ class kernel_reader {
 
   // Expressions. An lvalue's term is its address.
   void read_statement(const Stmt* statement);
+  bool hides_effects(const Expr* expression);
   void declare(const VarDecl* variable, const term* value);
   void bind(const Stmt* at, const Expr* from, const term* address, const VarDecl* variable);
   const term* evaluate(const Expr* expression);
@@ -114,7 +115,7 @@ class kernel_reader {
   llvm::DenseMap<const term*, content> contents_;
   std::map<std::vector<const void*>, const invocation*> invocations_;
   llvm::DenseSet<const FunctionDecl*> invoked_, active_;
-  long long spare_work_ = 50000;  // for reading a function again, with other arguments
+  long long spare_work_ = 20000;  // for reading a function again, with other arguments
 };
 
 }  // namespace mathdx::plugin

@@ -111,6 +111,9 @@ const operation& operation_labelled(StringRef label) {
 StringRef foreign_label(const FunctionDecl* function) {
   const StringRef name = function->getIdentifier() != nullptr ? function->getName() : "";
   if (name.starts_with("__syncthreads")) return "block_barrier";
+  // Clang writes the body of a lambda's function pointer only when it generates code.
+  if (const auto* method = dyn_cast<CXXMethodDecl>(function); method != nullptr && method->isLambdaStaticInvoker())
+    return "unknown";
   if (name == "__syncwarp") return "warp_barrier";
   if (name == "sync") {
     if (const StringRef label = label_of_sync(function); !label.empty()) return label;

@@ -64,7 +64,8 @@ const term* kernel_reader::read_call(const CallExpr* call) {
   }
   if (!label.empty()) {
     ++epoch_;
-    const bool is_undefined = label == "unknown" && callee->getBuiltinID() == 0 && is_users(callee);
+    const bool is_undefined =
+        label == "unknown" && callee->getBuiltinID() == 0 && !callee->hasBody() && is_users(callee);
     add_event(label, call, callee).stays_a_call = label == "external" || is_undefined;
     return nullptr;
   }

@@ -29,13 +29,7 @@ bool has_size(QualType type) { return !type->isIncompleteType() && type->isObjec
 
 void kernel_reader::read_statement(const Stmt* statement) {
   if (const auto* expression = dyn_cast<Expr>(statement)) {
-    // A temporary's destructor runs later than this, so all that is known is that it runs.
-    if (isa<CXXBindTemporaryExpr>(expression)) {
-      const FunctionDecl* destructor = destructor_of(expression->getType());
-      if (destructor != nullptr && !file_.functions.is_library(destructor) && file_.functions.of(destructor).effects) {
-        add_event("unknown", statement);
-      }
-    }
+    if (hides_effects(expression)) add_event("unknown", statement);
     if (without_wrappers(expression) != expression) return;
     if (const term* value = evaluate(expression)) frame_->values[expression] = value;
   } else if (const auto* declarations = dyn_cast<DeclStmt>(statement)) {
@@ -52,6 +46,27 @@ void kernel_reader::read_statement(const Stmt* statement) {
     ++epoch_;
     if (may_order(assembly)) add_event("unknown", statement);
   }
+}
+
+// The CFG leaves out default arguments and initialisers, inherited constructors and the destructors of temporaries.
+bool kernel_reader::hides_effects(const Expr* expression) {
+  const auto has_effects = [&](const FunctionDecl* function) {
+    return function != nullptr && (!file_.functions.label(function).empty() || file_.functions.of(function).effects);
+  };
+  if (isa<CXXBindTemporaryExpr>(expression)) return has_effects(destructor_of(expression->getType()));
+  if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(expression))
+    return has_effects(inherited->getConstructor());
+  const Expr* hidden = nullptr;
+  if (const auto* argument = dyn_cast<CXXDefaultArgExpr>(expression)) hidden = argument->getExpr();
+  if (const auto* member = dyn_cast<CXXDefaultInitExpr>(expression)) hidden = member->getExpr();
+  if (hidden == nullptr) return false;
+  bool found = false;
+  for_each_statement(hidden, [&](const Stmt* inner) {
+    if (const auto* call = dyn_cast<CallExpr>(inner)) found |= has_effects(call->getDirectCallee());
+    if (const auto* construction = dyn_cast<CXXConstructExpr>(inner))
+      found |= has_effects(construction->getConstructor());
+  });
+  return found;
 }
 
 void kernel_reader::declare(const VarDecl* variable, const term* value) {

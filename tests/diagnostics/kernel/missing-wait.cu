@@ -121,6 +121,14 @@ TILE __global__ void only_on_the_device(float* p) {
 #endif
 }
 
+TILE __global__ void parts(float* p) {
+  TENSORS
+  constexpr auto half = make_layout<16, 64, row_major>();
+  copy(get_tile(ga, half, 0, 0), get_tile(sa, half, 0, 0)); // expected-note {{the copy starts here}}
+  copy(get_tile(sa, half, 1, 0), get_tile(ga, half, 1, 0));
+  mm.execute(sa, sb, acc); // expected-error {{'sa' is used while a copy}}
+}
+
 // The rest are right.
 
 __device__ void finish() { copy_wait(); }
@@ -206,6 +214,29 @@ TILE __global__ void may_wait(float* p, int n) {
   copy(ga, sa);
   asm volatile("cp.async.wait_all; bar.sync 0;");
   mm.execute(sa, sb, acc);
+}
+
+__device__ int waits() { return copy_wait(), 0; }
+__device__ void by_default(int = waits()) {}
+struct waits_at_start {
+  int done = waits();
+};
+struct waits_at_end {
+  __device__ ~waits_at_end() { copy_wait(); }
+};
+struct holds_one {
+  waits_at_end member;
+  __device__ ~holds_one() {}
+};
+
+TILE __global__ void waits_out_of_sight(float* p) {
+  TENSORS
+#define WAITS(...) copy(ga, sa); __VA_ARGS__; mm.execute(sa, sb, acc); __syncthreads();
+  WAITS(by_default())
+  WAITS(waits_at_start made)
+  WAITS(waits_at_end())
+  WAITS({ holds_one made; })
+  WAITS((+[] { copy_wait(); })())
 }
 
 TILE __global__ void silenced(float* p) {
