@@ -64,7 +64,7 @@ status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t&
   const auto fixed = static_cast<number>(kernel.attributes.sharedSizeBytes);
   const number own = kernel.operations.empty() ? extra : round_up(extra, max_vector_bytes);
   memory = fitted(*kernel.placement, limit - fixed - own);
-  const number dynamic = memory.shared_bytes() + own;
+  const number dynamic = memory.shared_bytes() + (fixed + memory.shared_bytes() + extra > limit ? extra : own);
   if (fixed + dynamic > limit) {
     return bad_launch("the kernel needs ", fixed + dynamic, " bytes of shared memory (static ", fixed, " + dynamic ",
                       dynamic, ", of which ", extra, " are extra_shared_bytes) and this sm_", kernel.device.capability,

@@ -17,11 +17,11 @@ status check_whole_rows(const pipeline_state& pipeline, const operation_plan& op
                       ">(acc).reduce_rows");
 }
 
-// A null view may stand for one that the kernel passes over.
+// An empty view stands for none.
 status check_view_of_tiles(const matrix_view<char>& view, const std::string& name, const argument* arguments,
                            int count) {
   const pipeline_state* uncovered = nullptr;
-  for (int i = 0; i < count && view.data != nullptr; ++i) {
+  for (int i = 0; i < count && view.rows > 0 && view.cols > 0; ++i) {
     const pipeline_state* pipeline = arguments[i].pipeline;
     if (pipeline == nullptr) continue;
     const matrix_view<char>& a = pipeline->inputs[0].given.view;

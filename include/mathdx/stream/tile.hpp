@@ -31,16 +31,17 @@ class MATHDX_KIND("tile") pipeline_tile {
     return made;
   }
 
-  // The same tile of another matrix as large as C.
+  // The same tile of another matrix as large as C. An empty one stands for none.
   template <class Matrix>
   MATHDX_OPERATION("tile.of")
   MATHDX_DEVICE auto of(const Matrix& whole) const {
     if constexpr (requires { whole.batch(0).row_offsets; }) {
       const mn<int> size = state_->work.size;
-      if (whole.rows < size.m || whole.cols < size.n || (whole.batch_count != 1 && batch >= whole.batch_count))
-        ptx::trap_matrix_too_small();
+      const bool is_empty = whole.rows == 0 || whole.cols == 0;
+      const bool lacks_batch = whole.batch_count != 1 && batch >= whole.batch_count;
+      if (!is_empty && (whole.rows < size.m || whole.cols < size.n || lacks_batch)) ptx::trap_matrix_too_small();
       auto part = batch_of(whole, batch);
-      part.rows = row + rows;
+      part.rows = is_empty ? 0 : row + rows;
       part.cols = col + cols;
       return window_at<Op::plan.tile.m, Op::plan.tile.n, order>(part, row, col);
     } else {
