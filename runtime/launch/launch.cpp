@@ -55,8 +55,10 @@ class launcher {
     if (memory != nullptr && choices_ == nullptr) MATHDX_TRY(check_repacks(kernel_, arguments, count));
     int nth = 0;
     for (int i = 0; i < count; ++i) {
-      if (arguments[i].source != nullptr && memory != nullptr)
+      if (arguments[i].source != nullptr && memory != nullptr) {
         MATHDX_TRY(prepare_source(kernel_, arguments[i], *memory));
+        arguments[i].source->may_be_written = may_write(arguments[i], arguments, count);
+      }
       if (arguments[i].pipeline != nullptr) MATHDX_TRY(prepare_one(arguments[i], nth++, memory));
     }
     shape_.grid.x = round_up(shape_.grid.x, cluster_.x);

@@ -26,6 +26,9 @@ status check_uses(const kernel_facts& kernel, const argument* arguments, int cou
 // An input is repacked before the kernel starts, so the kernel must not write one that has to be.
 status check_repacks(const kernel_facts& kernel, const argument* arguments, int count);
 
+// Whether the kernel could write a queue's source, for all that its arguments show.
+bool may_write(const argument& source, const argument* arguments, int count);
+
 inline long long line_length(const matrix_view<char>& m) { return m.arrangement == row_major ? m.cols : m.rows; }
 inline long long line_count(const matrix_view<char>& m) { return m.arrangement == row_major ? m.rows : m.cols; }
 inline bool is_empty(const matrix_view<char>& m) { return m.rows == 0 || m.cols == 0 || m.batch_count == 0; }

@@ -1,4 +1,7 @@
 // Refuses arguments that the kernel's body would turn into wrong results.
+#include <algorithm>
+#include <functional>
+
 #include "failure.hpp"
 #include "operands.hpp"
 #include "overlap.hpp"
@@ -65,11 +68,22 @@ status check_uses(const kernel_facts& kernel, const argument* arguments, int cou
     if (given.pipeline != nullptr && kernel.has(reduces_whole_rows)) {
       MATHDX_TRY(check_whole_rows(*given.pipeline, kernel.operation_of(pipelines++)));
     }
-    if (given.is_matrix && views < probe_bits && (kernel.views_of_tiles >> views++ & 1) != 0) {
+    if (given.is_matrix && views < probe_bits && (kernel.views_of_tiles >> views & 1) != 0) {
       MATHDX_TRY(check_view_of_tiles(given.matrix.view, argument_name(i), arguments, count));
     }
+    views += given.is_matrix ? 1 : 0;
   }
   return {};
+}
+
+bool may_write(const argument& source, const argument* arguments, int count) {
+  const raw_matrix& input = source.source->input.given;
+  // A pointer says where its buffer starts, but not where it ends.
+  const auto may_reach = [&](const argument& other) {
+    return other.may_hide_pointers ||
+           (other.written_pointer != nullptr && std::less_equal<const void*>{}(other.written_pointer, input.view.data));
+  };
+  return find_writer(input, source, arguments, count) >= 0 || std::any_of(arguments, arguments + count, may_reach);
 }
 
 status check_repacks(const kernel_facts& kernel, const argument* arguments, int count) {

@@ -27,6 +27,7 @@ struct input_state {
 // The matrix behind a queue.
 struct source_state {
   bool prepared = false;
+  bool may_be_written = false;  // by the kernel that reads it
   tma_reading reading;
   int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
   input_state input;

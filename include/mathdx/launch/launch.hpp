@@ -51,9 +51,11 @@ argument describe_argument(T& value) {
             .is_matrix = true,
             .is_written = !std::is_const_v<std::remove_pointer_t<decltype(value.data)>>};
   } else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, void*>) {
-    return {.written_pointer = value};
+    return {.written_pointer = value, .may_hide_pointers = !storable<std::remove_pointer_t<T>>};
+  } else if constexpr (std::is_pointer_v<T>) {
+    return {.may_hide_pointers = !storable<std::remove_pointer_t<T>>};
   } else {
-    return {};
+    return {.may_hide_pointers = std::is_class_v<T> && !storable<T>};
   }
 }
 

@@ -31,6 +31,7 @@ struct argument {
   bool is_matrix = false;
   bool is_written = false;  // as far as its type tells
   const void* written_pointer = nullptr;
+  bool may_hide_pointers = false;
   pipeline_state* pipeline = nullptr;
   source_state* source = nullptr;
   operand source_of = operand::a;

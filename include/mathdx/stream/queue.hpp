@@ -184,7 +184,7 @@ class tma_queue : public queue_stages<Op, Input> {
     const unsigned full = this->barriers().full(place.stage);
     this->barriers().wait_until_empty(place);
     if (ptx::elect_one()) {
-      publish_global_writes();
+      if (source_.may_be_written) publish_global_writes();
       ptx::mbarrier_arrive_expecting(full, bytes);
       load_by_tma(whole_source<stage>(source_.input.map, z), this->at(place), first, full);
     }

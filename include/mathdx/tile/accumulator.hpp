@@ -91,7 +91,7 @@ class MATHDX_KIND("accumulator") accumulator {
       }
     }
   }
-  // The same into a new accumulator of f's result type, which is zero outside the matrix.
+  // The same into a new accumulator of f's result type.
   template <class F, class... Others>
   MATHDX_OPERATION("accumulator.map")
   MATHDX_DEVICE auto map(F&& f, const Others&... others) const {

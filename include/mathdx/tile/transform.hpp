@@ -105,7 +105,10 @@ MATHDX_DEVICE void apply_to_values(const Values& values, const Place& own, F& f,
   if (!layout::is_thread_active()) return;
   if constexpr ((any_tensor<Others> || ...)) layout::threads::finish_stores();
   const Place place = takes_place || !has_result ? own.located() : own;
-  if (place.is_whole() && (is_read_ahead<layout>(others) && ...)) {
+  // A function with no state and no place cannot tell padded rows from others, and they reach no result.
+  constexpr bool is_blind =
+      has_result && !takes_place && std::is_empty_v<F> && !Place::in_pipeline && !(any_tensor<Others> || ...);
+  if ((is_blind ? place.edge().cols == 0 : place.is_whole()) && (is_read_ahead<layout>(others) && ...)) {
     apply_with<true, takes_place>(values, place, f, take, reader_of<layout, true>(others)...);
   } else {
     apply_with<false, takes_place>(values, place, f, take, reader_of<layout, false>(others)...);

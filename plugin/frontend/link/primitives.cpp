@@ -91,7 +91,6 @@ struct link_pass : llvm::PassInfoMixin<link_pass> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
     if (!module.getTargetTriple().isNVPTX()) return llvm::PreservedAnalyses::all();
     freeze_our_constants(module);
-    soften_traps(module);
     if (llvm::none_of(module, is_unlinked_primitive)) return llvm::PreservedAnalyses::none();
     if (const std::string problem = link_primitives(module, bitcode_path()); !problem.empty()) {
       module.getContext().emitError(problem + " [mathdx-primitives]");
@@ -108,6 +107,7 @@ void add_link_pass(llvm::PassBuilder& builder) {
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) { passes.addPass(link_pass()); });
   add_early_start_pass(builder);
   add_kernel_directives_pass(builder);
+  add_traps_pass(builder);
   add_user_lines_pass(builder);
 }
 

@@ -1,31 +1,51 @@
 // In a loop that holds a `trap`, ptxas 13.0 forgets the registers that setmaxnreg gave, and spills the accumulator.
-// `brkpt` becomes the same machine instruction, and does not have that effect.
+// `brkpt` becomes the same machine instruction without that effect. Elsewhere `trap` stays, as ptxas knows that it
+// ends.
 #include "frontend/link/traps.hpp"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
 
 namespace mathdx::plugin {
+namespace {
 
-void soften_traps(llvm::Module& module) {
-  const auto moves_registers = [](const llvm::Function& function) {
-    return function.getName().starts_with("_ZN6mathdx6detail3ptx15raise_registers");
-  };
-  if (llvm::none_of(module, moves_registers)) return;
-  llvm::FunctionType* no_arguments = llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), false);
-  for (llvm::Function& function : module) {
+llvm::StringRef assembly_of(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  const auto* text = call != nullptr ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+  return text != nullptr ? text->getAsmString() : "";
+}
+
+struct traps_pass : llvm::PassInfoMixin<traps_pass> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+    const auto moves_registers = [](const llvm::Instruction& each) {
+      return assembly_of(each).starts_with("setmaxnreg");
+    };
+    if (llvm::none_of(llvm::instructions(function), moves_registers)) return llvm::PreservedAnalyses::all();
+    const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(function);
     for (llvm::Instruction& each : llvm::instructions(function)) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&each);
-      if (call == nullptr || call->getFunctionType() != no_arguments) continue;
-      const auto* text = llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand());
-      if (call->getIntrinsicID() == llvm::Intrinsic::trap ||
-          (text != nullptr && text->getAsmString().trim() == "trap;")) {
-        call->setCalledOperand(llvm::InlineAsm::get(no_arguments, "brkpt;", "", /*hasSideEffects=*/true));
-      }
+      if (call == nullptr || !call->arg_empty() || !call->getType()->isVoidTy()) continue;
+      const llvm::StringRef text = assembly_of(each);
+      const auto [before, after] = text.rsplit("trap;");
+      const bool is_looping_trap = before.size() < text.size() && loops.getLoopFor(each.getParent()) != nullptr;
+      if (!is_looping_trap && call->getIntrinsicID() != llvm::Intrinsic::trap) continue;
+      call->setCalledOperand(llvm::InlineAsm::get(call->getFunctionType(), (before + "brkpt;" + after).str(), "",
+                                                  /*hasSideEffects=*/true));
     }
+    return llvm::PreservedAnalyses::allInSet<llvm::CFGAnalyses>();
   }
+};
+
+}  // namespace
+
+void add_traps_pass(llvm::PassBuilder& builder) {
+  builder.registerOptimizerLastEPCallback(
+      [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/, llvm::ThinOrFullLTOPhase /*phase*/) {
+        passes.addPass(llvm::createModuleToFunctionPassAdaptor(traps_pass()));
+      });
 }
 
 }  // namespace mathdx::plugin

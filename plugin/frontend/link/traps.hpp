@@ -1,13 +1,12 @@
-// Keeps a user's own traps from costing a kernel the registers that it moved.
+// Keeps traps from costing a kernel the registers that it moved.
 #pragma once
 
 namespace llvm {
-class Module;
+class PassBuilder;
 }  // namespace llvm
 
 namespace mathdx::plugin {
 
-// Before the primitives are linked.
-void soften_traps(llvm::Module& module);
+void add_traps_pass(llvm::PassBuilder& builder);
 
 }  // namespace mathdx::plugin
