@@ -8,16 +8,18 @@ function(mathdx_plugin_part target)
 endfunction()
 
 # The parts that need no Clang, which the unit tests use too.
-add_library(mathdx-plugin-rules OBJECT families/advice.cpp families/explanation.cpp model/keys.cpp)
+add_library(mathdx-plugin-rules OBJECT families/fault_text.cpp families/matmul/advice.cpp families/matmul/explanation.cpp)
 
 add_library(mathdx-plugin-frontend OBJECT
   frontend/action.cpp frontend/consumer.cpp model/session.cpp base/version.cpp
+  families/table.cpp families/matmul/deprecated.cpp families/matmul/family.cpp families/matmul/figures.cpp
+  families/matmul/facts.cpp families/matmul/signature.cpp families/matmul/slow_path.cpp
+  model/key_reading.cpp model/leaves.cpp model/placement.cpp
   model/body_facts.cpp model/call_graph.cpp model/intrinsics.cpp model/parameter_flow.cpp model/register_types.cpp
   model/step_order.cpp model/tile_stores.cpp frontend/device_code.cpp frontend/inlining.cpp
   frontend/annotations.cpp frontend/link/kernel_directives.cpp
   frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp
   checks/copy_alignment.cpp checks/launch.cpp checks/launch_bounds.cpp checks/static_shared.cpp frontend/misuse.cpp
-  families/deprecated.cpp families/plan_remark.cpp families/signature.cpp families/slow_path.cpp
   frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/traps.cpp
   frontend/link/user_lines.cpp
   frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp

@@ -9,9 +9,9 @@
 #endif
 
 #include <mathdx/core/merge.hpp>
-#include <mathdx/kernel/attribute.hpp>
 #include <mathdx/launch/launch.hpp>
 #include <mathdx/layout/matrix.hpp>
+#include <mathdx/matmul/attribute.hpp>
 #include <mathdx/matmul/matmul.hpp>
 #include <mathdx/matmul/rules.hpp>
 #include <mathdx/numeric/fast_math.hpp>

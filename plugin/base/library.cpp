@@ -37,12 +37,12 @@ const ClassTemplateSpecializationDecl* as_specialization(QualType type, StringRe
 }
 
 bool in_library(ASTContext& context, SourceLocation location) {
-  const NamedDecl* descriptor = find_in_library(context, "descriptor");
-  if (descriptor == nullptr || location.isInvalid()) return false;
+  const NamedDecl* landmark = find_in_library(context, "presence");
+  if (landmark == nullptr || location.isInvalid()) return false;
   const SourceManager& sources = context.getSourceManager();
   const auto path_of = [&](SourceLocation where) { return sources.getFilename(sources.getExpansionLoc(where)); };
-  // The descriptor is declared in <root>/matmul/descriptor.hpp.
-  const StringRef root = llvm::sys::path::parent_path(llvm::sys::path::parent_path(path_of(descriptor->getLocation())));
+  // It is declared in <root>/core/key.hpp.
+  const StringRef root = llvm::sys::path::parent_path(llvm::sys::path::parent_path(path_of(landmark->getLocation())));
   StringRef path = path_of(location);
   return path.consume_front(root) && path.starts_with("/");
 }
@@ -64,6 +64,10 @@ std::optional<long long> member_value(Sema& sema, QualType type, StringRef name)
   Expr::EvalResult result;
   if (use->isValueDependent() || !use->EvaluateAsInt(result, sema.Context)) return std::nullopt;
   return result.Val.getInt().getExtValue();
+}
+
+bool is_grid_constant_type(Sema& sema, QualType type) {
+  return isa_and_nonnull<TypeDecl>(find_member(sema, type, "mathdx_grid_constant"));
 }
 
 // A descriptor or a layout among the arguments prints as several lines of braces.

@@ -24,6 +24,9 @@ NamedDecl* find_member(Sema& sema, QualType type, StringRef name);
 // The value of a static constexpr member.
 std::optional<long long> member_value(Sema& sema, QualType type, StringRef name);
 
+// Whether a parameter's type is a pipeline, or another class that asks to stay in the kernel's parameter space.
+bool is_grid_constant_type(Sema& sema, QualType type);
+
 // The name, with `<...>` for template arguments that are too long to read.
 std::string shortened(std::string name);
 

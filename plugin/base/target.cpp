@@ -14,7 +14,7 @@ std::optional<architecture> newest_up_to(unsigned number) {
   std::optional<architecture> newest;
   for (const detail::architecture_facts& known : detail::all_architectures) {
     const auto known_number = static_cast<unsigned>(known.sm);
-    if (known_number <= number && known_number % 10 == 0) newest = known.sm;
+    if (known_number <= number && known.sm == detail::generic_form(known.sm)) newest = known.sm;
   }
   return newest;
 }
@@ -55,10 +55,14 @@ std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
   if (const auto target = device_target(sema)) return {{*target}};
   std::vector<std::vector<architecture>> groups;
   for (const architecture listed : all_targets(sema)) {
-    groups.push_back({listed, detail::facts_of(static_cast<int>(listed) + 1).sm});
+    groups.push_back({listed, detail::specific_form(listed)});
   }
-  if (groups.empty()) groups.push_back({sm_90a, sm_100, sm_121});
-  return groups;
+  if (!groups.empty()) return groups;
+  std::vector<architecture> newest;
+  for (const detail::architecture_facts& known : detail::all_architectures) {
+    if (known.sm >= detail::oldest_with(detail::capability::wgmma)) newest.push_back(known.sm);
+  }
+  return {newest};
 }
 
 bool is_newest_target(const Sema& sema) {

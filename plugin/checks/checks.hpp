@@ -7,13 +7,7 @@ namespace mathdx::plugin {
 
 struct kernel;
 
-// On each valid product. `joint` is its descriptor in the block that it shares with the function's others.
-void check_deprecated(session& unit, const product& one);
-void check_slow_path(session& unit, const product& one, const descriptor& joint);
-void remark_on_plan(session& unit, const product& one, const descriptor& joint);
-
 // Before a function's statements are read.
-bool check_signature(session& unit, const annotated_function& annotated);
 void check_launch_bounds(session& unit, const annotated_function& kernel);
 
 // On each detail::misuse<...> that the headers instantiate.

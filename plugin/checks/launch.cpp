@@ -1,12 +1,9 @@
 // [mathdx-launch]: the constant block or shared memory of a <<<...>>> must be able to serve the kernel's products.
-#include <mathdx/matmul/plan.hpp>
-
 #include "base/target.hpp"
 #include "checks/checks.hpp"
-#include "families/advice.hpp"
-#include "families/validate.hpp"
+#include "families/fault_text.hpp"
 #include "model/calls.hpp"
-#include "model/labels.hpp"
+#include "model/placement.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -30,17 +27,17 @@ std::optional<block_shape> constant_block(const Expr* block, const ASTContext& c
 }
 
 // A kernel may ignore what its attribute reserves, and bring memory of its own.
-bool uses_dynamic_memory(const FunctionDecl* kernel) {
-  bool uses = false;
-  for_each_reachable(kernel->getBody(), [&](const Stmt* statement) {
-    const auto* call = dyn_cast<CallExpr>(statement);
-    if (call == nullptr) return;
-    uses |= takes_reserved_memory(call) ||
-            llvm::is_contained({"product.for_each_tile", "generated_body", "product.extra_shared", "product.queue_a",
-                                "product.queue_b"},
-                               operation_of(call));
-  });
-  return uses;
+bool uses_dynamic_memory(session& unit, const FunctionDecl* kernel) {
+  const auto takes_reserved = [](const step& one) {
+    const auto is_pointer = [](const Expr* argument) { return argument->getType()->isPointerType(); };
+    const StringRef operation = operation_at(one);
+    if (operation == "product.shared") return llvm::none_of(arguments_at(one), is_pointer);
+    return llvm::is_contained(
+        {"product.for_each_tile", "product.extra_shared", "product.queue_a", "product.queue_b", "generated_body"},
+        operation);
+  };
+  return llvm::any_of(unit.calls.own_code_of(kernel),
+                      [&](const routine* code) { return llvm::any_of(code->steps, takes_reserved); });
 }
 
 std::string block_problem(const resolution& resolved, block_shape block, architecture sm) {
@@ -105,7 +102,7 @@ void check_launch(session& unit, const FunctionDecl* function) {
     }
     const Expr* memory = launch->getConfig()->getArg(2);
     if (const std::optional<long long> bytes = constant_value(memory, context)) {
-      const bool is_used = uses_dynamic_memory(kernel);
+      const bool is_used = uses_dynamic_memory(unit, kernel);
       report(memory,
              on_any_target(unit.sema, [&](architecture sm) { return memory_problem(*resolved, *bytes, is_used, sm); }));
     }

@@ -1,9 +1,7 @@
 // [mathdx-launch-bounds]: the user's own __launch_bounds__ must hold the threads and registers of the plan.
-#include <mathdx/matmul/plan.hpp>
-
 #include "base/target.hpp"
 #include "checks/checks.hpp"
-#include "families/validate.hpp"
+#include "model/placement.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -14,8 +12,10 @@ long long value_of(const Expr* bound, const ASTContext& context) {
   return value ? value->getExtValue() : 0;
 }
 
-std::optional<finding> judge_bounds(const plan& planned, const CUDALaunchBoundsAttr& bounds,
+std::optional<finding> judge_bounds(const placed_operation& placed, const CUDALaunchBoundsAttr& bounds,
                                     const ASTContext& context) {
+  const detail::block_plan& planned = placed.kernel.block;
+  const family& kind = *placed.described.kind;
   const long long threads = value_of(bounds.getMaxThreads(), context);
   const long long blocks = std::max(1LL, value_of(bounds.getMinBlocks(), context));
   const char* sm = detail::name_of(planned.sm);
@@ -24,14 +24,13 @@ std::optional<finding> judge_bounds(const plan& planned, const CUDALaunchBoundsA
   };
   if (threads <= 0) return std::nullopt;
   // Warps that ask for registers which the block was not given wait for ever.
-  if (threads < planned.launch_threads ||
-      (planned.detail.operation.block.moves_registers && threads != planned.launch_threads)) {
+  if (threads < planned.launch_threads || (planned.moves_registers && threads != planned.launch_threads)) {
     return at(
         bounds.getMaxThreads(),
-        formatv("the launch bound is {0} threads, but on {1} the product launches {2}; write {2}, or remove the bounds",
-                threads, sm, planned.launch_threads));
+        formatv("the launch bound is {0} threads, but on {1} the {3} launches {2}; write {2}, or remove the bounds",
+                threads, sm, planned.launch_threads, kind.words.noun));
   }
-  if (planned.detail.operation.block.moves_registers && blocks > 1) {
+  if (planned.moves_registers && blocks > 1) {
     return at(bounds.getMinBlocks(),
               formatv("the launch bounds ask for {0} blocks on a multiprocessor, but on {1} one block of the pipeline "
                       "takes all its registers; write 1",
@@ -39,11 +38,12 @@ std::optional<finding> judge_bounds(const plan& planned, const CUDALaunchBoundsA
   }
   const long long resident = std::min(detail::round_up(threads, detail::warp_threads) * blocks, 2048LL);
   const int registers = detail::registers_per_thread(static_cast<int>(resident));
-  if (planned.detail.operation.block.moves_registers || planned.registers_needed <= registers) return std::nullopt;
+  const long long needed = kind.registers_needed(placed);
+  if (planned.moves_registers || needed <= registers) return std::nullopt;
   return at(blocks > 1 ? bounds.getMinBlocks() : bounds.getMaxThreads(),
-            formatv("the launch bounds leave each thread {0} registers, but on {1} the product needs {2}; "
+            formatv("the launch bounds leave each thread {0} registers, but on {1} the {4} needs {2}; "
                     "__launch_bounds__({3}) would pass",
-                    registers, sm, planned.registers_needed, planned.launch_threads));
+                    registers, sm, needed, planned.launch_threads, kind.words.noun));
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ void check_launch_bounds(session& unit, const annotated_function& kernel) {
   const detail::kernel_placement placed = place_products(kernel.resolved->products, *target);
   for (const auto [index, one] : llvm::enumerate(kernel.resolved->products)) {
     std::optional<finding> found =
-        judge_bounds(detail::make_plan(one.described, placed, static_cast<int>(index)), *bounds, unit.sema.Context);
+        judge_bounds({one.described, placed, static_cast<int>(index)}, *bounds, unit.sema.Context);
     if (!found) continue;
     // The bounds are written as a macro's arguments, and the macro's own text is of no interest.
     found->at = unit.sema.SourceMgr.getFileLoc(found->at);

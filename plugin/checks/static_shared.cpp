@@ -1,10 +1,7 @@
 // [mathdx-shared-memory]: a kernel's __shared__ variables and its products must fit in a block together.
-#include <mathdx/matmul/plan.hpp>
-
 #include "base/target.hpp"
 #include "checks/checks.hpp"
-#include "families/validate.hpp"
-#include "model/calls.hpp"
+#include "model/placement.hpp"
 
 namespace mathdx::plugin {
 
@@ -19,15 +16,16 @@ void check_static_shared(session& unit, const FunctionDecl* function) {
   llvm::SmallPtrSet<const ValueDecl*, 4> counted;
   const ValueDecl* largest = nullptr;
   long long fixed = 0;
-  for_each_reachable(function->getBody(), [&](const Stmt* statement) {
-    const auto* use = dyn_cast<DeclRefExpr>(statement);
-    if (use == nullptr || use->isNonOdrUse() != NOUR_None) return;
-    const ValueDecl* variable = use->getDecl();
-    const QualType type = variable->getType();
-    if (!variable->hasAttr<CUDASharedAttr>() || type->isDependentType() || type->isIncompleteType()) return;
-    if (counted.insert(variable).second) fixed += bytes_of(variable);
-    if (bytes_of(variable) > bytes_of(largest)) largest = variable;
-  });
+  for (const routine* code : unit.calls.own_code_of(function)) {
+    for (const step& one : code->steps) {
+      const auto* use = dyn_cast_or_null<DeclRefExpr>(one.statement);
+      if (use == nullptr || use->isNonOdrUse() != NOUR_None) continue;
+      const ValueDecl* variable = use->getDecl();
+      if (!variable->hasAttr<CUDASharedAttr>() || variable->getType()->isIncompleteType()) continue;
+      if (counted.insert(variable).second) fixed += bytes_of(variable);
+      if (bytes_of(variable) > bytes_of(largest)) largest = variable;
+    }
+  }
 
   const int limit = detail::shared_memory_limit(*sm);
   const detail::kernel_placement placed = detail::fitted(place_products(resolved->products, *sm), limit - fixed);
@@ -41,7 +39,7 @@ void check_static_shared(session& unit, const FunctionDecl* function) {
   const long long stages =
       planned.stages - detail::ceil_div(fixed + dynamic - limit, std::max(1LL, planned.needs.stage_bytes));
   found.notes.push_back(
-      {first.spelling.of("size").value.getBegin(),
+      {first.spelling.of(stages >= 2 ? "pipeline_depth" : "size").value.getBegin(),
        stages >= 2
            ? formatv("the dynamic part is the pipeline's {0} stages; set a smaller 'pipeline_depth'", planned.stages)
                  .str()

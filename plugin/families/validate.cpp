@@ -1,11 +1,11 @@
-// Applies the rules to a function's products, and reports each fault at the token that causes it.
+// Applies their families' rules to a function's attributes, and reports each fault at the token that causes it.
 #include "families/validate.hpp"
 
-#include <mathdx/matmul/rules.hpp>
+#include <mathdx/core/precision.hpp>
 
 #include "base/target.hpp"
-#include "checks/checks.hpp"
-#include "families/advice.hpp"
+#include "families/fault_text.hpp"
+#include "model/placement.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -30,7 +30,7 @@ class validator {
       : unit_(unit), products_(products), instantiations_(unit.report.current_origin().instantiations) {}
 
   bool keys_pass(architecture sm) {
-    for (const product& one : products_) report(one, one.described, detail::find_key_faults(one.described), sm);
+    for (const product& one : products_) report(one, one.described, one.kind().key_faults(one.described), sm);
     return passed_;
   }
 
@@ -39,15 +39,15 @@ class validator {
     const product& first = products_[earlier];
     const product& one = products_[later];
     if (kind == detail::conflict_kind::block_dims) {
-      const SourceRange range = block_spelling(one).value;
+      const SourceRange range = one.block_spelling().value;
       refuse({"block-conflict",
               range.getBegin(),
-              formatv("'{0}' asks for a block of {1} and '{2}' for {3}, but a function's products share one block",
-                      one.name, describe_block(detail::block_dim_of(one.described)), first.name,
-                      describe_block(detail::block_dim_of(first.described))),
+              formatv("'{0}' asks for a block of {1} and '{2}' for {3}, but a function's {4} share one block", one.name,
+                      describe_block(one.kind().threads(one.described, sm).block_dim), first.name,
+                      describe_block(first.kind().threads(first.described, sm).block_dim), plural()),
               range,
               {},
-              {{block_spelling(first).value.getBegin(), "set it only here, and the others follow"}}});
+              {{first.block_spelling().value.getBegin(), "set it only here, and the others follow"}}});
     } else if (kind == detail::conflict_kind::clusters) {
       const SourceRange range = one.spelling.of("cluster").value;
       refuse({"cluster", range.getBegin(),
@@ -64,25 +64,30 @@ class validator {
   }
 
   bool fits(ArrayRef<architecture> group, bool is_kernel) {
-    const std::vector<descriptor> joint = in_joint_block(products_);
-    for (const auto [one, described] : llvm::zip(products_, joint)) {
-      const auto is_valid_on = [&](architecture sm) { return is_valid(described, sm); };
-      if (llvm::any_of(group, is_valid_on)) continue;
-      report(one, described, detail::find_faults(described, group.front()), group.front());
+    const detail::kernel_placement placed = place_products(products_, group.front());
+    for (const product& one : products_) {
+      const description joint = one.kind().in_block(one.described, placed.block);
+      if (llvm::any_of(group, [&](architecture sm) { return one.kind().faults_alone(joint, sm).empty(); })) continue;
+      report(one, joint, one.kind().faults_alone(joint, group.front()), group.front());
     }
     // The host pass cannot tell which of a group's architectures is built.
-    if (passed_ && is_kernel && joint.size() > 1 && group.size() == 1) fit_together(joint, group.front());
+    if (passed_ && is_kernel && products_.size() > 1 && group.size() == 1) fit_together(placed);
     return passed_;
   }
 
  private:
+  std::string plural() const {
+    const auto nouns = llvm::map_range(products_, [](const product& one) { return one.kind().words.noun; });
+    return llvm::all_equal(nouns) ? (*nouns.begin() + "s").str() : "operations";
+  }
+
   void refuse(finding found) {
     llvm::append_range(found.notes, instantiations_);
     unit_.report.error(found);
     passed_ = false;
   }
 
-  void report(const product& one, const descriptor& described, const detail::fault_list& faults, architecture sm) {
+  void report(const product& one, const description& described, const detail::fault_list& faults, architecture sm) {
     const auto range_of = [&](const detail::fault& fault) {
       return one.spelling.of(fault.place.key).element(fault.place.element);
     };
@@ -96,7 +101,7 @@ class validator {
       const SourceRange range = range_of(fault);
       finding found{fault.tag, range.getBegin(), message_of(fault), range};
       found.fixes = replace_value(unit_.sema, range, fault.fix);
-      for (const advice& option : advise(described, fault, sm)) {
+      for (const hint& option : one.kind().advise(described, fault, sm)) {
         const key_spelling spelling = one.spelling.of(option.place.key);
         found.notes.push_back({spelling.element(option.place.element).getBegin(), option.message});
       }
@@ -106,24 +111,23 @@ class validator {
     }
   }
 
-  void fit_together(ArrayRef<descriptor> joint, architecture sm) {
-    const detail::kernel_placement placed = place_products(products_, sm);
+  void fit_together(const detail::kernel_placement& placed) {
+    const architecture sm = placed.block.sm;
     SmallVector<std::string> parts;
     for (int i = 0; i < placed.count && passed_; ++i) {
-      parts.push_back(formatv("'{0}' {1}", products_[i].name, placed.slots[i].bytes()));
-      detail::fault_list faults;
-      detail::check_fit(joint[i], detail::make_plan(joint[i], placed, i), faults);
-      report(products_[i], joint[i], faults, sm);
+      const product& one = products_[i];
+      parts.push_back(formatv("'{0}' {1}", one.name, placed.slots[i].bytes()));
+      report(one, one.kind().in_block(one.described, placed.block),
+             one.kind().faults_in_kernel({one.described, placed, i}), sm);
     }
     if (!passed_ || placed.refusal.kind != detail::conflict_kind::shared_memory) return;
     const long long total = placed.shared_bytes();
     const SourceRange range = products_.back().spelling.of("size").value;
     refuse({"shared-memory", range.getBegin(),
-            formatv("the kernel's products need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
+            formatv("the kernel's {5} need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
                     "reserve less with {4}",
                     total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm),
-                    llvm::all_of(joint, [](const descriptor& d) { return d.with_pipeline.value; }) ? "'pipeline_depth'"
-                                                                                                   : "'shared'"),
+                    llvm::all_of(products_, has_pipeline) ? "'pipeline_depth'" : "'shared'", plural()),
             range});
   }
 
@@ -144,25 +148,21 @@ bool knows_target(session& unit, SourceLocation at) {
   return false;
 }
 
+// -Rpass=mathdx, once for each GPU.
+void remark_on_plan(session& unit, ArrayRef<product> products, int index) {
+  const std::optional<architecture> sm = device_target(unit.sema);
+  if (!sm || !unit.report.wants_remarks()) return;
+  const product& one = products[index];
+  const explanation explained = one.kind().explain({one.described, place_products(products, *sm), index});
+  const std::string name = one.name.empty() ? "" : "'" + one.name + "' ";
+  finding found{"", one.spelling.at,
+                formatv("{0}({1}) on {2}: {3}, {4}", name, explained.subject, detail::name_of(*sm),
+                        explained.instruction, explained.resources)};
+  if (!explained.passed_over.empty()) found.notes.push_back({found.at, explained.shortfall()});
+  unit.report.remark(found);
+}
+
 }  // namespace
-
-key_spelling block_spelling(const product& one) {
-  return one.spelling.of(one.described.block_dim.given() ? "block_dim" : "block_size");
-}
-
-detail::kernel_placement place_products(ArrayRef<product> products, architecture sm) {
-  using family = detail::family<descriptor>;
-  return detail::place(
-      sm, static_cast<int>(products.size()), [&](int i) { return family::threads(products[i].described, sm); },
-      [&](int i, const detail::block_plan& block) { return family::memory(products[i].described, block); });
-}
-
-std::vector<descriptor> in_joint_block(ArrayRef<product> products) {
-  const detail::block_plan block = place_products(products, sm_70).block;
-  std::vector<descriptor> joint;
-  for (const product& one : products) joint.push_back(detail::in_block(one.described, block));
-  return joint;
-}
 
 bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
   const auto groups = target_groups(unit.sema);
@@ -170,10 +170,9 @@ bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
   if (!rules.keys_pass(groups.front().front()) || !rules.agree(groups.front().front())) return false;
   if (!knows_target(unit, products.front().spelling.at)) return false;
   if (!llvm::all_of(groups, [&](const auto& group) { return rules.fits(group, is_kernel); })) return false;
-  for (const auto [one, joint] : llvm::zip(products, in_joint_block(products))) {
-    check_deprecated(unit, one);
-    check_slow_path(unit, one, joint);
-    remark_on_plan(unit, one, joint);
+  for (int index = 0; std::cmp_less(index, products.size()); ++index) {
+    products[index].kind().warn(unit, products, index);
+    remark_on_plan(unit, products, index);
   }
   return true;
 }

@@ -5,6 +5,7 @@
 
 #include "base/library.hpp"
 #include "frontend/link/kernel_directives.hpp"
+#include "model/placement.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -59,8 +60,7 @@ const ParsedAttrInfoRegistry::Add<maxnreg_attribute> maxnreg_registration("mathd
 void refuse_beside_pipeline(session& unit, const FunctionDecl* kernel, const Attr* annotation, StringRef name,
                             StringRef remedy) {
   const resolution* resolved = unit.products_of(kernel);
-  const auto has_pipeline = [](const product& one) { return one.described.with_pipeline.value; };
-  if (annotation == nullptr || resolved == nullptr || llvm::none_of(resolved->products, has_pipeline)) return;
+  if (annotation == nullptr || resolved == nullptr || !has_pipeline(resolved->products)) return;
   unit.report.error({"annotation",
                      unit.sema.SourceMgr.getExpansionLoc(annotation->getLocation()),
                      formatv("a kernel with a pipeline takes no {0}; {1}", name, remedy),

@@ -2,15 +2,16 @@
 #include "frontend/arguments.hpp"
 
 #include "base/library.hpp"
+#include "model/key_reading.hpp"
 #include "model/values.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
-std::optional<StringRef> nearest_key(StringRef written) {
+std::optional<StringRef> nearest_key(const family& kind, StringRef written) {
   std::optional<StringRef> nearest;
   auto best = static_cast<unsigned>((written.size() + 2) / 3);
-  for (const key_info& key : llvm::reverse(all_keys())) {
+  for (const key_info& key : llvm::reverse(kind.keys())) {
     if (const unsigned distance = written.edit_distance_insensitive(key.name); distance <= best) {
       best = distance;
       nearest = key.name;
@@ -20,10 +21,11 @@ std::optional<StringRef> nearest_key(StringRef written) {
 }
 
 // A leading identifier arrives unresolved. It is a part, not the product's name, if it names a descriptor.
-Expr* as_descriptor(Sema& sema, const IdentifierLoc& identifier) {
+Expr* as_descriptor(session& unit, const IdentifierLoc& identifier) {
+  Sema& sema = unit.sema;
   auto* named = dyn_cast_or_null<ValueDecl>(sema.LookupSingleName(sema.getCurScope(), identifier.getIdentifierInfo(),
                                                                   identifier.getLoc(), Sema::LookupOrdinaryName));
-  if (named == nullptr || !is_ours(named->getType().getNonReferenceType()->getAsCXXRecordDecl(), "descriptor")) {
+  if (named == nullptr || family_of_descriptor(unit.families, named->getType()) == nullptr) {
     return nullptr;
   }
   return sema.BuildDeclarationNameExpr({}, {named->getDeclName(), identifier.getLoc()}, named).get();
@@ -31,15 +33,16 @@ Expr* as_descriptor(Sema& sema, const IdentifierLoc& identifier) {
 
 class reader {
  public:
-  reader(session& unit, written_product& written) : unit_(unit), context_(unit.sema.Context), written_(written) {}
+  reader(session& unit, written_product& written)
+      : unit_(unit), context_(unit.sema.Context), kind_(*written.kind), written_(written) {}
 
   void read_part(Expr* part) {
     if (part == nullptr || part->containsErrors()) {
       written_.broken = true;
     } else if (auto* list = dyn_cast<InitListExpr>(part)) {
       read_list(list);
-    } else if (!part->isTypeDependent() && !is_ours(part->getType()->getAsCXXRecordDecl(), "descriptor")) {
-      refuse("syntax", part, wrong_part_complaint(context_, part->getType()));
+    } else if (!part->isTypeDependent() && !is_descriptor_of(kind_, part->getType())) {
+      refuse("syntax", part, wrong_part_complaint(context_, kind_, part->getType()));
     } else if (require_constant(part, "the descriptor")) {
       const key_spelling spelling{.key = part->getBeginLoc(), .value = part->getSourceRange()};
       written_.entries.push_back({part_, entry::whole_descriptor, spelling, {part}});
@@ -68,7 +71,7 @@ class reader {
     for (Expr* item : list->inits()) {
       auto* pair = dyn_cast<DesignatedInitExpr>(item);
       if (pair == nullptr || pair->size() != 1 || !pair->getDesignator(0)->isFieldDesignator()) {
-        refuse("syntax", item, "expected '.key = value', such as '.size = {32, 16, 64}'");
+        refuse("syntax", item, formatv("expected '.key = value', such as '{0}'", kind_.words.example));
         return;
       }
       if (const std::optional<int> key = read_key_name(*pair->getDesignator(0))) {
@@ -80,13 +83,13 @@ class reader {
 
   std::optional<int> read_key_name(const DesignatedInitExpr::Designator& designator) {
     const StringRef name = designator.getFieldName()->getName();
-    if (const std::optional<int> key = find_key(name)) return key;
+    if (const std::optional<int> key = find_key(kind_.keys(), name)) return key;
     finding found{"unknown-key", designator.getFieldLoc(), formatv("unknown key '{0}'", name)};
-    if (const std::optional<StringRef> nearest = nearest_key(name)) {
+    if (const std::optional<StringRef> nearest = nearest_key(kind_, name)) {
       found.message += formatv("; did you mean '{0}'?", *nearest);
       found.fixes.push_back(FixItHint::CreateReplacement(designator.getFieldLoc(), *nearest));
     } else {
-      const auto names = llvm::map_range(all_keys(), [](const key_info& key) { return StringRef(key.name); });
+      const auto names = llvm::map_range(kind_.keys(), [](const key_info& key) { return StringRef(key.name); });
       found.notes.push_back({found.at, "the keys are " + llvm::join(names, ", ")});
     }
     refuse(found);
@@ -96,9 +99,10 @@ class reader {
   bool is_repeated(int key, const DesignatedInitExpr* pair, SourceLocation previous_end) {
     const auto first = llvm::find_if(written_.entries, [&](const entry& e) { return e.part == part_ && e.key == key; });
     if (first == written_.entries.end()) return false;
-    finding found{"repeated-key", pair->getBeginLoc(),
-                  formatv("'{0}' is given twice in one part; only a later part can override it", all_keys()[key].name),
-                  pair->getSourceRange()};
+    finding found{
+        "repeated-key", pair->getBeginLoc(),
+        formatv("'{0}' is given twice in one part; only a later part can override it", kind_.keys()[key].name),
+        pair->getSourceRange()};
     found.notes.push_back({first->spelling.key, "first given here"});
     const StringRef again = source_text(unit_.sema, pair->getInit()->getSourceRange());
     if (!again.empty() && again == source_text(unit_.sema, first->spelling.value)) {
@@ -118,7 +122,7 @@ class reader {
       read.values.assign(braces->inits().begin(), braces->inits().end());
       for (const Expr* element : read.values) read.spelling.elements.push_back(element->getSourceRange());
     }
-    const StringRef name = all_keys()[key].name;
+    const StringRef name = kind_.keys()[key].name;
     for (const Expr* value : read.values) {
       const QualType type = value->getType();
       if (isa<InitListExpr, DesignatedInitExpr>(value)) {
@@ -127,7 +131,7 @@ class reader {
       }
       if (!value->isTypeDependent() && !type->isIntegralOrEnumerationType() &&
           !(type->isRecordType() && type->isStructuralType())) {
-        refuse("value", value, wrong_type_complaint(context_, key, type));
+        refuse("value", value, wrong_type_complaint(context_, kind_, key, type));
         return;
       }
       if (!require_constant(value, formatv("the value of '{0}'", name))) return;
@@ -137,24 +141,25 @@ class reader {
 
   session& unit_;
   ASTContext& context_;
+  const family& kind_;
   written_product& written_;
   int part_ = 0;
 };
 
 }  // namespace
 
-std::string wrong_part_complaint(const ASTContext& context, QualType written) {
-  return formatv("a part is a list of '.key = value' or a descriptor, but this has type '{0}'",
+std::string wrong_part_complaint(const ASTContext& context, const family& kind, QualType written) {
+  return formatv("a part is a list of '.key = value' or a {0}, but this has type '{1}'", kind.words.descriptor,
                  print_type(written.getUnqualifiedType(), context));
 }
 
-written_product read_arguments(session& unit, const ParsedAttr& attribute) {
-  written_product written{.at = attribute.getLoc(), .end = attribute.getRange().getEnd()};
+written_product read_arguments(session& unit, const family& kind, const ParsedAttr& attribute) {
+  written_product written{.kind = &kind, .at = attribute.getLoc(), .end = attribute.getRange().getEnd()};
   reader parts(unit, written);
   for (unsigned i = 0; i < attribute.getNumArgs(); ++i) {
     if (attribute.isArgExpr(i)) {
       parts.read_part(attribute.getArgAsExpr(i));
-    } else if (Expr* base = as_descriptor(unit.sema, *attribute.getArgAsIdent(i))) {
+    } else if (Expr* base = as_descriptor(unit, *attribute.getArgAsIdent(i))) {
       parts.read_part(base);
     } else {
       written.name = *attribute.getArgAsIdent(i);

@@ -5,9 +5,9 @@
 
 namespace mathdx::plugin {
 
-written_product read_arguments(session& unit, const ParsedAttr& attribute);
+written_product read_arguments(session& unit, const family& kind, const ParsedAttr& attribute);
 
 // "a part is a list of '.key = value' or a descriptor, but this has type 'int'"
-std::string wrong_part_complaint(const ASTContext& context, QualType written);
+std::string wrong_part_complaint(const ASTContext& context, const family& kind, QualType written);
 
 }  // namespace mathdx::plugin

@@ -1,4 +1,5 @@
-// Handles [[mathdx::matmul(...)]] as the parser meets it: decides which of its forms this is.
+// Handles an attribute of any family as the parser meets it: decides which of its forms this is.
+#include "families/table.hpp"
 #include "frontend/arguments.hpp"
 #include "frontend/inject.hpp"
 #include "frontend/resolve.hpp"
@@ -8,7 +9,14 @@
 namespace mathdx::plugin {
 namespace {
 
-constexpr const char* misplaced = "[[mathdx::matmul]] belongs before a __global__ or __device__ function";
+const family& family_of_attribute(const ParsedAttr& attribute) {
+  return *find_family(attribute.getAttrName()->getName());
+}
+
+finding misplaced(const ParsedAttr& attribute) {
+  return {"placement", attribute.getLoc(),
+          family_of_attribute(attribute).written() + " belongs before a __global__ or __device__ function"};
+}
 
 void refuse(session& unit, written_product& written, const finding& found) {
   if (!written.broken) unit.report.error(found);
@@ -46,7 +54,7 @@ void handle_bodyless(session& unit, const FunctionDecl* function, written_produc
   }
   std::vector<written_product>& products = unit.annotations[function].products;
   if (!products.empty()) {
-    refuse(unit, written, {"syntax", written.at, "a function with no body takes only one [[mathdx::matmul]]"});
+    refuse(unit, written, {"syntax", written.at, "a function with no body takes only one " + written.kind->written()});
     return;
   }
   written.name = {written.at, unit.sema.PP.getIdentifierInfo(generated_name)};
@@ -72,14 +80,17 @@ void handle_generated_definition(session& unit, FunctionDecl* definition) {
 void handle_definition(session& unit, FunctionDecl* function, const ParsedAttr& attribute, written_product written) {
   annotation& attributes = unit.annotations[function];
   const IdentifierInfo* name = written.name.getIdentifierInfo();
+  const StringRef noun = written.kind->words.noun;
   if (name == nullptr && !written.broken) {
-    finding found{"name", first_argument(attribute), "a function with a body needs a name for its product"};
+    finding found{"name", first_argument(attribute), formatv("a function with a body needs a name for its {0}", noun)};
     found.fixes.push_back(FixItHint::CreateInsertion(found.at, "mm, "));
     refuse(unit, written, found);
   }
   for (const written_product& earlier : attributes.products) {
     if (name == nullptr || earlier.name.getIdentifierInfo() != name) continue;
-    finding found{"name", written.name.getLoc(), formatv("two products are named '{0}'", name->getName())};
+    finding found{
+        "name", written.name.getLoc(),
+        formatv("two {0}s are named '{1}'", earlier.kind == written.kind ? noun : "operation", name->getName())};
     found.notes.push_back({earlier.name.getLoc(), "the first is here"});
     refuse(unit, written, found);
     written.name = {};
@@ -87,7 +98,7 @@ void handle_definition(session& unit, FunctionDecl* function, const ParsedAttr& 
   for (ParmVarDecl* parameter : function->parameters()) {
     if (name == nullptr || parameter->getIdentifier() != name) continue;
     finding found{"name", written.name.getLoc(),
-                  formatv("the product and a parameter are both named '{0}'", name->getName())};
+                  formatv("the {0} and a parameter are both named '{1}'", noun, name->getName())};
     found.notes.push_back({parameter->getLocation(), "the parameter is here"});
     refuse(unit, written, found);
     // The body may mean either, so Clang must be silent about both.
@@ -103,27 +114,29 @@ void handle(session& unit, FunctionDecl* function, const ParsedAttr& attribute) 
     handle_generated_definition(unit, function);
     return;
   }
-  written_product written{.at = attribute.getLoc(), .broken = true};
-  if (require_library(unit, attribute.getLoc())) {
-    written = read_arguments(unit, attribute);
+  const family& kind = family_of_attribute(attribute);
+  written_product written{.kind = &kind, .at = attribute.getLoc(), .broken = true};
+  if (require_library(unit, kind, attribute.getLoc())) {
+    written = read_arguments(unit, kind, attribute);
   } else if (attribute.getNumArgs() > 0 && attribute.isArgIdent(0)) {
     written.name = *attribute.getArgAsIdent(0);
   }
   if (!attribute.hasScope()) {
-    finding found{"syntax", written.at, "the attribute is spelt 'mathdx::matmul'"};
+    finding found{"syntax", written.at, formatv("the attribute is spelt 'mathdx::{0}'", kind.words.attribute)};
     found.fixes.push_back(FixItHint::CreateInsertion(found.at, "mathdx::"));
     refuse(unit, written, found);
   }
   if (written.entries.empty()) {
-    refuse(unit, written,
-           {"syntax", written.at, "the attribute needs a descriptor, such as '{.size = {32, 16, 64}, ...}'"});
+    refuse(
+        unit, written,
+        {"syntax", written.at, formatv("the attribute needs a descriptor, such as '{{{0}, ...}'", kind.words.example)});
   }
 
   const Token& next = current_token(unit.sema);
   if (next.isOneOf(tok::l_brace, tok::colon)) {
     handle_definition(unit, function, attribute, written);
   } else if (next.isNot(tok::semi)) {
-    refuse(unit, written, {"placement", written.at, "[[mathdx::matmul]] needs a function with a plain body or none"});
+    refuse(unit, written, {"placement", written.at, kind.written() + " needs a function with a plain body or none"});
     unit.refused.insert(function->getCanonicalDecl());
   } else if (written.name.getIdentifierInfo() != nullptr) {
     unit.forward_declarations.emplace_back(function, written);
@@ -132,13 +145,17 @@ void handle(session& unit, FunctionDecl* function, const ParsedAttr& attribute) 
   }
 }
 
-class matmul_attribute : public ParsedAttrInfo {
+class family_attribute : public ParsedAttrInfo {
  public:
-  matmul_attribute() {
-    // Without the bare spelling too, the parser drops the arguments.
-    static constexpr std::array<Spelling, 2> spellings{
-        {{ParsedAttr::AS_CXX11, "mathdx::matmul"}, {ParsedAttr::AS_CXX11, "matmul"}}};
-    Spellings = spellings;
+  family_attribute() {
+    for (const family* kind : all_families()) {
+      // Without the bare spelling too, the parser drops the arguments.
+      for (const StringRef scope : {"mathdx::", ""}) {
+        spellings_.push_back(
+            {ParsedAttr::AS_CXX11, names_.emplace_back((scope + kind->words.attribute).str()).c_str()});
+      }
+    }
+    Spellings = spellings_;
     OptArgs = 15;  // Clang's way to say any number.
   }
 
@@ -150,14 +167,14 @@ class matmul_attribute : public ParsedAttrInfo {
       if (!sema.PP.isCodeCompletionEnabled() || !names_product ||
           !current_token(sema).isOneOf(tok::l_brace, tok::colon))
         return NotHandled;
-      inject_stand_in(sema, *attribute.getArgAsIdent(0));
+      inject_stand_in(sema, family_of_attribute(attribute), *attribute.getArgAsIdent(0));
       return AttributeApplied;
     }
     if (auto* function = dyn_cast<FunctionDecl>(declaration)) {
       handle(*unit, function, attribute);
       return AttributeApplied;
     }
-    unit->report.error({"placement", attribute.getLoc(), misplaced});
+    unit->report.error(misplaced(attribute));
     return AttributeNotApplied;
   }
 
@@ -165,12 +182,16 @@ class matmul_attribute : public ParsedAttrInfo {
                                    Attr*& /*result*/) const override {
     session* unit = session::of(sema);
     if (unit == nullptr) return NotHandled;
-    unit->report.error({"placement", attribute.getLoc(), misplaced});
+    unit->report.error(misplaced(attribute));
     return AttributeNotApplied;
   }
+
+ private:
+  std::deque<std::string> names_;
+  std::vector<Spelling> spellings_;
 };
 
-const ParsedAttrInfoRegistry::Add<matmul_attribute> attribute_registration("mathdx", "[[mathdx::matmul]]");
+const ParsedAttrInfoRegistry::Add<family_attribute> attribute_registration("mathdx", "the attributes of mathdx");
 
 }  // namespace
 }  // namespace mathdx::plugin

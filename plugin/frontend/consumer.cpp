@@ -3,6 +3,7 @@
 
 #include "base/library.hpp"
 #include "checks/checks.hpp"
+#include "families/table.hpp"
 #include "frontend/annotations.hpp"
 #include "frontend/answers.hpp"
 #include "frontend/device_code.hpp"
@@ -14,7 +15,7 @@
 namespace mathdx::plugin {
 
 void consumer::InitializeSema(Sema& sema) {
-  unit_.emplace(sema, options_);
+  unit_.emplace(sema, all_families(), options_);
   quieten_lost_names(*unit_);
   if (!options_.backtraces) filter_.emplace(*unit_);
 }

@@ -3,7 +3,6 @@
 
 #include <clang/Lex/PreprocessorOptions.h>
 
-#include "base/target.hpp"
 #include "frontend/inlining.hpp"
 #include "model/body_facts.hpp"
 #include "model/intrinsics.hpp"
@@ -53,11 +52,9 @@ void collect_device_code(session& unit, const Decl* declaration) {
 }
 
 void finish_device_code(session& unit) {
-  const bool is_device_pass = unit.sema.getLangOpts().CUDAIsDevice;
-  if (!is_device_pass && !reports_warnings(unit.sema)) return;
+  if (!unit.sema.getLangOpts().CUDAIsDevice) return;
   const routine_list reached = unit.calls.reached_from(unit.entry_points.getArrayRef());
   inline_where_needed(unit, reached);
-  if (!is_device_pass) return;
   for (const FunctionDecl* probe : unit.probes) raise_bound(unit, probe);
   if (library_has_all_barriers(unit)) count_barriers_up(reached);
 }

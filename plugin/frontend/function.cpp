@@ -46,26 +46,36 @@ void silence_names(FunctionDecl* function) {
   }
 }
 
-bool runs_on_device(session& unit, const FunctionDecl* function) {
+bool runs_on_device(session& unit, const FunctionDecl* function, const product& first) {
   if (function->hasAttr<CUDAGlobalAttr>() || function->hasAttr<CUDADeviceAttr>()) return true;
-  unit.report.error(
-      {"placement", function->getLocation(),
-       formatv("'{0}' has a [[mathdx::matmul]], so it must be __global__ or __device__", function->getNameAsString())});
+  unit.report.error({"placement", function->getLocation(),
+                     formatv("'{0}' has a {1}, so it must be __global__ or __device__", function->getNameAsString(),
+                             first.kind().written())});
+  return false;
+}
+
+bool can_be_defined(session& unit, const FunctionDecl* function, const product& first) {
+  const bool is_generated = llvm::any_of(function->decls(), [](const Decl* local) {
+    const auto* variable = dyn_cast<VarDecl>(local);
+    return variable != nullptr && variable->getName() == generated_name;
+  });
+  std::optional<finding> fault =
+      is_generated ? first.kind().signature_fault(unit.sema, function, first.described) : std::nullopt;
+  if (!fault) return true;
+  fault->notes = unit.report.current_origin().instantiations;
+  unit.report.error(*fault);
   return false;
 }
 
 }  // namespace
-
-bool is_grid_constant_type(Sema& sema, QualType type) {
-  return isa_and_nonnull<TypeDecl>(find_member(sema, type, "mathdx_grid_constant"));
-}
 
 void prepare_function(session& unit, FunctionDecl* function) {
   if (function->isTemplated()) return;
   const resolution& resolved = resolve_function(unit, function);
   if (resolved.type.isNull()) return;
   const annotated_function annotated{function, &resolved};
-  if (!runs_on_device(unit, function) || !check_signature(unit, annotated)) {
+  const product& first = resolved.products.front();
+  if (!runs_on_device(unit, function, first) || !can_be_defined(unit, function, first)) {
     silence_names(function);
     unit.refused.insert(function->getCanonicalDecl());
     return;

@@ -1,6 +1,6 @@
 // The code that an attribute stands for. `[[mathdx::matmul(mm, base, {.size = {8, 8, N}})]]` opens the body with
 //
-//   using SITE = site<ID, entry<0, 0, whole_descriptor, base>, entry<0, 1, size, 8, 8, N>>;
+//   using SITE = site<ID, entry<0, ROW, 0, whole_descriptor, base>, entry<0, ROW, 1, size, 8, 8, N>>;
 //   static constexpr auto mm = product_at<SITE, 0>{};
 //   struct ANCHOR { char c; };
 //   enter(mm);  // in a kernel
@@ -14,13 +14,14 @@
 namespace mathdx::plugin {
 namespace {
 
-void append_site(token_list& out, ArrayRef<written_product> products) {
+void append_site(token_list& out, family_list families, ArrayRef<written_product> products) {
   // The location keeps two functions with equal descriptors apart, so that each gets its own diagnostics.
   out.text("using " + site_name + " [[maybe_unused]] = ::mathdx::detail::site<");
   out.number(products.front().at.getRawEncoding());
   for (const auto [index, written] : llvm::enumerate(products)) {
     for (const entry& one : written.entries) {
       out.text(", ::mathdx::detail::entry<").number(static_cast<long long>(index));
+      out.text(",").number(llvm::find(families, written.kind) - families.begin());
       out.text(",").number(one.part).text(",").number(one.key);
       for (Expr* value : one.values) out.text(",").value(value);
       out.text(">");
@@ -50,7 +51,7 @@ void inject_names(session& unit, const FunctionDecl* function, annotation& attri
   const SourceLocation at = products.front().at;
   const bool broken = llvm::any_of(products, [](const written_product& written) { return written.broken; });
   token_list out(unit.sema, at);
-  if (!broken) append_site(out, products);
+  if (!broken) append_site(out, unit.families, products);
   for (const auto [index, written] : llvm::enumerate(products)) {
     if (written.name.getIdentifierInfo() == nullptr) continue;
     // Static, so that lambdas need not capture it, but C++20 allows no static in a constexpr function.
@@ -78,11 +79,10 @@ void inject_entry(session& unit, const FunctionDecl* function) {
   out.inject_here();
 }
 
-void inject_stand_in(Sema& sema, const IdentifierLoc& name) {
+void inject_stand_in(Sema& sema, const family& kind, const IdentifierLoc& name) {
   token_list out(sema, name.getLoc());
-  out.text(
-      "constexpr ::mathdx::detail::operations<::mathdx::descriptor{.size = {64, 64, 64}, .precision = ::mathdx::f32,"
-      ".arrangement = {::mathdx::row_major, ::mathdx::col_major, ::mathdx::row_major}}>::at<0>");
+  out.text("constexpr ::mathdx::detail::operations<::mathdx::" + kind.words.descriptor + kind.words.stand_in +
+           ">::at<0>");
   out.name(name).text("{};").inject_into_body(0);
 }
 
@@ -92,7 +92,9 @@ void inject_definition(session& unit, const FunctionDecl* function, const writte
     append_template_head(out, *pattern->getTemplateParameters());
   }
   // The attribute's handler recognises this definition, and gives it the declaration's product.
-  out.text("[[mathdx::matmul]] inline void").name({function->getLocation(), function->getIdentifier()}).text("(");
+  out.text(written.kind->written() + " inline void")
+      .name({function->getLocation(), function->getIdentifier()})
+      .text("(");
   std::string arguments;
   for (const auto [index, parameter] : llvm::enumerate(function->parameters())) {
     const std::string name = "mathdx_argument_" + std::to_string(index);

@@ -13,7 +13,7 @@ void inject_names(session& unit, const FunctionDecl* function, annotation& attri
 void inject_entry(session& unit, const FunctionDecl* function);
 
 // For code completion, where an editor runs no plugin but the attribute's handler. Every product has the same members.
-void inject_stand_in(Sema& sema, const IdentifierLoc& name);
+void inject_stand_in(Sema& sema, const family& kind, const IdentifierLoc& name);
 
 // Follows a bodyless declaration with its definition.
 void inject_definition(session& unit, const FunctionDecl* function, const written_product& written);

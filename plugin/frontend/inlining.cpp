@@ -16,13 +16,13 @@ void force_inlining(const FunctionDecl* function) {
 
 void warn_if_called(session& unit, const routine& code) {
   const auto warn = [&](SourceLocation at, StringRef obstacle, StringRef cure) {
-    unit.report.warning({"slow-path",
-                         unit.sema.SourceMgr.getExpansionLoc(at),
-                         formatv("'{0}' {1}, so its accumulator, fragment or vector goes to local memory; {2}",
-                                 code.function->getNameAsString(), obstacle, cure),
-                         {},
-                         {},
-                         instantiation_notes(code.function)});
+    unit.report.device_warning({"slow-path",
+                                unit.sema.SourceMgr.getExpansionLoc(at),
+                                formatv("'{0}' {1}, so its accumulator, fragment or vector goes to local memory; {2}",
+                                        code.function->getNameAsString(), obstacle, cure),
+                                {},
+                                {},
+                                instantiation_notes(code.function)});
   };
   if (const auto* attribute = code.function->getAttr<NoInlineAttr>()) {
     warn(attribute->getLocation(), "is __noinline__", "remove that");

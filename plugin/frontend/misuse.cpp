@@ -1,7 +1,7 @@
 // Turns each detail::misuse<Tag, Format, Arguments...> that the headers instantiate into an error at the user's line.
 #include "base/library.hpp"
 #include "checks/checks.hpp"
-#include "families/advice.hpp"
+#include "families/fault_text.hpp"
 #include "frontend/recovery.hpp"
 
 namespace mathdx::plugin {

@@ -8,15 +8,18 @@ namespace {
 
 // The names in what look like our attributes around a function's name. An attribute with a syntax error, or one in
 // a place that Clang refuses, never reaches the plugin, so the text is all there is.
-SmallVector<StringRef> names_in_text(const Sema& sema, const FunctionDecl* function) {
+SmallVector<StringRef> names_in_text(const session& unit, const FunctionDecl* function) {
+  const Sema& sema = unit.sema;
   if (!sema.Diags.hasErrorOccurred() || function->getLocation().isInvalid()) return {};
   const auto [file, offset] = sema.SourceMgr.getDecomposedExpansionLoc(function->getLocation());
   const StringRef buffer = sema.SourceMgr.getBufferData(file);
-  StringRef text = buffer.slice(buffer.rfind(';', offset) + 1, buffer.find(';', offset));
+  const StringRef around = buffer.slice(buffer.rfind(';', offset) + 1, buffer.find(';', offset));
   SmallVector<StringRef> names;
-  while (!(text = text.split("matmul").second).empty()) {
-    if (!text.ltrim().starts_with("(")) continue;
-    names.push_back(text.ltrim(" \t\r\n(").take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }));
+  for (const family* kind : unit.families) {
+    for (StringRef text = around; !(text = text.split(kind->words.attribute).second).empty();) {
+      if (!text.ltrim().starts_with("(")) continue;
+      names.push_back(text.ltrim(" \t\r\n(").take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }));
+    }
   }
   return names;
 }
@@ -28,8 +31,9 @@ SmallVector<StringRef> report_forward_only(session& unit, const FunctionDecl* de
   for (const auto& [declaration, written] : unit.forward_declarations) {
     if (declaration->getCanonicalDecl() != definition->getCanonicalDecl()) continue;
     if (names.empty() && !written.broken) {
-      finding found{"placement", definition->getLocation(),
-                    formatv("[[mathdx::matmul]] must be on this definition of '{0}'", definition->getNameAsString())};
+      finding found{
+          "placement", definition->getLocation(),
+          formatv("{0} must be on this definition of '{1}'", written.kind->written(), definition->getNameAsString())};
       found.notes.push_back({written.at, "on a declaration, it has no effect"});
       unit.report.error(found);
     }
@@ -57,7 +61,7 @@ class lost_names : public ExternalSemaSource {
     const bool may_be_unnamed = name->isStr("mm") && unit->annotations.contains(function) &&
                                 unit->refused.contains(function->getCanonicalDecl());
     if (!may_be_unnamed && !llvm::is_contained(report_forward_only(*unit, function), name->getName()) &&
-        !llvm::is_contained(names_in_text(sema, function), name->getName())) {
+        !llvm::is_contained(names_in_text(*unit, function), name->getName())) {
       return false;
     }
     result.addDecl(invalid_variable(sema.Context, function, result.getNameLoc(), name));
@@ -97,7 +101,7 @@ void quieten_lost_names(session& unit) { unit.sema.addExternalSource(llvm::makeI
 
 bool lost_attribute(session& unit, const FunctionDecl* function) {
   const bool is_forward_only = function->isThisDeclarationADefinition() && !report_forward_only(unit, function).empty();
-  return is_forward_only || (!unit.annotations.contains(function) && !names_in_text(unit.sema, function).empty());
+  return is_forward_only || (!unit.annotations.contains(function) && !names_in_text(unit, function).empty());
 }
 
 void check_forward_declarations(session& unit) {
@@ -109,10 +113,12 @@ void check_forward_declarations(session& unit) {
 void add_silent_members(session& unit) {
   if (unit.stand_in == nullptr) return;
   Sema& sema = unit.sema;
-  for (const StringRef name : {"matmul", "chosen_tile", "copying_queue"}) {
-    const auto* pattern = dyn_cast_or_null<ClassTemplateDecl>(find_in_library(sema.Context, name));
-    const CXXRecordDecl* definition = pattern != nullptr ? pattern->getTemplatedDecl()->getDefinition() : nullptr;
-    if (definition != nullptr) mirror_members(sema, definition, unit.stand_in);
+  for (const family* kind : unit.families) {
+    for (const StringRef name : kind->words.classes) {
+      const auto* pattern = dyn_cast_or_null<ClassTemplateDecl>(find_in_library(sema.Context, name));
+      const CXXRecordDecl* definition = pattern != nullptr ? pattern->getTemplatedDecl()->getDefinition() : nullptr;
+      if (definition != nullptr) mirror_members(sema, definition, unit.stand_in);
+    }
   }
 }
 

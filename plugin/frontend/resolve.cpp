@@ -3,12 +3,12 @@
 
 #include <clang/AST/ASTLambda.h>
 
-#include <mathdx/core/merge.hpp>
-
 #include "base/library.hpp"
 #include "families/validate.hpp"
 #include "frontend/arguments.hpp"
+#include "model/key_reading.hpp"
 #include "model/labels.hpp"
+#include "model/placement.hpp"
 #include "model/values.hpp"
 
 namespace mathdx::plugin {
@@ -26,11 +26,11 @@ const Kind* find_local(const FunctionDecl* function, StringRef name) {
 }
 
 // A named descriptor's keys are written in its own initialiser, and any other's in the expression itself.
-std::map<int, key_spelling> scan_part(const Sema& sema, const entry& part) {
+key_spellings scan_part(const Sema& sema, const family& kind, const entry& part) {
   const auto* named = dyn_cast<DeclRefExpr>(part.values.front()->IgnoreParenImpCasts());
-  if (named == nullptr) return scan_keys(sema, part.spelling.key);
+  if (named == nullptr) return scan_keys(sema, kind.keys(), part.spelling.key);
   if (!isa<VarDecl>(named->getDecl())) return {};
-  std::map<int, key_spelling> keys = scan_keys(sema, named->getDecl()->getLocation());
+  key_spellings keys = scan_keys(sema, kind.keys(), named->getDecl()->getLocation());
   for (auto& [key, spelling] : keys) spelling.used_at = part.spelling.key;
   return keys;
 }
@@ -50,19 +50,22 @@ class site_reader {
       const ArrayRef<TemplateArgument> fields =
           as_specialization(one.getAsType(), "entry")->getTemplateArgs().asArray();
       const auto number = [&](int field) { return static_cast<int>(fields[field].getAsIntegral().getExtValue()); };
-      if (std::cmp_equal(number(0), products_.size())) start_product();
-      if (number(1) != part_index_) finish_part();
-      part_index_ = number(1);
-      read_entry(number(2), fields[3].pack_elements());
+      if (std::cmp_equal(number(0), products_.size())) start_product(*unit_.families[number(1)]);
+      if (number(2) != part_index_) finish_part();
+      part_index_ = number(2);
+      read_entry(number(3), fields[4].pack_elements());
     }
     finish_part();
     return failed_ ? std::nullopt : std::optional(std::move(products_));
   }
 
  private:
-  void start_product() {
+  const family& kind() const { return *part_.kind; }
+
+  void start_product(const family& of) {
     finish_part();
-    product next{.name = "mm", .described = {}, .spelling = {.at = at_}};
+    part_ = of.blank();
+    product next{.name = "mm", .described = part_, .spelling = {.at = at_}};
     if (!written_.empty()) {
       const written_product& written = written_[products_.size()];
       const StringRef name = written.name.getIdentifierInfo()->getName();
@@ -74,7 +77,9 @@ class site_reader {
   }
 
   void finish_part() {
-    if (!products_.empty()) products_.back().described = merge(products_.back().described, std::exchange(part_, {}));
+    if (products_.empty()) return;
+    products_.back().described = kind().merge(products_.back().described, part_);
+    part_ = kind().blank();
   }
 
   void read_entry(int key, ArrayRef<TemplateArgument> values) {
@@ -86,35 +91,35 @@ class site_reader {
     }
     // A pack's elements have no tokens of their own.
     if (spelling.elements.size() != values.size()) spelling.elements.clear();
-    const key_reading reading = read_key(unit_.sema.Context, key, values);
+    const key_reading reading = read_key(unit_.sema.Context, kind(), key, values);
     if (!reading.complaint.empty()) {
       refuse("value", spelling.element(reading.culprit), reading.complaint,
              reading.wants_repeating ? repeat(key, spelling) : std::vector<FixItHint>{});
     } else if (reading.value.state != detail::presence::absent) {
-      set_key(part_, key, reading.value);
-      products_.back().spelling.keys[key] = spelling;
+      part_.keys[key] = reading.value;
+      products_.back().spelling.keys[kind().keys()[key].name] = spelling;
     }
   }
 
   void read_whole(const TemplateArgument& value, const entry* written, const key_spelling& spelling) {
-    const std::optional<descriptor> whole = read_descriptor(value);
+    const std::optional<description> whole = read_descriptor(part_.kind, value);
     if (!whole) {
       refuse("syntax", spelling.value,
-             wrong_part_complaint(unit_.sema.Context, value.getNonTypeTemplateArgumentType()));
+             wrong_part_complaint(unit_.sema.Context, kind(), value.getNonTypeTemplateArgumentType()));
       return;
     }
     part_ = *whole;
-    const auto scanned = written != nullptr ? scan_part(unit_.sema, *written) : std::map<int, key_spelling>{};
-    for (int key = 0; std::cmp_less(key, all_keys().size()); ++key) {
-      if (get_key(part_, key).state == detail::presence::absent) continue;
-      products_.back().spelling.keys[key] = scanned.contains(key) ? scanned.at(key) : spelling;
+    const auto scanned = written != nullptr ? scan_part(unit_.sema, kind(), *written) : key_spellings{};
+    for (const auto [key, given] : llvm::zip(kind().keys(), part_.keys)) {
+      if (given.state == detail::presence::absent) continue;
+      products_.back().spelling.keys[key.name] = scanned.contains(key.name) ? scanned.at(key.name) : spelling;
     }
   }
 
   std::vector<FixItHint> repeat(int key, const key_spelling& spelling) const {
     const StringRef one = source_text(unit_.sema, spelling.element(0));
     if (one.empty() || one.contains("...")) return {};
-    const SmallVector<StringRef> all(all_keys()[key].arity, one);
+    const SmallVector<StringRef> all(kind().keys()[key].arity, one);
     return {FixItHint::CreateReplacement(spelling.value, "{" + llvm::join(all, ", ") + "}")};
   }
 
@@ -129,7 +134,7 @@ class site_reader {
   ArrayRef<written_product> written_;
   ArrayRef<entry> entries_;
   std::vector<product> products_;
-  descriptor part_;
+  description part_;
   int part_index_ = 0;
   bool failed_ = false;
 };
@@ -166,17 +171,17 @@ const resolution& instantiate_site(session& unit, FunctionDecl* function, const 
 
 }  // namespace
 
-bool require_library(session& unit, SourceLocation at) {
+bool require_library(session& unit, const family& kind, SourceLocation at) {
   ASTContext& context = unit.sema.Context;
   if (unit.library_is_usable.value_or(false)) return true;
   // <mathdx/core/toolchain.hpp> has said why, and what follows it has been read only in part.
   if (!context.getLangOpts().CPlusPlus20 && unit.sema.Diags.hasErrorOccurred()) return false;
   const bool included = find_in_library(context, "site") != nullptr;
-  const bool usable = included && headers_match_plugin(context);
+  const bool usable = included && headers_match_plugin(context, unit.families);
   if (!usable && !unit.library_is_usable) {
     unit.report.error({"toolchain", at,
                        included ? "the mathdx headers and the plugin are of different versions; use one installation"
-                                : "[[mathdx::matmul]] needs '#include <mathdx/mathdx.hpp>' before it"});
+                                : kind.written() + " needs '#include <mathdx/mathdx.hpp>' before it"});
   }
   unit.library_is_usable = usable;
   return usable;
@@ -239,21 +244,18 @@ std::vector<const ClassTemplateSpecializationDecl*> products_among_arguments(con
 const resolution& resolve_template_arguments(session& unit, const FunctionDecl* function) {
   const auto types = products_among_arguments(function);
   if (types.empty() || !llvm::all_equal(types)) return unresolved;
-  const ClassTemplateSpecializationDecl* type = types.front();
-  resolution found;
-  for (const TemplateArgument& one : type->getTemplateArgs()[1].pack_elements()) {
-    found.products.push_back({"matmul_type", read_descriptor(one).value_or(descriptor{}), {function->getLocation()}});
-    if (found.products.back().described.with_pipeline.value) return unresolved;
-  }
+  resolution found{siblings_of(unit, types.front()).all, {}};
+  if (has_pipeline(found.products)) return unresolved;
   found.type = products_type(unit.sema, found.products, function->getLocation());
   return unit.resolutions.try_emplace(found.type.getCanonicalType().getTypePtr(), found).first->second;
 }
 
 resolution resolve_descriptor(session& unit, const TemplateArgument& argument, SourceLocation at) {
-  if (!require_library(unit, at)) return {};
-  const std::optional<descriptor> described = read_descriptor(argument);
+  const family* kind = family_of_descriptor(unit.families, argument.getNonTypeTemplateArgumentType());
+  if (kind == nullptr || !require_library(unit, *kind, at)) return {};
+  const std::optional<description> described = read_descriptor(kind, argument);
   if (!described) return {};
-  resolution resolved{.products = {{"", *described, {at, scan_keys(unit.sema, at)}}}, .type = {}};
+  resolution resolved{.products = {{"", *described, {at, scan_keys(unit.sema, kind->keys(), at)}}}, .type = {}};
   if (validate(unit, resolved.products, /*is_kernel=*/false))
     resolved.type = products_type(unit.sema, resolved.products, at);
   return resolved;

@@ -6,7 +6,7 @@
 namespace mathdx::plugin {
 
 // Reports, once, that the headers are missing or are not this plugin's.
-bool require_library(session& unit, SourceLocation at);
+bool require_library(session& unit, const family& kind, SourceLocation at);
 
 // The definition that holds a function's attributes: its own, or its template's. Null if there is none yet.
 const FunctionDecl* written_definition(const FunctionDecl* function);

@@ -23,22 +23,6 @@ void for_each_statement(const Stmt* root, statement_visitor visit, statement_vis
   }
 }
 
-void for_each_reachable(const Stmt* root, statement_visitor visit) {
-  SmallVector<const Stmt*> bodies{root};
-  llvm::SmallPtrSet<const Stmt*, 8> seen{root};
-  while (!bodies.empty()) {
-    for_each_statement(bodies.pop_back_val(), [&](const Stmt* statement) {
-      visit(statement);
-      const FunctionDecl* callee = nullptr;
-      if (const auto* call = dyn_cast<CallExpr>(statement)) callee = call->getDirectCallee();
-      if (const auto* construction = dyn_cast<CXXConstructExpr>(statement)) callee = construction->getConstructor();
-      if (is_users(callee) && callee->hasBody() && seen.insert(callee->getBody()).second) {
-        bodies.push_back(callee->getBody());
-      }
-    });
-  }
-}
-
 SmallVector<const Stmt*, 2> code_of(const FunctionDecl* function) {
   SmallVector<const Stmt*, 2> code;
   if (const auto* constructor = dyn_cast_or_null<CXXConstructorDecl>(function->getDefinition())) {
@@ -81,10 +65,6 @@ std::optional<index_read> builtin_index(const FunctionDecl* function) {
   StringRef axis = method != nullptr && method->getIdentifier() != nullptr ? method->getName() : "";
   if (!axis.consume_front("__fetch_builtin_") || axis.size() != 1) return std::nullopt;
   return index_read{method->getParent()->getName().split("builtin_").second.split('_').first, axis.front() - 'x'};
-}
-
-bool takes_reserved_memory(const CallExpr* call) {
-  return operation_of(call) == "product.shared" && operands_of(call).arguments.empty();
 }
 
 const Expr* as_written(const Expr* expression) {

@@ -10,9 +10,6 @@ using statement_visitor = llvm::function_ref<void(const Stmt*)>;
 // Visits a statement and all that it contains, outermost first. `leave` sees each after its contents.
 void for_each_statement(const Stmt* root, statement_visitor visit, statement_visitor leave = nullptr);
 
-// The same, and on into each function of the user's that is called on the way.
-void for_each_reachable(const Stmt* root, statement_visitor visit);
-
 // A function's body, after a constructor's initialisers.
 SmallVector<const Stmt*, 2> code_of(const FunctionDecl* function);
 
@@ -38,9 +35,6 @@ struct index_read {
 };
 
 std::optional<index_read> builtin_index(const FunctionDecl* function);
-
-// mm.shared(), with no pointer.
-bool takes_reserved_memory(const CallExpr* call);
 
 // The expression without the casts, copies and temporaries that Clang puts around it.
 const Expr* as_written(const Expr* expression);

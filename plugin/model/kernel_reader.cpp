@@ -53,7 +53,7 @@ const product_facts* program::facts(const CXXRecordDecl* record) {
   const CXXRecordDecl* product = product_behind(record);
   if (product == nullptr) return nullptr;
   const auto [known, is_new] = facts_.try_emplace(product->getCanonicalDecl());
-  if (is_new) known->second = facts_of_product(product, sm_);
+  if (is_new) known->second = facts_of_product(unit, product, sm_);
   return &known->second;
 }
 

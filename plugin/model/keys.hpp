@@ -1,14 +1,17 @@
-// The descriptor's keys by number and by name, for code that treats them all alike.
+// A descriptor of any family as plain values, for code that treats all keys alike.
 #pragma once
 
 #include <array>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
-#include <mathdx/matmul/descriptor.hpp>
+#include <mathdx/core/key.hpp>
 
 namespace mathdx::plugin {
+
+class family;
 
 struct key_info {
   const char* name;
@@ -16,16 +19,22 @@ struct key_info {
   detail::spellings takes;
 };
 
-// Enumerators and bools are held as their numbers.
+// Enumerators and bools are held as their numbers. The elements of a key that is not given mean nothing.
 struct key_value {
   detail::presence state = detail::presence::absent;
   std::array<detail::number, 3> elements{};
 };
 
-std::span<const key_info> all_keys();
-std::optional<int> find_key(std::string_view name);
+struct description {
+  const family* kind = nullptr;
+  std::vector<key_value> keys{};  // in the order of the family's
+};
 
-key_value get_key(const descriptor& described, int key);
-void set_key(descriptor& described, int key, const key_value& value);
+inline std::optional<int> find_key(std::span<const key_info> keys, std::string_view name) {
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (name == keys[key].name) return static_cast<int>(key);
+  }
+  return std::nullopt;
+}
 
 }  // namespace mathdx::plugin

@@ -7,6 +7,8 @@
 
 namespace mathdx::plugin {
 
+struct session;
+
 struct product_facts {
   const CXXRecordDecl* type = nullptr;  // which two products with one descriptor can share
   execution_scope scope = per_block;
@@ -28,6 +30,6 @@ struct product_facts {
 // The product that a class is, or that is its first template argument. Null for other classes.
 const CXXRecordDecl* product_behind(const CXXRecordDecl* record);
 
-product_facts facts_of_product(const CXXRecordDecl* product, architecture sm);
+product_facts facts_of_product(const session& unit, const CXXRecordDecl* record, architecture sm);
 
 }  // namespace mathdx::plugin

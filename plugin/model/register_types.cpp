@@ -22,9 +22,7 @@ holding holding_of_kind(StringRef kind) {
 
 }  // namespace
 
-bool is_register_kind(StringRef kind) {
-  return llvm::is_contained({"accumulator", "fragment", "vector", "slice"}, kind);
-}
+bool is_register_kind(StringRef kind) { return llvm::is_contained({"accumulator", "fragment", "vector"}, kind); }
 
 holding holding_finder::of(const Type* type) {
   const CXXRecordDecl* root = class_behind(type);

@@ -18,7 +18,8 @@ registry& live() {
 
 }  // namespace
 
-session::session(Sema& actions, reporting_options options) : sema(actions), report(actions, std::move(options)) {
+session::session(Sema& actions, family_list known, reporting_options options)
+    : sema(actions), families(known), report(actions, std::move(options)) {
   const std::scoped_lock lock(live().mutex);
   live().sessions[&sema] = this;
 }

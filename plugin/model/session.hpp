@@ -4,7 +4,7 @@
 #include "base/clang.hpp"
 #include "base/reporter.hpp"
 #include "model/call_graph.hpp"
-#include "model/keys.hpp"
+#include "model/family.hpp"
 #include "model/spelling.hpp"
 
 namespace mathdx::plugin {
@@ -21,6 +21,7 @@ struct entry {
 
 // One attribute, as written.
 struct written_product {
+  const family* kind;
   SourceLocation at;
   SourceLocation end{};  // its closing parenthesis
   IdentifierLoc name{};
@@ -37,8 +38,15 @@ struct annotation {
 
 struct product {
   std::string name;
-  descriptor described;
+  description described;
   product_spelling spelling;
+
+  const family& kind() const { return *described.kind; }
+  // Of block_dim or block_size, whichever gives the block.
+  key_spelling block_spelling() const {
+    const std::optional<int> key = find_key(kind().keys(), "block_dim");
+    return spelling.of(key && described.keys[*key].state == detail::presence::given ? "block_dim" : "block_size");
+  }
 };
 
 // A function's products once every template argument is known.
@@ -67,7 +75,7 @@ inline constexpr StringRef anchor_name = "mathdx_attribute_anchor";
 inline constexpr StringRef generated_name = "mathdx_generated_product";
 
 struct session {
-  session(Sema& actions, reporting_options options);
+  session(Sema& actions, family_list known, reporting_options options);
   session(const session&) = delete;
   session& operator=(const session&) = delete;
   ~session();
@@ -79,6 +87,7 @@ struct session {
   const resolution* products_of(const FunctionDecl* function) const;
 
   Sema& sema;
+  family_list families;
   reporter report;
   std::map<const FunctionDecl*, annotation> annotations;
   std::vector<std::pair<const FunctionDecl*, written_product>> forward_declarations;

@@ -1,8 +1,6 @@
 // Where the user wrote each key of a product, for diagnostics and fix-its.
 #include "model/spelling.hpp"
 
-#include "model/keys.hpp"
-
 namespace mathdx::plugin {
 namespace {
 
@@ -44,17 +42,17 @@ SourceRange range_of(ArrayRef<Token> tokens) { return {tokens.front().getLocatio
 }  // namespace
 
 key_spelling product_spelling::of(StringRef key) const {
-  const auto found = keys.find(find_key(key).value_or(-1));
+  const auto found = keys.find(key);
   return found != keys.end() ? found->second : key_spelling{.key = at, .value = at};
 }
 
-std::map<int, key_spelling> scan_keys(const Sema& sema, SourceLocation start) {
-  std::map<int, key_spelling> keys;
+key_spellings scan_keys(const Sema& sema, std::span<const key_info> known, SourceLocation start) {
+  key_spellings keys;
   if (start.isInvalid() || start.isMacroID()) return keys;
   const std::vector<Token> tokens = lex_declaration(sema, start);
   for (std::size_t i = 0; i + 3 < tokens.size(); ++i) {
     if (tokens[i].isNot(tok::period) || tokens[i + 1].isNot(tok::raw_identifier)) continue;
-    const std::optional<int> key = find_key(tokens[i + 1].getRawIdentifier());
+    const std::optional<int> key = find_key(known, tokens[i + 1].getRawIdentifier());
     if (!key || tokens[i + 2].isNot(tok::equal)) continue;
     ArrayRef<Token> rest = ArrayRef(tokens).drop_front(i + 3);
     const ArrayRef<Token> value = take_item(rest);
@@ -65,7 +63,7 @@ std::map<int, key_spelling> scan_keys(const Sema& sema, SourceLocation start) {
         if (const auto element = take_item(inner); !element.empty()) spelling.elements.push_back(range_of(element));
       }
     }
-    keys[*key] = spelling;
+    keys[known[*key].name] = spelling;
   }
   return keys;
 }

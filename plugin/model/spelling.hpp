@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clang.hpp"
+#include "model/keys.hpp"
 
 namespace mathdx::plugin {
 
@@ -17,15 +18,17 @@ struct key_spelling {
   }
 };
 
+using key_spellings = std::map<StringRef, key_spelling>;  // by name
+
 struct product_spelling {
   SourceLocation at;  // stands in for keys that are written nowhere in sight
-  std::map<int, key_spelling> keys{};
+  key_spellings keys{};
 
   key_spelling of(StringRef key) const;
 };
 
 // Reads `.key = value` pairs from the source that starts at `start`, up to the end of that declaration.
 // Descriptors outside an attribute reach us as bare constants, so the text is all there is to point at.
-std::map<int, key_spelling> scan_keys(const Sema& sema, SourceLocation start);
+key_spellings scan_keys(const Sema& sema, std::span<const key_info> known, SourceLocation start);
 
 }  // namespace mathdx::plugin

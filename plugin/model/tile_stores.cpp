@@ -98,8 +98,10 @@ class tiles_of_c {
     const FunctionDecl* callee = one.callee->function;
     if (one.callee->is_library) {
       const Expr* object = object_at(one);
-      return object != nullptr && call->isLValue() && !is_register_kind(kind_of(object->getType())) &&
-             may_alias(call->getType());
+      if (object == nullptr || is_register_kind(kind_of(object->getType()))) return false;
+      const auto* proxy = dyn_cast_or_null<ClassTemplateSpecializationDecl>(call->getType()->getAsCXXRecordDecl());
+      if (label_of(proxy) == "element") return may_alias(proxy->getTemplateArgs()[0].getAsType());
+      return call->isLValue() && may_alias(call->getType());
     }
     const bool copies = callee->getIdentifier() != nullptr && callee->getName() == "memcpy";
     return (copies || callee->getBuiltinID() != 0) &&
@@ -137,8 +139,8 @@ bool may_observe_stores(Sema& sema, const routine_list& reached) {
       if (!code->is_library) {
         // The rest of a cycle may not have been summed up yet.
         const bool recurses = one.callee != nullptr && code->cycle != 0 && one.callee->cycle == code->cycle;
-        effects |= {tiles.is_store(one), recurses || is_opaque_call(one) || orders_memory(one),
-                    tiles.is_plain_access(one)};
+        effects |=
+            {tiles.is_store(one), recurses || is_opaque_call(one) || orders_memory(one), tiles.is_plain_access(one)};
       }
       // A fence in one tile's epilogue may publish the tile before it. The loop's end waits.
       if (operation_at(one) == "product.for_each_tile" && std::exchange(effects.leaves_store, false) &&

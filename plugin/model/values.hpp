@@ -1,35 +1,24 @@
-// Carries values between Clang's constants and the plugin's own copy of the descriptor.
+// Carries descriptors between Clang's constants and the plugin's descriptions.
 #pragma once
 
-#include "base/clang.hpp"
-#include "model/keys.hpp"
+#include "model/family.hpp"
 
 namespace mathdx::plugin {
 
 // The value of a template argument of class type, or null.
 const TemplateParamObjectDecl* as_object(const TemplateArgument& argument);
 
-// Whether the headers have the version, and their descriptor the keys, that this plugin was built with.
-bool headers_match_plugin(ASTContext& context);
+// Whether the headers have the version, and their descriptors the keys, that this plugin was built with.
+bool headers_match_plugin(ASTContext& context, family_list families);
 
-// The values written for one key. Either `value` is set, or `complaint` says what is wrong with them.
-struct key_reading {
-  key_value value{};
-  std::string complaint{};
-  bool wants_repeating = false;  // one enumerator stands where each operand needs its own
-  int culprit = -1;              // the value at fault, if it is a single one
-};
+bool is_descriptor_of(const family& kind, QualType type);
 
-key_reading read_key(ASTContext& context, int key, ArrayRef<TemplateArgument> values);
+// The family whose descriptor a type is, or null.
+const family* family_of_descriptor(family_list families, QualType type);
 
-// "'size' takes three whole numbers, but this is a 'double'"
-std::string wrong_type_complaint(ASTContext& context, int key, QualType written);
+// Nothing unless it is a descriptor of one of these families.
+std::optional<description> read_descriptor(family_list families, const TemplateArgument& argument);
 
-std::optional<descriptor> read_descriptor(const TemplateArgument& argument);
-
-// C++ for the descriptor that means the same in any scope.
-std::string spell_descriptor(ASTContext& context, const descriptor& described);
-
-TemplateArgument descriptor_argument(ASTContext& context, const descriptor& described);
+TemplateArgument descriptor_argument(ASTContext& context, const description& described);
 
 }  // namespace mathdx::plugin

@@ -7,7 +7,7 @@ file(CONFIGURE OUTPUT page_html.hpp CONTENT "constexpr const char* page_html = R
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html)
 
 add_executable(mathdx-tool
-  clang_command.cpp compilation.cpp lower_bodies.cpp
+  clang_command.cpp compilation.cpp descriptor_text.cpp lower_bodies.cpp
   attribute_text.cpp depfile.cpp explain.cpp flatten.cpp include_graph.cpp lower.cpp lower_functions.cpp
   lower_questions.cpp main.cpp outline.cpp outputs.cpp page.cpp parse.cpp sightings.cpp skipped_attributes.cpp
   source_editor.cpp source_names.cpp)

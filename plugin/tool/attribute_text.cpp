@@ -1,6 +1,7 @@
 // The user's own expressions in an attribute, as text that nvcc evaluates again in the function's body.
 #include "tool/attribute_text.hpp"
 
+#include "families/table.hpp"
 #include "tool/source_names.hpp"
 
 namespace mathdx::plugin {
@@ -101,7 +102,8 @@ bool has_name_in_macro(const renamings& names) {
 }  // namespace
 
 void attribute_tokens::watch(const Token& token) {
-  if (open_.empty() && (token.isNot(tok::identifier) || !token.getIdentifierInfo()->isStr("matmul"))) return;
+  if (open_.empty() && (token.isNot(tok::identifier) || find_family(token.getIdentifierInfo()->getName()) == nullptr))
+    return;
   open_.push_back(token);
   depth_ += static_cast<int>(token.is(tok::l_paren)) - static_cast<int>(token.is(tok::r_paren));
   if (open_.size() == 1 || depth_ > 0) return;
@@ -116,6 +118,7 @@ attribute_text spell_attribute(Sema& sema, const source_editor& editor, const Fu
     for (const Expr* value : one.values) qualify_hidden_names(function, value, names);
   }
   const bool keeps_macros = values_say_all(sema, written, tokens) && !has_name_in_macro(names);
+  const std::string type = ("::mathdx::" + written.kind->words.descriptor).str();
   std::map<int, std::string> parts;
   for (const entry& one : written.entries) {
     const std::string value = keeps_macros ? joined(sema, raw_tokens(sema, in_file(sema, one.spelling.value)), names)
@@ -123,11 +126,11 @@ attribute_text spell_attribute(Sema& sema, const source_editor& editor, const Fu
     if (one.key == entry::whole_descriptor) {
       parts[one.part] = value;
     } else {
-      parts.try_emplace(one.part, "::mathdx::detail::written_part{}").first->second +=
-          formatv(".with(&::mathdx::descriptor::{0}, {1})", all_keys()[one.key].name, value);
+      parts.try_emplace(one.part, "::mathdx::detail::written_part<" + type + ">{}").first->second +=
+          formatv(".with(&{0}::{1}, {2})", type, written.kind->keys()[one.key].name, value);
     }
   }
-  return {"::mathdx::detail::as_written(" + llvm::join(llvm::make_second_range(parts), ", ") + ")",
+  return {"::mathdx::detail::as_written<" + type + ">(" + llvm::join(llvm::make_second_range(parts), ", ") + ")",
           keeps_macros ? "" : assert_expansion(sema, editor, written, tokens)};
 }
 

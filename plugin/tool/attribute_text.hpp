@@ -11,7 +11,7 @@ class attribute_tokens {
  public:
   void watch(const Token& token);
 
-  // From the word `matmul` to the closing parenthesis.
+  // From the attribute's name to the closing parenthesis.
   ArrayRef<Token> of(const written_product& written) const { return attributes_.at(written.end); }
 
  private:

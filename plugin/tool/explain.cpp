@@ -2,7 +2,7 @@
 #include <llvm/Support/JSON.h>
 
 #include "base/target.hpp"
-#include "families/validate.hpp"
+#include "model/placement.hpp"
 #include "tool/commands.hpp"
 #include "tool/page.hpp"
 
@@ -23,11 +23,12 @@ class gatherer : public pass_reader {
 
  private:
   void add(const Sema& sema, const std::string& function, const resolution& resolved) {
-    for (const auto [one, joint] : llvm::zip(resolved.products, in_joint_block(resolved.products))) {
+    const detail::kernel_placement kernel = place_products(resolved.products, *device_target(sema));
+    for (const auto [index, one] : llvm::enumerate(resolved.products)) {
       const PresumedLoc at = sema.SourceMgr.getPresumedLoc(one.spelling.at);
-      const explanation explained = explain(joint, *device_target(sema));
       found_.insert(
-          {{at.getFilename(), at.getLine()}, {at.getFilename(), at.getLine(), function, one.name, joint, explained}});
+          {{at.getFilename(), at.getLine()},
+           {at.getFilename(), at.getLine(), function, one.name, one.described, kernel, static_cast<int>(index)}});
     }
   }
 
@@ -35,11 +36,10 @@ class gatherer : public pass_reader {
 };
 
 void print_text(llvm::raw_ostream& out, const explained_product& one) {
-  const explanation& explained = one.explained;
-  out << formatv("{0}:{1}: {2} ({3}) on {4}\n  {5}\n  {6}\n", one.file, one.line, one.title(),
-                 describe_product(one.described), detail::name_of(explained.planned.sm), explained.instruction,
-                 describe_resources(explained.planned));
-  if (!explained.passed_over.empty()) out << "  " << describe_shortfall(explained) << '\n';
+  const explanation explained = one.kind().explain(one.placed());
+  out << formatv("{0}:{1}: {2} ({3}) on {4}\n  {5}\n  {6}\n", one.file, one.line, one.title(), explained.subject,
+                 detail::name_of(one.kernel.block.sm), explained.instruction, explained.resources);
+  if (!explained.passed_over.empty()) out << "  " << explained.shortfall() << '\n';
 }
 
 // A path need not be UTF-8, and JSON must be.
@@ -49,33 +49,27 @@ llvm::json::Value text_or_null(const std::string& text) {
 }
 
 llvm::json::Value to_json(const explained_product& one) {
-  using llvm::json::Array;
   using llvm::json::Object;
-  const explanation& explained = one.explained;
-  const plan& planned = explained.planned;
-  const descriptor& d = one.described;
+  const explanation explained = one.kind().explain(one.placed());
   llvm::json::Value passed_over = nullptr;
   if (!explained.passed_over.empty()) {
     passed_over = Object{{"instruction", explained.passed_over},
                          {"reason", explained.reason},
                          {"change", text_or_null(explained.change)}};
   }
-  return Object{{"file", text_or_null(one.file)},
+  const detail::memory_slot& memory = one.kernel.slots[one.index];
+  Object fields{{"file", text_or_null(one.file)},
                 {"line", one.line},
                 {"function", text_or_null(one.function)},
                 {"name", text_or_null(one.name)},
-                {"size", Array{d.size.m, d.size.n, d.size.k}},
-                {"precision",
-                 Array{detail::name_of(d.precision.a), detail::name_of(d.precision.b), detail::name_of(d.precision.c)}},
-                {"complex", detail::is_complex(d)},
-                {"architecture", detail::name_of(planned.sm)},
+                {"architecture", detail::name_of(one.kernel.block.sm)},
                 {"instruction", explained.instruction},
-                {"warps", Array{planned.warps.m, planned.warps.n}},
-                {"threads", planned.launch_threads},
-                {"stages", planned.stages},
-                {"shared_bytes", planned.shared_bytes},
-                {"accumulator_registers", planned.accumulator_registers},
+                {"threads", one.kernel.block.launch_threads},
+                {"stages", memory.stages},
+                {"shared_bytes", memory.bytes()},
                 {"passed_over", passed_over}};
+  for (const auto& [key, value] : one.kind().plan_as_json(one.placed())) fields[key] = value;
+  return fields;
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 // Tells matmul_of and launch about each function, before they first ask. <mathdx/kernel/attribute.hpp> has the other
 // half.
 #include "frontend/resolve.hpp"
-#include "model/values.hpp"
+#include "model/placement.hpp"
+#include "tool/descriptor_text.hpp"
 #include "tool/lowering.hpp"
 #include "tool/source_names.hpp"
 
@@ -85,10 +86,9 @@ void introduce_product_types(session& unit, source_editor& editor) {
   std::map<std::string, std::string> arguments;  // by descriptor
   for (const FunctionDecl* kernel : unit.entry_points) {
     for (const ClassTemplateSpecializationDecl* type : products_among_arguments(kernel)) {
-      const ArrayRef<TemplateArgument> described = type->getTemplateArgs()[1].pack_elements();
-      if (described.size() != 1) continue;
-      arguments[spell_descriptor(sema.Context, read_descriptor(described.front()).value_or(descriptor{}))] =
-          spell_class(sema.Context, type);
+      const std::vector<product> all = siblings_of(unit, type).all;
+      if (all.size() == 1)
+        arguments[spell_descriptor(sema.Context, all[0].described)] = spell_class(sema.Context, type);
     }
   }
   for (const resolution& resolved : unit.unattached) {

@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
 
   cl::HideUnrelatedOptions(ours);
   cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "mathdx " MATHDX_VERSION "\n"; });
-  cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, "Tools for files with [[mathdx::matmul]]\n");
+  cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, "Tools for files with mathdx's attributes\n");
   if (!explain_command && !lower_command)
     return fail("expected 'explain FILE' or 'lower FILE -o OUT'; see mathdx --help");
   if (file.empty()) return fail("expected a file to read");

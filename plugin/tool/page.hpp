@@ -1,8 +1,7 @@
 // The page of `mathdx explain --html`: one file that draws each product's layouts.
 #pragma once
 
-#include "base/clang.hpp"
-#include "families/explanation.hpp"
+#include "model/family.hpp"
 
 namespace mathdx::plugin {
 
@@ -12,12 +11,16 @@ struct explained_product {
   unsigned line;
   std::string function;  // empty for a matmul_type
   std::string name;      // empty there, and for a function with no body
-  descriptor described;
-  explanation explained;
+  description described;
+  detail::kernel_placement kernel;
+  int index;
+
+  const family& kind() const { return *described.kind; }
+  placed_operation placed() const { return {described, kernel, index}; }
 
   // "'mm' in linear"
   std::string title() const {
-    if (function.empty()) return "matmul_type";
+    if (function.empty()) return (kind().words.attribute + "_type").str();
     return name.empty() ? function : "'" + name + "' in " + function;
   }
 };

@@ -3,7 +3,7 @@
 
 #include "frontend/annotations.hpp"
 #include "frontend/resolve.hpp"
-#include "model/values.hpp"
+#include "tool/descriptor_text.hpp"
 
 namespace mathdx::plugin {
 namespace {

@@ -1,12 +1,13 @@
 // Stops nvcc at an attribute that Clang skipped. nvcc would ignore it, and use the product of the one that Clang saw.
+#include "families/table.hpp"
 #include "tool/lowering.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
 bool starts_attribute(ArrayRef<std::string> words) {
-  return words.size() >= 4 && words[0] == "mathdx" && (words[1] == "::" || words[1] == ":") && words[2] == "matmul" &&
-         words[3] == "(";
+  return words.size() >= 4 && words[0] == "mathdx" && (words[1] == "::" || words[1] == ":") &&
+         find_family(words[2]) != nullptr && words[3] == "(";
 }
 
 struct attribute_search {

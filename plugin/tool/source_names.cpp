@@ -1,7 +1,9 @@
 // Names a function, with its template arguments, in C++ that means the same in any scope.
 #include "tool/source_names.hpp"
 
+#include "families/table.hpp"
 #include "model/values.hpp"
+#include "tool/descriptor_text.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -37,7 +39,7 @@ std::string spell_value(ASTContext& context, QualType type, const APValue& value
     return formatv("static_cast<{0}>({1})", type.getCanonicalType().getAsString(), digits.data());
   }
   if (!value.isStruct()) return value.getAsString(context, type);
-  if (const auto described = read_descriptor({context.getTemplateParamObjectDecl(type, value), type})) {
+  if (const auto described = read_descriptor(all_families(), {context.getTemplateParamObjectDecl(type, value), type})) {
     return spell_descriptor(context, *described);
   }
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();

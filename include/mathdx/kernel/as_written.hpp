@@ -55,9 +55,10 @@ struct written_value {
 };
 
 // One list of `.key = value`, in any order.
-struct written_part : descriptor {
+template <class Descriptor>
+struct written_part : Descriptor {
   template <class Key>
-  constexpr written_part with(Key descriptor::* member, written_value value) const {
+  constexpr written_part with(Key Descriptor::* member, written_value value) const {
     const auto element = [&](int index) {
       return static_cast<typename Key::element_type>(
           value.elements[Key::takes.one_for_all && value.count == 1 ? 0 : index]);
@@ -77,8 +78,8 @@ struct written_part : descriptor {
 };
 
 // The parts merged. A suggested key loses any value that it carried, so that equal descriptors give one type.
-template <class Descriptor = descriptor, class... Parts>
-constexpr descriptor as_written(const Parts&... parts) {
+template <class Descriptor, class... Parts>
+constexpr Descriptor as_written(const Parts&... parts) {
   Descriptor merged{};
   (override_keys<Descriptor>(merged, parts), ...);
   for_each_key_pair(merged, merged, []<class Key>(Key& key, Key&) {

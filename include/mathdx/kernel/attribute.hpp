@@ -1,33 +1,33 @@
-// What the code behind [[mathdx::matmul]] names, and the questions that the headers put to the plugin.
+// What the code behind an attribute names, and the questions that the headers put to the plugin.
 #pragma once
 
 #include <mathdx/core/toolchain.hpp>
 
-#include <mathdx/matmul/descriptor.hpp>
+#include <type_traits>
 #ifdef MATHDX_LOWERED
 #include <mathdx/kernel/as_written.hpp>
 #endif
 
-namespace mathdx {
-namespace detail {
+namespace mathdx::detail {
 
 template <auto... Ds>
 struct operations;
 
 // A function's attributes as written: an entry for each `.key = values` and for each part that is a descriptor.
-template <int Product, int Part, int Key, auto... Values>
+// `Family` is the row of the plugin's table.
+template <int Attribute, int Family, int Part, int Key, auto... Values>
 struct entry;
 template <long long Id, class... Entries>
 struct site;
 
 template <auto Kernel>
 struct products_of_kernel;  // whose answer also has a member `bodyless`, if the plugin wrote the kernel's body
-template <auto Kernel, int Index>
+template <auto Kernel, class Descriptor, int Index>
 struct product_of_kernel;
-template <descriptor D>
+template <auto D>
 struct product_of_descriptor;
 
-// The plugin checks what the question names, and adds the member `type`: a operations<...>, or `refused`.
+// The plugin checks what the question names, and adds the member `type`: an operations<...>, or `refused`.
 // So an invalid descriptor never reaches a template.
 template <class Question>
 struct answer {};
@@ -88,9 +88,9 @@ struct answer<products_of_kernel<Kernel>> {
                 "the same macros, and keep it from depending on the compiler or on __CUDA_ARCH__ [mathdx-lower]");
   using type = typename decltype(bound_products(kernel_key<Kernel>{}))::type;
 };
-template <auto Kernel, int Index>
-struct answer<product_of_kernel<Kernel, Index>> : answer<products_of_kernel<Kernel>> {};
-template <descriptor D>
+template <auto Kernel, class Descriptor, int Index>
+struct answer<product_of_kernel<Kernel, Descriptor, Index>> : answer<products_of_kernel<Kernel>> {};
+template <auto D>
 struct answer<product_of_descriptor<D>> : std::type_identity<operations<D>> {};
 #else
 template <auto Kernel>
@@ -102,6 +102,8 @@ struct silent_members;
 struct refused {
   template <int>
   using at = answer<silent_members>;
+  template <class, int>
+  using of_family = answer<silent_members>;
 };
 
 template <class Site, int Index>
@@ -111,14 +113,11 @@ using product_at = typename answer<Site>::type::template at<Index>;
 template <auto Kernel>
 using products_of = typename answer<products_of_kernel<Kernel>>::type;
 
-}  // namespace detail
+// What a family's NAME_of and NAME_type stand for. `Index` counts the function's attributes of that family.
+template <auto Kernel, class Descriptor, int Index>
+using operation_of =
+    typename answer<product_of_kernel<Kernel, Descriptor, Index>>::type::template of_family<Descriptor, Index>;
+template <auto D>
+using operation_type = typename answer<product_of_descriptor<D>>::type::template at<0>;
 
-// The type of the product that a function's attribute declares. The function's definition must be in sight.
-template <auto Kernel, int Index = 0>
-using matmul_of = typename detail::answer<detail::product_of_kernel<Kernel, Index>>::type::template at<Index>;
-
-// The type of a product, without an attribute.
-template <descriptor D>
-using matmul_type = typename detail::answer<detail::product_of_descriptor<D>>::type::template at<0>;
-
-}  // namespace mathdx
+}  // namespace mathdx::detail

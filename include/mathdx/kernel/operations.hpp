@@ -20,12 +20,23 @@ constexpr auto nth_of(const First& first, const Rest&... rest) {
 template <int Index, auto... Ds>
 using family_at = family<decltype(nth_of<Index>(Ds...))>;
 
+// The place among all of the `nth` that is a Descriptor.
+template <class Descriptor, class... All>
+constexpr int index_in_family(int nth, const All&... /*all*/) {
+  const bool matches[] = {std::is_same_v<All, Descriptor>...};
+  int index = 0;
+  while (!matches[index] || nth-- > 0) ++index;
+  return index;
+}
+
 template <auto... Ds>
 struct operations {
   static constexpr int count = sizeof...(Ds);
 
   template <int Index>
   using at = typename family_at<Index, Ds...>::template object<Index, Ds...>;
+  template <class Descriptor, int Nth>
+  using of_family = at<index_in_family<Descriptor>(Nth, Ds...)>;
 
   template <architecture Sm>
   MATHDX_UNSHARED static constexpr kernel_placement placed_on = place_all(Sm, Ds...);

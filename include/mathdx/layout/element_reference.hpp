@@ -7,7 +7,7 @@ namespace mathdx::detail {
 
 // Stands for an element that may be outside its matrix, or seen conjugated.
 template <class T, bool Conjugated>
-class element_reference {
+class MATHDX_KIND("element") element_reference {
  public:
   using referenced_type = std::remove_const_t<T>;
 

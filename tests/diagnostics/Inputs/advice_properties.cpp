@@ -5,8 +5,9 @@
 #include <random>
 
 // One unit with the code under test, which gets the sanitiser too.
-#include "families/advice.cpp"
-#include "families/explanation.cpp"
+#include "families/fault_text.cpp"
+#include "families/matmul/advice.cpp"
+#include "families/matmul/explanation.cpp"
 
 using namespace mathdx;
 using detail::number;
@@ -75,8 +76,8 @@ const char* flaw(const descriptor& d, architecture sm, std::map<std::string, int
   }
   if (!faults.empty()) return nullptr;
   ++seen["valid"];
-  const plugin::explanation explained = plugin::explain(d, sm);
-  const plan& p = explained.planned;
+  const plan p = detail::make_plan(d, sm);
+  const plugin::explanation explained = plugin::explain(d, p);
   if (p.shared_bytes < 0 || p.shared_bytes > detail::shared_memory_limit(sm)) return "a valid tile does not fit";
   if (p.accumulator_registers < 0 || p.accumulator_registers > 255) return "a valid tile's sums do not fit";
   if (!explained.passed_over.empty() && explained.reason.empty()) return "a slower instruction has no reason";

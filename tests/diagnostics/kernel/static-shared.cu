@@ -19,8 +19,13 @@ __device__ char* buffer() {
   __shared__ char own[16384]; // expected-error {{(static 16384 + dynamic}}
   return own;
 }
-[[mathdx::matmul(mm, piped, {.size = {128, 128, 64}, .pipeline_depth = 3})]] // expected-note {{the dynamic part is the pipeline's 3 stages; set a smaller 'pipeline_depth'}}
+[[mathdx::matmul(mm, piped, {.pipeline_depth = 3})]] // expected-note {{the dynamic part is the pipeline's 3 stages; set a smaller 'pipeline_depth'}}
 __global__ void in_callee(char* out) { *out = buffer()[threadIdx.x]; }
+
+[[mathdx::matmul(mm, piped)]] __global__ void depth_gives_way(char* out) {
+  __shared__ char own[16384];
+  *out = own[threadIdx.x];
+}
 
 [[mathdx::matmul(mm, large)]] __global__ void silenced(char* out) {
   __shared__ char own[4096]; // NOLINT(mathdx-shared-memory)

@@ -1,7 +1,6 @@
 // [mathdx-signature]: a declaration with no body must be one of the three that mathdx can define.
 #include "base/library.hpp"
-#include "checks/checks.hpp"
-#include "frontend/function.hpp"
+#include "families/matmul/family.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -40,25 +39,14 @@ const char* unmet_need(Sema& sema, QualType type, role kind) {
   return nullptr;
 }
 
-bool is_generated(const FunctionDecl* function) {
-  return llvm::any_of(function->decls(), [](const Decl* local) {
-    const auto* variable = dyn_cast<VarDecl>(local);
-    return variable != nullptr && variable->getName() == generated_name;
-  });
-}
-
 }  // namespace
 
-bool check_signature(session& unit, const annotated_function& annotated) {
-  const FunctionDecl* function = annotated.function;
-  if (!is_generated(function)) return true;
-  const auto refuse = [&](SourceLocation at, const std::string& message) {
-    unit.report.error({"signature", at, message, {}, {}, unit.report.current_origin().instantiations});
-    return false;
-  };
+std::optional<finding> matmul_family::signature_fault(Sema& sema, const FunctionDecl* function,
+                                                      const description& described) const {
+  const auto refuse = [](SourceLocation at, const std::string& message) { return finding{"signature", at, message}; };
 
   const bool is_kernel = function->hasAttr<CUDAGlobalAttr>();
-  if (is_kernel != annotated.resolved->products.front().described.with_pipeline.value) {
+  if (is_kernel != unpack(described).with_pipeline.value) {
     return refuse(
         function->getLocation(),
         is_kernel ? "a kernel with no body needs '.with_pipeline = true'; one tile's product is a __device__ function"
@@ -80,13 +68,13 @@ bool check_signature(session& unit, const annotated_function& annotated) {
   const FunctionDecl* written = pattern->getPreviousDecl() != nullptr ? pattern->getPreviousDecl() : pattern;
   for (const auto [index, rule] : llvm::enumerate(form)) {
     const QualType type = function->getParamDecl(index)->getType();
-    if (const char* need = unmet_need(unit.sema, type, rule.kind)) {
+    if (const char* need = unmet_need(sema, type, rule.kind)) {
       return refuse(written->getParamDecl(index)->getBeginLoc(),
                     formatv("parameter {0} is '{1}' and must be {2}, but has type '{3}'", index + 1, rule.name, need,
-                            print_type(type, unit.sema.Context)));
+                            print_type(type, sema.Context)));
     }
   }
-  return true;
+  return std::nullopt;
 }
 
 }  // namespace mathdx::plugin

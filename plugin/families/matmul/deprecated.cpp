@@ -2,15 +2,17 @@
 #include <mathdx/matmul/resolve.hpp>
 #include <mathdx/matmul/rules_keys.hpp>
 
-#include "checks/checks.hpp"
+#include "families/matmul/family.hpp"
+#include "model/session.hpp"
 
 namespace mathdx::plugin {
 
-void check_deprecated(session& unit, const product& one) {
-  if (!one.described.transpose_mode.given()) return;
+void matmul_family::warn_of_transpose_mode(session& unit, const product& one) {
+  const descriptor described = unpack(one.described);
+  if (!described.transpose_mode.given()) return;
   const key_spelling spelling = one.spelling.of("transpose_mode");
   const StringRef written = source_text(unit.sema, spelling.whole());
-  const descriptor resolved = detail::resolve(one.described);
+  const descriptor resolved = detail::resolve(described);
   const StringRef scope = written.contains("mathdx::") ? "mathdx::" : "";
   std::string replacement = formatv(".arrangement = {{{0}{1}, {0}{2}, {0}col_major}", scope,
                                     detail::name_of(resolved.arrangement.a), detail::name_of(resolved.arrangement.b));
@@ -23,7 +25,7 @@ void check_deprecated(session& unit, const product& one) {
     return source_text(unit.sema, element).ends_with("transposed");
   };
   if (spelling.elements.size() == 2 && llvm::all_of(spelling.elements, is_enumerator) && !written.empty() &&
-      !(conjugates && one.described.conjugate.given())) {
+      !(conjugates && described.conjugate.given())) {
     found.fixes.push_back(FixItHint::CreateReplacement(spelling.whole(), replacement));
   }
   unit.report.warning(found);

@@ -1,5 +1,5 @@
-// Puts faults into words, and searches for a nearby descriptor that fits.
-#include "families/advice.hpp"
+// Searches for a nearby descriptor that fits.
+#include "families/matmul/advice.hpp"
 
 #include <algorithm>
 #include <array>
@@ -93,34 +93,6 @@ std::optional<advice> drop_leading_dimension(descriptor changed, architecture sm
 }
 
 }  // namespace
-
-std::string expand(std::string_view format, const std::vector<std::string>& arguments) {
-  std::string text;
-  for (std::size_t i = 0; i < format.size(); ++i) {
-    const bool has_next = format[i] == '%' && i + 1 < format.size();
-    if (const auto index = has_next ? static_cast<std::size_t>(format[i + 1] - '0') : SIZE_MAX;
-        index < arguments.size()) {
-      text += arguments[index];
-      ++i;
-    } else {
-      text += format[i];
-    }
-  }
-  return text;
-}
-
-std::string message_of(const detail::fault& fault) {
-  std::vector<std::string> arguments;
-  for (const detail::fault_argument& argument : fault.arguments) {
-    arguments.push_back(argument.word != nullptr ? argument.word : to_string(argument.value));
-  }
-  return expand(fault.message, arguments);
-}
-
-std::string describe_block(xyz<number> block) {
-  const bool flat = block.y == 1 && block.z == 1;
-  return to_string(block.x) + (flat ? "" : " x " + to_string(block.y) + " x " + to_string(block.z)) + " threads";
-}
 
 std::vector<advice> advise(const descriptor& described, const detail::fault& fault, architecture sm) {
   std::vector<advice> options;

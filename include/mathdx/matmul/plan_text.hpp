@@ -1,0 +1,28 @@
+// The one text of an instruction and of a plan, for to_string, remarks and `mathdx explain`.
+#pragma once
+
+#include <string>
+
+#include <mathdx/matmul/plan.hpp>
+
+namespace mathdx::detail {
+
+// As PTX spells it: "mma.sync.m16n8k16.f32.f16.f16"
+inline std::string instruction_text(const instruction& op) {
+  using std::to_string;
+  if (op.family == instruction_family::fma) return std::string("fma.") + name_of(op.sum);
+  return (op.family == instruction_family::wgmma ? "wgmma.m" : "mma.sync.m") + to_string(op.m) + "n" + to_string(op.n) +
+         "k" + to_string(op.k) + "." + name_of(op.sum) + "." + name_of(op.a) + "." + name_of(op.b);
+}
+
+// "2x1 warps, 64 threads, 4 stages, 4096 shared bytes, 8 accumulator registers"
+inline std::string resources_text(const plan& p) {
+  const auto count = [](long long number, const char* noun) {
+    return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
+  };
+  return std::to_string(p.warps.m) + "x" + std::to_string(p.warps.n) + " warps, " + count(p.launch_threads, "thread") +
+         ", " + (p.stages > 0 ? count(p.stages, "stage") : "no stages") + ", " + count(p.shared_bytes, "shared byte") +
+         ", " + count(p.accumulator_registers, "accumulator register");
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,35 @@
+// What the checks of kernels are told of a product.
+#include "families/matmul/family.hpp"
+
+namespace mathdx::plugin {
+
+product_facts matmul_family::facts(const placed_operation& placed) const {
+  const descriptor d = detail::resolve(detail::in_block(unpack(placed.described), placed.kernel.block));
+  const plan planned = plan_of(placed);
+  const auto numbers = [](auto... values) { return std::vector<long long>{static_cast<long long>(values)...}; };
+  const auto contiguous_bytes = [&](detail::operand which) -> long long {
+    return detail::extents_of(detail::tile_of(d), which).along(d.arrangement[which]) *
+           detail::format_of(d, which).bytes();
+  };
+  const bool has_cluster = d.cluster.given();
+  return {.scope = d.execution.value,
+          .block = detail::block_dim_of(d),
+          .threads = planned.threads,
+          .launch_threads = planned.launch_threads,
+          .static_block_dim = d.static_block_dim.value,
+          .pipelined = d.with_pipeline.value,
+          .ping_pong = d.with_pipeline.value && d.schedule.value == ping_pong,
+          .cluster = has_cluster ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,
+          .split_k = d.split_k.given() ? static_cast<int>(d.split_k.value) : 1,
+          .contiguous_bytes = {contiguous_bytes(detail::operand::a), contiguous_bytes(detail::operand::b)},
+          .pipeline_keys = {{"size", numbers(d.size.m, d.size.n, d.size.k)},
+                            {"precision", numbers(d.precision.a, d.precision.b, d.precision.c)},
+                            {"arrangement", numbers(d.arrangement.a, d.arrangement.b, d.arrangement.c)},
+                            {"b_operands", numbers(detail::b_operands_of(d))},
+                            {"cluster", has_cluster ? numbers(d.cluster.m, d.cluster.n) : numbers()},
+                            {"split_k", numbers(d.split_k.given() ? d.split_k.value : 0)},
+                            {"schedule", numbers(d.schedule.value)},
+                            {"whole_rows", numbers(d.whole_rows.value)}}};
+}
+
+}  // namespace mathdx::plugin
