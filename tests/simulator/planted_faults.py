@@ -12,6 +12,8 @@ from pathlib import Path
 
 SAMPLES = Path(__file__).resolve().parents[2] / "samples"
 CHECK_FAILED = 70
+# These errors are silenced in one build, so that the simulator meets their faults too.
+SILENCED = ["missing-wait", "missing-barrier", "divergent-call", "epilogue-barrier"]
 
 
 @dataclass
@@ -51,12 +53,13 @@ COPIES = [
          "launch-bounds", compiles=False),
     Copy("misspelt_key", "batched", ".precision", ".precison", "unknown-key", compiles=False),
     Copy("tile_too_large", "batched", "{32, 16, 64}", "{32, 16, 6400}", "shared-memory", compiles=False),
-    Copy("result_copied_early", "leading_dimensions", "__syncthreads();", "", simulator="race", at="copy(sc, gc)"),
+    Copy("result_copied_early", "leading_dimensions", "__syncthreads();", "",
+         "missing-barrier", "race", at="copy(sc, gc)"),
     Copy("c_not_loaded", "leading_dimensions", "copy(gc, sc);", "", simulator="uninitialized"),
     Copy("short_leading_dimension", "leading_dimensions", "c.data(), ld)", "c.data(), 8)", simulator="trap"),
     Copy("misaligned_output", "own_partitioning", "a.data(), packed.data())",
          "a.data(), (double*)((char*)packed.data() + 4))", simulator="misaligned"),
-    Copy("no_warp_sync", "several_products", "first.sync();", "", simulator="race", at="second.execute"),
+    Copy("no_warp_sync", "several_products", "first.sync();", "", "missing-barrier", "race", at="second.execute"),
     Copy("no_batch_guard", "several_products", "if (i >= count) return;", "", simulator="out-of-bounds"),
     Copy("no_index_guard", "own_partitioning", "acc.is_index_in_bounds(i) &&", "", simulator="out-of-bounds"),
     Copy("barrier_in_epilogue", "linear", STORE_TILE, f"__syncthreads(); {STORE_TILE}",
@@ -125,10 +128,12 @@ def main() -> int:
 
     write_program(folder / "accepted.cu", [copy for copy in COPIES if copy.compiles])
     write_program(folder / "refused.cu", [copy for copy in COPIES if not copy.compiles])
-    status, diagnostics = run(compiler, folder / "accepted.cu", *flags, "-o", folder / "accepted")
+    silenced = [f"-fplugin-arg-mathdx-no-{tag}" for tag in SILENCED]
+    status, diagnostics = run(compiler, folder / "accepted.cu", *flags, *silenced, "-o", folder / "accepted")
     if status != 0:
         sys.exit(diagnostics)
-    diagnostics += run(compiler, folder / "refused.cu", *flags, "-fsyntax-only", "--cuda-device-only")[1]
+    for name in ("accepted.cu", "refused.cu"):
+        diagnostics += run(compiler, folder / name, *flags, "-fsyntax-only", "--cuda-device-only")[1]
 
     problems = {copy.name: problem_with(copy, diagnostics, folder / "accepted") for copy in COPIES}
     for name, problem in problems.items():
