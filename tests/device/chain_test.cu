@@ -128,6 +128,28 @@ void check_overlapped() {
 
 DEVICE_TEST(execute_async, completes_in_order) { check_overlapped<half_tile>(); }
 
+template <bool Exact>
+[[mathdx::matmul(mm, half_tile, {.block_size = 64, .static_block_dim = Exact})]]
+__global__ void waits_at_once(const __half* a, const __half* b, float* c) {
+  const auto [sa, sb] = mm.shared();
+  load_operands(mm, a, b, sa, sb);
+  auto acc = mm.execute_async(sa, sb);
+  acc.wait();
+  acc.store(make_tensor(c, mm.get_layout_gmem_c()));
+}
+
+template <bool Exact>
+void check_waits_at_once() {
+  const tile_problem p(half_tile);
+  expect_ok(launch<waits_at_once<Exact>>({}, p.a.data<__half>(), p.b.data<__half>(), p.c.data<float>()));
+  p.c.expect_matches(p.product());
+}
+
+DEVICE_TEST(execute_async, in_less_than_a_warpgroup) {
+  check_waits_at_once<false>();
+  check_waits_at_once<true>();
+}
+
 // A plain B keeps the second product off WGMMA.
 DEVICE_TEST(execute_async, counts_a_product_that_finishes_at_once) {
   check_overlapped<merge(half_tile, descriptor{.leading_dimension = {16, 16, 32}})>();

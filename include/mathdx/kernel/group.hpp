@@ -70,6 +70,13 @@ struct group {
     return member() && (Count >= threads || rank() < Count);
   }
 
+  // Only a whole warpgroup may wait for WGMMA, and no other can have begun one. A small group that is not exact may
+  // belong to a function which a larger block calls.
+  static MATHDX_DEVICE bool may_wait_for_wgmma() {
+    if constexpr (block_threads >= warpgroup_threads) return true;
+    return !Plan.is_flat && thread_in_block() / warpgroup_threads < threads_in_block() / warpgroup_threads;
+  }
+
   static MATHDX_DEVICE void enter() {
     if constexpr (Plan.follows_epilogue) epilogue_threads<Plan.block_warps>::write(0);
   }

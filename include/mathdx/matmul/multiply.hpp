@@ -28,7 +28,8 @@ MATHDX_DEVICE A freshly_copied(A a) {
 // The one place that chooses a back end. Only an unpromoted WGMMA is still running on return, and for WGMMA `thread`
 // must be the same in a whole warp. Unless it `adds`, WGMMA drops the old values.
 template <math_plan Math, class Sum, class Layout, class A, class B>
-MATHDX_DEVICE void start_product(fragment<Sum, Layout>& sums, const A& a, const B& b, unsigned thread, bool adds = true) {
+MATHDX_DEVICE void start_product(fragment<Sum, Layout>& sums, const A& a, const B& b, unsigned thread,
+                                 bool adds = true) {
   const unsigned warpgroup = thread / warpgroup_threads * warpgroup_threads;
   if constexpr (Math.mma == no_instruction) {
     multiply_fma<Math>(sums.values, a, b, thread);
@@ -48,7 +49,8 @@ MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b,
   threads::require_threads();
   // wait<Later> counts groups of WGMMA. A product that adds none to the count finishes the earlier ones instead.
   if constexpr (Async && target_has<capability::wgmma>) {
-    if (!uses_wgmma<Math, A, B> || !Layout::is_thread_active()) ptx::wgmma_wait<0>();
+    const bool adds_none = !uses_wgmma<Math, A, B> || !Layout::is_thread_active();
+    if (adds_none && threads::may_wait_for_wgmma()) ptx::wgmma_wait<0>();
   }
   if (!Layout::is_thread_active()) return;
   const unsigned thread = threads::rank();
