@@ -53,7 +53,7 @@ class arrivals {
   std::vector<arrival> all_;
 };
 
-// Whether any branch of the kernel depends on all of these.
+// Whether a branch of the kernel depends on one of the first bits, and on all of the second.
 bool branches_on(const kernel& checked, unsigned any_of, unsigned all_of = 0);
 
 }  // namespace mathdx::plugin

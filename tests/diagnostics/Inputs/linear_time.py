@@ -24,6 +24,11 @@ def helpers(statements: int) -> tuple[str, str]:
     return first + "".join(chain), "".join(f"n = h{i}(n);\n" for i in range(count))
 
 
+def deep_helpers(statements: int) -> tuple[str, str]:
+    """One call, which goes through all the helpers before any of them is known."""
+    return helpers(statements)[0], f"n = h{statements // 2}(n);"
+
+
 def variables(statements: int) -> tuple[str, str]:
     chain = "".join(f"int v{i + 1} = v{i} * 3 + 1;\n" for i in range(statements))
     return "", f"int v0 = n + threadIdx.x / 128;\n{chain}if (v{statements}) {{ {STEP} }}"
@@ -45,7 +50,7 @@ def steps(shape: Callable[[int], tuple[str, str]], statements: int) -> int:
 
 def main() -> int:
     failed = False
-    for shape in (loops, helpers, variables):
+    for shape in (loops, helpers, deep_helpers, variables):
         small, large = steps(shape, 500), steps(shape, 5000)
         print(f"{shape.__name__}: {small} steps for 500 statements, {large} for 5000")
         failed |= large > 11 * small
