@@ -8,11 +8,12 @@
 #warning "<mathdx/mathdx.hpp> is CUDA: name the file .cu, or add -x cuda [mathdx-toolchain]"
 #endif
 
-#include <mathdx/core/merge.hpp>
 #include <mathdx/launch/launch.hpp>
 #include <mathdx/layout/matrix.hpp>
 #include <mathdx/matmul/attribute.hpp>
 #include <mathdx/matmul/matmul.hpp>
+#include <mathdx/matmul/merge.hpp>
+#include <mathdx/matmul/plan_text.hpp>
 #include <mathdx/matmul/rules.hpp>
 #include <mathdx/numeric/fast_math.hpp>
 #include <mathdx/tile/slice.hpp>

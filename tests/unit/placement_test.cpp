@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include <mathdx/core/merge.hpp>
+#include <mathdx/matmul/merge.hpp>
 #include <mathdx/matmul/rules.hpp>
 
 namespace {
@@ -13,8 +13,10 @@ namespace {
 using namespace mathdx;
 using namespace mathdx::detail;
 
-constexpr descriptor layer{.size = {128, 256, 64}, .precision = {bf16, bf16, f32},
-                           .arrangement = {row_major, col_major, row_major}, .with_pipeline = true};
+constexpr descriptor layer{.size = {128, 256, 64},
+                           .precision = {bf16, bf16, f32},
+                           .arrangement = {row_major, col_major, row_major},
+                           .with_pipeline = true};
 constexpr descriptor square = merge(layer, {.size = {128, 128, 64}});
 constexpr descriptor plain = merge(layer, {.size = {64, 64, 64}, .with_pipeline = false});
 constexpr int limit = shared_memory_limit(sm_90a);
@@ -30,7 +32,9 @@ TEST(placement, gives_a_lone_pipeline_all_that_fits) {
 }
 
 TEST(placement, drops_buffers_and_then_stages_for_the_users_memory) {
-  const auto beside = [](const descriptor& d, int bytes) { return fitted(place_all(sm_90a, d), limit - bytes).slots[0]; };
+  const auto beside = [](const descriptor& d, int bytes) {
+    return fitted(place_all(sm_90a, d), limit - bytes).slots[0];
+  };
   EXPECT_EQ(beside(layer, 1024).buffers, 2);
   EXPECT_EQ(beside(layer, 2048).buffers, 1);
   EXPECT_EQ(beside(layer, 2048).stages, 4);
@@ -57,7 +61,8 @@ TEST(placement, makes_one_block_for_all_roles) {
 
 TEST(placement, names_each_conflict) {
   const auto kind = [](const auto&... all) { return place_all(sm_90a, all...).refusal.kind; };
-  EXPECT_EQ(kind(merge(plain, {.block_size = 64}), plain, merge(plain, {.block_size = 128})), conflict_kind::block_dims);
+  EXPECT_EQ(kind(merge(plain, {.block_size = 64}), plain, merge(plain, {.block_size = 128})),
+            conflict_kind::block_dims);
   EXPECT_EQ(kind(merge(square, {.cluster = {2, 1}}), merge(square, {.cluster = {2, 2}})), conflict_kind::clusters);
   EXPECT_EQ(kind(merge(square, {.cluster = {2, 1}}), merge(square, {.cluster = {1, 2}})), conflict_kind::none);
   EXPECT_EQ(kind(layer, layer, layer), conflict_kind::shared_memory);
@@ -94,8 +99,11 @@ TEST(placement, keeps_random_needs_apart_and_moves_only_pipelines) {
       each = {16LL * (1 + below(1000))};
       if (below(2) == 0) each = {each.fixed_bytes, 1024LL * (1 + below(40)), 2, 2 + below(7), 8192, below(5)};
     }
-    const auto threads = [&](int i) { return thread_needs{.block_dim = {128}, .is_pipelined = needs[i].stage_bytes > 0}; };
-    const kernel_placement placed = place(sm_90a, static_cast<int>(needs.size()), threads, [&](int i, const block_plan&) { return needs[i]; });
+    const auto threads = [&](int i) {
+      return thread_needs{.block_dim = {128}, .is_pipelined = needs[i].stage_bytes > 0};
+    };
+    const kernel_placement placed =
+        place(sm_90a, static_cast<int>(needs.size()), threads, [&](int i, const block_plan&) { return needs[i]; });
     ASSERT_EQ(placed.refusal.kind == conflict_kind::none, placed.shared_bytes() <= limit);
     expect_apart_and_within(placed, limit);
     const number room = limit - below(60000);

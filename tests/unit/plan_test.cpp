@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <mathdx/core/merge.hpp>
+#include <mathdx/matmul/merge.hpp>
 #include <mathdx/matmul/rules.hpp>
 
 namespace {

@@ -1,7 +1,7 @@
 // Schedules, their estimated times, and the choice among them, for a GPU of 132 multiprocessors.
 #include <gtest/gtest.h>
 
-#include <mathdx/core/merge.hpp>
+#include <mathdx/matmul/merge.hpp>
 #include <mathdx/matmul/plan.hpp>
 
 #include "../../runtime/schedule/choose.hpp"

@@ -6,16 +6,7 @@
 #include <mathdx/launch/launch_config.hpp>
 #include <mathdx/launch/status.hpp>
 
-namespace mathdx {
-
-struct plan;
-
-inline namespace MATHDX_VERSION_NAME {
-// One line: the instruction, how warps cut the tile, the threads, the stages and the memory.
-std::string to_string(const plan& p);
-}  // namespace MATHDX_VERSION_NAME
-
-namespace detail {
+namespace mathdx::detail {
 
 struct kernel_description {
   const void* function = nullptr;
@@ -47,5 +38,4 @@ MATHDX_UNSHARED status prepare_pipeline(const kernel_description& kernel, const 
                                         pipeline_state& pipeline, launch_shape& shape);
 }  // namespace MATHDX_VERSION_NAME
 
-}  // namespace detail
-}  // namespace mathdx
+}  // namespace mathdx::detail

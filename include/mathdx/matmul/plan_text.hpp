@@ -1,14 +1,17 @@
-// The one text of an instruction and of a plan, for to_string, remarks and `mathdx explain`.
+// The one text of an instruction and of a plan, for to_string, remarks and `mathdx explain`. These are templates, so
+// that only their users pay for std::string.
 #pragma once
 
 #include <string>
 
 #include <mathdx/matmul/plan.hpp>
 
-namespace mathdx::detail {
+namespace mathdx {
+namespace detail {
 
 // As PTX spells it: "mma.sync.m16n8k16.f32.f16.f16"
-inline std::string instruction_text(const instruction& op) {
+template <class = void>
+std::string instruction_text(const instruction& op) {
   using std::to_string;
   if (op.family == instruction_family::fma) return std::string("fma.") + name_of(op.sum);
   return (op.family == instruction_family::wgmma ? "wgmma.m" : "mma.sync.m") + to_string(op.m) + "n" + to_string(op.n) +
@@ -16,7 +19,8 @@ inline std::string instruction_text(const instruction& op) {
 }
 
 // "2x1 warps, 64 threads, 4 stages, 4096 shared bytes, 8 accumulator registers"
-inline std::string resources_text(const plan& p) {
+template <class = void>
+std::string resources_text(const plan& p) {
   const auto count = [](long long number, const char* noun) {
     return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
   };
@@ -25,4 +29,13 @@ inline std::string resources_text(const plan& p) {
          ", " + count(p.accumulator_registers, "accumulator register");
 }
 
-}  // namespace mathdx::detail
+}  // namespace detail
+
+// One line: the instruction, how warps cut the tile, the threads, the stages and the memory.
+template <class = void>
+std::string to_string(const plan& p) {
+  return std::string(detail::name_of(p.sm)) + ": " + detail::instruction_text(p.instruction) + ", " +
+         detail::resources_text(p);
+}
+
+}  // namespace mathdx

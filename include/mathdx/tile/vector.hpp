@@ -151,11 +151,16 @@ struct MATHDX_KIND("vector") tile_vector {
                                   std::invoke_result<F&, T&, const typename Others::value_type&...>,
                                   std::invoke_result<F&, T&, const typename Others::value_type&..., int>>::type;
 
+  // Not by a requires-expression, in which nvcc leaves T unsubstituted.
+  template <class F, class... Args>
+  static constexpr bool is_callable =
+      std::disjunction_v<std::is_invocable<F&, T&, Args...>, std::is_invocable<F&, T&, Args..., int>>;
+
   template <class F, class... Others>
   static constexpr bool check_function() {
     if constexpr (!(detail::check_vector<Others, Map>() && ...)) {
       return false;
-    } else if constexpr (!requires { typename result_of<F, Others...>; }) {
+    } else if constexpr (!is_callable<F, const typename Others::value_type&...>) {
       detail::misuse<"transform", "the function must take a %0 and %1 more values, with or without an int", T,
                      detail::value<sizeof...(Others)>>{};
       return false;
