@@ -89,13 +89,25 @@ bool combines_tiles(const step& one) {
   return operation == "vector.for_each" || stores_combining || is_atomic(one);
 }
 
+const CXXRecordDecl* class_of_object(const step& call) {
+  const Expr* object = object_at(call);
+  if (object == nullptr) return nullptr;
+  const QualType type = object->IgnoreParenImpCasts()->getType();
+  return labelled_class(type->isPointerType() ? type->getPointeeType() : type);
+}
+
 bool takes_tile_for_row(Sema& sema, ArrayRef<step> steps) {
-  std::set<const CXXRecordDecl*> reduced;
+  llvm::SetVector<const CXXRecordDecl*> reduced;
+  std::multimap<const CXXRecordDecl*, const CXXRecordDecl*> mapped_from;
   for (const step& one : steps) {
-    const Expr* object = operation_at(one) == "accumulator.reduce_rows" ? object_at(one) : nullptr;
-    if (object == nullptr) continue;
-    const QualType type = object->IgnoreParenImpCasts()->getType();
-    reduced.insert(labelled_class(type->isPointerType() ? type->getPointeeType() : type));
+    if (operation_at(one) == "accumulator.reduce_rows") reduced.insert(class_of_object(one));
+    if (operation_at(one) == "accumulator.map") {
+      mapped_from.emplace(labelled_class(one.callee->function->getReturnType()), class_of_object(one));
+    }
+  }
+  // What `map` gives has the rows of what it was given.
+  for (std::size_t next = 0; next < reduced.size(); ++next) {
+    reduced.insert_range(llvm::make_second_range(llvm::make_range(mapped_from.equal_range(reduced[next]))));
   }
   return !reduced.empty() && llvm::none_of(steps, combines_tiles) &&
          llvm::any_of(whole_row_accumulators(sema, steps), [&](const auto* type) { return reduced.contains(type); });

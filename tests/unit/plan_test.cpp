@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <mathdx/matmul/merge.hpp>
+#include <mathdx/matmul/plan_text.hpp>
 #include <mathdx/matmul/rules.hpp>
 
 namespace {
@@ -22,6 +23,19 @@ descriptor tile_of(abc<precision> types, mnk<int> size = {64, 64, 64}) {
 }
 
 instruction_family family(const descriptor& d, architecture sm) { return make_plan(d, sm).instruction.family; }
+
+TEST(plan, prints_as_one_line) {
+  const plan p{.sm = sm_80,
+               .instruction = {mma, f16, f16, f32, 16, 8, 16},
+               .warps = {2, 1},
+               .launch_threads = 64,
+               .stages = 1,
+               .shared_bytes = 4096,
+               .accumulator_registers = 8};
+  EXPECT_EQ(to_string(p),
+            "sm_80: mma.sync.m16n8k16.f32.f16.f16, 2x1 warps, 64 threads, 1 stage, 4096 shared bytes, 8 accumulator "
+            "registers");
+}
 
 TEST(plan, uses_tensor_cores_wherever_the_architecture_has_them) {
   const struct {
