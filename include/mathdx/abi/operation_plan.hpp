@@ -86,8 +86,7 @@ struct placed_kernel {
   const operation_plan* operations = nullptr;
 };
 
-// A pipeline's memory is its barriers, a store buffer for each warp, the stages, and then any more store buffers. So
-// whatever gives way at a launch is at the end, and every offset stays a constant.
+// A pipeline's memory is its barriers, its stages, and each warp's store buffers.
 inline constexpr int stage_alignment = 1024;
 inline constexpr int store_buffer_bytes = 2048;
 inline constexpr int pipeline_barrier_bytes = 2 * max_pipeline_depth * 8 + 192;

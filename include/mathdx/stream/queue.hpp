@@ -178,13 +178,15 @@ class tma_queue : public queue_stages<Op, Input> {
     constexpr int bytes = static_cast<int>(stage::layout_type::form.panels.bytes());
     const auto place = this->take_next(edge_in<stage>(source_, i, j));
     if (!leads_) return;
+    if (fences_) [[unlikely]] {
+      publish_global_writes();
+    }
     const position first = corner_of<stage>(i, j);
     const int z = (static_cast<int>(clamped<long long>(batch, -1, INT32_MAX)) & source_.reading.batch_mask) +
                   source_.skipped_batches;
     const unsigned full = this->barriers().full(place.stage);
     this->barriers().wait_until_empty(place);
     if (ptx::elect_one()) {
-      if (source_.may_be_written) publish_global_writes();
       ptx::mbarrier_arrive_expecting(full, bytes);
       load_by_tma(whole_source<stage>(source_.input.map, z), this->at(place), first, full);
     }
@@ -211,7 +213,8 @@ class tma_queue : public queue_stages<Op, Input> {
  private:
   const source_state& source_;
   bool leads_;
-  bool landed_ = false;  // the oldest tile has been waited for
+  bool fences_ = source_.may_be_written;  // read once: a load in `push` costs attention 5 to 10%
+  bool landed_ = false;                   // the oldest tile has been waited for
 };
 
 }  // namespace mathdx::detail

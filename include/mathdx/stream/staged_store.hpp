@@ -45,10 +45,10 @@ class staged_tile : public Window {
       const position origin = tiles.warp_origin(warp * warp_threads);
       const extents reach = reach_of_tma();
       const bool rotates = buffers > 1 && stages<Op>::region_in(*state_).has_all_buffers;
+      char* const own = memory_.store_buffers_of(consumer, warp, rotates ? buffers : 1);
       MATHDX_UNROLL
       for (int i = 0; i < chunks; ++i) {
-        const unsigned distance = rotates ? stages<Op>::buffer_distance(i % buffers) : 0;
-        const chunk buffer(reinterpret_cast<stored*>(memory_.first_buffer(consumer, warp) + distance), {});
+        const chunk buffer(reinterpret_cast<stored*>(own + (rotates ? i % buffers * store_buffer_bytes : 0)), {});
         const position first{origin.row + i / per_row * tiles.rows.block_stride,
                              origin.col + i % per_row * chunk::cols};
         ptx::tma_store_wait_read<buffers - 1>();

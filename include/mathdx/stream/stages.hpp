@@ -40,7 +40,8 @@ class stages {
   MATHDX_DEVICE stages(const pipeline_state& state, void* memory)
       : base_(aligned_up(static_cast<char*>(memory) + pipeline_barrier_bytes, stage_alignment)),
         depth_(least_stages == most_stages ? most_stages : region_in(state).depth) {}
-  MATHDX_DEVICE explicit stages(const pipeline_state& state) : stages(state, placed_memory(region_in(state).from_end)) {}
+  MATHDX_DEVICE explicit stages(const pipeline_state& state)
+      : stages(state, placed_memory(region_in(state).from_end)) {}
 
   static MATHDX_DEVICE const stage_region& region_in(const pipeline_state& state) {
     constexpr int own = Op::plan.memory.pipeline;
@@ -57,23 +58,22 @@ class stages {
   // Input 0 is A, and the others are B.
   template <int Input>
   MATHDX_DEVICE auto input(unsigned stage) const {
-    return tile_in_stage<Op, Input>(base_ + (first_stage + stage * stage_bytes));
+    return tile_in_stage<Op, Input>(base_ + stage * stage_bytes);
   }
 
-  // A warp's other buffers lie `buffer_distance` after its first.
-  MATHDX_DEVICE char* first_buffer(unsigned consumer, unsigned warp) const {
+  // Where each warp has `count`.
+  MATHDX_DEVICE char* store_buffers_of(unsigned consumer, unsigned warp, unsigned count) const {
     constexpr unsigned storing_warps = Op::plan.tiles.warps();
-    return base_ + (consumer * storing_warps + warp) * store_buffer_bytes;
-  }
-  static constexpr unsigned buffer_distance(int buffer) {
-    return buffer == 0 ? 0 : most_stages * stage_bytes + buffer * buffer_bytes;
+    return base_ + (depth_ * stage_bytes + (consumer * storing_warps + warp) * count * store_buffer_bytes);
   }
 
   MATHDX_DEVICE ring_barriers<most_stages> barriers() const { return {shared_address(control())}; }
   MATHDX_DEVICE alternation multiplying_turns(unsigned consumer) const { return {pair(0), consumer}; }
   MATHDX_DEVICE alternation epilogue_turns(unsigned consumer) const { return {pair(1), consumer}; }
   MATHDX_DEVICE unsigned mail_barriers() const { return pair(2); }
-  MATHDX_DEVICE unsigned& flag(unsigned consumer) const { return reinterpret_cast<unsigned*>(control() + flags)[consumer]; }
+  MATHDX_DEVICE unsigned& flag(unsigned consumer) const {
+    return reinterpret_cast<unsigned*>(control() + flags)[consumer];
+  }
   MATHDX_DEVICE int4* mailboxes() const { return reinterpret_cast<int4*>(control() + flags + max_vector_bytes); }
 
   // By the block's first warp; a barrier of the block goes between these and any use.
@@ -91,8 +91,6 @@ class stages {
 
  private:
   static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
-  static constexpr auto buffer_bytes = static_cast<unsigned>(Op::plan.memory.needs.buffer_bytes);
-  static constexpr unsigned first_stage = store_buffers > 0 ? buffer_bytes : 0;
   // After the ring's barriers come three pairs of others, a word for each consumer, and the mailboxes.
   static constexpr int pairs = Op::plan.block.cluster_blocks > 1 ? 3 : consumers == 2 ? 2 : 0;
   static constexpr unsigned first_pair = queue_barrier_bytes(max_pipeline_depth);
@@ -110,7 +108,8 @@ class stages {
 
 // Adds a stage's product to one set of values for each B. `warp` is the caller's in its consumer.
 template <class Op, int Input = 1, class Values, class... More>
-MATHDX_DEVICE void multiply_stage(const stages<Op>& memory, unsigned stage, unsigned warp, Values& values, More&... more) {
+MATHDX_DEVICE void multiply_stage(const stages<Op>& memory, unsigned stage, unsigned warp, Values& values,
+                                  More&... more) {
   Op::multiply(memory.template input<0>(stage), memory.template input<Input>(stage), warp, values);
   if constexpr (sizeof...(More) > 0) multiply_stage<Op, Input + 1>(memory, stage, warp, more...);
 }

@@ -24,8 +24,13 @@ MATHDX_DEVICE void blend_into(const Values& sums, const Alpha& alpha, const Beta
     const auto finish = [&](wide sum) MATHDX_LAMBDA { return apply_functor<Store, wide>(store, as_element(sum)); };
     if constexpr (sizeof(wide) == sizeof(held)) {
       fragment<wide, own_layout> blended;
+      // One branch, where `scaled` alone would select for each value.
+      if (is_zero(alpha)) [[unlikely]] {
+        blended.clear();
+      } else {
       MATHDX_UNROLL
       for (int i = 0; i < own_layout::size; ++i) blended[i] = scaled<wide>(alpha, sums[i]);
+      }
       if (!is_zero(beta)) {
         read_values<own_layout, false>(t, [&](int i, auto x) MATHDX_LAMBDA { blended[i] = add_c(blended[i], x); });
       }
