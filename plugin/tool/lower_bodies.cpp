@@ -10,6 +10,7 @@
 #include "frontend/inlining.hpp"
 #include "model/body_facts.hpp"
 #include "model/intrinsics.hpp"
+#include "model/placement.hpp"
 #include "tool/source_names.hpp"
 
 namespace mathdx::plugin {
@@ -75,6 +76,24 @@ bool hides_barrier(const Sema& sema, const routine* code) {
   return text.contains("#if") && names_barrier_in_text(text);
 }
 
+// Only Clang compiles a kernel once for each role, which get_tile needs to move registers.
+void warn_of_unmoved_registers(session& unit, const FunctionDecl* kernel, architecture target) {
+  const resolution* resolved = unit.products_of(kernel);
+  if (resolved == nullptr) return;
+  const detail::kernel_placement placed = place_products(resolved->products, target);
+  const int even = detail::registers_per_thread(placed.block.launch_threads);
+  for (const auto [index, one] : llvm::enumerate(resolved->products)) {
+    const long long needed = one.described.kind->registers_needed({one.described, placed, static_cast<int>(index)});
+    if (needed <= even) continue;
+    unit.report.warning_for_this_target(
+        {"slow-path", one.spelling.at,
+         formatv(
+             "under nvcc a kernel with get_tile has {0} registers, and this tile needs {1}, so it spills; shrink the "
+             "tile, use for_each_tile, or build with Clang",
+             even, needed)});
+  }
+}
+
 }  // namespace
 
 void body_lowerer::note_inlined(session& unit, const FunctionDecl* function) {
@@ -105,6 +124,7 @@ void body_lowerer::read_device_pass(session& unit) {
     const FunctionDecl* kernel = kernel_of_probe(probe);
     if (kernel == nullptr) continue;
     const auto [flags, views] = body_facts_of(unit, kernel);
+    if ((flags & detail::chooses_tiles) != 0) warn_of_unmoved_registers(unit, kernel, *target);
     facts_[spell_address(unit.sema.Context, kernel)][static_cast<int>(*target)] = flags | views << detail::probe_bits;
   }
   const MacroInfo* number = unit.sema.PP.getMacroInfo(unit.sema.PP.getIdentifierInfo("__CUDA_ARCH__"));

@@ -35,8 +35,8 @@ epilogue epilogue_of(const problem& task, const mathdx_gemm_arguments& arguments
 status take_accumulators(const raw_matrix& d, format kind, workspace& memory, raw_matrix& taken) {
   taken = {d.view, kind};
   matrix_view<char>& m = taken.view;
-  m.ld = round_up(line_length(m), max_vector_bytes / kind.bytes());
-  m.batch_stride = m.ld * line_count(m);
+  m.ld = round_up(inner_extent(m), max_vector_bytes / kind.bytes());
+  m.batch_stride = m.ld * outer_extent(m);
   return memory.take(span_bytes(taken) + max_vector_bytes, m.data);
 }
 
@@ -56,9 +56,9 @@ status launch_finish(finish_job job, const void* kernel, cudaStream_t stream) {
   const matrix_view<char>& d = job.d.view;
   void* addresses[] = {&job};
   for (job.first_batch = 0; job.first_batch < d.batch_count; job.first_batch += max_grid_yz) {
-    for (job.first_strided = 0; job.first_strided < line_count(d); job.first_strided += max_grid_yz) {
-      const dim3 grid(ceil_div(line_length(d), finish_threads * finish_run),
-                      lesser<long long>(line_count(d) - job.first_strided, max_grid_yz),
+    for (job.first_strided = 0; job.first_strided < outer_extent(d); job.first_strided += max_grid_yz) {
+      const dim3 grid(ceil_div(inner_extent(d), finish_threads * finish_run),
+                      lesser<long long>(outer_extent(d) - job.first_strided, max_grid_yz),
                       lesser<long long>(d.batch_count - job.first_batch, max_grid_yz));
       MATHDX_TRY(
           from_cuda(cudaLaunchKernel(kernel, grid, finish_threads, addresses, 0, stream), "launch the second pass"));
@@ -74,7 +74,8 @@ status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_argu
   finish_job finish{epilogue_of(task, arguments), task.bias_type.part};
   finish.d = placed(task.d, arguments.d);
   const bool is_fused = how.second_pass == nullptr;
-  if (!is_fused) MATHDX_TRY(take_accumulators(task.d, sum_format(how.described()), memory, finish.accumulators));
+  if (!is_fused)
+    MATHDX_TRY(take_accumulators(task.d, accumulator_format(how.described()), memory, finish.accumulators));
 
   // The types of a pipeline do not change its bytes.
   device_pipeline<float> pipeline{};

@@ -70,7 +70,7 @@ bool fit_to(const problem& task, method& how) {
   const descriptor& d = how.described();
   how.swaps = d.arrangement.c != task.d.view.arrangement;
   const bool is_fused = fuses_epilogue(task, d);
-  if (!is_fused && format_of(d, operand::c) != sum_format(d)) return false;
+  if (!is_fused && format_of(d, operand::c) != accumulator_format(d)) return false;
   if (d.fast_accumulation.value && !task.fast_accumulation) return false;
   const auto [a, b] = planned_inputs(task, how);
   const ab<format> staged{format_of(d, operand::a), format_of(d, operand::b)};
@@ -78,7 +78,7 @@ bool fit_to(const problem& task, method& how) {
   how.repack = {find_repack(a.kind, staged.a, conjugates(task, how).a),
                 find_repack(b.kind, staged.b, conjugates(task, how).b)};
   const format bias = task.axis != bias_axis::none ? task.bias_type : task.d.kind;
-  if (!is_fused) how.second_pass = find_finish(sum_format(d), task.scale, {task.c.kind, task.d.kind, bias});
+  if (!is_fused) how.second_pass = find_finish(accumulator_format(d), task.scale, {task.c.kind, task.d.kind, bias});
   if (how.repack.a == nullptr || how.repack.b == nullptr || (!is_fused && how.second_pass == nullptr)) {
     fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a pass that ", how.id(), " needs for ", key_of(task));
   }

@@ -26,7 +26,7 @@ integers batch_strides_of(const layout& given, const char* name, const matrix_vi
            ", but needs one stride for each axis, or none for packed batches");
   }
   integers strides(whole.size());
-  std::int64_t packed = shape.empty() ? 0 : checked_product(one.ld, line_count(one), name);
+  std::int64_t packed = shape.empty() ? 0 : checked_product(one.ld, outer_extent(one), name);
   for (std::size_t back = 1; back <= shape.size(); ++back) {
     const std::int64_t extent = shape[shape.size() - back];
     if (extent == 1) continue;
@@ -44,7 +44,7 @@ raw_matrix one_matrix(const layout& given, const char* name) {
   if (given.type.integer == MATHDX_GEMM_DEFAULT) refuse("the type of ", name, " is default, but a matrix needs one");
   raw_matrix made{{nullptr, given.rows.integer, given.cols.integer, static_cast<arrangement>(given.order.integer)},
                   format_of_type(given.type.integer)};
-  made.view.ld = given.ld.integer != 0 ? given.ld.integer : greater(line_length(made.view), 1LL);
+  made.view.ld = given.ld.integer != 0 ? given.ld.integer : greater(inner_extent(made.view), 1LL);
   return made;
 }
 
@@ -91,7 +91,7 @@ raw_matrix after_op(const raw_matrix& matrix, const attribute& op) {
 void require_clear_ld(const layout& given, const char* name, const layout& d) {
   const auto is_zero = [](const layout& of) { return of.ld.integer == 0 && !of.ld.is_packed; };
   const matrix_view<char> m = one_matrix(given, name).view;
-  if (!is_zero(given) || is_zero(d) || line_count(m) <= 1 || line_length(m) == 0) return;
+  if (!is_zero(given) || is_zero(d) || outer_extent(m) <= 1 || inner_extent(m) == 0) return;
   refuse("the ld of ", name, " is 0, which could mean packed, or as in cuBLASLt one ",
          m.arrangement == row_major ? "row" : "column", " for all; set ld to ", m.ld,
          " or MATHDX_GEMM_PACKED, or to add a vector, set the operation's bias");
@@ -129,7 +129,7 @@ raw_matrix placed(raw_matrix matrix, const void* data) {
 std::size_t span_bytes(const raw_matrix& matrix) {
   const matrix_view<char>& m = matrix.view;
   if (is_empty(m)) return 0;
-  return ((m.batch_count - 1) * m.batch_stride + (line_count(m) - 1) * m.ld + line_length(m)) * matrix.kind.bytes();
+  return ((m.batch_count - 1) * m.batch_stride + (outer_extent(m) - 1) * m.ld + inner_extent(m)) * matrix.kind.bytes();
 }
 
 problem make_problem(const operation& op, const layout& a, const layout& b, const layout& c, const layout& d,

@@ -102,7 +102,7 @@ class launcher {
 
   status schedule(const operation_plan& op, pipeline_state& pipeline, bool has_workspace) {
     const bool is_free = !kernel_.has(chooses_tiles);
-    // All pipelines share the launch's cluster, and all passes over one would share its partial sums.
+    // All pipelines share the launch's cluster, and all passes over one would share its partial results.
     const bool may_choose_cluster = is_free && pipelines_ == 1 && given_cluster_blocks() == 1;
     const bool may_choose_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) &&
                                   pipeline.inputs[0].given.view.row_offsets == nullptr;

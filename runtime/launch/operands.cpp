@@ -15,15 +15,15 @@ constexpr int cache_line_bytes = 128;
 // TMA counts the parts of a complex value as elements.
 int parts_of(format kind) { return kind.complex ? 2 : 1; }
 
-bool has_aligned_lines(const raw_matrix& matrix) {
+bool has_aligned_strides(const raw_matrix& matrix) {
   constexpr long long max_stride_bytes = 1LL << 40;
   const matrix_view<char>& m = matrix.view;
   const auto fits = [&](long long stride) {
     return stride > 0 && stride < max_stride_bytes / matrix.kind.bytes() &&
            stride * matrix.kind.bytes() % max_vector_bytes == 0;
   };
-  return reinterpret_cast<std::uintptr_t>(m.data) % max_vector_bytes == 0 && (line_count(m) == 1 || fits(m.ld)) &&
-         (!is_batched(m) || fits(m.batch_stride)) && line_length(m) * parts_of(matrix.kind) < INT_MAX / 2;
+  return reinterpret_cast<std::uintptr_t>(m.data) % max_vector_bytes == 0 && (outer_extent(m) == 1 || fits(m.ld)) &&
+         (!is_batched(m) || fits(m.batch_stride)) && inner_extent(m) * parts_of(matrix.kind) < INT_MAX / 2;
 }
 
 CUtensorMapDataType element_type(precision stored, precision staged) {
@@ -46,20 +46,21 @@ CUtensorMapSwizzle swizzle_mode(const swizzle& layout) {
   }
 }
 
-// A box is one panel wide. Fetching 256 bytes at a time gains 5% where lines do not start on 128.
+// A box is one panel wide. Fetching 256 bytes at a time gains 5% where rows or columns do not start on 128.
 status encode(const device_facts& device, tensor_map& map, const raw_matrix& matrix, const stage_format& stage,
-              int box_lines) {
+              int box_outer) {
   static_assert(sizeof(tensor_map) == sizeof(CUtensorMap));
   const matrix_view<char>& m = matrix.view;
   const auto wide = [](long long value) { return static_cast<cuuint64_t>(value); };
   const int bytes = matrix.kind.bytes();
   // The stride of an extent of one is never used, but must still be aligned.
-  const long long line_bytes = line_count(m) == 1 ? round_up(line_length(m) * bytes, max_vector_bytes) : m.ld * bytes;
-  const cuuint64_t extents[] = {wide(line_length(m) * parts_of(matrix.kind)), wide(line_count(m)),
+  const long long inner_bytes =
+      outer_extent(m) == 1 ? round_up(inner_extent(m) * bytes, max_vector_bytes) : m.ld * bytes;
+  const cuuint64_t extents[] = {wide(inner_extent(m) * parts_of(matrix.kind)), wide(outer_extent(m)),
                                 wide(is_batched(m) ? m.batch_count : 1)};
-  const cuuint64_t strides[] = {wide(line_bytes), wide(is_batched(m) ? m.batch_stride * bytes : line_bytes)};
+  const cuuint64_t strides[] = {wide(inner_bytes), wide(is_batched(m) ? m.batch_stride * bytes : inner_bytes)};
   const cuuint32_t box[] = {static_cast<cuuint32_t>(stage.layout.panel_bytes / bytes_of(matrix.kind.part)),
-                            static_cast<cuuint32_t>(box_lines), 1};
+                            static_cast<cuuint32_t>(box_outer), 1};
   const cuuint32_t steps[] = {1, 1, 1};
   CUtensorMap encoded;
   const CUresult result =
@@ -80,7 +81,7 @@ bool is_direct(const raw_matrix& matrix, const stage_format& stage, loader_kind 
   if (is_empty(matrix.view)) return true;
   const bool rounds_on_the_way = loader == loader_kind::by_tma && matrix.kind.part == f32 && stage.kind.part == tf32;
   return (matrix.kind == stage.kind || rounds_on_the_way) && matrix.view.arrangement == stage.layout.order &&
-         has_aligned_lines(matrix);
+         has_aligned_strides(matrix);
 }
 
 status repack_input(input_state& input, const stage_format& stage, const void* repack_kernel, workspace& memory) {
@@ -88,11 +89,11 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
   matrix_view<char> to = from;
   to.arrangement = stage.layout.order;
   const int bytes = stage.kind.bytes();
-  const long long length = line_length(to);
-  const long long lines = line_count(to);
+  const long long length = inner_extent(to);
+  const long long outer_count = outer_extent(to);
   to.ld = round_up(length * bytes, length * bytes > cache_line_bytes ? cache_line_bytes : max_vector_bytes) / bytes;
   to.batch_count = is_batched(from) ? from.batch_count : 1;
-  to.batch_stride = to.ld * lines;
+  to.batch_stride = to.ld * outer_count;
   if (static_cast<double>(to.batch_count) * static_cast<double>(to.batch_stride) * bytes > 0x1p60) {
     return failure(status_code::out_of_memory, "a repacked copy of the ", from.rows, " x ", from.cols,
                    " matrix would not fit");
@@ -103,16 +104,22 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
   if (memory.counts_only()) return {};
 
   const bool transposes = from.arrangement != to.arrangement;
-  repack_job job{
-      from.data,         to.data, length, lines, to.batch_count, transposes ? from.ld : 1, transposes ? 1 : from.ld,
-      from.batch_stride, to.ld};
+  repack_job job{from.data,
+                 to.data,
+                 length,
+                 outer_count,
+                 to.batch_count,
+                 transposes ? from.ld : 1,
+                 transposes ? 1 : from.ld,
+                 from.batch_stride,
+                 to.ld};
   const long long chunks = ceil_div(length * bytes, max_vector_bytes);
-  // Two threads fill a 32-byte sector, and the rest of a transposing warp goes along the source's lines.
+  // Two threads fill a 32-byte sector, and the rest of a transposing warp goes along the source's rows or columns.
   int along = 2;
   while (!transposes && along < warp_threads && along < chunks) along *= 2;
   const dim3 block(along, repack_threads / along);
   constexpr long long max_grid_yz = 65535;
-  const dim3 grid(ceil_div(chunks, along), lesser(ceil_div(lines, block.y), max_grid_yz),
+  const dim3 grid(ceil_div(chunks, along), lesser(ceil_div(outer_count, block.y), max_grid_yz),
                   lesser(to.batch_count, max_grid_yz));
   void* arguments[] = {&job};
   MATHDX_TRY(from_cuda(cudaLaunchKernel(repack_kernel, grid, block, arguments, 0, memory.stream()), "repack a matrix"));
@@ -122,11 +129,11 @@ status repack_input(input_state& input, const stage_format& stage, const void* r
 status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers,
                  tma_reading& reading) {
   const int boxes = boxes_in(stage.layout);
-  const int lines = stage.layout.lines();
-  if (lines % (8 * boxes * sharers) != 0) sharers = 1;
-  reading = {is_batched(input.direct.view) ? -1 : 0, sharers > 1 ? lines / sharers : 0};
+  const int outer_count = stage.layout.outer_count();
+  if (outer_count % (8 * boxes * sharers) != 0) sharers = 1;
+  reading = {is_batched(input.direct.view) ? -1 : 0, sharers > 1 ? outer_count / sharers : 0};
   if (is_empty(input.direct.view)) return {};
-  return encode(device, input.map, input.direct, stage, lines / sharers / boxes);
+  return encode(device, input.map, input.direct, stage, outer_count / sharers / boxes);
 }
 
 status map_output(const device_facts& device, pipeline_state& pipeline, const operation_plan& op) {
@@ -136,14 +143,14 @@ status map_output(const device_facts& device, pipeline_state& pipeline, const op
   const arrangement order = c.view.arrangement;
   const swizzle chunk = store_chunk(op.tiles, order, c.kind.bytes());
   const auto is_aligned = [&](extents piece) { return piece.along(order) * c.kind.bytes() % max_vector_bytes == 0; };
-  const bool groups_cut_lines = order == col_major && c.view.row_offsets != nullptr;
-  pipeline.direct_c = has_aligned_lines(c) && !groups_cut_lines && is_aligned({chunk.rows, chunk.cols}) &&
+  const bool groups_cut_columns = order == col_major && c.view.row_offsets != nullptr;
+  pipeline.direct_c = has_aligned_strides(c) && !groups_cut_columns && is_aligned({chunk.rows, chunk.cols}) &&
                       is_aligned({op.tile.m, op.tile.n});
-  return pipeline.direct_c ? encode(device, pipeline.c_map, c, {chunk, c.kind}, chunk.lines()) : status{};
+  return pipeline.direct_c ? encode(device, pipeline.c_map, c, {chunk, c.kind}, chunk.outer_count()) : status{};
 }
 
 status prepare_inputs(const kernel_facts& kernel, const operation_plan& op, pipeline_state& p, const repacking& how) {
-  // A group starts at any row, which must not fall inside a line.
+  // A group starts at any row, which must not fall inside a row or column.
   p.direct_inputs = p.inputs[0].given.view.row_offsets == nullptr || op.inputs[0].layout.order == row_major;
   for (int i = 0; i < p.input_count && p.direct_inputs; ++i) {
     input_state& input = p.inputs[i];

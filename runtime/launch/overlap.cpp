@@ -38,7 +38,8 @@ bool can_sum_to(std::span<const progression> terms, long long low, long long hig
 
 bool overlaps(const raw_matrix& x, const raw_matrix& y) {
   if (is_empty(x.view) || is_empty(y.view)) return false;
-  // Two lines meet if x's starts less than its own length before y's, or less than the length of y's after it.
+  // Two rows or columns meet if x's starts less than its own length before y's, or less than the length of y's after
+  // it.
   auto distance = static_cast<long long>(reinterpret_cast<std::uintptr_t>(y.view.data) -
                                          reinterpret_cast<std::uintptr_t>(x.view.data));
   std::array<progression, 4> terms{};
@@ -50,13 +51,13 @@ bool overlaps(const raw_matrix& x, const raw_matrix& y) {
         terms, [&](const progression& each) { return each.stride == 0 || each.stride == std::abs(stride); });
     term = {std::abs(stride), term.last + count - 1};
   };
-  add(line_count(x.view), x.view.ld, x.kind.bytes());
+  add(outer_extent(x.view), x.view.ld, x.kind.bytes());
   add(x.view.batch_count, x.view.batch_stride, x.kind.bytes());
-  add(line_count(y.view), y.view.ld, -y.kind.bytes());
+  add(outer_extent(y.view), y.view.ld, -y.kind.bytes());
   add(y.view.batch_count, y.view.batch_stride, -y.kind.bytes());
   std::ranges::sort(terms, std::greater{}, &progression::stride);
-  return can_sum_to(terms, distance - line_length(x.view) * x.kind.bytes() + 1,
-                    distance + line_length(y.view) * y.kind.bytes() - 1);
+  return can_sum_to(terms, distance - inner_extent(x.view) * x.kind.bytes() + 1,
+                    distance + inner_extent(y.view) * y.kind.bytes() - 1);
 }
 
 bool same_elements(const raw_matrix& x, const raw_matrix& y) {

@@ -29,8 +29,8 @@ status check_repacks(const kernel_facts& kernel, const argument* arguments, int 
 // Whether the kernel could write a queue's source, for all that its arguments show.
 bool may_write(const argument& source, const argument* arguments, int count);
 
-inline long long line_length(const matrix_view<char>& m) { return m.arrangement == row_major ? m.cols : m.rows; }
-inline long long line_count(const matrix_view<char>& m) { return m.arrangement == row_major ? m.rows : m.cols; }
+inline long long inner_extent(const matrix_view<char>& m) { return m.arrangement == row_major ? m.cols : m.rows; }
+inline long long outer_extent(const matrix_view<char>& m) { return m.arrangement == row_major ? m.rows : m.cols; }
 inline bool is_empty(const matrix_view<char>& m) { return m.rows == 0 || m.cols == 0 || m.batch_count == 0; }
 // Whether batches differ.
 inline bool is_batched(const matrix_view<char>& m) { return m.batch_count > 1 && m.batch_stride != 0; }

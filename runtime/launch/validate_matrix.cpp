@@ -61,8 +61,8 @@ status check_batches(const pipeline_state& p) {
 
 // Batches may interleave, as the heads of one row do, so long as no element is in two.
 bool batches_overlap(const matrix_view<char>& m) {
-  const long long length = line_length(m);
-  const long long end = (line_count(m) - 1) * m.ld + length;
+  const long long length = inner_extent(m);
+  const long long end = (outer_extent(m) - 1) * m.ld + length;
   const long long stride = std::llabs(m.batch_stride);
   for (long long apart = 1; apart < m.batch_count && apart * stride < end; ++apart) {
     const long long shift = apart * stride % m.ld;
@@ -87,9 +87,9 @@ status check_matrix(const raw_matrix& matrix, const std::string& name) {
   if (m.rows < 0 || m.cols < 0)
     return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but no extent may be negative");
   if (m.batch_count < 0) return bad_argument(name, " has ", m.batch_count, " batches, but needs at least 0");
-  if (m.ld < line_length(m)) {
+  if (m.ld < inner_extent(m)) {
     return bad_argument("the leading dimension of ", name, " is ", m.ld, ", but a ", name_of(m.arrangement), " ",
-                        m.rows, " x ", m.cols, " matrix needs at least ", line_length(m));
+                        m.rows, " x ", m.cols, " matrix needs at least ", inner_extent(m));
   }
   if (m.group_count < 0 || m.group_count > INT_MAX || (m.group_count > 0 && m.row_offsets == nullptr)) {
     return bad_argument(name, " has ", m.group_count, " groups at ", m.row_offsets,
@@ -105,7 +105,7 @@ status check_matrix(const raw_matrix& matrix, const std::string& name) {
   const auto span = [](long long count, long long stride) {
     return static_cast<double>(count - 1) * std::abs(static_cast<double>(stride));
   };
-  if ((span(line_count(m), m.ld) + span(m.batch_count, m.batch_stride)) * matrix.kind.bytes() > 0x1p60) {
+  if ((span(outer_extent(m), m.ld) + span(m.batch_count, m.batch_stride)) * matrix.kind.bytes() > 0x1p60) {
     return bad_argument(name, ", with leading dimension ", m.ld, " and batch stride ", m.batch_stride,
                         ", spans more than the address space");
   }

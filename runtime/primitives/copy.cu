@@ -83,7 +83,8 @@ MATHDX_PRIMITIVE void tma_load_multicast(unsigned destination, const void* map, 
 MATHDX_PRIMITIVE void send_to_block(unsigned address, const int* words, unsigned barrier, unsigned cluster_rank) {
   asm volatile(
       "{ .reg .u32 to, counter; mapa.shared::cluster.u32 to, %0, %2; mapa.shared::cluster.u32 counter, %1, %2;"
-      " st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [to], {%3, %4, %5, %6}, [counter]; }" ::"r"(address),
+      " st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [to], {%3, %4, %5, %6}, [counter]; }" ::"r"(
+          address),
       "r"(barrier), "r"(cluster_rank), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
       : "memory");
 }

@@ -60,13 +60,13 @@ void write_mma(std::ostream& out, int row, const instruction& op) {
   const register_type sum = sum_type(op);
   const register_type input = op.a == mathdx::f64 ? sum : register_type{"unsigned", "r"};
   operand_list operands;
-  const std::string sums = operands.add_array("+" + sum.constraint, "sums", op.m / 4);
+  const std::string acc = operands.add_array("+" + sum.constraint, "sums", op.m / 4);
   const std::string a = operands.add_array(input.constraint, "a", op.m / 8 * detail::registers_along_k(op));
   const std::string b = operands.add_array(input.constraint, "b", detail::registers_along_k(op));
   out << "template <> MATHDX_PRIMITIVE void mma<" << row << ">(" << sum.name << "* sums, const " << input.name
       << "* a, const " << input.name << "* b) {\n"
       << operands.statement("mma.sync.aligned" + shape(op, op.n) + ".row.col" + types(op) + "." + ptx_type(op.sum) +
-                            " " + sums + ", " + a + ", " + b + ", " + sums + ";")
+                            " " + acc + ", " + a + ", " + b + ", " + acc + ";")
       << "}\n";
 }
 

@@ -174,7 +174,8 @@ void expect_true_runs(const Tensor& t) {
   constexpr int run = detail::longest_run<Tensor>(Tensor::layout_type::along);
   if (!detail::has_runs<run>(t) || !detail::is_whole(t)) return;
   for (int i = 0; i < Tensor::layout_type::size; ++i) {
-    const auto at = detail::position_in<Tensor::layout_type::order>(i / Tensor::layout_type::along, i % Tensor::layout_type::along);
+    const auto at =
+        detail::position_in<Tensor::layout_type::order>(i / Tensor::layout_type::along, i % Tensor::layout_type::along);
     ASSERT_EQ((static_cast<short>(t(at.row, at.col)) - 1) % run, i % run) << at.row << ", " << at.col;
   }
 }
@@ -189,7 +190,8 @@ void expect_cuts(const Tensor& whole) {
         const int row = (i * Rows) + (k / Cols);
         const int col = (j * Cols) + (k % Cols);
         const short expected = row < Tensor::rows && col < Tensor::cols ? static_cast<short>(whole(row, col)) : short{};
-        ASSERT_EQ(static_cast<short>(piece(k / Cols, k % Cols)), expected) << Rows << 'x' << Cols << " at " << row << ", " << col;
+        ASSERT_EQ(static_cast<short>(piece(k / Cols, k % Cols)), expected)
+            << Rows << 'x' << Cols << " at " << row << ", " << col;
         ASSERT_EQ(static_cast<short>(transpose_view(piece)(k % Cols, k / Cols)), expected);
       }
     }

@@ -13,14 +13,14 @@ struct alignas(64) tensor_map {
 // How TMA reads a matrix.
 struct tma_reading {
   int batch_mask = 0;   // zero where one batch serves all
-  int share_lines = 0;  // of a stage, that each block of a cluster loads for all; zero where blocks load alone
+  int share_outer = 0;  // of a stage, that each block of a cluster loads for all; zero where blocks load alone
 };
 
 // A matrix whose tiles go to stages in shared memory.
 struct input_state {
   tensor_map map;
   raw_matrix given;
-  // In the stages' format and arrangement, with aligned lines: the given matrix, or a repacked copy of it.
+  // In the stages' format and arrangement, with aligned rows or columns: the given matrix, or a repacked copy of it.
   raw_matrix direct;
 };
 

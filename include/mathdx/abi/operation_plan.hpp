@@ -100,10 +100,10 @@ constexpr swizzle store_chunk(const tiling& tiles, arrangement order, int value_
                       value_bytes);
 }
 
-// A box of TMA has at most 256 lines, and starts on a multiple of eight.
+// A box of TMA has at most 256 rows or columns, and starts on a multiple of eight.
 constexpr int boxes_in(const swizzle& stage) {
-  int boxes = ceil_div(stage.lines(), 256);
-  while (stage.lines() % (8 * boxes) != 0) ++boxes;
+  int boxes = ceil_div(stage.outer_count(), 256);
+  while (stage.outer_count() % (8 * boxes) != 0) ++boxes;
   return boxes;
 }
 

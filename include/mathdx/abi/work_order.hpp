@@ -20,7 +20,7 @@ struct work_order {
   int splits = 1;
   int split_tiles = 0;
   int part_steps = 0;  // the first parts take the remainder too
-  char* partial_sums = nullptr;
+  char* partial_results = nullptr;
   // For each tile that is split: `launch_tag` plus counts of its parts, or anything before the first begins.
   unsigned long long* arrivals = nullptr;
   unsigned long long launch_tag = 0;

@@ -32,7 +32,7 @@ inline constexpr capabilities turing = volta.with(capability::fast_tanh);
 inline constexpr capabilities ampere = turing.with(capability::cp_async, capability::paired_conversion);
 inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
 inline constexpr capabilities hopper = ada.with(capability::tma, capability::clusters, capability::wgmma,
-                                                   capability::register_moves, capability::early_start);
+                                                capability::register_moves, capability::early_start);
 
 struct architecture_facts {
   architecture sm;
@@ -42,12 +42,12 @@ struct architecture_facts {
 };
 
 inline constexpr architecture_facts all_architectures[] = {
-    {sm_70, "sm_70", 96, volta},       {sm_72, "sm_72", 96, volta},       {sm_75, "sm_75", 64, turing},
-    {sm_80, "sm_80", 163, ampere},     {sm_86, "sm_86", 99, ampere},      {sm_87, "sm_87", 163, ampere},
-    {sm_88, "sm_88", 99, ampere},      {sm_89, "sm_89", 99, ada},      {sm_90, "sm_90", 227, ada},
-    {sm_90a, "sm_90a", 227, hopper},   {sm_100, "sm_100", 227, ada},   {sm_100a, "sm_100a", 227, ada},
-    {sm_103, "sm_103", 227, ada},   {sm_103a, "sm_103a", 227, ada}, {sm_110, "sm_110", 227, ada},
-    {sm_110a, "sm_110a", 227, ada}, {sm_120, "sm_120", 99, ada},    {sm_121, "sm_121", 99, ada}};
+    {sm_70, "sm_70", 96, volta},     {sm_72, "sm_72", 96, volta},    {sm_75, "sm_75", 64, turing},
+    {sm_80, "sm_80", 163, ampere},   {sm_86, "sm_86", 99, ampere},   {sm_87, "sm_87", 163, ampere},
+    {sm_88, "sm_88", 99, ampere},    {sm_89, "sm_89", 99, ada},      {sm_90, "sm_90", 227, ada},
+    {sm_90a, "sm_90a", 227, hopper}, {sm_100, "sm_100", 227, ada},   {sm_100a, "sm_100a", 227, ada},
+    {sm_103, "sm_103", 227, ada},    {sm_103a, "sm_103a", 227, ada}, {sm_110, "sm_110", 227, ada},
+    {sm_110a, "sm_110a", 227, ada},  {sm_120, "sm_120", 99, ada},    {sm_121, "sm_121", 99, ada}};
 
 // The newest known architecture that is not newer than `code`, which is __CUDA_ARCH__ plus one for an `a` target.
 constexpr const architecture_facts& facts_of(int code) {

@@ -22,13 +22,16 @@ struct text {
 struct key_name {
   std::uint64_t first = 0, second = 0, third = 0, fourth = 0;
 
-  constexpr key_name(std::uint64_t x, std::uint64_t y, std::uint64_t z, std::uint64_t w) : first(x), second(y), third(z), fourth(w) {}
+  constexpr key_name(std::uint64_t x, std::uint64_t y, std::uint64_t z, std::uint64_t w)
+      : first(x), second(y), third(z), fourth(w) {}
   template <std::size_t Size>
     requires(Size <= 32)
   constexpr key_name(const char (&literal)[Size]) {
     for (std::size_t i = 0; i < Size; ++i) word(i) |= static_cast<std::uint64_t>(literal[i]) << i % 8 * 8;
   }
-  constexpr std::uint64_t& word(std::size_t letter) { return letter < 8 ? first : letter < 16 ? second : letter < 24 ? third : fourth; }
+  constexpr std::uint64_t& word(std::size_t letter) {
+    return letter < 8 ? first : letter < 16 ? second : letter < 24 ? third : fourth;
+  }
 };
 
 struct key_letters {

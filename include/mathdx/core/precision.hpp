@@ -20,7 +20,7 @@ constexpr bool is_floating(precision p) { return p <= f64; }
 constexpr bool is_fp8(precision p) { return p <= e5m2; }
 constexpr bool is_unsigned(precision p) { return p >= u8; }
 
-constexpr precision sum_precision(abc<precision> p) {
+constexpr precision accumulator_precision(abc<precision> p) {
   const auto any = [&](precision one) { return p.a == one || p.b == one || p.c == one; };
   if (is_floating(p.a)) return any(f64) ? f64 : f32;
   const bool never_negative = is_unsigned(p.a) && is_unsigned(p.b);

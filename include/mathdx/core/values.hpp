@@ -12,7 +12,8 @@ enum class transpose_mode : std::uint8_t { non_transposed, transposed, conj_tran
 enum class execution_scope : std::uint8_t { per_block, per_warp, per_thread };
 enum class shared_tensors : std::uint8_t { shared_ab, shared_abc, shared_a, shared_b, shared_none };
 
-// How a pipeline's computing threads share tiles: all on one tile, or two consumers that take turns on the tensor cores.
+// How a pipeline's computing threads share tiles: all on one tile, or two consumers that take turns on the tensor
+// cores.
 enum class tile_schedule : std::uint8_t { cooperative, ping_pong };
 
 enum class instruction_family : std::uint8_t { fma, mma, wgmma };

@@ -17,7 +17,6 @@ MATHDX_DEVICE char* aligned_up(void* memory, unsigned alignment) {
   return static_cast<char*>(memory) + (-shared_address(memory) & (alignment - 1));
 }
 
-
 // `from_end` is that of the operation's slot. The result still has to be aligned.
 MATHDX_DEVICE char* placed_memory(unsigned from_end) {
   const unsigned bytes = ptx::dynamic_shared_bytes();

@@ -7,17 +7,18 @@ namespace mathdx::detail {
 
 inline constexpr int repack_threads = 256;
 
-// Both matrices as lines of the destination. A thread writes 16 bytes.
+// Both matrices by the inner and outer dimensions of the destination. A thread writes 16 bytes.
 struct repack_job {
   const char* from;
   char* to;
-  long long length, lines, batches;
-  long long from_step, from_line, from_batch;  // strides, in elements
-  long long to_line;
+  long long length, outer_count, batches;
+  long long from_step, from_outer, from_batch;  // strides, in elements
+  long long to_outer;
 };
 
 #ifdef __CUDACC__
-// The block's x runs along lines and its y across them; the host shapes it so that reads coalesce too.
+// The block's x runs along the inner dimension and its y along the outer; the host shapes it so that reads coalesce
+// too.
 template <format From, format To>
 MATHDX_UNSHARED __global__ void __launch_bounds__(repack_threads) repack(repack_job job) {
   constexpr int count = max_vector_bytes / To.bytes();
@@ -29,16 +30,17 @@ MATHDX_UNSHARED __global__ void __launch_bounds__(repack_threads) repack(repack_
 #pragma nounroll
   for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
 #pragma nounroll
-    for (long long line = blockIdx.y * blockDim.y + threadIdx.y; line < job.lines; line += gridDim.y * blockDim.y) {
+    for (long long outer = blockIdx.y * blockDim.y + threadIdx.y; outer < job.outer_count;
+         outer += gridDim.y * blockDim.y) {
       const char* const from =
-          job.from + (batch * job.from_batch + line * job.from_line + first * job.from_step) * from_bytes;
+          job.from + (batch * job.from_batch + outer * job.from_outer + first * job.from_step) * from_bytes;
       run<To, count> values{};
       MATHDX_UNROLL
       for (int i = 0; i < count; ++i) {
         if (i < inside)
           values.values[i] = narrow<To>(load_aligned<element<From>>(from + i * job.from_step * from_bytes));
       }
-      store_aligned(job.to + ((batch * job.lines + line) * job.to_line + first) * to_bytes, values);
+      store_aligned(job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes, values);
     }
   }
 }

@@ -133,7 +133,7 @@ class layout : public layout_values<Form>, public tile_dim<Form.rows, Form.cols,
   template <bool Permute>
   static constexpr int in_panels(unsigned outer, unsigned inner) {
     constexpr unsigned width = Form.panels.panel_values();
-    constexpr unsigned height = Form.panels.lines();
+    constexpr unsigned height = Form.panels.outer_count();
     constexpr unsigned chunk = max_vector_bytes / Form.panels.value_bytes;
     const unsigned flip = Permute ? outer % 8 / (8 / (width / chunk)) * chunk : 0;
     return static_cast<int>(inner / width * (height * width) + outer * width + (inner % width ^ flip));
@@ -203,13 +203,13 @@ constexpr auto make_plain_layout(Given... given) {
 template <int Rows, int Cols, arrangement Order = row_major, int Ld = (Order == row_major ? Cols : Rows)>
 constexpr auto make_layout(auto... ld) {
   using namespace detail;
-  constexpr int line = Order == row_major ? Cols : Rows;
+  constexpr int outer = Order == row_major ? Cols : Rows;
   if constexpr (Rows < 1 || Cols < 1 || static_cast<long long>(Rows) * Cols > INT32_MAX) {
     misuse<"size", "the layout is %0x%1, but needs from 1 to 2^31 - 1 elements", value<Rows>, value<Cols>>{};
     return layout<layout_form{.ld = 1}>{};
-  } else if constexpr (Ld < line) {
-    misuse<"leading-dimension", "the leading dimension is %0, but must be at least %1", value<Ld>, value<line>>{};
-    return layout<layout_form{Rows, Cols, Order, line}>{};
+  } else if constexpr (Ld < outer) {
+    misuse<"leading-dimension", "the leading dimension is %0, but must be at least %1", value<Ld>, value<outer>>{};
+    return layout<layout_form{Rows, Cols, Order, outer}>{};
   } else {
     return make_plain_layout<layout_form{Rows, Cols, Order, Ld}>(ld...);
   }

@@ -12,7 +12,7 @@ namespace detail {
 // Not constexpr, so in a constant expression the mistake is a compile error that bears this name.
 MATHDX_HOST_DEVICE void shared_storage_calc_takes_positive_numbers_only() { __builtin_trap(); }
 
-// A plain tile owns the padding of its last line too, as `a_size` does.
+// A plain tile owns the padding of its last row or column too, as `a_size` does.
 template <class Layout>
 constexpr long long storage_elements(const Layout& layout) {
   if constexpr (Layout::linear && Layout::form.step == 1) {

@@ -77,25 +77,25 @@ struct executor {
     }
   }
 
-  template <bool Async, class A, class B, class Sums, class LoadA = unchanged_t, class LoadB = unchanged_t,
+  template <bool Async, class A, class B, class Accs, class LoadA = unchanged_t, class LoadB = unchanged_t,
             class... More>
-  static MATHDX_DEVICE void add(bool adds, const A& a, const B& b, Sums& sums, const LoadA& load_a = {},
+  static MATHDX_DEVICE void add(bool adds, const A& a, const B& b, Accs& acc, const LoadA& load_a = {},
                                 const LoadB& load_b = {}, const More&... /*more*/) {
     if constexpr (sizeof...(More) > 0) {
       misuse<"execute", "without C in memory execute takes two functors at most, for loading A and B", MM, More...>{};
-    } else if constexpr (std::is_const_v<Sums>) {
-      misuse<"const", "the accumulator is written, so it cannot be const", Sums>{};
+    } else if constexpr (std::is_const_v<Accs>) {
+      misuse<"const", "the accumulator is written, so it cannot be const", Accs>{};
     } else if constexpr (any_fragment<A> && !std::is_same_v<LoadA, unchanged_t>) {
       misuse<"functor", "an A in registers takes no load functor; use its transform", LoadA>{};
     } else if constexpr (!check_operands<A, B>()) {
-    } else if constexpr (check_fragment_of<"the accumulator", Sums, layout>() && device_pass) {
-      auto& values = fragment_of(sums);
-      if constexpr (any_accumulator<Sums>) {
-        if constexpr (!std::remove_cvref_t<decltype(place_of(sums))>::in_pipeline)
-          place_of(sums).cover({rows_outside(a), edge_of(b).cols});
+    } else if constexpr (check_fragment_of<"the accumulator", Accs, layout>() && device_pass) {
+      auto& values = fragment_of(acc);
+      if constexpr (any_accumulator<Accs>) {
+        if constexpr (!std::remove_cvref_t<decltype(place_of(acc))>::in_pipeline)
+          place_of(acc).cover({rows_outside(a), edge_of(b).cols});
       }
       if constexpr (std::is_same_v<std::remove_reference_t<decltype(values)>,
-                                   fragment<sum, typename Sums::register_layout>>) {
+                                   fragment<sum, typename Accs::register_layout>>) {
         multiply<math, Async>(values, operand_a<math>(a, load_a), operand_b<math>(b, load_b), adds);
       } else {
         auto wide = converted<sum>(values);

@@ -20,7 +20,7 @@ namespace detail {
 
 // Every row shares one fragment map. With g = lane / 4 and t = lane % 4, a register of A holds row g (or g + 8),
 // and one of B column g, at the values_per_register positions along k that start at t times as many. Further
-// registers repeat that every four registers' worth of k. Sums sit at rows g and g + 8, columns 2t and 2t + 1.
+// registers repeat that every four registers' worth of k. Values sit at rows g and g + 8, columns 2t and 2t + 1.
 constexpr int values_per_register(precision p) { return greater(1, 4 / bytes_of(p)); }
 constexpr int registers_along_k(const instruction& op) { return op.k / (4 * values_per_register(op.a)); }
 
@@ -61,8 +61,8 @@ inline constexpr int no_instruction = -1;
 
 // The row of the fastest instruction of a family for these precisions.
 constexpr int find_instruction(instruction_family family, abc<precision> p, architecture sm) {
-  // Unsigned sums have the bits of signed ones.
-  const precision sum = sum_precision(p) == u32 ? i32 : sum_precision(p);
+  // Unsigned accumulators have the bits of signed ones.
+  const precision sum = accumulator_precision(p) == u32 ? i32 : accumulator_precision(p);
   int row = 0;
   for (const instruction& op : instructions) {
     if (op.a == p.a && op.b == p.b && op.sum == sum && op.family == family &&

@@ -10,7 +10,7 @@ namespace mathdx::detail {
 struct math_plan {
   mnk<int> size{};  // of the operands in shared memory
   abc<format> formats{};
-  format sum{};
+  format accumulator{};
   ab<bool> conjugate{};
   bool promote = false;
   int mma = no_instruction;    // rows of the instruction table
@@ -19,11 +19,11 @@ struct math_plan {
   tiling tiles{};
 };
 
-constexpr long long sum_registers(const tiling& tiles, format sum) {
+constexpr long long registers_for(const tiling& tiles, format sum) {
   return static_cast<long long>(tiles.rows.values()) * tiles.cols.values() * sum.bytes() / 4;
 }
 
-// Promoted sums pass through a second accumulator, so the instruction narrows until both fit.
+// Promoted results pass through a second accumulator, so the instruction narrows until both fit.
 constexpr int promoted_wgmma_n(const instruction& op, int cols, long long spare_registers) {
   for (int n = cols; n > 8; n -= 8) {
     if (cols % n == 0 && wgmma_takes_n(op, n) && n / 2 <= spare_registers) return n;
@@ -39,7 +39,7 @@ constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_
     const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);
     if (grid.m == 0) continue;
     const tiling tiles = tensor_core_tiling(math.size.m, math.size.n, 4 * grid.m, grid.n);
-    const long long spare = registers - working_registers - b_operands_of(d) * sum_registers(tiles, math.sum);
+    const long long spare = registers - working_registers - b_operands_of(d) * registers_for(tiles, math.accumulator);
     if (spare < (math.promote ? 4 : 0)) return false;
     math.wgmma = wgmma_row(d);
     math.wgmma_n = math.promote ? promoted_wgmma_n(op, math.size.n / grid.n, spare) : math.size.n / grid.n;
@@ -50,7 +50,7 @@ constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_
 }
 
 constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads, int registers) {
-  math_plan math{stage_of(d), for_operands([&](operand which) { return format_of(d, which); }), sum_format(d),
+  math_plan math{stage_of(d), for_operands([&](operand which) { return format_of(d, which); }), accumulator_format(d),
                  d.conjugate};
   const auto [m, n, k] = math.size;
   if (threads >= warp_threads) math.mma = find_instruction(instruction_family::mma, d.precision, sm);
@@ -60,7 +60,7 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
     };
     math.tiles = fma_tiling(m, n, threads, {run(operand::a, col_major), run(operand::b, row_major)}, d.whole_rows);
   } else {
-    math.promote = promotes_sums(d);
+    math.promote = promotes_partials(d);
     if (!has(sm, capability::wgmma) || wgmma_row(d) == no_instruction || !plan_wgmma(d, threads, registers, math)) {
       math.tiles = mma_tiling(m, n, threads, d.whole_rows);
     }
@@ -72,7 +72,7 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
 
 constexpr instruction instruction_of(const math_plan& math) {
   if (math.mma == no_instruction) {
-    return {instruction_family::fma, math.formats.a.part, math.formats.b.part, math.sum.part};
+    return {instruction_family::fma, math.formats.a.part, math.formats.b.part, math.accumulator.part};
   }
   if (math.wgmma == no_instruction) return instructions[math.mma];
   instruction op = instructions[math.wgmma];

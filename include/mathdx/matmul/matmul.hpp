@@ -23,7 +23,7 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
                      matmul::with_pipeline,
                      current_tile<planned.detail.group.block_warps, planned.detail.operation.memory.pipeline>, void>>;
   using accumulator_type =
-      accumulator<value_type<planned.detail.math.sum>, planned.detail.math.formats.c, c_registers, place_type>;
+      accumulator<value_type<planned.detail.math.accumulator>, planned.detail.math.formats.c, c_registers, place_type>;
 
 #ifdef __NVCC__
   [[no_unique_address]] shared_key<matmul> shared;  // nvcc's device code cannot call a static data member
@@ -113,7 +113,9 @@ MATHDX_DEVICE void enter(MM /*mm*/) {
 
 template <class MM, class Pipeline, class Alpha, class Beta>
 MATHDX_DEVICE void blend_each_tile(const Pipeline& pipeline, const Alpha& alpha, const Beta& beta) {
-  const auto blend = [&](auto& acc, auto tile) MATHDX_LAMBDA { acc.axpby(alpha, beta, tile.c()); };
+  // With no product the accumulator is zero already, and a factor that cannot be zero spares a select for each value.
+  const Alpha factor = is_zero(alpha) ? convert<Alpha>(1) : alpha;
+  const auto blend = [&](auto& acc, auto tile) MATHDX_LAMBDA { acc.axpby(factor, beta, tile.c()); };
   pipeline_runner<MM>::for_each_tile(pipeline, !is_zero(alpha), blend);
 }
 

@@ -1,4 +1,4 @@
-// sums += A B, by the fastest instruction that can read the operands.
+// acc += A B, by the fastest instruction that can read the operands.
 #pragma once
 
 #include <mathdx/matmul/fma/multiply.hpp>
@@ -27,24 +27,24 @@ MATHDX_DEVICE A freshly_copied(A a) {
 
 // The one place that chooses a back end. Only an unpromoted WGMMA is still running on return, and for WGMMA `thread`
 // must be the same in a whole warp. Unless it `adds`, WGMMA drops the old values.
-template <math_plan Math, class Sum, class Layout, class A, class B>
-MATHDX_DEVICE void start_product(fragment<Sum, Layout>& sums, const A& a, const B& b, unsigned thread,
+template <math_plan Math, class Accumulated, class Layout, class A, class B>
+MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a, const B& b, unsigned thread,
                                  bool adds = true) {
   const unsigned warpgroup = thread / warpgroup_threads * warpgroup_threads;
   if constexpr (Math.mma == no_instruction) {
-    multiply_fma<Math>(sums.values, a, b, thread);
+    multiply_fma<Math>(acc.values, a, b, thread);
   } else if constexpr (!uses_wgmma<Math, A, B>) {
-    multiply_mma<Math>(sums.values, a, b, thread);
+    multiply_mma<Math>(acc.values, a, b, thread);
   } else if constexpr (Math.promote) {
-    multiply_promoted<Math>(sums.values, a, b, warpgroup);
+    multiply_promoted<Math>(acc.values, a, b, warpgroup);
   } else {
-    start_wgmma<Math>(sums.values, freshly_copied(a), b, warpgroup, adds);
+    start_wgmma<Math>(acc.values, freshly_copied(a), b, warpgroup, adds);
   }
 }
 
 // On operands that threads may have written. With `Async` a WGMMA may still be running on return.
-template <math_plan Math, bool Async, class Sum, class Layout, class A, class B>
-MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b, bool adds = true) {
+template <math_plan Math, bool Async, class Accumulated, class Layout, class A, class B>
+MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& a, const B& b, bool adds = true) {
   using threads = typename Layout::threads;
   threads::require_threads();
   // wait<Later> counts groups of WGMMA. A product that adds none to the count finishes the earlier ones instead.
@@ -55,16 +55,16 @@ MATHDX_DEVICE void multiply(fragment<Sum, Layout>& sums, const A& a, const B& b,
   if (!Layout::is_thread_active()) return;
   const unsigned thread = threads::rank();
   if constexpr (!uses_wgmma<Math, A, B>) {
-    start_product<Math>(sums, a, b, thread);
+    start_product<Math>(acc, a, b, thread);
   } else {
     constexpr bool has_rest = wgmma_k_end<Math> < Math.size.k;
     const unsigned warpgroup = from_first_lane(thread / warpgroup_threads) * warpgroup_threads;
-    if constexpr (has_rest) multiply_mma<Math, wgmma_k_end<Math>>(sums.values, a, b, thread);
+    if constexpr (has_rest) multiply_mma<Math, wgmma_k_end<Math>>(acc.values, a, b, thread);
     publish_shared_writes();
-    start_product<Math>(sums, a, b, warpgroup, adds || has_rest);
+    start_product<Math>(acc, a, b, warpgroup, adds || has_rest);
     if constexpr (!Async && !Math.promote) {
       ptx::wgmma_wait<0>();
-      renew_sums(sums.values);
+      renew_values(acc.values);
     }
   }
 }

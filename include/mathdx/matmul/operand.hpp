@@ -1,4 +1,4 @@
-// A or B as the code that multiplies sees it: lines by k, where a line is a row of A or a column of B.
+// A or B as the code that multiplies sees it: rows by k, so B is transposed.
 #pragma once
 
 #include <mathdx/layout/tensor_views.hpp>
@@ -9,14 +9,14 @@
 namespace mathdx::detail {
 
 template <format Kind, bool Conjugate, class Tensor, class Functor>
-struct operand_lines {
+struct operand_rows {
   using tensor_type = Tensor;
   using layout = typename Tensor::layout_type;
   static constexpr format kind = Kind;
   static constexpr bool in_registers = false;
-  static constexpr int lines = Tensor::rows;
+  static constexpr int rows = Tensor::rows;
   static constexpr bool k_major = layout::order == row_major;
-  // The lowest integer has no negative, so integers are read as they are, and conjugated in the sums' type.
+  // The lowest integer has no negative, so integers are read as they are, and conjugated in the accumulator's type.
   static constexpr bool owes_conjugate = Conjugate && !is_floating(Kind.part);
   static constexpr bool has_functor = !std::is_same_v<Functor, unchanged_t>;
   // Whether an instruction can take the stored bits as they are.
@@ -32,23 +32,23 @@ struct operand_lines {
     return has_functor && k >= k_end ? element<Kind>{} : conjugated_if<Conjugate != owes_conjugate>(x);
   }
 
-  // The part of a distance between lines over which a swizzle repeats. Moving the pointer by it leaves the compiler one
-  // address and a constant, where it would keep an address for each line in a register.
+  // The part of a distance between rows over which a swizzle repeats. Moving the pointer by it leaves the compiler one
+  // address and a constant, where it would keep an address for each row in a register.
   static constexpr int whole_periods(int distance) {
     return layout::linear || layout::bounded ? 0 : distance / layout::row_period * layout::row_period;
   }
 
-  // `Count` values from (line + further, k), along k or else along the lines; both are multiples of it where a run is
+  // `Count` values from (row + further, k), along k or else along the rows; both are multiples of it where a run is
   // read.
   template <int Count, bool AlongK>
-  MATHDX_DEVICE run<Kind, Count> read(int line, int k, int further = 0) const {
+  MATHDX_DEVICE run<Kind, Count> read(int row, int k, int further = 0) const {
     const int skipped = whole_periods(further);
-    line += further - skipped;
+    row += further - skipped;
     constexpr int length = k_major == AlongK ? power_of_two_in(Count, static_run<Tensor>) : 1;
     run<Kind, Count> out;
     MATHDX_UNROLL
     for (int i = 0; i < Count; i += length) {
-      const position at{line + (AlongK ? 0 : i), k + (AlongK ? i : 0)};
+      const position at{row + (AlongK ? 0 : i), k + (AlongK ? i : 0)};
       if constexpr (layout::bounded) {
         out.values[i] =
             contains(t, at.row, at.col) ? prepared(read_element(t, at.row, at.col), at.col) : element<Kind>{};
@@ -62,7 +62,7 @@ struct operand_lines {
   }
 };
 
-// Another product's sums as A. Sums lie in a thread just as a 16-bit A does, so they only need narrowing.
+// Another product's accumulator as A. It lies in a thread just as a 16-bit A does, so it only needs narrowing.
 template <format Kind, class Layout>
 struct operand_registers {
   static constexpr format kind = Kind;
@@ -95,14 +95,14 @@ MATHDX_DEVICE auto operand_a(const A& a, const Functor& functor = {}) {
   if constexpr (any_fragment<A>) {
     return operand_registers<Math.formats.a, typename A::register_layout>(fragment_of(a));
   } else {
-    return operand_lines<Math.formats.a, Math.conjugate.a, A, Functor>{a, functor};
+    return operand_rows<Math.formats.a, Math.conjugate.a, A, Functor>{a, functor};
   }
 }
 
 template <math_plan Math, class B, class Functor = unchanged_t>
 MATHDX_DEVICE auto operand_b(const B& b, const Functor& functor = {}) {
-  const auto lines = transposed_tensor<false>(b);
-  return operand_lines<Math.formats.b, Math.conjugate.b, std::remove_const_t<decltype(lines)>, Functor>{lines, functor};
+  const auto rows = transposed_tensor<false>(b);
+  return operand_rows<Math.formats.b, Math.conjugate.b, std::remove_const_t<decltype(rows)>, Functor>{rows, functor};
 }
 
 }  // namespace mathdx::detail

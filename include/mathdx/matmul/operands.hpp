@@ -25,8 +25,8 @@ constexpr bool is_complex(const descriptor& d) {
                              : d.precision.state == presence::given_as_complex;
 }
 constexpr format format_of(const descriptor& d, operand which) { return {d.precision[which], is_complex(d)}; }
-constexpr format sum_format(const descriptor& d) {
-  const precision sum = sum_precision(d.precision);
+constexpr format accumulator_format(const descriptor& d) {
+  const precision sum = accumulator_precision(d.precision);
   // The real part of a product of unsigned values can be negative.
   if (is_complex(d) && is_unsigned(sum)) return {sum == u64 ? i64 : i32, true};
   return {sum, is_complex(d)};
@@ -49,7 +49,7 @@ constexpr int wgmma_row(const descriptor& d) {
   return find_instruction(instruction_family::wgmma, d.precision, oldest_with(capability::wgmma));
 }
 
-// What is in shared memory. A pipeline pads its stages to whole instructions, and drops the extra sums.
+// What is in shared memory. A pipeline pads its stages to whole instructions, and drops the extra values.
 constexpr mnk<int> stage_of(const descriptor& d) {
   const mnk<int> tile = tile_of(d);
   if (!d.with_pipeline.value) return tile;
@@ -72,7 +72,7 @@ constexpr swizzle suggested_swizzle(const descriptor& d, operand which) {
   return make_swizzle(shape.rows, shape.cols, order, bytes);
 }
 
-// An odd number of 16-byte chunks keeps lines aligned, and puts eight consecutive ones in different banks.
+// An odd number of 16-byte chunks keeps rows or columns aligned, and puts eight consecutive ones in different banks.
 constexpr int suggested_leading_dimension(const descriptor& d, operand which) {
   const int per_chunk = max_vector_bytes / format_of(d, which).bytes();
   return (ceil_div(extents_of(tile_of(d), which).along(arrangement_of(d, which)), per_chunk) | 1) * per_chunk;

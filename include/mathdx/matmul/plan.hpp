@@ -44,7 +44,7 @@ constexpr operation_plan plan_operation(const descriptor& d, const math_plan& ma
   op.whole_rows = d.whole_rows;
   op.unit = instruction_of(math).family;
   op.promotes = math.promote;
-  op.accumulator = math.sum;
+  op.accumulator = math.accumulator;
   op.tiles = math.tiles;
   return op;
 }
@@ -71,7 +71,7 @@ constexpr plan make_plan(const descriptor& described, const kernel_placement& pl
   p.threads = group.threads;
   p.stages = operation.memory.stages;
   p.shared_bytes = operation.memory.bytes();
-  p.accumulator_registers = b_operands_of(d) * sum_registers(math.tiles, math.sum);
+  p.accumulator_registers = b_operands_of(d) * registers_for(math.tiles, math.accumulator);
   p.registers_needed = p.accumulator_registers + working_registers + (math.promote ? math.wgmma_n / 2 : 0);
   return p;
 }

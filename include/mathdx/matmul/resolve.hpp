@@ -6,11 +6,12 @@
 
 namespace mathdx::detail {
 
-// Registers that a thread needs beside its sums. ptxas starts those of WGMMA at the 24th, and keeps the last two.
+// Registers that a thread needs beside its accumulator. ptxas starts those of WGMMA at the 24th, and keeps the last
+// two.
 inline constexpr int working_registers = 26;
 
-// fp8 tensor cores keep fewer bits than f32, so short sums are added up by ordinary instructions.
-constexpr bool promotes_sums(const descriptor& d) {
+// fp8 tensor cores keep fewer bits than f32, so short partial results are added up by ordinary instructions.
+constexpr bool promotes_partials(const descriptor& d) {
   return is_fp8(d.precision.a) && is_fp8(d.precision.b) && !d.fast_accumulation.value;
 }
 
@@ -18,7 +19,7 @@ constexpr bool promotes_sums(const descriptor& d) {
 constexpr int b_operands_of(const descriptor& d) { return d.b_operands.value == 2 ? 2 : 1; }
 
 constexpr number tile_registers(const descriptor& d) {
-  return static_cast<number>(stage_of(d).m) * stage_of(d).n * b_operands_of(d) * sum_format(d).bytes() / 4;
+  return static_cast<number>(stage_of(d).m) * stage_of(d).n * b_operands_of(d) * accumulator_format(d).bytes() / 4;
 }
 
 // Zero if WGMMA cannot compute the tile.

@@ -21,9 +21,9 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   const int before_conflicts = faults.size();
   check_conflicts(d, faults);
   if (has_tile && faults.size() == before_conflicts && !d.with_pipeline.value) {
- check_leading_dimension(d, d.leading_dimension, faults);
- check_leading_dimension(d, d.shared_leading_dimension, faults);
-}
+    check_leading_dimension(d, d.leading_dimension, faults);
+    check_leading_dimension(d, d.shared_leading_dimension, faults);
+  }
   check_precision(d, faults);
   check_alignment(d, d.alignment, faults);
   check_alignment(d, d.global_memory_alignment, faults);

@@ -64,11 +64,12 @@ constexpr void check_shared_memory(const descriptor& d, const plan& p, fault_lis
 
 constexpr void check_registers(const descriptor& d, const plan& p, fault_list& faults) {
   if (p.registers_needed <= p.registers_available) return;
-  faults.add({"registers",
-              {d.size},
-              "the %0 x %1 tile needs %2 registers in each of %3 %4 (%5 of them for sums), and on %6 each has %7",
-              {d.size.m, d.size.n, p.registers_needed, p.threads, p.threads == 1 ? "thread" : "threads",
-               p.accumulator_registers, name_of(p.sm), p.registers_available}});
+  faults.add(
+      {"registers",
+       {d.size},
+       "the %0 x %1 tile needs %2 registers in each of %3 %4 (%5 of them for the accumulator), and on %6 each has %7",
+       {d.size.m, d.size.n, p.registers_needed, p.threads, p.threads == 1 ? "thread" : "threads",
+        p.accumulator_registers, name_of(p.sm), p.registers_available}});
 }
 
 // One fault at most: a tile that is too big is often so in several ways.

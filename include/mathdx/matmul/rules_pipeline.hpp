@@ -34,9 +34,12 @@ constexpr void check_stages(const descriptor& d, const char* owner, fault_list& 
 constexpr void check_queues(const descriptor& d, fault_list& faults) {
   check_stages(d, "a queue ('pipeline_depth')", faults);
   if (shares_plain_layouts(d) && d.execution.value != per_thread) {
-    const char* key = d.leading_dimension.state != presence::absent ? d.leading_dimension.name : d.shared_leading_dimension.name;
-    faults.add({"pipeline", {key},
-                "'pipeline_depth' makes queues, whose stages have the suggested layouts; remove '%0'", {key}});
+    const char* key =
+        d.leading_dimension.state != presence::absent ? d.leading_dimension.name : d.shared_leading_dimension.name;
+    faults.add({"pipeline",
+                {key},
+                "'pipeline_depth' makes queues, whose stages have the suggested layouts; remove '%0'",
+                {key}});
   }
   if (d.shared.value == shared_abc || d.shared.value == shared_none) {
     faults.add({"pipeline",

@@ -26,7 +26,8 @@ struct pipeline_runner {
     } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
       using inputs = pipeline_inputs<Pipeline, Functors...>;
       memory::require_prepared(pipeline.state);
-      tile_loop<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies).run(epilogue);
+      tile_loop<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies)
+          .run(epilogue);
     }
   }
 

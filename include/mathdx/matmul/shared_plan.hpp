@@ -16,7 +16,8 @@ struct shared_plan {
 
 // Per thread no instruction gains from a swizzle, and its padding would multiply the memory.
 constexpr bool shares_plain_layouts(const descriptor& d) {
-  return d.leading_dimension.state != presence::absent || d.shared_leading_dimension.state != presence::absent || d.execution.value == per_thread;
+  return d.leading_dimension.state != presence::absent || d.shared_leading_dimension.state != presence::absent ||
+         d.execution.value == per_thread;
 }
 
 constexpr bool is_shared(shared_tensors shared, operand which) {

@@ -34,7 +34,7 @@ struct streamed_product {
   template <class... Values>
   static MATHDX_DEVICE void finish(Values&... values) {
     wait<0>();
-    (renew_sums(values.values), ...);
+    (renew_values(values.values), ...);
   }
 };
 

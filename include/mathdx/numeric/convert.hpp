@@ -62,7 +62,8 @@ MATHDX_HOST_DEVICE double odd_double(From x) {
 }
 
 template <precision P>
-inline constexpr bool converts_in_pairs = device_pass && P < tf32 && has(target, is_fp8(P) ? capability::fp8_conversion : capability::paired_conversion);
+inline constexpr bool converts_in_pairs =
+    device_pass && P < tf32 && has(target, is_fp8(P) ? capability::fp8_conversion : capability::paired_conversion);
 
 template <precision P>
 MATHDX_HOST_DEVICE bits<2 * bytes_of(P)> encode_pair(float low, float high) {

@@ -11,10 +11,11 @@ concept scalar = storable<T> || requires { typename T::referenced_type; };
 template <class T>
 inline constexpr format kind_of = decltype(as_element(std::declval<T>()))::kind;
 
-// Integer sums are scaled in 64 bits, signed unless both sides are u64; or in double, if anything else is floating.
-template <class Sum, class Out, class... Scalars>
+// Integer accumulators are scaled in 64 bits, signed unless both sides are u64; or in double, if anything else is
+// floating.
+template <class Accumulated, class Out, class... Scalars>
 constexpr format scaling_format() {
-  constexpr format sum = kind_of<Sum>;
+  constexpr format sum = kind_of<Accumulated>;
   constexpr precision out = kind_of<Out>.part;
   if (is_floating(sum.part)) return {sum.part == f64 || out == f64 ? f64 : f32, sum.complex};
   if (is_floating(out) || (is_floating(kind_of<Scalars>.part) || ...)) return {f64, sum.complex};
@@ -53,7 +54,7 @@ MATHDX_HOST_DEVICE T multiply_add(T x, T y, T z) {
 
 template <class Scaled, class Factor, class X>
 MATHDX_HOST_DEVICE Scaled add_scaled(Scaled sum, const Factor& factor, const X& x) {
-  // A complex factor of real sums goes to `convert`, which names the mistake.
+  // A complex factor of a real accumulator goes to `convert`, which names the mistake.
   if constexpr (is_floating(kind_of<Scaled>.part) || (kind_of<Factor>.complex && !kind_of<Scaled>.complex)) {
     return multiply_add(convert<Scaled>(factor), convert<Scaled>(x), sum);
   } else {

@@ -9,12 +9,12 @@
 namespace mathdx::detail::ptx {
 
 // Matrix instructions. `Row` is a row of the instruction table.
-template <int Row, class Sum, class Register>
-__device__ void mma(Sum* sums, const Register* a, const Register* b);
-template <int Row, int N, bool TransposeA, bool TransposeB, class Sum>
-__device__ void wgmma(Sum* sums, std::uint64_t a, std::uint64_t b, bool accumulate);
+template <int Row, class Accumulated, class Register>
+__device__ void mma(Accumulated* acc, const Register* a, const Register* b);
+template <int Row, int N, bool TransposeA, bool TransposeB, class Accumulated>
+__device__ void wgmma(Accumulated* acc, std::uint64_t a, std::uint64_t b, bool accumulate);
 template <int Row, int N, bool TransposeB>
-__device__ void wgmma_from_registers(float* sums, const unsigned* a, std::uint64_t b, bool accumulate);
+__device__ void wgmma_from_registers(float* acc, const unsigned* a, std::uint64_t b, bool accumulate);
 __device__ void wgmma_fence();
 MATHDX_OPERATION("wgmma")
 __device__ void wgmma_commit();

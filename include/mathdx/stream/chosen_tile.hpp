@@ -41,7 +41,8 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
                                                               static_cast<int>(batch));
       }
     }
-    this->move_to({uniform(at.row), uniform(at.col), uniform(at.batch), {uniform(at.inside.rows), uniform(at.inside.cols)}});
+    this->move_to(
+        {uniform(at.row), uniform(at.col), uniform(at.batch), {uniform(at.inside.rows), uniform(at.inside.cols)}});
     rewind();
   }
 
@@ -65,13 +66,13 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
   }
 
   template <class Acc>
-  static constexpr bool is_sums = requires(Acc& acc, typename Op::accumulator_type own) {
+  static constexpr bool is_own_accumulator = requires(Acc& acc, typename Op::accumulator_type own) {
     requires std::is_same_v<decltype(fragment_of(acc)), decltype(own.get_results())>;
   };
 
   template <class... Acc>
   MATHDX_DEVICE void add(long long steps, Acc&... acc) {
-    if constexpr (sizeof...(Acc) != memory_type::b_count || !(is_sums<Acc> && ...)) {
+    if constexpr (sizeof...(Acc) != memory_type::b_count || !(is_own_accumulator<Acc> && ...)) {
       misuse<"execute",
              "a tile's execute takes %0 of this product's accumulators, not const, and then may take a number of steps",
              value<memory_type::b_count>>{};

@@ -6,8 +6,8 @@
 namespace mathdx::detail {
 
 // Before each step, every producer tells all of the cluster what it will load into which stage, now that the stage is
-// free. Those that want the same tile in the same stage share it. So any order of tiles is right, and neighbours are fast.
-// No block can be two messages ahead of another, so two mailboxes for each are enough. One warp makes the calls.
+// free. Those that want the same tile in the same stage share it. So any order of tiles is right, and neighbours are
+// fast. No block can be two messages ahead of another, so two mailboxes for each are enough. One warp makes the calls.
 class cluster_mail {
  public:
   MATHDX_DEVICE cluster_mail(int4* boxes, unsigned barriers, const cluster_place& cluster, unsigned height)

@@ -24,11 +24,11 @@ class consumer {
   MATHDX_DEVICE void skip(int steps) { cursor_.skip(steps, memory_.depth()); }
 
   // Calls `meanwhile` before it waits for the last step.
-  template <class Meanwhile, class... Sums>
-  MATHDX_DEVICE void multiply(int steps, Meanwhile meanwhile, Sums&... sums) {
+  template <class Meanwhile, class... Accs>
+  MATHDX_DEVICE void multiply(int steps, Meanwhile meanwhile, Accs&... acc) {
     constexpr bool lags = Op::is_asynchronous;
     take_turn();
-    // Apart, because ptxas serialises WGMMAs whose sums merge with other values before the last wait.
+    // Apart, because ptxas serialises WGMMAs whose accumulators merge with other values before the last wait.
     if (steps == 0) [[unlikely]] {
       pass_turn();
       return meanwhile();
@@ -38,11 +38,11 @@ class consumer {
 #pragma nounroll
     do {
       memory_.barriers().wait_until_full(cursor_);
-      multiply_stage(memory_, cursor_.stage, warp_, sums...);
+      multiply_stage(memory_, cursor_.stage, warp_, acc...);
       if constexpr (lags) {
         // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back. Idle warps wait too:
         // under a branch, ptxas would serialise the products.
-        Op::template wait<sizeof...(Sums)>();
+        Op::template wait<sizeof...(Accs)>();
         if (step > 0) release(previous);
         previous = cursor_.stage;
       } else {
@@ -53,7 +53,7 @@ class consumer {
     pass_turn();
     meanwhile();
     if constexpr (lags) {
-      Op::finish(sums...);
+      Op::finish(acc...);
       release(previous);
     }
   }

@@ -11,15 +11,15 @@ namespace mathdx::detail {
 struct tma_source {
   const tensor_map* map;
   int batch = 0;
-  int first_line = 0, box_lines = 0;
+  int first_outer = 0, box_outer = 0;
   std::uint16_t blocks = 0;  // the ranks that receive it; none for a load that is not shared
 };
 
 template <class Stage>
 MATHDX_DEVICE tma_source whole_source(const tensor_map& map, int batch) {
   constexpr swizzle shape = Stage::layout_type::form.panels;
-  constexpr int box_lines = shape.lines() / boxes_in(shape);
-  return {&map, batch, 0, box_lines};
+  constexpr int box_outer = shape.outer_count() / boxes_in(shape);
+  return {&map, batch, 0, box_outer};
 }
 
 // One thread calls this. All of its bytes arrive on `barrier`, zeros beyond the matrix included.
@@ -33,10 +33,10 @@ MATHDX_DEVICE void load_by_tma(const tma_source& from, const Stage& to, position
   constexpr auto panel_stride = static_cast<unsigned>(shape.panel_stride_bytes());
   MATHDX_UNROLL
   for (int i = 0; i < boxes * panels; ++i) {
-    const int line = from.first_line + i / panels * from.box_lines;
-    const unsigned address = shared_address(to.data()) + i % panels * panel_stride + line * shape.panel_bytes;
+    const int outer = from.first_outer + i / panels * from.box_outer;
+    const unsigned address = shared_address(to.data()) + i % panels * panel_stride + outer * shape.panel_bytes;
     const int x = ((shape.order == row_major ? first.col : first.row) + i % panels * panel_values) * parts;
-    const int y = (shape.order == row_major ? first.row : first.col) + line;
+    const int y = (shape.order == row_major ? first.row : first.col) + outer;
     if (from.blocks != 0) {
       ptx::tma_load_multicast(address, from.map, x, y, from.batch, barrier, from.blocks);
     } else {
@@ -51,7 +51,7 @@ MATHDX_DEVICE auto window_for(const raw_matrix& from, position first, int batch)
                                                                         first.col);
 }
 
-// From the direct matrix, whose lines are aligned.
+// From the direct matrix, whose rows or columns are aligned.
 template <class Stage, int Count>
 MATHDX_DEVICE void load_by_vectors(const input_state& from, const Stage& to, position first, int batch,
                                    copiers<Count> who) {

@@ -1,8 +1,8 @@
 // The K loop without TMA: every thread copies a share of a later stage, then multiplies the oldest.
 #pragma once
 
-#include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/load.hpp>
+#include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/work.hpp>
 
 namespace mathdx::detail {
@@ -23,8 +23,8 @@ class multistage_loop {
   }
 
   // The next `steps` steps. Loads run ahead of them, as far as the end of the range.
-  template <class... Sums>
-  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
+  template <class... Accs>
+  MATHDX_DEVICE void multiply(int steps, Accs&... acc) {
     const int last = multiplied_ + steps;
     const auto depth = static_cast<int>(memory_.depth());
 #pragma nounroll
@@ -38,7 +38,7 @@ class multistage_loop {
       request();
       if (memory_type::least_stages == 1 && depth == 1) Op::threads::sync();
       if (primed) {
-        multiply_stage(memory_, reading_.stage, 0, sums...);
+        multiply_stage(memory_, reading_.stage, 0, acc...);
         reading_.advance(depth);
         ++multiplied_;
       }

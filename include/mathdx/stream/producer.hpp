@@ -41,16 +41,16 @@ class producer {
       for_each_input<memory_type::b_count>({at.row, at.col}, k, [&](auto input, position first) MATHDX_LAMBDA {
         constexpr int nth = decltype(input)::value;
         const auto to = memory_.template input<nth>(cursor_.stage);
-        constexpr int lines = decltype(to)::layout_type::form.panels.lines();
-        const int share = inputs_.state.readings[nth].share_lines;
+        constexpr int outer_count = decltype(to)::layout_type::form.panels.outer_count();
+        const int share = inputs_.state.readings[nth].share_outer;
         const bool alone = !InStep && !(nth == 0 ? shares.a : shares.b);
         tma_source from = sources[nth];
-        if (alone) from.first_line = from.blocks = 0;
+        if (alone) from.first_outer = from.blocks = 0;
 #pragma nounroll
         do {
           load_by_tma(from, to, first, full);
-          from.first_line += share;
-        } while (alone && share != 0 && from.first_line < lines);
+          from.first_outer += share;
+        } while (alone && share != 0 && from.first_outer < outer_count);
       });
     }
   }
@@ -94,9 +94,9 @@ class producer {
     constexpr int boxes = boxes_in(stage::layout_type::form.panels);
     const tma_reading& reading = inputs_.state.readings[Input];
     tma_source from = whole_source<stage>(inputs_.state.inputs[Input].map, batch & reading.batch_mask);
-    if (reading.share_lines == 0) return from;
-    from.box_lines = reading.share_lines / boxes;
-    from.first_line = static_cast<int>(Input == 0 ? cluster_.col : cluster_.row) * reading.share_lines;
+    if (reading.share_outer == 0) return from;
+    from.box_outer = reading.share_outer / boxes;
+    from.first_outer = static_cast<int>(Input == 0 ? cluster_.col : cluster_.row) * reading.share_outer;
     from.blocks = cluster_.sharers(Input == 0, inputs_.state.work.cluster.m);
     return from;
   }

@@ -39,11 +39,11 @@ class specialised_loop {
     step_ = first_step;
   }
 
-  template <class... Sums>
-  MATHDX_DEVICE void multiply(int steps, Sums&... sums) {
+  template <class... Accs>
+  MATHDX_DEVICE void multiply(int steps, Accs&... acc) {
     if (!is_producer()) {
       if (memory_type::computing_warps == memory_type::producer_warp || warp_ < memory_type::computing_warps)
-        consumer_.multiply(steps, [] {}, sums...);
+        consumer_.multiply(steps, [] {}, acc...);
     } else if (!direct_) {
       producer_.gather(at_, step_, steps);
     } else if (warp_ == memory_type::producer_warp) {

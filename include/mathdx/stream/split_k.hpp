@@ -7,15 +7,15 @@
 
 namespace mathdx::detail {
 
-// The consumer that finishes last adds up the parts, in the order of k, so the result does not depend on who that is. It
-// waits only for those that have finished too and are writing, so no order of blocks can deadlock.
+// The consumer that finishes last adds up the parts, in the order of k, so the result does not depend on who that is.
+// It waits only for those that have finished too and are writing, so no order of blocks can deadlock.
 template <class Op>
 class split_tile {
   using layout = typename Op::accumulator_type::register_layout;
   using sum = typename Op::accumulator_type::value_type;
   static constexpr int vector = power_of_two_in(layout::size, max_vector_bytes / sizeof(sum));
   static constexpr int row_bytes = layout::tiles.threads() * vector * sizeof(sum);
-  static constexpr int sums_bytes = layout::size / vector * row_bytes;
+  static constexpr int values_bytes = layout::size / vector * row_bytes;
   static constexpr std::size_t part_bytes = Op::plan.partial_bytes();
   // A counter's first byte counts the parts that are finished, and its second those that are written.
   static constexpr unsigned long long one_written = 256;
@@ -30,16 +30,16 @@ class split_tile {
     if (seen - work_.launch_tag >= launch_tag_step) atomicCAS(counter(), seen, work_.launch_tag);
   }
 
-  // Returns true in one consumer, with the complete sums.
-  template <class... Sums>
-  MATHDX_DEVICE bool join(const stages<Op>& memory, Sums&... sums) const {
+  // Returns true in one consumer, with the complete values.
+  template <class... Accs>
+  MATHDX_DEVICE bool join(const stages<Op>& memory, Accs&... acc) const {
     unsigned& earlier = memory.flag(Op::threads::index());
     if (counts()) earlier = static_cast<unsigned>(atomicAdd(counter(), 1ULL) % one_written);
     Op::threads::sync();
     const bool last = for_whole_warp(earlier + 1 == static_cast<unsigned>(work_.splits));
     // The first two parts commute, so either can stay in its registers and take the others.
     const bool keeps_own = last && item_.part < 2;
-    if (!keeps_own) save(item_.part, sums...);
+    if (!keeps_own) save(item_.part, acc...);
     if (last) wait_for_writers();
     Op::threads::sync();
     if (!last) {
@@ -48,10 +48,10 @@ class split_tile {
     }
     // A graph runs again with the same tag.
     if (counts()) *counter() = 0;
-    if (!keeps_own) (sums.clear(), ...);
+    if (!keeps_own) (acc.clear(), ...);
 #pragma nounroll
     for (int part = 0; part < work_.splits; ++part) {
-      if (!keeps_own || part != item_.part) add(part, sums...);
+      if (!keeps_own || part != item_.part) add(part, acc...);
     }
     return true;
   }
@@ -78,30 +78,31 @@ class split_tile {
     __threadfence();
   }
 
-  // Calls visit(memory, values) on each vector of a thread's sums. Neighbouring threads' vectors are neighbours.
-  template <class Visit, class... Sums>
-  MATHDX_DEVICE void for_each_vector(int part, Visit visit, Sums&... sums) const {
+  // Calls visit(memory, values) on each vector of a thread's values. Neighbouring threads' vectors are neighbours.
+  template <class Visit, class... Accs>
+  MATHDX_DEVICE void for_each_vector(int part, Visit visit, Accs&... acc) const {
     if (!layout::is_thread_active()) return;
-    char* own = work_.partial_sums + (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes +
+    char* own = work_.partial_results +
+                (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes +
                 layout::threads::rank() * (vector * sizeof(sum));
     const auto visit_all = [&](sum* values) MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int i = 0; i < layout::size / vector; ++i) visit(own + i * row_bytes, values + i * vector);
-      own += sums_bytes;
+      own += values_bytes;
     };
-    (visit_all(sums.values), ...);
+    (visit_all(acc.values), ...);
   }
 
-  template <class... Sums>
-  MATHDX_DEVICE void save(int part, Sums&... sums) const {
+  template <class... Accs>
+  MATHDX_DEVICE void save(int part, Accs&... acc) const {
     const auto write = [](char* to, const sum* values) MATHDX_LAMBDA {
       store_aligned(to, narrow_run<format_in<sum>, vector>([&](int i) MATHDX_LAMBDA { return values[i]; }));
     };
-    for_each_vector(part, write, sums...);
+    for_each_vector(part, write, acc...);
   }
 
-  template <class... Sums>
-  MATHDX_DEVICE void add(int part, Sums&... sums) const {
+  template <class... Accs>
+  MATHDX_DEVICE void add(int part, Accs&... acc) const {
     const auto read = [](const char* from, sum* values) MATHDX_LAMBDA {
       const auto stored = load_aligned<run<format_in<sum>, vector>>(from);
       MATHDX_UNROLL
@@ -113,7 +114,7 @@ class split_tile {
         }
       }
     };
-    for_each_vector(part, read, sums...);
+    for_each_vector(part, read, acc...);
   }
 
   const work_order& work_;

@@ -1,4 +1,4 @@
-// A tile of C whose stores pass through shared memory, so that TMA writes whole lines while the warp goes on.
+// A tile of C whose stores pass through shared memory, so that TMA writes whole rows or columns while the warp goes on.
 #pragma once
 
 #include <mathdx/stream/stages.hpp>
@@ -126,11 +126,11 @@ class staged_tile : public Window {
   }
 
   MATHDX_DEVICE void flush_by_elements(const chunk& buffer, position first) const {
-    constexpr unsigned line = order == row_major ? chunk::cols : chunk::rows;
+    constexpr unsigned outer = order == row_major ? chunk::cols : chunk::rows;
 #pragma nounroll
     for (unsigned i = lane_of_thread(); i < chunk::rows * chunk::cols; i += warp_threads) {
-      const auto row = static_cast<int>(order == row_major ? i / line : i % line);
-      const auto col = static_cast<int>(order == row_major ? i % line : i / line);
+      const auto row = static_cast<int>(order == row_major ? i / outer : i % outer);
+      const auto col = static_cast<int>(order == row_major ? i % outer : i / outer);
       write_element(static_cast<const Window&>(*this), first.row + row, first.col + col,
                     read_element(buffer, row, col));
     }

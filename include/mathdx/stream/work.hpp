@@ -70,11 +70,7 @@ class work_walker {
 
  public:
   MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
-      : work_(work),
-        cluster_(cluster),
-        multiplies_(multiplies),
-        unit_(first_unit(cluster)),
-        units_(work.units) {
+      : work_(work), cluster_(cluster), multiplies_(multiplies), unit_(first_unit(cluster)), units_(work.units) {
     if (work.row_offsets != nullptr) [[unlikely]] {
       units_ = count_grouped_tiles() * work.splits;
     }
@@ -104,7 +100,7 @@ class work_walker {
     }
     const mn<unsigned> at = rasterised(tile - batch_start_, tile_rows);
     return origin_of_tile<tile_m, tile_n>(work_, rows, at.m * work_.cluster.m + cluster_.row,
-                                      at.n * work_.cluster.n + cluster_.col, batch_);
+                                          at.n * work_.cluster.n + cluster_.col, batch_);
   }
 
  private:
@@ -132,7 +128,8 @@ class work_walker {
   }
 
   MATHDX_DEVICE unsigned tiles_down(row_range rows) const {
-    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), tile_m) + work_.cluster.m - 1) >> work_.cluster.m / 2;
+    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), tile_m) + work_.cluster.m - 1) >>
+           work_.cluster.m / 2;
   }
 
   // Only the device can read the groups' sizes.

@@ -1,4 +1,4 @@
-// The sums of a product, in the registers of the threads that share it.
+// The result of a product, in the registers of the threads that share it.
 #pragma once
 
 #include <mathdx/tile/blend.hpp>
@@ -27,56 +27,57 @@ struct partition {
 
 // `Layout` says which thread holds which element, and `Place` where the tile lies in its matrix. `Values` is a
 // fragment, or a part of one that a slice refers to.
-template <class Sum, detail::format Stored, class Layout, class Place, class Values = fragment<Sum, Layout>>
+template <class Accumulated, detail::format Stored, class Layout, class Place,
+          class Values = fragment<Accumulated, Layout>>
 class MATHDX_KIND("accumulator") accumulator {
  public:
-  using value_type = Sum;
+  using value_type = Accumulated;
   using register_layout = Layout;
 
-  MATHDX_DEVICE accumulator() { sums_.clear(); }
-  MATHDX_DEVICE accumulator(const Values& values, const Place& place) : sums_(values), place_(place) {}
+  MATHDX_DEVICE accumulator() { values_.clear(); }
+  MATHDX_DEVICE accumulator(const Values& values, const Place& place) : values_(values), place_(place) {}
 
   static constexpr int size() { return Layout::size; }
   MATHDX_OPERATION("accumulator.clear")
   MATHDX_DEVICE void clear() {
-    sums_.clear();
+    values_.clear();
     if constexpr (owns_edge) place_.forget_edge();
   }
   MATHDX_OPERATION("accumulator.get_results")
-  MATHDX_DEVICE Values& get_results() { return sums_; }
+  MATHDX_DEVICE Values& get_results() { return values_; }
   MATHDX_OPERATION("accumulator.get_results")
-  MATHDX_DEVICE const Values& get_results() const { return sums_; }
+  MATHDX_DEVICE const Values& get_results() const { return values_; }
   MATHDX_OPERATION("accumulator.element")
-  MATHDX_DEVICE auto& operator[](int index) { return sums_[index]; }
+  MATHDX_DEVICE auto& operator[](int index) { return values_[index]; }
   MATHDX_OPERATION("accumulator.element")
-  MATHDX_DEVICE const Sum& operator[](int index) const { return sums_[index]; }
+  MATHDX_DEVICE const Accumulated& operator[](int index) const { return values_[index]; }
 
   template <class Tensor>
   MATHDX_OPERATION("accumulator.store")
   MATHDX_DEVICE void store(const Tensor& t) const {
-    detail::store_fragment(sums_, t);
+    detail::store_fragment(values_, t);
     if constexpr (detail::any_tensor<Tensor>) set_edge(t, place_.edge());
   }
   template <class Tensor>
   MATHDX_OPERATION("accumulator.load")
   MATHDX_DEVICE void load(const Tensor& t) {
-    detail::load_fragment(t, sums_);
+    detail::load_fragment(t, values_);
     if constexpr (owns_edge && detail::any_tensor<Tensor>) {
       place_.forget_edge();
       place_.cover(edge_of(t));
     }
   }
-  // t = alpha sums + beta t
+  // t = alpha acc + beta t
   template <class Alpha, class Beta, class Tensor>
   MATHDX_OPERATION("accumulator.axpby")
   MATHDX_DEVICE void axpby(const Alpha& alpha, const Beta& beta, const Tensor& t) const {
-    detail::blend_into(sums_, alpha, beta, t);
+    detail::blend_into(values_, alpha, beta, t);
     if constexpr (detail::any_tensor<Tensor>) set_edge(t, {});
   }
   template <class T>
   MATHDX_OPERATION("accumulator.as")
   MATHDX_DEVICE auto as() const {
-    return detail::converted<std::conditional_t<detail::check_storable<T>(), T, Sum>>(sums_);
+    return detail::converted<std::conditional_t<detail::check_storable<T>(), T, Accumulated>>(values_);
   }
 
   // x = f(x, others...) or f(x, others..., row, col), for each sum inside the matrix.
@@ -84,10 +85,10 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.transform")
   MATHDX_DEVICE void transform(F&& f, const Others&... others) {
     if constexpr (detail::check_function<Values, F, Others...>()) {
-      if constexpr (detail::check_transformed<Sum, result_of<F, Others...>>() && detail::device_pass) {
+      if constexpr (detail::check_transformed<Accumulated, result_of<F, Others...>>() && detail::device_pass) {
         place_ = place_beside(others...);
-        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { sums_[i] = detail::convert<Sum>(x); };
-        detail::apply_to_values(sums_, place_, f, keep, others...);
+        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { values_[i] = detail::convert<Accumulated>(x); };
+        detail::apply_to_values(values_, place_, f, keep, others...);
       }
     }
   }
@@ -101,7 +102,7 @@ class MATHDX_KIND("accumulator") accumulator {
       place_of(made) = place_beside(others...);
       if constexpr (detail::number_like<result_of<F, Others...>> && detail::device_pass) {
         const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { made[i] = detail::convert<result>(x); };
-        detail::apply_to_values(sums_, place_of(made), f, keep, others...);
+        detail::apply_to_values(values_, place_of(made), f, keep, others...);
       }
       return made;
     } else {
@@ -113,7 +114,7 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.for_each")
   MATHDX_DEVICE void for_each(F&& f, const Others&... others) const {
     if constexpr (detail::check_function<Values, F, Others...>() && detail::device_pass) {
-      detail::apply_to_values(sums_, place_beside(others...), f, unchanged, others...);
+      detail::apply_to_values(values_, place_beside(others...), f, unchanged, others...);
     }
   }
 
@@ -121,17 +122,17 @@ class MATHDX_KIND("accumulator") accumulator {
   // mm.sync().
   template <class Op>
   MATHDX_OPERATION("accumulator.reduce")
-  MATHDX_DEVICE Sum reduce(Op op) const { return detail::reduce_all(sums_, place_.located().valid(), op); }
+  MATHDX_DEVICE Accumulated reduce(Op op) const { return detail::reduce_all(values_, place_.located().valid(), op); }
   // Rows or columns that span warps need a reduction_buffer, and then the call is a barrier like mm.sync().
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_rows")
   MATHDX_DEVICE auto reduce_rows(Op op, Buffer&... buffer) const {
-    return detail::reduce<true>(sums_, place_.located(), op, buffer...);
+    return detail::reduce<true>(values_, place_.located(), op, buffer...);
   }
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_cols")
   MATHDX_DEVICE auto reduce_cols(Op op, Buffer&... buffer) const {
-    return detail::reduce<false>(sums_, place_.located(), op, buffer...);
+    return detail::reduce<false>(values_, place_.located(), op, buffer...);
   }
 
   // Ends execute_async on this accumulator. The `Later` products that were begun after it may still be running.
@@ -142,14 +143,14 @@ class MATHDX_KIND("accumulator") accumulator {
       detail::misuse<"wait", "wait<%0>: from 0 to 7 later products may keep running", detail::value<Later>>{};
     } else if constexpr (detail::device_pass && detail::target_has<detail::capability::wgmma> &&
                          Layout::tiles.rows.step == 8 && Layout::tiles.rows.warps % 4 == 0 &&
-                         std::is_arithmetic_v<Sum> && sizeof(Sum) == 4 && is_owner) {
+                         std::is_arithmetic_v<Accumulated> && sizeof(Accumulated) == 4 && is_owner) {
       // Idle threads wait too: under a branch, ptxas would serialise the products.
       detail::ptx::wgmma_wait<Later>();
-      detail::renew_sums(sums_.values);
+      detail::renew_values(values_.values);
     }
   }
 
-  MATHDX_DEVICE auto make_empty_fragment() const { return make_fragment_like<detail::value_type<Stored>>(sums_); }
+  MATHDX_DEVICE auto make_empty_fragment() const { return make_fragment_like<detail::value_type<Stored>>(values_); }
   template <class Tensor>
   MATHDX_OPERATION("accumulator.partition_like_C")
   MATHDX_DEVICE auto partition_like_C(const Tensor& t) const {  // NOLINT(readability-identifier-naming): cuBLASDx's
@@ -157,7 +158,7 @@ class MATHDX_KIND("accumulator") accumulator {
       Layout::threads::finish_stores();
       return detail::partition<Tensor, Layout>{t};
     } else {
-      return sums_;
+      return values_;
     }
   }
   template <class From, class To>
@@ -167,11 +168,11 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.make_partition_and_copy")
   MATHDX_DEVICE auto make_partition_and_copy(const Tensor& t) const {
     if constexpr (detail::check_tensor<"the source", Tensor>()) {
-      auto made = make_fragment_like<typename Tensor::value_type>(sums_);
+      auto made = make_fragment_like<typename Tensor::value_type>(values_);
       detail::load_fragment(t, made);
       return made;
     } else {
-      return sums_;
+      return values_;
     }
   }
 
@@ -192,7 +193,7 @@ class MATHDX_KIND("accumulator") accumulator {
   friend MATHDX_DEVICE const Place& place_of(const accumulator& acc) { return acc.place_; }
 
  private:
-  static constexpr bool is_owner = std::is_same_v<Values, fragment<Sum, Layout>>;
+  static constexpr bool is_owner = std::is_same_v<Values, fragment<Accumulated, Layout>>;
   static constexpr bool owns_edge = is_owner && !Place::in_pipeline;
 
   template <class F, class... Others>
@@ -211,7 +212,7 @@ class MATHDX_KIND("accumulator") accumulator {
     return found;
   }
 
-  Values sums_;
+  Values values_;
   Place place_;
 };
 

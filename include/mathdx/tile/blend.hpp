@@ -7,9 +7,9 @@
 
 namespace mathdx::detail {
 
-// t = store(alpha sums + beta load(t)). All loads come first, so that they overlap.
+// t = store(alpha acc + beta load(t)). All loads come first, so that they overlap.
 template <class Values, class Alpha, class Beta, class Tensor, class Load = unchanged_t, class Store = unchanged_t>
-MATHDX_DEVICE void blend_into(const Values& sums, const Alpha& alpha, const Beta& beta, const Tensor& t,
+MATHDX_DEVICE void blend_into(const Values& acc, const Alpha& alpha, const Beta& beta, const Tensor& t,
                               const Load& load = {}, const Store& store = {}) {
   using own_layout = typename Values::register_layout;
   using held = typename Values::value_type;
@@ -24,13 +24,8 @@ MATHDX_DEVICE void blend_into(const Values& sums, const Alpha& alpha, const Beta
     const auto finish = [&](wide sum) MATHDX_LAMBDA { return apply_functor<Store, wide>(store, as_element(sum)); };
     if constexpr (sizeof(wide) == sizeof(held)) {
       fragment<wide, own_layout> blended;
-      // One branch, where `scaled` alone would select for each value.
-      if (is_zero(alpha)) [[unlikely]] {
-        blended.clear();
-      } else {
       MATHDX_UNROLL
-      for (int i = 0; i < own_layout::size; ++i) blended[i] = scaled<wide>(alpha, sums[i]);
-      }
+      for (int i = 0; i < own_layout::size; ++i) blended[i] = scaled<wide>(alpha, acc[i]);
       if (!is_zero(beta)) {
         read_values<own_layout, false>(t, [&](int i, auto x) MATHDX_LAMBDA { blended[i] = add_c(blended[i], x); });
       }
@@ -41,11 +36,10 @@ MATHDX_DEVICE void blend_into(const Values& sums, const Alpha& alpha, const Beta
       run<stored, own_layout::size> done{};
       if (is_zero(beta)) {
         MATHDX_UNROLL
-        for (int i = 0; i < own_layout::size; ++i)
-          done.values[i] = narrow<stored>(finish(scaled<wide>(alpha, sums[i])));
+        for (int i = 0; i < own_layout::size; ++i) done.values[i] = narrow<stored>(finish(scaled<wide>(alpha, acc[i])));
       } else {
         read_values<own_layout, false>(t, [&](int i, auto x) MATHDX_LAMBDA {
-          done.values[i] = narrow<stored>(finish(add_c(scaled<wide>(alpha, sums[i]), x)));
+          done.values[i] = narrow<stored>(finish(add_c(scaled<wide>(alpha, acc[i]), x)));
         });
       }
       write_values<own_layout>(t, [&](int i) MATHDX_LAMBDA { return done.values[i]; });

@@ -13,20 +13,21 @@ struct copiers {
   unsigned count = Count;
 };
 
-// Calls visit(line, along, further) on the caller's share of a tile's runs, each at `along` in line `line + further`.
+// Calls visit(outer, along, further) on the caller's share of a tile's runs, each at `along` in row or column
+// `outer + further`.
 // Neighbouring threads take neighbouring runs. `further` is the same in all of them, and a constant.
 template <extents Shape, arrangement Order, int Run, int Count, class Visit>
-MATHDX_DEVICE void share_lines(copiers<Count> who, Visit visit) {
-  constexpr unsigned per_line = Shape.along(Order) / Run;
-  constexpr unsigned total = per_line * Shape.across(Order);
+MATHDX_DEVICE void share_outer(copiers<Count> who, Visit visit) {
+  constexpr unsigned per_outer = Shape.along(Order) / Run;
+  constexpr unsigned total = per_outer * Shape.across(Order);
   const auto visit_at = [&](unsigned i, unsigned further) MATHDX_LAMBDA {
-    visit(static_cast<int>(i / per_line), static_cast<int>(i % per_line * Run), static_cast<int>(further));
+    visit(static_cast<int>(i / per_outer), static_cast<int>(i % per_outer * Run), static_cast<int>(further));
   };
   if constexpr (Count > 0 && total <= 16 * Count) {
     MATHDX_UNROLL
     for (unsigned first = 0; first < total; first += Count) {
       if (first + Count > total && first + who.rank >= total) break;
-      visit_at(first % per_line + who.rank, first / per_line);
+      visit_at(first % per_outer + who.rank, first / per_outer);
     }
   } else {
 #pragma nounroll
@@ -37,8 +38,8 @@ MATHDX_DEVICE void share_lines(copiers<Count> who, Visit visit) {
 // The same with visit(row, col).
 template <extents Shape, arrangement Order, int Run, int Count, class Visit>
 MATHDX_DEVICE void share_runs(copiers<Count> who, Visit visit) {
-  share_lines<Shape, Order, Run>(who, [&](int line, int along, int further) MATHDX_LAMBDA {
-    const position at = position_in<Order>(line + further, along);
+  share_outer<Shape, Order, Run>(who, [&](int outer, int along, int further) MATHDX_LAMBDA {
+    const position at = position_in<Order>(outer + further, along);
     visit(at.row, at.col);
   });
 }
@@ -86,13 +87,13 @@ MATHDX_DEVICE void scatter_run(run_word<Run, From> word, const To& to, int row, 
 template <arrangement Order, int Run, int Count, class From, class To>
 MATHDX_DEVICE void copy_in_rounds(const From& from, const To& to, copiers<Count> who) {
   constexpr int together = 4;
-  constexpr unsigned per_line = extents{From::rows, From::cols}.along(Order) / Run;
+  constexpr unsigned per_outer = extents{From::rows, From::cols}.along(Order) / Run;
   constexpr unsigned total = From::rows * From::cols / Run;
   const auto for_round = [&](unsigned first, auto visit) MATHDX_LAMBDA {
     MATHDX_UNROLL
     for (int nth = 0; nth < together; ++nth) {
       const unsigned i = first + nth * who.count;
-      const position at = position_in<Order>(static_cast<int>(i / per_line), static_cast<int>(i % per_line * Run));
+      const position at = position_in<Order>(static_cast<int>(i / per_outer), static_cast<int>(i % per_outer * Run));
       if (nth == 0 || i < total) visit(nth, at.row, at.col);
     }
   };
@@ -115,16 +116,16 @@ inline constexpr bool may_copy_asynchronously =
 template <arrangement Order, class Layout>
 inline constexpr int period_across = Order == row_major ? Layout::row_period : Layout::col_period;
 
-// Calls visit(from, to, row, col, offset of `to`) on the caller's runs. Where those lie whole lines apart, the tensors
-// move instead of the coordinates, which leaves the compiler one address and constants.
+// Calls visit(from, to, row, col, offset of `to`) on the caller's runs. Where those lie whole rows or columns apart,
+// the tensors move instead of the coordinates, which leaves the compiler one address and constants.
 template <arrangement Order, int Run, int Count, class From, class To, class Visit>
 MATHDX_DEVICE void share_runs_of(const From& from, const To& to, copiers<Count> who, Visit visit) {
   constexpr int period =
       greater(period_across<Order, typename From::layout_type>, period_across<Order, typename To::layout_type>);
-  share_lines<extents{From::rows, From::cols}, Order, Run>(who, [&](int line, int along, int further) MATHDX_LAMBDA {
+  share_outer<extents{From::rows, From::cols}, Order, Run>(who, [&](int outer, int along, int further) MATHDX_LAMBDA {
     const int whole = further / period * period;
     const position skipped = position_in<Order>(whole, 0);
-    const position at = position_in<Order>(line + (further - whole), along);
+    const position at = position_in<Order>(outer + (further - whole), along);
     visit(shifted(from, skipped.row, skipped.col), shifted(to, skipped.row, skipped.col), at.row, at.col,
           to.layout().distance(skipped.row, skipped.col));
   });
@@ -164,10 +165,10 @@ MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who,
   constexpr arrangement order = follows_to ? To::layout_type::order : From::layout_type::order;
   constexpr bool from_runs = From::layout_type::order == order;
   constexpr bool to_runs = To::layout_type::order == order;
-  constexpr int line = extents{From::rows, From::cols}.along(order);
+  constexpr int outer = extents{From::rows, From::cols}.along(order);
   constexpr int widest_value = greater(format_stored<From>.bytes(), format_stored<To>.bytes());
-  constexpr int longest = lesser(max_vector_bytes / widest_value, lesser(from_runs ? longest_run<From>(line) : line,
-                                                                         to_runs ? longest_run<To>(line) : line));
+  constexpr int longest = lesser(max_vector_bytes / widest_value, lesser(from_runs ? longest_run<From>(outer) : outer,
+                                                                         to_runs ? longest_run<To>(outer) : outer));
   constexpr int word = 4 / format_stored<From>.bytes();
 
   const auto allows = [&]<int Run>() MATHDX_LAMBDA {

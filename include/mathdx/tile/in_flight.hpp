@@ -6,20 +6,20 @@
 
 namespace mathdx::detail {
 
-// Keeps the compiler from reading sums before the wait that precedes this call.
+// Keeps the compiler from reading values before the wait that precedes this call.
 template <class T, int Count>
-MATHDX_DEVICE void pin_sums(T (&sums)[Count]) {
+MATHDX_DEVICE void pin_values(T (&acc)[Count]) {
   MATHDX_UNROLL
-  for (int i = 0; i < Count; ++i) ptx::pin(sums[i]);
+  for (int i = 0; i < Count; ++i) ptx::pin(acc[i]);
 }
 
-// The same after a wait, and moves the sums to new PTX registers. ptxas 13.0 can overlook that a WGMMA writes its
+// The same after a wait, and moves the values to new PTX registers. ptxas 13.0 can overlook that a WGMMA writes its
 // registers, and then takes one expression on them for the same value before and after it.
 template <class T, int Count>
-MATHDX_DEVICE void renew_sums(T (&sums)[Count]) {
+MATHDX_DEVICE void renew_values(T (&acc)[Count]) {
   MATHDX_UNROLL
   for (int i = 0; i < Count; ++i) {
-    T& sum = sums[i];
+    T& sum = acc[i];
     T old = sum;
     ptx::pin(old);
     sum = old;

@@ -1,4 +1,4 @@
-// Combines the sums of each row or column: within a thread, across a warp, and across warps in the user's buffer.
+// Combines the values of each row or column: within a thread, across a warp, and across warps in the user's buffer.
 #pragma once
 
 #include <mathdx/tile/place.hpp>
@@ -75,16 +75,16 @@ constexpr bool check_reduction() {
   return combines;
 }
 
-// Combines the caller's share of the first `extent` sums. `op` needs no identity: `has` tracks empty parts.
+// Combines the caller's share of the first `extent` values. `op` needs no identity: `has` tracks empty parts.
 template <bool OfRows, bool Whole, class Values, class Op, class T = typename Values::value_type,
           class Layout = typename Values::register_layout>
-MATHDX_DEVICE auto reduce_share(const Values& sums, int extent, Op op) {
+MATHDX_DEVICE auto reduce_share(const Values& acc, int extent, Op op) {
   using plan = reduction_plan<OfRows, Layout>;
   const int room = extent - plan::first();
   auto reduced = make_vector<OfRows, Layout>(T{});
   MATHDX_UNROLL
   for (int i = 0; i < reduced.size(); ++i) {
-    const auto sum_at = [&](int j) MATHDX_LAMBDA { return sums[OfRows ? Layout::index(i, j) : Layout::index(j, i)]; };
+    const auto value_at = [&](int j) MATHDX_LAMBDA { return acc[OfRows ? Layout::index(i, j) : Layout::index(j, i)]; };
     bool has = Whole || (plan::skipped == 0 && room > 0);
     // Several chains, because each step waits for the one before it.
     constexpr int chains = Whole && plan::values >= 8 ? 4 : 1;
@@ -93,12 +93,12 @@ MATHDX_DEVICE auto reduce_share(const Values& sums, int extent, Op op) {
     for (int j = 0; j < plan::values; ++j) {
       if constexpr (plan::skipped > 0) {
         const bool inside = plan::first() + plan::offset(j) >= 0 && plan::offset(j) < room;
-        if (j == 0 || inside) partial[0] = has ? T(op(partial[0], sum_at(j))) : sum_at(j);
+        if (j == 0 || inside) partial[0] = has ? T(op(partial[0], value_at(j))) : value_at(j);
         has |= inside;
       } else if (j < chains) {
-        partial[j] = sum_at(j);
+        partial[j] = value_at(j);
       } else if (Whole || plan::offset(j) < room) {
-        partial[j % chains] = op(partial[j % chains], sum_at(j));
+        partial[j % chains] = op(partial[j % chains], value_at(j));
       }
     }
     T result = partial[0];
@@ -138,7 +138,7 @@ MATHDX_DEVICE void join_shares(Vector& reduced, T* buffer, int extent, Op op) {
 }
 
 template <bool OfRows, class Values, class Place, class Op, class... Buffer>
-MATHDX_DEVICE auto reduce(const Values& sums, const Place& place, Op op, Buffer&... buffer) {
+MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&... buffer) {
   using held = typename Values::value_type;
   using own_layout = typename Values::register_layout;
   using plan = reduction_plan<OfRows, own_layout>;
@@ -157,8 +157,8 @@ MATHDX_DEVICE auto reduce(const Values& sums, const Place& place, Op op, Buffer&
   } else if constexpr (device_pass) {
     const int extent = OfRows ? place.valid().cols : place.valid().rows;
     if (own_layout::is_thread_active()) {
-      reduced = !plan::overhangs && place.is_whole() ? reduce_share<OfRows, true>(sums, extent, op)
-                                                     : reduce_share<OfRows, false>(sums, extent, op);
+      reduced = !plan::overhangs && place.is_whole() ? reduce_share<OfRows, true>(acc, extent, op)
+                                                     : reduce_share<OfRows, false>(acc, extent, op);
     }
     if constexpr (plan::shares > 1) {
       if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();

@@ -41,8 +41,8 @@ MATHDX_DEVICE auto part_of(Values& values) {
 
 template <class T>
 inline constexpr format stored_format_of{};
-template <class Sum, format Stored, class... Rest>
-inline constexpr format stored_format_of<accumulator<Sum, Stored, Rest...>> = Stored;
+template <class Accumulated, format Stored, class... Rest>
+inline constexpr format stored_format_of<accumulator<Accumulated, Stored, Rest...>> = Stored;
 
 template <bool OfRows, int First, int Count, class Acc>
 MATHDX_DEVICE auto slice(Acc&& acc) {

@@ -5,8 +5,8 @@
 
 namespace mathdx::detail {
 
-// A warp's store would cover only 16 bytes of a line of 16-bit values, half of what global memory moves at a time.
-// So neighbouring lanes trade pairs of values, and each stores a run of this length.
+// A warp's store would cover only 16 bytes of a row or column of 16-bit values, half of what global memory moves at a
+// time. So neighbouring lanes trade pairs of values, and each stores a run of this length.
 template <class Tensor>
 inline constexpr int traded_run = Tensor::layout_type::order == row_major ? 4 : 2;
 

@@ -1,4 +1,4 @@
-// Applies a user's function to each of a thread's sums, beside the matching values of other operands.
+// Applies a user's function to each of a thread's values, beside the matching values of other operands.
 #pragma once
 
 #include <mathdx/tile/load.hpp>

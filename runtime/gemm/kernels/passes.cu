@@ -15,11 +15,11 @@ __global__ void __launch_bounds__(repack_threads) conjugate(repack_job job) {
   auto* const to = reinterpret_cast<element<To>*>(job.to);
   const long long first = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * count;
   for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
-    for (long long j = blockIdx.y * blockDim.y + threadIdx.y; j < job.lines; j += gridDim.y * blockDim.y) {
+    for (long long j = blockIdx.y * blockDim.y + threadIdx.y; j < job.outer_count; j += gridDim.y * blockDim.y) {
 #pragma nounroll
       for (long long i = first; i < lesser(first + count, job.length); ++i) {
-        to[(batch * job.lines + j) * job.to_line + i] =
-            narrow<To>(conj(widen(from[batch * job.from_batch + j * job.from_line + i * job.from_step])));
+        to[(batch * job.outer_count + j) * job.to_outer + i] =
+            narrow<To>(conj(widen(from[batch * job.from_batch + j * job.from_outer + i * job.from_step])));
       }
     }
   }

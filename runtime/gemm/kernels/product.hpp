@@ -73,7 +73,7 @@ template <descriptor D, class A, class B, class C>
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     if (!steps.is_plain) {
       scale_and_add_c<C>(acc, tile, steps);
-      if constexpr (sum_format(D) == format{f32}) {
+      if constexpr (accumulator_format(D) == format{f32}) {
         const auto* const bias = static_cast<const value_type<fused_bias(format_in<C>)>*>(steps.bias);
         if (steps.axis == bias_axis::per_column) {
           add_bias(acc, mm.make_col_vector(0.F), bias + tile.col, p.n() - tile.col);

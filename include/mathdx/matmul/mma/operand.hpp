@@ -5,7 +5,7 @@
 
 namespace mathdx::detail {
 
-// One step along k of one or two groups of eight lines, with real and imaginary parts apart.
+// One step along k of one or two groups of eight rows, with real and imaginary parts apart.
 template <int Row, format Kind>
 struct mma_registers {
   using word = std::conditional_t<Kind.part == f64, double, unsigned>;
@@ -20,7 +20,7 @@ constexpr bool may_use_ldmatrix() {
   } else {
     constexpr int bytes = Operand::kind.bytes();
     return Operand::verbatim && bytes <= 4 && Operand::layout::may_have_runs(max_vector_bytes / bytes) &&
-           !Operand::layout::global && (Operand::k_major || (bytes == 2 && Operand::lines % 8 == 0));
+           !Operand::layout::global && (Operand::k_major || (bytes == 2 && Operand::rows % 8 == 0));
   }
 }
 
@@ -36,7 +36,7 @@ MATHDX_DEVICE bool allows_ldmatrix(const Operand& from) {
 // The matrices come in the order in which the instruction takes its registers, which differs between A and B.
 // With `Half`, k ends in the middle of the step, and the rest is zeros.
 template <int Row, int Groups, bool IsA, bool Overhangs, bool Half, class Operand>
-MATHDX_DEVICE auto load_by_ldmatrix(const Operand& from, int line, int further, int k, unsigned lane) {
+MATHDX_DEVICE auto load_by_ldmatrix(const Operand& from, int row, int further, int k, unsigned lane) {
   mma_registers<Row, Operand::kind> out{};
   constexpr int along_k = Half ? 1 : out.along_k;
   constexpr int bytes = Operand::kind.bytes();
@@ -46,12 +46,12 @@ MATHDX_DEVICE auto load_by_ldmatrix(const Operand& from, int line, int further, 
   const int own = static_cast<int>(lane / 8 % (Groups * along_k));
   const int within = static_cast<int>(lane % 8);
   const int skipped = Overhangs ? 0 : Operand::whole_periods(further);
-  line += further - skipped + 8 * group_of(own) + (Operand::k_major ? within : 0);
+  row += further - skipped + 8 * group_of(own) + (Operand::k_major ? within : 0);
   k += max_vector_bytes / bytes * register_of(own) + (Operand::k_major ? 0 : within);
-  if (Overhangs) line = lesser(line, Operand::lines - (Operand::k_major ? 1 : 8));
+  if (Overhangs) row = lesser(row, Operand::rows - (Operand::k_major ? 1 : 8));
 
   unsigned words[Groups * along_k];
-  const auto offset = static_cast<unsigned>(from.t.layout()(line, k)) * bytes;
+  const auto offset = static_cast<unsigned>(from.t.layout()(row, k)) * bytes;
   const auto distance = static_cast<unsigned>(from.t.layout().distance(skipped, 0)) * bytes;
   ptx::ldmatrix<Groups * along_k, !Operand::k_major>(words, shared_address(from.t.data()) + offset + distance);
   MATHDX_UNROLL
@@ -85,15 +85,15 @@ constexpr bool spreads_k(int k) {
 enum class mma_loads : std::uint8_t { fastest, by_value, spread, half, partial };
 
 template <int Row, int Groups, bool Overhangs, mma_loads Loads, class Operand>
-MATHDX_DEVICE auto load_by_value(const Operand& from, int line, int further, int k, unsigned lane) {
+MATHDX_DEVICE auto load_by_value(const Operand& from, int row, int further, int k, unsigned lane) {
   constexpr format kind = Operand::kind;
   constexpr int count = values_per_register(kind.part);
   mma_registers<Row, kind> out;
   MATHDX_UNROLL
   for (int i = 0; i < Groups * out.along_k; ++i) {
-    const int first = line + static_cast<int>(lane / 4);
+    const int first = row + static_cast<int>(lane / 4);
     const int distance = further + 8 * (i / out.along_k);
-    const int own_line = Overhangs ? lesser(first + distance, Operand::lines - 1) : first;
+    const int own_row = Overhangs ? lesser(first + distance, Operand::rows - 1) : first;
     const int own_further = Overhangs ? 0 : distance;
     const auto in_quad = static_cast<int>(lane % 4);
     const int own_k = Loads == mma_loads::spread ? spread_k<kind.bytes()>(k / 4 + i % out.along_k, in_quad)
@@ -103,10 +103,10 @@ MATHDX_DEVICE auto load_by_value(const Operand& from, int line, int further, int
       MATHDX_UNROLL
       for (int j = 0; j < count; ++j) {
         if (own_k + j >= Operand::tensor_type::cols) continue;
-        read.values[j] = from.template read<1, true>(own_line, own_k + j, own_further).values[0];
+        read.values[j] = from.template read<1, true>(own_row, own_k + j, own_further).values[0];
       }
     } else {
-      read = from.template read<count, true>(own_line, own_k, own_further);
+      read = from.template read<count, true>(own_row, own_k, own_further);
     }
     MATHDX_UNROLL
     for (int part = 0; part < (kind.complex ? 2 : 1); ++part) {

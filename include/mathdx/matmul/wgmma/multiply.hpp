@@ -1,4 +1,4 @@
-// sums += A B by WGMMA, which reads swizzled tiles straight from shared memory.
+// acc += A B by WGMMA, which reads swizzled tiles straight from shared memory.
 #pragma once
 
 #include <mathdx/matmul/operand.hpp>
@@ -6,9 +6,9 @@
 
 namespace mathdx::detail {
 
-// Whether WGMMA can read the operand in pieces of `lines`.
+// Whether WGMMA can read the operand in pieces of `rows`.
 template <class Operand>
-constexpr bool wgmma_reads(int lines) {
+constexpr bool wgmma_reads(int rows) {
   if constexpr (Operand::in_registers) {
     return true;
   } else if constexpr (!Operand::verbatim || !Operand::layout::swizzled) {
@@ -16,60 +16,60 @@ constexpr bool wgmma_reads(int lines) {
   } else {
     const layout_form form = Operand::layout::form;
     const swizzle shape = form.panels;
-    // A descriptor starts on eight lines, and moves inside a panel or by whole ones.
+    // A descriptor starts on eight rows, and moves inside a panel or by whole ones.
     const int grain = form.grain.along(form.order);
     const bool stays_in_panel = grain >= form.along() && grain * shape.value_bytes >= (Operand::k_major ? 32 : 16);
     const bool starts_well =
         !form.has_corner() || (form.grain.across(form.order) >= 8 && (grain >= shape.panel_values() || stays_in_panel));
     return starts_well && form.former_along == 0 && shape.value_bytes == Operand::kind.bytes() &&
-           (Operand::k_major || (transposes(Operand::kind.part) && wgmma_can_cut(shape.transposed(), lines)));
+           (Operand::k_major || (transposes(Operand::kind.part) && wgmma_can_cut(shape.transposed(), rows)));
   }
 }
 
 template <math_plan Math, class A, class B>
 inline constexpr bool uses_wgmma = Math.wgmma != no_instruction && wgmma_reads<A>(64) && wgmma_reads<B>(Math.wgmma_n);
 
-// WGMMA's description of an operand from a given line on. Addresses count in 16 bytes.
+// WGMMA's description of an operand from a given row on. Addresses count in 16 bytes.
 template <class Operand>
 class matrix_descriptor {
  public:
-  MATHDX_DEVICE matrix_descriptor(const Operand& from, int line)
+  MATHDX_DEVICE matrix_descriptor(const Operand& from, int row)
       : low_(((shared_address(from.t.data()) & 0x3ffff) +
-              offset(line + from.t.layout().corner().row, from.t.layout().corner().col)) /
+              offset(row + from.t.layout().corner().row, from.t.layout().corner().col)) /
                  16 +
              (leading_bytes / 16 << 16)) {}
 
-  MATHDX_DEVICE std::uint64_t at(int line, int k) const { return high << 32 | (low_ + offset(line, k) / 16); }
+  MATHDX_DEVICE std::uint64_t at(int row, int k) const { return high << 32 | (low_ + offset(row, k) / 16); }
 
  private:
   static constexpr swizzle shape = Operand::layout::form.panels;
   static constexpr bool is_permuted = shape.panel_bytes > max_vector_bytes;
   static constexpr auto next_panel = static_cast<unsigned>(shape.panel_stride_bytes());
-  static constexpr auto next_eight_lines = static_cast<unsigned>(shape.period_bytes());
+  static constexpr auto next_eight_rows = static_cast<unsigned>(shape.period_bytes());
   // The two strides change roles where a transposed tile has no swizzle.
-  static constexpr unsigned leading_bytes = Operand::k_major || is_permuted ? next_panel % 0x40000 : next_eight_lines;
-  static constexpr unsigned stride_bytes = Operand::k_major || is_permuted ? next_eight_lines : next_panel;
+  static constexpr unsigned leading_bytes = Operand::k_major || is_permuted ? next_panel % 0x40000 : next_eight_rows;
+  static constexpr unsigned stride_bytes = Operand::k_major || is_permuted ? next_eight_rows : next_panel;
   static constexpr std::uint64_t mode = is_permuted ? 8 - __builtin_ctz(shape.panel_bytes) : 0;
   static constexpr std::uint64_t high = mode << 30 | stride_bytes / 16;
 
   static constexpr int value_bytes = shape.value_bytes;
 
-  static constexpr unsigned offset(int line, int k) { return Operand::layout::unswizzled(line, k) * value_bytes; }
+  static constexpr unsigned offset(int row, int k) { return Operand::layout::unswizzled(row, k) * value_bytes; }
 
   unsigned low_;
 };
 
 // Issues the steps along k in [begin, end) for one block of rows and the columns from `col` on.
-template <math_plan Math, class Sum, class A, class B>
-MATHDX_DEVICE void issue_wgmma(Sum* sums, const A& a, const B& b, position first, int block, int col, int k,
+template <math_plan Math, class Accumulated, class A, class B>
+MATHDX_DEVICE void issue_wgmma(Accumulated* acc, const A& a, const B& b, position first, int block, int col, int k,
                                bool adds) {
   using real = real_type<instructions[Math.wgmma].sum>;
   const std::uint64_t from_b = matrix_descriptor<B>(b, first.col).at(col, k);
   if constexpr (A::in_registers) {
-    ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !B::k_major>(sums, a.words[block][k / 16], from_b, adds);
+    ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !B::k_major>(acc, a.words[block][k / 16], from_b, adds);
   } else {
     const std::uint64_t from_a = matrix_descriptor<A>(a, first.row).at(block * Math.tiles.rows.block_stride, k);
-    ptx::wgmma<Math.wgmma, Math.wgmma_n, !A::k_major, !B::k_major>(reinterpret_cast<real*>(sums), from_a, from_b, adds);
+    ptx::wgmma<Math.wgmma, Math.wgmma_n, !A::k_major, !B::k_major>(reinterpret_cast<real*>(acc), from_a, from_b, adds);
   }
 }
 
@@ -77,27 +77,28 @@ template <math_plan Math>
 inline constexpr int wgmma_k_end = Math.size.k / instructions[Math.wgmma].k * instructions[Math.wgmma].k;
 
 // Starts the product and returns. `warpgroup` is the rank of the warpgroup's first thread. Unless it `adds`, the
-// old sums are dropped.
-template <math_plan Math, class Sum, int Count, class A, class B>
-MATHDX_DEVICE void start_wgmma(Sum (&sums)[Count], const A& a, const B& b, unsigned warpgroup, bool adds = true) {
+// old values are dropped.
+template <math_plan Math, class Accumulated, int Count, class A, class B>
+MATHDX_DEVICE void start_wgmma(Accumulated (&acc)[Count], const A& a, const B& b, unsigned warpgroup,
+                               bool adds = true) {
   constexpr int step = instructions[Math.wgmma].k;
   constexpr int blocks = Math.tiles.rows.blocks;
   const position first = Math.tiles.warp_origin(warpgroup);
-  pin_sums(sums);
+  pin_values(acc);
   ptx::wgmma_fence();
   MATHDX_UNROLL
   for (int k = 0; k < wgmma_k_end<Math>; k += step) {
     MATHDX_UNROLL
     for (int block = 0; block < blocks; ++block) {
-      issue_wgmma<Math>(sums + block * (Count / blocks), a, b, first, block, 0, k, adds || k > 0);
+      issue_wgmma<Math>(acc + block * (Count / blocks), a, b, first, block, 0, k, adds || k > 0);
     }
   }
   ptx::wgmma_commit();
 }
 
-// Short sums from the tensor cores are added up in f32. Returns when the operands have been read.
+// Short partial results from the tensor cores are added up in f32. Returns when the operands have been read.
 template <math_plan Math, int Count, class A, class B>
-MATHDX_DEVICE void multiply_promoted(float (&sums)[Count], const A& a, const B& b, unsigned warpgroup) {
+MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b, unsigned warpgroup) {
   constexpr int step = instructions[Math.wgmma].k;
   constexpr int longest_sum = 128;
   constexpr int piece = Math.wgmma_n / 2;
@@ -108,7 +109,7 @@ MATHDX_DEVICE void multiply_promoted(float (&sums)[Count], const A& a, const B& 
   for (int begin = 0; begin < wgmma_k_end<Math>; begin += longest_sum) {
     MATHDX_UNROLL
     for (int index = 0; index < Count; index += piece) {
-      pin_sums(partial);
+      pin_values(partial);
       ptx::wgmma_fence();
       MATHDX_UNROLL
       for (int k = 0; k < longest_sum; k += step) {
@@ -117,9 +118,9 @@ MATHDX_DEVICE void multiply_promoted(float (&sums)[Count], const A& a, const B& 
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<0>();
-      renew_sums(partial);
+      renew_values(partial);
       MATHDX_UNROLL
-      for (int i = 0; i < piece; ++i) sums[index + i] += partial[i];
+      for (int i = 0; i < piece; ++i) acc[index + i] += partial[i];
     }
   }
 }
