@@ -68,10 +68,14 @@ class Kernel:
         self.setup = Code()
         self.reference = Code()
         self.needs_grid = False
-        self.grid_multiple = 1
+        self.cluster = 1, 1
         self.static_shared_bytes = 0
         self.extra_shared_bytes = 0
         self._names = 0
+
+    @property
+    def cluster_blocks(self) -> int:
+        return self.cluster[0] * self.cluster[1]
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability

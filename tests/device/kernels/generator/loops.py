@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from .epilogue import FEATURES, WHOLE_BLOCK, Epilogue, Threads
 from .kernel import F16, braces, ceil_div
-from .product import Product
+from .product import Product, draw_shared_layouts
 from .queues import multiply_by_queues
 
 LARGEST_F16 = 65504
@@ -62,11 +62,12 @@ def make_pipeline(product: Product) -> tuple[str, str | None]:
         keys["pipeline_depth"] = kernel.pick(2, 2, 3, 4, 5)
     if kernel.chance(0.35):
         shapes = [(2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (1, 1)]
-        if kernel.grid_multiple > 1 and kernel.chance(0.9):
-            shapes = [(m, n) for m, n in shapes if m * n == kernel.grid_multiple]
+        if kernel.cluster_blocks > 1 and kernel.chance(0.9):
+            shapes = [(m, n) for m, n in shapes if m * n == kernel.cluster_blocks]
         m, n = kernel.pick(*shapes)
         keys["cluster"] = braces(m, n)
-        kernel.grid_multiple = max(kernel.grid_multiple, m * n)
+        if m * n > 1:
+            kernel.cluster = m, n
     second_b = product.make_b() if kernel.chance(0.2) else None
     if second_b:
         keys["b_operands"] = 2
@@ -107,7 +108,8 @@ def own_order(product: Product) -> Iterator[None]:
     for name, count in counts:
         indices.append(f"{name} = index / {total} % {count}")
         total *= count
-    with kernel.body.block(f"for (int index = blockIdx.x; index < {total}; index += gridDim.x)"):
+    first, blocks = "blockIdx.y * gridDim.x + blockIdx.x", "gridDim.x * gridDim.y"
+    with kernel.body.block(f"for (int index = {first}; index < {total}; index += {blocks})"):
         kernel.body.add(f"const int {', '.join(indices)};")
         yield
 
@@ -148,6 +150,7 @@ def own_tiles(product: Product) -> Iterator[None]:
 def copies(product: Product) -> None:
     kernel, mm, code = product.kernel, product.mm, product.kernel.body
     a, b = (kernel.view(matrix, f"const {product.stored.name}") for matrix in (product.a, product.b))
+    product.keys.update(draw_shared_layouts(kernel, product.tile))
     group, barrier = kernel.pick(("", WHOLE_BLOCK.barrier), (f"{mm}.", f"{mm}.sync();"))
     with own_tiles(product):
         code.add(f"auto [sa, sb] = {mm}.shared();", f"auto acc = {mm}.get_accumulator();")

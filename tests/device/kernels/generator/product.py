@@ -59,6 +59,15 @@ def draw_tile(kernel: Kernel) -> Tile:
     return Tile(m, n, k, precision, draw_orders(kernel))
 
 
+def draw_shared_layouts(kernel: Kernel, tile: Tile) -> dict[str, object]:
+    """The key, if any, that gives `shared()` plain layouts."""
+    if kernel.chance(0.7):
+        return {}
+    extents = zip(((tile.m, tile.k), (tile.k, tile.n), (tile.m, tile.n)), tile.orders, strict=True)
+    padded = [(cols if order == "row_major" else rows) + kernel.pick(0, 1, 8) for (rows, cols), order in extents]
+    return {"shared_leading_dimension": kernel.pick("suggested", braces(*padded))}
+
+
 def draw_extent(kernel: Kernel, tile_extent: int, most_tiles: int) -> int:
     """Mostly with an edge tile."""
     whole = kernel.random.randint(1, most_tiles) * tile_extent

@@ -12,6 +12,7 @@ ARCHITECTURES = ("sm_90a", "sm_80")
 KEY_ORDER = (
     *("size", "precision", "arrangement", "block_size", "static_block_dim", "execution", "shared"),
     *("with_pipeline", "pipeline_depth", "cluster", "schedule", "split_k", "whole_rows", "b_operands"),
+    "shared_leading_dimension",
 )
 
 
@@ -35,7 +36,12 @@ def draw_config(kernel: Kernel) -> str:
     """A small grid gives each block several tiles, on a GPU too."""
     config: dict[str, object] = {}
     if kernel.needs_grid or kernel.chance(0.4):
-        config["grid"] = "resident" if kernel.chance(0.1) else kernel.grid_multiple * kernel.pick(1, 2, 3, 4)
+        config["grid"] = "resident" if kernel.chance(0.1) else kernel.cluster_blocks * kernel.pick(1, 2, 3, 4)
+    if kernel.needs_grid and kernel.chance(0.3):
+        config["grid"] = braces(*(extent * kernel.pick(1, 2) for extent in kernel.cluster))
+    is_exact = any(keys.keys() & {"with_pipeline", "static_block_dim"} for keys in kernel.products.values())
+    if kernel.block_size and not is_exact and kernel.chance(0.6):
+        config["block"] = kernel.block_size + kernel.pick(32, 128)  # the others sit out
     if kernel.extra_shared_bytes:
         config["extra_shared_bytes"] = kernel.extra_shared_bytes
     return initialisers(config)

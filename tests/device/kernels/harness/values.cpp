@@ -55,6 +55,11 @@ values where(const values& condition, const values& x, const values& otherwise) 
   return ((1 - fails) * x) + (fails * otherwise);
 }
 
+values shifted(const values& x, index_t distance) {
+  return {x.rows(), x.cols(), x.batches(),
+          [&](position at) { return at.col + distance < x.cols() ? x[{at.row, at.col + distance, at.batch}] : 0; }};
+}
+
 values counting(index_t length) {
   return {1, length, 1, [](position at) { return at.col; }};
 }

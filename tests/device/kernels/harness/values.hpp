@@ -40,6 +40,9 @@ values operator<(const values& x, const values& y);
 values equal(const values& x, const values& y);
 values where(const values& condition, const values& x, const values& otherwise);
 
+// Each element takes the one `distance` columns to its right, or 0 if there is none.
+values shifted(const values& x, index_t distance);
+
 // One row: 0, 1, 2 and so on.
 values counting(index_t length);
 

@@ -38,6 +38,17 @@ def residual(e: Epilogue) -> None:
     e.reference(f"x = x - initial({given});")
 
 
+@feature(0.7)
+def gated(e: Epilogue) -> None:
+    """Two slices of one accumulator meet, as in a gated unit with one B."""
+    e.product.keys["whole_rows"] = "true"
+    half = e.tile.n // 2
+    e.grow(factor=2)
+    combine = f"[&]({e.sum} x, {e.sum} y, int, int col) {{ return {e.col} + {half} < {e.problem.n} ? x - y : x; }}"
+    e.device(f"slice_cols<0, {half}>(acc).transform({combine}, slice_cols<{half}, {half}>(acc));")
+    e.reference(f"x = where(tiles.col_in_tile() < {half}, x - shifted(x, {half}), x);")
+
+
 @feature(1)
 def mapped(e: Epilogue) -> None:
     to = e.kernel.pick(F32, I32)

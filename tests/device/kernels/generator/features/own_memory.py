@@ -26,6 +26,20 @@ def staged(e: Epilogue) -> None:
     e.reference(f"test.expect({out}, x);")
 
 
+@feature(0.7)
+def reshaped(e: Epilogue) -> None:
+    """The tile is written as it is, and read as half as many rows of twice the length."""
+    m, n = e.tile.m, e.tile.n
+    memory = e.kernel.shared_array("staging", e.tile.sum, m * n)
+    out, barrier = e.output("reshaped"), draw_barrier(e)
+    e.device(f"auto staging = make_tensor({memory}, make_layout<{m}, {n}, row_major>());", "acc.store(staging);")
+    e.device(barrier, f"const auto wide = reshape_view<{m // 2}, {2 * n}>(staging);")
+    with e.each_element():
+        e.device(f"rows_of({out}, tile)(row, tile.col + col) = wide(row / 2, row % 2 * {n} + col);")
+    e.device(barrier)
+    e.reference(f"test.expect({out}, x);")
+
+
 @feature(1.5)
 def table(e: Epilogue) -> None:
     """Filled before any product and read back after all, so a stage that overlaps it shows."""

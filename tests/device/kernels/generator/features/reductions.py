@@ -34,7 +34,8 @@ def reduce_along(e: Epilogue, axis: str, across: str) -> None:
     e.device(f"int* first = &{e.kernel.view(out, 'int')}.batch(tile.batch)(tile.row, tile.col);")
     written = f"equal(tiles.{across}_in_tile(), 0)"
     if use == "store":
-        e.device("results.store(first);")
+        as_int = f".map([]({e.sum} x) {{ return int(x); }})" if e.kernel.chance(0.4) else ""
+        e.device(f"results{as_int}.store(first);")
         e.reference(f"test.expect({out}, results, {written});")
     else:
         e.device(f"results.for_each([&]({e.sum} x, int at) {{ atomicAdd(first + at, int(x)); }});")

@@ -2,7 +2,7 @@
 
 from ..epilogue import EXACT_IN_ALL, WHOLE_BLOCK, Epilogue, feature
 from ..kernel import BF16, F16, F32, I8, TF32, Type, ceil_div
-from ..product import Tile, draw_extent, draw_orders
+from ..product import Tile, draw_extent, draw_orders, draw_shared_layouts
 from ..queues import draw_queue, multiply_by_queues
 
 
@@ -63,7 +63,7 @@ def chained_in_registers(e: Epilogue) -> None:
 @feature(2)
 def chained_in_shared_memory(e: Epilogue) -> None:
     tile = draw_follower(e, e.tile.m, e.kernel.weighted({F16: 3, BF16: 2, TF32: 1, I8: 1}))
-    second = add_product(e, tile)
+    second = add_product(e, tile, **draw_shared_layouts(e.kernel, tile))
     weights = e.kernel.input("weights", tile.precision, weights_shape(e, tile))
     group, barrier = draw_group(e, second)
     e.device(
@@ -102,7 +102,7 @@ def chained_per_warp(e: Epilogue) -> None:
 def queued_product(e: Epilogue) -> None:
     """Another product for the same tile, as a low-rank update is, through queues."""
     kernel, problem = e.kernel, e.problem
-    tile = Tile(e.tile.m, e.tile.n, kernel.pick(16, 32), kernel.pick(F16, BF16), draw_orders(kernel))
+    tile = Tile(e.tile.m, e.tile.n, kernel.pick(16, 16, 32, 32, 24, 40), kernel.pick(F16, BF16), draw_orders(kernel))
     second = add_product(e, tile)
     k = draw_extent(kernel, tile.k, 5)
     a = kernel.matrix("left", tile.precision, (problem.m, k, problem.batches), tile.orders[0], filled=True)
