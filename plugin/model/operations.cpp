@@ -81,6 +81,12 @@ constexpr operation operation_table[] = {
     {"vector.map"},
     {"vector.store"},
     {"vector.transform"},
+
+    // Only the plugin and the headers themselves call these.
+    {"generated_body", callers::any, ordering::products},
+    {"has_all_barriers"},
+    {"probe"},
+    {"wgmma", callers::any, ordering::products},
 };
 
 bool mentions(StringRef text, std::initializer_list<StringRef> words) {

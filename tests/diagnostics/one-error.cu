@@ -11,6 +11,9 @@
     auto acc = mm.execute(sa, sb);                             \
     acc.transform([](float x) { return x * mm.k; });           \
     a_value_t<mm> values[mm.a_size];                           \
+    auto half = slice_cols<0, 4>(mm.get_accumulator());        \
+    half.for_each([&](float x) { p[mm.thread_rank()] = x; });  \
+    *p = acc.map([](float x) { return -x; }).reduce(fmaxf);    \
     static_assert(mm.n == 3);                                  \
     acc.store(make_tensor(values, mm.get_layout_gmem_c()));    \
   }
@@ -56,3 +59,11 @@ using unattached = matmul_type<descriptor{.size = {8, 8, 8},
                                           .precision = {i8, i8, f16}, // expected-error {{[mathdx-precision]}}
                                           .arrangement = {row_major, row_major, row_major}}>;
 __global__ void third(float* p) { constexpr unattached mm{}; USES }
+
+// So is the tile of a call that was refused, and all that comes from it.
+[[mathdx::matmul(mm, piped)]] __global__ void refused_tile(device_pipeline<float> p, float* out) {
+  auto tile = mm.get_tile(p, 1); // expected-error {{[mathdx-pipeline]}}
+  auto acc = tile.get_accumulator();
+  slice_rows<0, 8>(acc).for_each([&](float x) { out[tile.rows * tile.cols] = x; });
+  acc.map([](float x) { return -x; }).store(tile.c());
+}

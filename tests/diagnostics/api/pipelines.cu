@@ -35,6 +35,12 @@ constexpr auto same = [](float x) { return x; };
   mm.for_each_tile(p, nothing); // expected-error {{the epilogue must take (auto& acc0, auto& acc1, auto tile)}}
 }
 
-[[mathdx::matmul(mm, piped, {.cluster = {2, 1}})]] __global__ void own_order(pipeline p) {
-  mm.get_tile(p, 0, 0); // expected-error {{with get_tile each block works alone, so it takes no 'cluster' or 'split_k'}}
+[[mathdx::matmul(mm, piped, {.split_k = 2})]] __global__ void split(pipeline p) {
+  mm.get_tile(p, 0, 0); // expected-error {{with get_tile a block runs all of its tile's k, so it takes no 'split_k' [mathdx-pipeline]}}
 }
+
+[[mathdx::matmul(mm, piped, {.schedule = ping_pong})]] __global__ void two_consumers(pipeline p) {
+  mm.get_tile(p, 0, 0); // expected-error {{get_tile has one tile for the whole block, so it takes no '.schedule = ping_pong'}}
+}
+
+[[mathdx::matmul(mm, piped, {.cluster = {2, 1}})]] __global__ void clustered(pipeline p) { mm.get_tile(p, 0, 0); }

@@ -41,3 +41,15 @@ TILE __global__ void through_template(float* p) {
   TENSORS
   fills(sa); // expected-note {{in instantiation of 'fills}}
 }
+TILE __global__ void template_arguments(float* p) {
+  TENSORS
+  using BLAS = decltype(mm);
+  copy<BLAS, 16>(ga, sa); // expected-error {{copy takes no template arguments; write mm.copy(from, to, 16) [mathdx-copy]}}
+}
+
+TILE __global__ void reshaping(float* p, matrix_view<float> whole) {
+  TENSORS
+  copy(reshape_view<32, 32>(ga), sa); // expected-error {{the tensor has 2048 elements, which do not make 32x32 [mathdx-shape]}}
+  copy(reshape_view<64, 32>(get_tile(whole, mm.a_dim, 0, 0)), sa); // expected-error {{a tile that has an edge, or starts inside a swizzle, cannot be reshaped; reshape first and cut then}}
+  reshape_view<2, 2>(p); // expected-error {{the argument of a view must be a tensor, not float *}}
+}

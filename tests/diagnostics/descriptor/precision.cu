@@ -5,3 +5,5 @@
 [[mathdx::matmul(mm, small, {.precision = {i8, i8, f32}})]] __global__ void sums() {}
 // expected-error@+1 {{precision of A is u8, but all three must be integer or all floating; f16 would pass}}
 [[mathdx::matmul(mm, small, {.precision = {u8, f16, f32}})]] __global__ void input() {}
+// expected-error@+1 {{[mathdx-precision]}}
+[[mathdx::matmul(mm, small, {.precision = {bf16, i8, f32}})]] __global__ void quantised_weights() {}
