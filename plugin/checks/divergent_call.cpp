@@ -3,6 +3,7 @@
 
 #include "checks/checks.hpp"
 #include "model/arrivals.hpp"
+#include "model/rounds.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -53,6 +54,21 @@ class divergence {
     }
   }
 
+  void check_rounds() {
+    if (kernel_.widest_product == nullptr) return;
+    const std::vector<repeated_call> repeated = calls_in_every_round(kernel_, is_collective);
+    if (repeated.empty()) return;
+    llvm::DenseMap<const event*, SmallVector<const repeated_call*, 1>> by_call;
+    for (const repeated_call& one : repeated) by_call[one.through].push_back(&one);
+    thread_values values(kernel_, {});
+    const arrivals found(kernel_, values, false, [&](const event& call) { return by_call.contains(&call); });
+    for (const arrival& at : found.all()) {
+      for (const repeated_call* one : by_call[at.call]) {
+        if (!judged_.contains(one->call)) judge_rounds(*one, at.lanes, values);
+      }
+    }
+  }
+
   void check_tensors() {
     const auto takes_own_tensor = [](const event& call) {
       return is_collective(call) && llvm::any_of(call.arguments, [](const argument& one) {
@@ -91,6 +107,28 @@ class divergence {
       if (const auto found = split_within(lanes, first, first + each)) return found;
     }
     return std::nullopt;
+  }
+
+  void judge_rounds(const repeated_call& repeated, const llvm::BitVector& lanes, thread_values& values) {
+    const event& call = *repeated.call;
+    const auto [each, all] = groups_of(call, values);
+    for (int lane = 0; lane < std::min(all, values.lanes()); ++lane) {
+      const int first = lane - lane % each;
+      const std::optional<long long> usual = rounds_of(*repeated.loop, values, first);
+      const std::optional<long long> own = rounds_of(*repeated.loop, values, lane);
+      if (!lanes.test(first) || !lanes.test(lane) || !usual || !own || *usual == *own) continue;
+      judged_.insert(&call);
+      std::vector<note> notes;
+      if (repeated.through != &call) notes.push_back({call.location(), "the call leads here"});
+      notes.push_back({repeated.loop->statement->getCond()->getBeginLoc(),
+                       formatv("this gives thread {0} {1} rounds, and thread {2} {3}", first, *usual, lane, *own)});
+      return report_.error_unless_silenced(kernel_.finding_at(
+          *repeated.through, "divergent-call",
+          formatv("all threads of the {0} must call '{1}' together, but some leave this loop sooner; give it the same "
+                  "bounds in all of them, and guard the loads and stores instead",
+                  is_of_warp(call) ? "warp" : "block", call.name()),
+          notes));
+    }
   }
 
   static bool splits_a_warp(const llvm::BitVector& lanes) {
@@ -166,6 +204,7 @@ class divergence {
 void check_divergent_call(reporter& report, const kernel& checked) {
   divergence judge(report, checked);
   if (branches_on(checked, depends_on::thread)) judge.check_conditions({});
+  judge.check_rounds();
   judge.check_tensors();
   // What depends on run-time values may never happen, so it gets a warning.
   if (!branches_on(checked, depends_on::thread, depends_on::run_time)) return;

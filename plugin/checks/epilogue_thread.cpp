@@ -43,7 +43,7 @@ bool skips_first_step(const counted_loop& loop, int threads, std::deque<thread_v
 }  // namespace
 
 void check_epilogue_thread(reporter& report, const kernel& checked) {
-  if (llvm::none_of(checked.own_products, [](const product_facts* own) { return own->ping_pong; })) return;
+  if (!checked.has_ping_pong()) return;
   thread_values values(checked, {});
   std::deque<thread_values> trials;
   for (int guess = 0; guess < trial::count; ++guess) trials.emplace_back(checked, trial{guess});

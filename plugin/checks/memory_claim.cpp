@@ -1,4 +1,5 @@
 // [mathdx-memory-claim]: a product has one place in shared memory, and two things that are alive at once claim it.
+// Two live tiles with clusters are found the same way, under [mathdx-divergent-cluster].
 #include "checks/checks.hpp"
 #include "model/calls.hpp"
 #include "model/kernel.hpp"
@@ -26,6 +27,10 @@ bool share_memory(const event& x, const event& y) {
   return x.is_queue() && y.is_queue() ? x.is(y.does.label) : x.is_queue() || y.is_queue();
 }
 
+// A block that waits for its neighbour's load into one tile cannot free the stage of another that the neighbour waits
+// for.
+bool share_cluster(const event& x, const event& y) { return x.takes_tile_in_cluster() && y.takes_tile_in_cluster(); }
+
 void add_claim(claims& known, const event* claim) {
   const auto is_alike = [&](const event* other) {
     return other->product == claim->product && other->is(claim->does.label) && own_memory(*other) == own_memory(*claim);
@@ -39,6 +44,14 @@ void report_claim(reporter& report, const kernel& checked, const event& through,
                   const event& alive) {
   std::vector<note> notes;
   if (&through != &claim) notes.push_back({claim.location(), "the call leads here"});
+  if (!share_memory(alive, claim)) {
+    notes.push_back({alive.location(), "the other tile is taken here"});
+    return report.error_unless_silenced(checked.finding_at(
+        through, "divergent-cluster",
+        "two live tiles that both have a cluster can leave its blocks waiting for each other; end the first one's "
+        "scope before this 'get_tile', or give one product '.cluster = {1, 1}'",
+        notes));
+  }
   notes.push_back({alive.location(), "the memory is claimed here"});
   report.error_unless_silenced(checked.finding_at(
       through, "memory-claim",
@@ -72,7 +85,8 @@ void follow_scopes(reporter& report, const kernel& checked, const invocation& bo
     return isa<CompoundStmt, IfStmt, ForStmt, WhileStmt, SwitchStmt, CXXForRangeStmt>(statement);
   };
   const auto judge = [&](const event& through, const event* claim) {
-    const auto* other = llvm::find_if(alive, [&](const event* one) { return share_memory(*one, *claim); });
+    const auto* other = llvm::find_if(
+        alive, [&](const event* one) { return share_memory(*one, *claim) || share_cluster(*one, *claim); });
     if (other != alive.end()) report_claim(report, checked, through, *claim, **other);
     return other != alive.end();
   };

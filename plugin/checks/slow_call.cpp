@@ -24,6 +24,13 @@ void check_calls(reporter& report, const kernel& checked) {
                                              : "move it to another kernel, or leave it out of fast builds"),
                            {{product->location(), "the kernel uses WGMMA here"}}));
   }
+  // C7509
+  for (const Stmt* call : checked.recursive_calls) {
+    report.warning_for_this_target(checked.finding_at(
+        checked.callees_first.back(), call, "slow-path",
+        "a recursive call cannot be inlined, so ptxas serialises this kernel's WGMMA instructions; write a loop",
+        {{product->location(), "the kernel uses WGMMA here"}}));
+  }
 }
 
 void check_sources(reporter& report, const kernel& checked) {

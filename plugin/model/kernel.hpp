@@ -14,6 +14,10 @@ namespace mathdx::plugin {
 
 struct invocation;
 
+inline bool is_loop(const Stmt* statement) {
+  return isa_and_nonnull<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(statement);
+}
+
 struct argument {
   const Expr* written = nullptr;
   const term* value = nullptr;
@@ -23,6 +27,7 @@ struct argument {
   // Accumulators are told apart by their addresses, and a slice by that of the whole.
   const term* registers() const { return value->is(term_kind::part) ? value : address; }
   bool is_registers() const { return kind == "accumulator" || kind == "fragment"; }
+  bool is_held_by_threads() const { return is_registers() || kind == "vector" || kind == "queue" || kind == "turns"; }
   bool is_memory() const;
 };
 
@@ -49,6 +54,7 @@ struct event {
   bool is_pipeline() const { return is({"product.for_each_tile", "product.get_tile"}); }
   bool is_queue() const { return is({"product.queue_a", "product.queue_b"}); }
   bool is_reduction() const { return does.label.starts_with("accumulator.reduce"); }
+  bool takes_tile_in_cluster() const { return is("product.get_tile") && product->cluster > 1; }
   bool takes_reserved_memory() const { return is("product.shared") && arguments.empty(); }
 
   std::string name() const;  // as it is called
@@ -85,6 +91,7 @@ struct counted_loop {
   const ForStmt* statement;
   const term* first;
   const term* step;  // that is added
+  const term* end;   // which the counter stays below; null if the test has another form
 };
 
 // A function with known arguments. Calls with equal ones share it, and so share each check's summary of it.
@@ -125,11 +132,16 @@ struct kernel {
   const product_facts* widest_product = nullptr;
   bool has_exact_block = false;
   xyz<bool> reads_thread_index{false, false, false};
+  xyz<bool> reads_block_index{false, false, false};
+  std::vector<const Stmt*> recursive_calls{};  // one for each cycle, and only if it uses WGMMA
 
   // The steps that reading and checking it have taken.
   mutable long long work = 0;
 
   bool is_global() const { return function->hasAttr<CUDAGlobalAttr>(); }
+  bool has_ping_pong() const {
+    return llvm::any_of(own_products, [](const product_facts* own) { return own->ping_pong; });
+  }
   bool owns(const product_facts* product) const { return llvm::is_contained(own_products, product); }
 
   // A finding at a statement of `owner`. From a system header, it moves out to the nearest call that is not in one.

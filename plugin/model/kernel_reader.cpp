@@ -13,8 +13,6 @@ namespace {
 // Deeper calls count as unknown ones, which bounds the stack.
 constexpr int deepest_call = 100;
 
-bool is_loop(const Stmt* statement) { return isa_and_nonnull<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(statement); }
-
 const Expr* whole_condition(const CFGBlock* block) {
   const bool tests =
       is_loop(block->getTerminatorStmt()) || isa_and_nonnull<IfStmt, ConditionalOperator>(block->getTerminatorStmt());
@@ -24,6 +22,16 @@ const Expr* whole_condition(const CFGBlock* block) {
 // A test on run-time values is there because it can pass. One on constants must be seen to.
 bool is_meant_to_pass(const term* test) {
   return test->is(term_kind::constant) ? test->number != 0 : (test->depends & depends_on::run_time) != 0;
+}
+
+// Of `counter < bound` or `counter <= bound`.
+const term* end_of_count(const term* test, const term* counter, terms& values) {
+  if (!test->is(term_kind::arithmetic) || (test->number != BO_LT && test->number != BO_LE)) return nullptr;
+  const term* tested = test->operands[0];
+  const term* bound = test->operands[1];
+  if (tested != counter && (!tested->is(term_kind::arithmetic) || tested != values.converted(counter, tested->type)))
+    return nullptr;
+  return test->number == BO_LT ? bound : values.arithmetic(BO_Add, bound, values.constant(1), values.widest_type());
 }
 
 }  // namespace
@@ -88,6 +96,8 @@ void kernel_reader::read() {
   for (const event& call : kernel_.events) {
     if (call.product != nullptr && !kernel_.has_exact_block) widen(call.product);
   }
+  if (llvm::any_of(kernel_.events, [](const event& call) { return call.issues_wgmma; }))
+    kernel_.recursive_calls = file_.functions.recursive_calls(kernel_.function);
 }
 
 // A function is read again for other arguments only while that costs no more than reading each function once did. After
@@ -259,10 +269,11 @@ void kernel_reader::read_loop(const CFGBlock* header) {
     const term* first = counter->operands[0];
     const term* step = counted->step != nullptr ? term_of(counted->step) : terms_.constant(1);
     const term* second = terms_.arithmetic(counted->operation, first, step, counted->variable->getType());
+    const term* end = end_of_count(first_test, counter, terms_);
     second_test = terms_.replaced(first_test, counter, second);
     first_test = terms_.replaced(first_test, counter, first);
-    if ((first->depends & depends_on::thread_index) != 0 && counted->operation == BO_Add) {
-      made.thread_loops.push_back({cast<ForStmt>(loop), first, step});
+    if ((first->depends & depends_on::thread) != 0 && counted->operation == BO_Add) {
+      made.thread_loops.push_back({cast<ForStmt>(loop), first, step, end});
     }
   }
   const bool tests_here = header->getTerminatorStmt() == loop && !isa<DoStmt>(loop);

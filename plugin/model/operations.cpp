@@ -17,6 +17,7 @@ constexpr operation operation_table[] = {
     {"copy_wait", callers::block, ordering::copies},
     {"clear", callers::block},
     {"copy_fragment"},
+    {"axpby"},
     {"make_tensor"},
     {"transpose_view"},
     {"conj_transpose_view"},

@@ -19,6 +19,7 @@ struct product_facts {
   bool pipelined = false;
   bool ping_pong = false;
   int cluster = 1;                   // blocks, if the key is given
+  int cluster_n = 1;                 // of those, along n
   int split_k = 1;                   // if the key is given
   ab<long long> contiguous_bytes{};  // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.

@@ -5,6 +5,7 @@
 #include "model/calls.hpp"
 #include "model/labels.hpp"
 #include "model/operations.hpp"
+#include "model/register_types.hpp"
 
 namespace mathdx::plugin {
 
@@ -58,6 +59,25 @@ reach::findings reach::of(const FunctionDecl* function) {
     for (std::size_t i = first; i < end; ++i) found_[reached[i]->function->getCanonicalDecl()] = joint;
   }
   return found_[function];
+}
+
+std::vector<const Stmt*> reach::recursive_calls(const FunctionDecl* root) {
+  llvm::MapVector<unsigned, const Stmt*> by_cycle;
+  holding_finder holdings;
+  for (const routine* code : calls_.own_code_of(root)) {
+    ++work_;
+    if (code->cycle == 0) continue;
+    if (code->function->isConstexpr() || !is_users(code->function) || holdings.of(code->function) == holding::registers)
+      by_cycle[code->cycle] = nullptr;
+    for (const step& one : code->steps) {
+      if (isa_and_nonnull<CallExpr>(one.statement) && one.callee != nullptr && one.callee->cycle == code->cycle)
+        by_cycle.try_emplace(code->cycle, one.statement);
+    }
+  }
+  std::vector<const Stmt*> calls;
+  llvm::copy_if(llvm::make_second_range(by_cycle), std::back_inserter(calls),
+                [](const Stmt* call) { return call != nullptr; });
+  return calls;
 }
 
 reach::findings reach::summarise(const routine& body) {

@@ -29,6 +29,10 @@ class reach {
   // The label under which a call of the function is an operation. Empty if it has none.
   StringRef label(const FunctionDecl* function);
 
+  // One call for each cycle among the user's functions that `root` reaches. Constexpr ones may never run, and those
+  // that hold registers have a warning of their own.
+  std::vector<const Stmt*> recursive_calls(const FunctionDecl* root);
+
   long long work() const { return work_; }
 
  private:

@@ -44,6 +44,11 @@ const term* root_of(const term* address) {
   return address;
 }
 
+const term* whole_behind(const term* value) {
+  while (value != nullptr && value->is(term_kind::part)) value = value->operands[0];
+  return value;
+}
+
 bool overlap(const term* x, const term* y) {
   const auto lies_in = [](const term* inner, const term* outer) {
     while (inner != outer && inner->is(term_kind::part)) inner = inner->operands[0];

@@ -12,7 +12,7 @@ struct event;
 
 enum class term_kind : std::uint8_t {
   // Symbols, each unlike any other. One that is made in a loop or a helper stands for a new value each time.
-  unknown,
+  unknown,  // with a `source` if it is a queue's tile
   uniform,  // unknown, but the same in all threads
   loaded,   // from the address in its operand
   counter,  // of a loop, which starts at its operand
@@ -39,7 +39,7 @@ enum class term_kind : std::uint8_t {
   matrix_tile,  // matrix, i, j
   part,         // of the tensor or accumulator in its first operand
   product,      // that `declaration` names
-  result,       // the accumulator, queue or tile that `source` gave
+  result,       // the accumulator, vector, queue, turns or tile that `source` gave
 };
 
 // What a value depends on, one bit each.
@@ -73,6 +73,9 @@ std::optional<long long> wrapped(long long value, unsigned width, bool is_signed
 // The variable or temporary that an address lies in, or else the pointer that it comes from.
 const term* root_of(const term* address);
 
+// The tensor or accumulator that a part was cut from, or else the term itself. Null stays null.
+const term* whole_behind(const term* value);
+
 // Whether two tensors or accumulators surely share an element.
 bool overlap(const term* x, const term* y);
 
@@ -90,6 +93,8 @@ class terms {
 
   // The arithmetic of `value` with `to` in place of `from`.
   const term* replaced(const term* value, const term* from, const term* to, int depth = 6);
+
+  QualType widest_type() const { return context_.LongLongTy; }
 
   // The id of the next term.
   unsigned count() const { return static_cast<unsigned>(all_.size()) + 1; }

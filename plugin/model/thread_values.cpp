@@ -1,4 +1,4 @@
-// Works out a term for each thread of a block, or for each of a row of neighbouring blocks.
+// Works out a term for each thread of a block, or for each block of a small grid.
 #include "model/thread_values.hpp"
 
 #include <mathdx/core/architecture.hpp>
@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::array<long long, trial::count> guesses{0, 1, 2, 7, 33, 1000};
 constexpr int blocks_tried = 64;
+constexpr int side_of_square_grid = 8;
 
 // Unless the block is exact, a launch may add rows of threads, and a kernel that reads their index expects them.
 xyz<long long> block_to_try(const kernel& checked) {
@@ -47,6 +48,17 @@ thread_values::thread_values(const kernel& checked, trial tried)
     if (own->ping_pong) lanes_ = std::max(lanes_, 2 * own->threads);
   }
   if (tried.across_blocks) lanes_ = blocks_tried;
+}
+
+int thread_values::grid_width() const { return tried_.cluster_y == 1 ? blocks_tried : side_of_square_grid; }
+
+xyz<long long> thread_values::block_index(int lane) const {
+  const int blocks = tried_.cluster_x * tried_.cluster_y;
+  const int clusters_in_row = grid_width() / tried_.cluster_x;
+  const int cluster = lane / blocks;
+  const int rank = lane % blocks;
+  return {cluster % clusters_in_row * tried_.cluster_x + rank % tried_.cluster_x,
+          cluster / clusters_in_row * tried_.cluster_y + rank / tried_.cluster_x, 0};
 }
 
 long long thread_values::at(const term* value, int lane) {
@@ -112,9 +124,11 @@ long long thread_values::compute(const term* value, int lane, ArrayRef<long long
       return thread / (axis == 0 ? 1 : axis == 1 ? block_.x : block_.x * block_.y) % extent();
     case term_kind::block_extent: return kernel_.has_exact_block || tried_.guess ? extent() : unknown;
     case term_kind::block_index:
-      if (tried_.across_blocks && axis == 0) return lane;
+      if (tried_.across_blocks && axis < 2) return axis == 0 ? block_index(lane).x : block_index(lane).y;
       return tried_.guess ? 0 : unknown;  // the first block is the one that a small count splits
-    case term_kind::grid_extent: return tried_.across_blocks && axis == 0 ? blocks_tried : guessed();
+    case term_kind::grid_extent:
+      if (tried_.across_blocks && axis == 0) return grid_width();
+      return axis == 1 && tried_.cluster_y > 1 ? side_of_square_grid : guessed();
     case term_kind::uniform: return guessed();
     case term_kind::thread_rank:
     case term_kind::product_index: {

@@ -1,4 +1,4 @@
-// Works out a term for each thread of a block, or for each of a row of neighbouring blocks.
+// Works out a term for each thread of a block, or for each block of a small grid.
 #pragma once
 
 #include <llvm/ADT/BitVector.h>
@@ -17,6 +17,7 @@ struct trial {
   std::optional<int> guess{};
   bool of_conditions = false;  // then memory is guessed too, and a loop's counter is not
   bool across_blocks = false;
+  int cluster_x = 1, cluster_y = 1;  // then each cluster's blocks are neighbouring lanes
 };
 
 class thread_values {
@@ -31,6 +32,9 @@ class thread_values {
 
   bool differs_by_lane(const term* value) const { return value != nullptr && (value->depends & by_lane_) != 0; }
 
+  // Across blocks.
+  xyz<long long> block_index(int lane) const;
+
   long long at(const term* value, int lane);
 
   // The lanes in which the term may be true, or may be false.
@@ -43,6 +47,7 @@ class thread_values {
   values compute(const term* value);
   long long compute(const term* value, int lane, ArrayRef<long long> operands) const;
   long long guessed() const;
+  int grid_width() const;
 
   const kernel& kernel_;
   trial tried_;

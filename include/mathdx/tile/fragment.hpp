@@ -157,6 +157,7 @@ MATHDX_DEVICE auto make_fragment_like(const Fragment& other) {
 
 // y = alpha x + beta y, in registers. y is not read when beta is zero.
 template <class Alpha, class X, class Beta, class Y>
+MATHDX_OPERATION("axpby")
 MATHDX_DEVICE void axpby(const Alpha& alpha, const X& x, const Beta& beta, Y&& y) {
   using namespace detail;
   using result = std::remove_cvref_t<Y>;

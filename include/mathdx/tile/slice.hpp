@@ -56,7 +56,8 @@ MATHDX_DEVICE auto slice(Acc&& acc) {
     if constexpr (First < 0 || Count < 1 || Count > extent - First) {
       misuse<"shape", "the slice takes %0 from %1 on, but the accumulator has %2", value<Count>, value<First>,
              value<extent>>{};
-      return acc;
+      // As wide as was asked, so that its uses draw no further errors.
+      return slice<OfRows, 0, (Count < 1 || Count > extent ? extent : Count)>(static_cast<Acc&&>(acc));
     } else {
       constexpr axis along = OfRows ? whole::tiles.rows : whole::tiles.cols;
       constexpr axis cut = along.slice(First, Count);

@@ -20,6 +20,7 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
           .pipelined = d.with_pipeline.value,
           .ping_pong = d.with_pipeline.value && d.schedule.value == ping_pong,
           .cluster = has_cluster ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,
+          .cluster_n = has_cluster ? static_cast<int>(d.cluster.n) : 1,
           .split_k = d.split_k.given() ? static_cast<int>(d.split_k.value) : 1,
           .contiguous_bytes = {contiguous_bytes(detail::operand::a), contiguous_bytes(detail::operand::b)},
           .pipeline_keys = {{"size", numbers(d.size.m, d.size.n, d.size.k)},

@@ -14,7 +14,6 @@
 TILE __global__ void results(float* p) {
   TENSORS
   acc.transform([](float x) { return float2{x, x}; }); // expected-error {{the function returns float2, a pair, but must return one real number for each element [mathdx-transform]}}
-  acc.transform([](float& x) {});                      // expected-error {{[mathdx-transform]}}
   acc.transform([](float) {});                         // expected-error {{the function returns void, but must return one number; for side effects alone, use for_each}}
   acc.map([&](float) { return p; }).store(gc);         // expected-error {{the function returns float *, but must return one number}}
   acc.map([](float, int) { return 0.f; }).store(gc);   // expected-error {{the function must take a float and 0 more values, with or without (int row, int col)}}

@@ -13,7 +13,49 @@ PAIRS __global__ void leaves_early(device_pipeline<__half> p) {
   auto tile = mm.get_tile(p, blockIdx.x, 0); // expected-error {{must call 'get_tile' equally often}}
 }
 
+#define COLUMNS [[mathdx::matmul(mm, piped, {.cluster = {1, 2}})]]
+
+COLUMNS __global__ void along_y(device_pipeline<__half> p) {
+  if (blockIdx.y * mm.n >= p.n()) return; // expected-note {{this can differ between blocks (0, 0) and (0, 1)}}
+  auto tile = mm.get_tile(p, blockIdx.x, blockIdx.y); // expected-error {{must call 'get_tile' equally often}}
+}
+
+COLUMNS __global__ void flat_grid(device_pipeline<__half> p, int tiles) {
+  if (blockIdx.x >= tiles) return; // expected-note {{this can differ between blocks 0 and 1}}
+  auto tile = mm.get_tile(p, 0, blockIdx.x); // expected-error {{must call 'get_tile' equally often}}
+}
+
+COLUMNS __global__ void depends_on_grid(device_pipeline<__half> p, int tiles) {
+  if (blockIdx.x >= tiles) return; // expected-note {{between blocks 0 and 1 of a grid that the cluster does not divide}}
+  auto tile = mm.get_tile(p, blockIdx.x, blockIdx.y); // expected-warning {{must call 'get_tile' equally often}}
+}
+
+constexpr descriptor shallow = merge(piped, {.pipeline_depth = 2, .cluster = {2, 1}});
+
+[[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow)]]
+__global__ void two_live(device_pipeline<__half> p, device_pipeline<__half> q) {
+  auto one = first.get_tile(p, blockIdx.x, 0);    // expected-note {{the other tile is taken here}}
+  auto other = second.get_tile(q, blockIdx.x, 0); // expected-error {{two live tiles that both have a cluster can leave its blocks waiting for each other; end the first one's scope before this 'get_tile', or give one product '.cluster = {1, 1}' [mathdx-divergent-cluster]}}
+}
+
 // The rest are right.
+
+COLUMNS __global__ void whole_clusters_leave(device_pipeline<__half> p, int pairs) {
+  if (blockIdx.y / 2 >= pairs) return;
+  auto tile = mm.get_tile(p, blockIdx.x, blockIdx.y);
+}
+
+[[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow)]]
+__global__ void one_after_the_other(device_pipeline<__half> p, device_pipeline<__half> q) {
+  { auto one = first.get_tile(p, blockIdx.x, 0); }
+  auto other = second.get_tile(q, blockIdx.x, 0);
+}
+
+[[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow, {.cluster = {1, 1}})]]
+__global__ void one_cluster(device_pipeline<__half> p, device_pipeline<__half> q) {
+  auto one = first.get_tile(p, blockIdx.x, 0);
+  auto other = second.get_tile(q, blockIdx.x, 0);
+}
 
 PAIRS __global__ void moves_its_tile(device_pipeline<__half> p, int clusters, int tiles) {
   if (blockIdx.x / 2 >= clusters || blockIdx.y > 3) return;

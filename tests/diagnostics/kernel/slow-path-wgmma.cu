@@ -30,6 +30,16 @@ __device__ void require_row(int row) {
   callback(); // expected-warning {{a call through a pointer cannot be inlined}}
 }
 
+__device__ int paths(int n) {
+  return n < 2 ? 1 : paths(n - 1) + paths(n - 2); // expected-warning {{a recursive call cannot be inlined, so ptxas serialises this kernel's WGMMA instructions; write a loop [mathdx-slow-path]}}
+}
+
+[[mathdx::matmul(mm, wide)]] __global__ void recurses(int* p) {
+  auto [sa, sb] = mm.shared();
+  *p = paths(*p);
+  mm.execute(sa, sb); // expected-note {{the kernel uses WGMMA here}}
+}
+
 constexpr descriptor odd = merge(base, {.size = {32, 32, 20}, .pipeline_depth = 2});
 
 [[mathdx::matmul(mm, odd)]] __global__ void short_rows(a_source<odd> a) {
@@ -42,11 +52,13 @@ constexpr descriptor odd = merge(base, {.size = {32, 32, 20}, .pipeline_depth = 
 
 __device__ __noinline__ void outlined(int* p) { atomicAdd(p, 1); }
 
+constexpr int bits(int n) { return n < 2 ? 0 : 1 + bits(n / 2); }
+
 [[mathdx::matmul(mm, wide)]] __global__ void harmless(int* p) {
   auto [sa, sb] = mm.shared();
   assert(mm.m == 64);
   if (*p < 0) __trap();
-  outlined(p);
+  outlined(p + bits(mm.m));
   mm.execute(sa, sb);
 }
 
