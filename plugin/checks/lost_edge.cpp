@@ -52,25 +52,64 @@ const fill* unknown_fill(const event& product, const argument& operand, ArrayRef
   return lost;
 }
 
+// Tensors that are made from one pointer or array, at any offset.
+const term* memory_of(const argument& tensor) {
+  const term* whole = whole_behind(tensor.value);
+  return root_of(whole)->is(term_kind::reserved) ? whole : root_of(whole);
+}
+
+// Nothing remembers the edge of a temporary. Zeros often do no harm, so this is only a warning.
+void check_temporary_fills(reporter& report, const kernel& checked, const event& product, const event& reduction,
+                           llvm::DenseMap<const term*, fill>& of_temporaries) {
+  for (const unsigned which : {0U, 1U}) {
+    const argument& operand = product.arguments[which];
+    if (operand.kind != "tensor" || reduction.is(which == 0 ? "accumulator.reduce_rows" : "accumulator.reduce_cols"))
+      continue;
+    const fill lost = of_temporaries.lookup(memory_of(operand));
+    if (lost.call == nullptr) continue;
+    of_temporaries.erase(memory_of(operand));
+    report.device_warning(checked.finding_at(
+        lost.call->owner, lost.destination->written, "lost-edge",
+        formatv(
+            "a temporary tensor is filled here, so the product does not learn where the matrix ends and '{0}' counts "
+            "the padding; fill a variable and pass that to execute, or pass padded_view if zeros do no harm",
+            reduction.name()),
+        {note{product.location(), "the product reads it here"}}));
+  }
+}
+
 }  // namespace
 
 void check_lost_edge(reporter& report, const kernel& checked) {
   llvm::DenseMap<const term*, fills> filled;
   llvm::DenseMap<const void*, const event*> reduced;  // by the accumulator's address, and by the call that made it
+  llvm::DenseMap<const term*, fill> of_temporaries;   // by memory_of; empty if a padded_view shows it to be meant
+  const auto mark_reduced = [&](const argument& values, const event* reduction) {
+    if (values.address != nullptr) reduced[values.address] = reduction;
+    if (values.value->source != nullptr) reduced[values.value->source] = reduction;
+  };
   for (const event& call : checked.events) {
-    if (call.is({"copy", "product.copy", "copy_fragment", "accumulator.store", "clear"})) {
+    if (call.is("padded_view")) {
+      of_temporaries[memory_of(call.arguments[0])] = {};
+    } else if (call.is({"copy", "product.copy", "copy_fragment", "accumulator.store", "clear"})) {
       const argument& destination = call.arguments[call.is({"accumulator.store", "clear"}) ? 0 : 1];
       filled[destination.value].push_back({&call, &destination});
+      if (call.is({"copy", "product.copy"}) && call.arguments[0].value->is(term_kind::matrix_tile) &&
+          destination.written->IgnoreImplicit()->isPRValue())
+        of_temporaries.try_emplace(memory_of(destination), fill{&call, &destination});
     } else if (call.is_reduction() || call.is("accumulator.for_each")) {
-      if (call.object.address != nullptr) reduced[call.object.address] = &call;
-      if (call.object.value->source != nullptr) reduced[call.object.value->source] = &call;
+      mark_reduced(call.object, &call);
     }
+  }
+  for (const event& call : llvm::reverse(checked.events)) {
+    if (call.is("accumulator.map") && reduced.contains(&call)) mark_reduced(call.object, reduced.lookup(&call));
   }
   for (const event& call : checked.events) {
     if (reduced.empty() || !call.is_execute()) continue;
     const bool adds = call.arguments.size() > 2 && call.arguments[2].is_registers();
     const event* reduction = adds ? reduced.lookup(call.arguments[2].address) : reduced.lookup(&call);
     if (reduction == nullptr || reduction->index < call.index) continue;
+    check_temporary_fills(report, checked, call, *reduction, of_temporaries);
     for (const argument& operand : ArrayRef(call.arguments).take_front(2)) {
       const auto known = filled.find(operand.value);
       const fill* lost =

@@ -89,6 +89,26 @@ bool combines_tiles(const step& one) {
   return operation == "vector.for_each" || stores_combining || is_atomic(one);
 }
 
+// Where a vector is loaded from says nothing about the reduction.
+bool knows_of_parts(ArrayRef<step> steps) {
+  llvm::SetVector<const Stmt*> in_loads;
+  for (const step& one : steps) {
+    if (operation_at(one) == "vector.load") in_loads.insert(one.statement);
+  }
+  for (std::size_t next = 0; next < in_loads.size(); ++next) {
+    if (in_loads[next] != nullptr) in_loads.insert_range(in_loads[next]->children());
+  }
+  return llvm::any_of(steps, [&](const step& one) { return combines_tiles(one) && !in_loads.contains(one.statement); });
+}
+
+// A loop that moves its tile beside a running row vector joins the parts itself.
+bool carries_rows_across_tiles(ArrayRef<step> steps) {
+  const auto calls = [&](StringRef name) {
+    return llvm::any_of(steps, [&](const step& one) { return operation_at(one) == name; });
+  };
+  return calls("tile.reset_tile") && calls("product.make_row_vector");
+}
+
 const CXXRecordDecl* class_of_object(const step& call) {
   const Expr* object = object_at(call);
   if (object == nullptr) return nullptr;
@@ -109,7 +129,7 @@ bool takes_tile_for_row(Sema& sema, ArrayRef<step> steps) {
   for (std::size_t next = 0; next < reduced.size(); ++next) {
     reduced.insert_range(llvm::make_second_range(llvm::make_range(mapped_from.equal_range(reduced[next]))));
   }
-  return !reduced.empty() && llvm::none_of(steps, combines_tiles) &&
+  return !reduced.empty() && !knows_of_parts(steps) && !carries_rows_across_tiles(steps) &&
          llvm::any_of(whole_row_accumulators(sema, steps), [&](const auto* type) { return reduced.contains(type); });
 }
 

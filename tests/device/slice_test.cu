@@ -50,7 +50,7 @@ template <descriptor D, int Row, int Rows, int Col, int Cols>
 }
 
 template <descriptor D, int Row, int Rows, int Col, int Cols>
-void check_slice() {
+void check_slice(const launch_config& config = {}) {
   const tile_problem on(D);
   const device_matrix part({f32, Rows, Cols});
   const device_matrix of_rows({f32, Rows, 1});
@@ -58,7 +58,7 @@ void check_slice() {
   of_cols.fill(host_matrix(1, Cols));
   const device_matrix total({f32, 1, 1});
   expect_ok(launch<sliced<D, Row, Rows, Col, Cols>>(
-      {}, on.c.data<float>(),
+      config, on.c.data<float>(),
       slice_outputs{part.data<float>(), of_rows.data<float>(), of_cols.data<float>(), total.data<float>()}));
   const host_matrix whole = on.c.values().map([](number x, position at) {
     const bool inside = at.row >= Row && at.row < Row + Rows && at.col >= Col && at.col < Col + Cols;
@@ -74,6 +74,7 @@ void check_slice() {
 
 DEVICE_TEST(slice, on_whole_instructions) { check_slice<whole_tile, 64, 64, 16, 24>(); }
 DEVICE_TEST(slice, anywhere_in_a_ragged_tile) { check_slice<ragged_tile, 19, 15, 27, 13>(); }
+DEVICE_TEST(slice, beside_threads_that_sit_out) { check_slice<ragged_tile, 19, 15, 27, 13>({.block = 288}); }
 DEVICE_TEST(slice, of_a_product_on_fma) { check_slice<float_tile, 5, 22, 17, 7>(); }
 DEVICE_TEST(slice, of_a_warp) { check_slice<warp_tile, 0, 9, 7, 17>(); }
 
@@ -164,5 +165,31 @@ void check_edge() {
 
 DEVICE_TEST(edge, passes_from_a_copy_to_the_accumulator) { check_edge<copied_edge>(); }
 DEVICE_TEST(edge, passes_through_a_queue) { check_edge<queued_edge>(); }
+
+// The block is not whole warpgroups, so its last warp waits for products that it takes no part in.
+[[mathdx::matmul(mm, whole_tile, {.size = {64, 48, 16}, .block_size = 160})]]
+__global__ void narrow_tile_first(matrix_view<const __half> a, matrix_view<const __half> b, float* sum) {
+  const auto [sa, sb] = mm.shared();
+  auto total = mm.get_accumulator();
+  copy(get_tile(a, mm.a_dim, 0, 0), sa);
+  for (int j = 1; j >= 0; --j) {
+    copy(get_tile(b, mm.b_dim, 0, j), sb);
+    copy_wait();
+    auto part = mm.execute_async(sa, sb);
+    part.wait();
+    total.transform(plus, part);
+    __syncthreads();
+  }
+  const float all = total.reduce(plus);
+  if (mm.thread_rank() == 0) *sum = all;
+}
+
+DEVICE_TEST(edge, of_a_running_total_grows_with_what_it_meets) {
+  const tile_problem on(merge(whole_tile, {.size = {41, 60, 16}}));
+  const device_matrix sum({f32, 1, 1});
+  expect_ok(launch<narrow_tile_first>({}, matrix(on.a.data<__half>(), 41, 16, row_major),
+                                      matrix(on.b.data<__half>(), 16, 60, col_major), sum.data<float>()));
+  sum.expect_matches(folded(on.product(), true, true, true));
+}
 
 }  // namespace

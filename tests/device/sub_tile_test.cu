@@ -46,6 +46,7 @@ DEVICE_TEST(sub_tile, inside_a_panel) { check_pieces<deep, 32, 16>(); }
 DEVICE_TEST(sub_tile, of_transposed_operands) { check_pieces<turned, 32, 32>(); }
 DEVICE_TEST(sub_tile, across_panels) { check_pieces<large, 16, 48>(); }
 DEVICE_TEST(sub_tile, that_does_not_divide_the_tensor) { check_pieces<large, 24, 20>(); }
+DEVICE_TEST(sub_tile, that_overhangs_in_one_operand) { check_pieces<deep, 48, 64>(); }
 
 // Every second element of each row of `from`, through a suggested layout, into `to` as 32 rows.
 [[mathdx::matmul(mm, large, {.size = {16, 8, 128}, .shared = shared_a})]]

@@ -34,6 +34,15 @@ struct axis {
     return part;
   }
 
+  // A pipeline pads a short tile with warps that hold nothing of it.
+  constexpr bool has_same_owners(axis other) const {
+    if (blocks == 1 && other.blocks == 1) {
+      other.warps = warps;
+      other.block_stride = block_stride;
+    }
+    return *this == other;
+  }
+
   constexpr bool operator==(const axis&) const = default;
 };
 

@@ -28,7 +28,7 @@ struct executor {
     } else if constexpr (from::tiles.cols.warps != 1 || from::tiles.cols.skipped != 0 || math.tiles.cols.warps != 1) {
       misuse<"chain", "the rows of A are in other threads than this product's; give both '.whole_rows = true'", MM,
              A>{};
-    } else if constexpr (from::tiles.rows != math.tiles.rows) {
+    } else if constexpr (!from::tiles.rows.has_same_owners(math.tiles.rows)) {
       misuse<"chain",
              "A and this product both have whole rows, but in other threads; give both an m that is a multiple of 64 "
              "and a precision of tensor cores, or store A first",

@@ -44,7 +44,7 @@ struct operand_rows {
   MATHDX_DEVICE run<Kind, Count> read(int row, int k, int further = 0) const {
     const int skipped = whole_periods(further);
     row += further - skipped;
-    constexpr int length = k_major == AlongK ? power_of_two_in(Count, static_run<Tensor>) : 1;
+    constexpr int length = k_major == AlongK && !layout::bounded ? power_of_two_in(Count, static_run<Tensor>) : 1;
     run<Kind, Count> out;
     MATHDX_UNROLL
     for (int i = 0; i < Count; i += length) {

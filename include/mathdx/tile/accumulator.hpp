@@ -41,7 +41,7 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.clear")
   MATHDX_DEVICE void clear() {
     values_.clear();
-    if constexpr (owns_edge) place_.forget_edge();
+    if constexpr (is_owner) place_.forget_edge();
   }
   MATHDX_OPERATION("accumulator.get_results")
   MATHDX_DEVICE Values& get_results() { return values_; }
@@ -62,10 +62,8 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.load")
   MATHDX_DEVICE void load(const Tensor& t) {
     detail::load_fragment(t, values_);
-    if constexpr (owns_edge && detail::any_tensor<Tensor>) {
-      place_.forget_edge();
-      place_.cover(edge_of(t));
-    }
+    if constexpr (is_owner) place_.forget_edge();
+    if constexpr (is_owner && !Place::in_pipeline && detail::any_tensor<Tensor>) place_.cover(edge_of(t));
   }
   // t = alpha acc + beta t
   template <class Alpha, class Beta, class Tensor>
@@ -87,7 +85,7 @@ class MATHDX_KIND("accumulator") accumulator {
     if constexpr (detail::check_function<Values, F, Others...>()) {
       if constexpr (detail::check_transformed<Accumulated, result_of<F, Others...>>() && detail::device_pass) {
         place_ = place_beside(others...);
-        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { values_[i] = detail::convert<Accumulated>(x); };
+        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { values_[i] = detail::held_as<Accumulated>(x); };
         detail::apply_to_values(values_, place_, f, keep, others...);
       }
     }
@@ -100,9 +98,9 @@ class MATHDX_KIND("accumulator") accumulator {
       using result = typename decltype(detail::mapped_type<result_of<F, Others...>>())::type;
       accumulator<result, Stored, Layout, Place> made;
       place_of(made) = place_beside(others...);
-      if constexpr (detail::number_like<result_of<F, Others...>> && detail::device_pass) {
-        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { made[i] = detail::convert<result>(x); };
-        detail::apply_to_values(values_, place_of(made), f, keep, others...);
+      if constexpr (detail::mappable<result_of<F, Others...>> && detail::device_pass) {
+        const auto keep = [&](int i, const auto& x) MATHDX_LAMBDA { made[i] = detail::held_as<result>(x); };
+        detail::apply_to_values<std::is_empty_v<std::remove_cvref_t<F>>>(values_, place_of(made), f, keep, others...);
       }
       return made;
     } else {
@@ -122,17 +120,17 @@ class MATHDX_KIND("accumulator") accumulator {
   // mm.sync().
   template <class Op>
   MATHDX_OPERATION("accumulator.reduce")
-  MATHDX_DEVICE Accumulated reduce(Op op) const { return detail::reduce_all(values_, place_.located().valid(), op); }
+  MATHDX_DEVICE Accumulated reduce(Op op) const { return detail::reduce_all(values_, place_.covered(), op); }
   // Rows or columns that span warps need a reduction_buffer, and then the call is a barrier like mm.sync().
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_rows")
   MATHDX_DEVICE auto reduce_rows(Op op, Buffer&... buffer) const {
-    return detail::reduce<true>(values_, place_.located(), op, buffer...);
+    return detail::reduce<true>(values_, place_.covered(), op, buffer...);
   }
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_cols")
   MATHDX_DEVICE auto reduce_cols(Op op, Buffer&... buffer) const {
-    return detail::reduce<false>(values_, place_.located(), op, buffer...);
+    return detail::reduce<false>(values_, place_.covered(), op, buffer...);
   }
 
   // Ends execute_async on this accumulator. The `Later` products that were begun after it may still be running.
@@ -194,19 +192,15 @@ class MATHDX_KIND("accumulator") accumulator {
 
  private:
   static constexpr bool is_owner = std::is_same_v<Values, fragment<Accumulated, Layout>>;
-  static constexpr bool owns_edge = is_owner && !Place::in_pipeline;
 
   template <class F, class... Others>
   using result_of = typename detail::function_on<Values, F, Others...>::result;
 
-  // Without a pipeline, a running total takes the edge of the first accumulator that it meets.
   template <class... Others>
   MATHDX_DEVICE Place place_beside(const Others&... others) const {
     Place found = place_;
     [[maybe_unused]] const auto meet = [&]<class Other>(const Other& other) MATHDX_LAMBDA {
-      if constexpr (owns_edge && detail::any_accumulator<Other>) {
-        if (!found.is_known() && place_of(other).is_known()) found.cover(place_of(other).edge());
-      }
+      if constexpr (is_owner && detail::any_accumulator<Other>) found.meet(place_of(other));
     };
     (meet(others), ...);
     return found;

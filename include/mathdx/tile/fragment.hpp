@@ -3,7 +3,7 @@
 
 #include <mathdx/kernel/group.hpp>
 #include <mathdx/layout/tiling.hpp>
-#include <mathdx/numeric/scale.hpp>
+#include <mathdx/tile/result_type.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -55,7 +55,7 @@ struct MATHDX_KIND("fragment") fragment {
 
   MATHDX_DEVICE void clear() {
     MATHDX_UNROLL
-    for (int i = 0; i < size(); ++i) values[i] = detail::convert<T>(0);
+    for (int i = 0; i < size(); ++i) values[i] = detail::zero_of<T>();
   }
 };
 
@@ -117,7 +117,9 @@ constexpr bool check_fragment_of() {
            std::conditional_t<
                T::register_layout::tiles.cols.skipped != Layout::tiles.cols.skipped,
                words<"; slices of columns line up with '.whole_rows = true', if they start on multiples of 8">,
-               words<"">>>{};
+               std::conditional_t<T::register_layout::tiles.rows.skipped != Layout::tiles.rows.skipped,
+                                  words<"; these rows are in other threads, so exchange them through shared memory">,
+                                  words<"">>>>{};
     return false;
   } else {
     return true;

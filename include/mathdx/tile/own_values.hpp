@@ -72,8 +72,12 @@ MATHDX_DEVICE bool has_whole_runs(const Tensor& t, int alignment = 1) {
 template <text Role, class Tensor, class Fragment, bool Written>
 constexpr bool check_counterpart() {
   using layout = typename Fragment::register_layout;
-  return check_tile<Role, Tensor, extents{layout::rows, layout::cols}, format_in<typename Fragment::value_type>,
-                    Written>();
+  using held = typename Fragment::value_type;
+  if constexpr (check_storable<held>()) {
+    return check_tile<Role, Tensor, extents{layout::rows, layout::cols}, format_in<held>, Written>();
+  } else {
+    return false;
+  }
 }
 
 }  // namespace mathdx::detail

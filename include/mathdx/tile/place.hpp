@@ -29,7 +29,8 @@ class tile_place {
   constexpr tile_edge edge() const { return edge_; }
   constexpr extents valid() const { return edge_.inside({Rows, Cols}); }
   constexpr bool is_whole() const { return edge_.rows == 0 && edge_.cols == 0; }
-  constexpr bool is_known() const { return is_known_; }
+  constexpr bool has_edge() const { return is_known_ || has_met_; }
+  constexpr tile_edge covered_edge() const { return in_pipeline && !is_known_ ? met_ : edge_; }
 
   MATHDX_DEVICE void move_to(tile_bounds at) {
     first_ = at.first;
@@ -38,13 +39,24 @@ class tile_place {
   }
   // What any of the products in it covers is inside.
   MATHDX_DEVICE void cover(tile_edge other) {
-    edge_ = is_known_ ? tile_edge{lesser(edge_.rows, other.rows), lesser(edge_.cols, other.cols)} : other;
+    edge_ = has_edge() ? joined(edge_, other) : other;
     is_known_ = true;
+  }
+  // A running total has no edge of its own, and covers what the accumulators that it has met do.
+  template <class Other>
+  MATHDX_DEVICE void meet(const Other& other) {
+    if (is_known_ || !other.has_edge()) return;
+    met_ = has_met_ ? joined(met_, other.covered_edge()) : other.covered_edge();
+    has_met_ = true;
+    if constexpr (!in_pipeline) edge_ = met_;
   }
 
   MATHDX_DEVICE void forget_edge() {
-    edge_ = {};
-    is_known_ = false;
+    has_met_ = false;
+    if constexpr (!in_pipeline) {
+      edge_ = {};
+      is_known_ = false;
+    }
   }
 
   // For calls that show the place. The others treat an accumulator that has none as a whole tile, which costs nothing.
@@ -56,6 +68,12 @@ class tile_place {
         found.move_to({{at.x, at.y}, {at.z, at.w}});
       }
     }
+    return found;
+  }
+  // For reductions, which see all that a running total covers.
+  MATHDX_DEVICE tile_place covered() const {
+    tile_place found = located();
+    if (has_edge()) found.edge_ = covered_edge();
     return found;
   }
   static MATHDX_DEVICE void make_current(tile_bounds at = {{}, {Rows, Cols}}) {
@@ -74,9 +92,18 @@ class tile_place {
   }
 
  private:
+  static constexpr tile_edge joined(tile_edge x, tile_edge y) {
+    return {lesser(x.rows, y.rows), lesser(x.cols, y.cols)};
+  }
+
   position first_{};
-  tile_edge edge_{};
-  bool is_known_ = false;
+  tile_edge edge_{}, met_{};
+  bool is_known_ = false, has_met_ = false;
 };
+
+// Two copies of so many values would spill. Code with no separate path for whole tiles lets a reduction take each value
+// from `map` as it is made.
+template <class Layout, class Place>
+inline constexpr bool needs_one_path = Place::in_pipeline && Layout::size > 64;
 
 }  // namespace mathdx::detail

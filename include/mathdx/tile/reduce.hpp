@@ -157,15 +157,17 @@ MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&.
   } else if constexpr (device_pass) {
     const int extent = OfRows ? place.valid().cols : place.valid().rows;
     if (own_layout::is_thread_active()) {
-      reduced = !plan::overhangs && place.is_whole() ? reduce_share<OfRows, true>(acc, extent, op)
-                                                     : reduce_share<OfRows, false>(acc, extent, op);
+      reduced = !plan::overhangs && !needs_one_path<own_layout, Place> && place.is_whole()
+                    ? reduce_share<OfRows, true>(acc, extent, op)
+                    : reduce_share<OfRows, false>(acc, extent, op);
     }
     if constexpr (plan::shares > 1) {
       if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();
       join_shares<plan, threads>(
           reduced, reinterpret_cast<held*>(buffer.values[threads::member() ? threads::index() : 0])..., extent, op);
     }
-    reduced.outside = OfRows ? place.edge().rows : place.edge().cols;
+    // A row with no column inside the matrix has no result.
+    reduced.outside = extent == 0 ? plan::length : OfRows ? place.edge().rows : place.edge().cols;
     reduced.has_edge = true;
   }
   return reduced;

@@ -35,33 +35,38 @@ MATHDX_DEVICE void reduce_down_warp(partial_result<T>& own, unsigned lane, unsig
 }
 
 // Every thread of the group gets the same bits; zero if nothing is inside the matrix.
-template <class Values, class Op>
-MATHDX_DEVICE auto reduce_all(const Values& values, extents inside, Op op) {
+template <class Values, class Place, class Op>
+MATHDX_DEVICE auto reduce_all(const Values& values, const Place& place, Op op) {
   using held = typename Values::value_type;
   using layout = typename Values::register_layout;
   using threads = typename layout::threads;
   constexpr unsigned warps = ceil_div(threads::threads, warp_threads);
-  partial_result<held> own{convert<held>(0), false};
+  partial_result<held> own{zero_of<held>(), false};
   if constexpr (check_reduction<held, Op>() && device_pass) {
     const auto add = [&](int i, int, int) MATHDX_LAMBDA { own.add(values[i], true, op); };
     if (layout::is_thread_active()) {
-      inside == extents{layout::rows, layout::cols} ? for_each_value<layout, true>(inside, add)
-                                                    : for_each_value<layout, false>(inside, add);
+      !needs_one_path<layout, Place>&& place.is_whole() ? for_each_value<layout, true>({}, add)
+                                                        : for_each_value<layout, false>(place.valid(), add);
     }
     const unsigned warp = threads::rank() / warp_threads;
     const unsigned lane = threads::rank() % warp_threads;
     if (threads::threads > 1 && threads::member())
       reduce_down_warp(own, lane, lesser<unsigned>(threads::threads - warp * warp_threads, warp_threads), op);
     if constexpr (warps > 1) {
-      using word = element<format_in<held>>;
+      // Bytes, because a __shared__ variable may have no constructor.
+      struct alignas(held) word {
+        unsigned char bytes[sizeof(held)];
+      };
       __shared__ partial_result<word> of_warps[threads::count][warps];
       auto& slots = of_warps[threads::member() ? threads::index() : 0];
       if (threads::member() && lane == 0) slots[warp] = {same_bits<word>(own.value), own.exists};
       threads::sync();
       own.exists = false;
-      MATHDX_UNROLL
-      for (unsigned i = 0; i < warps; ++i) {
-        if (threads::member()) own.add(same_bits<held>(slots[i].value), slots[i].exists, op);
+      if (threads::member()) {
+        // Threads that sit out have not waited, so these loads must not be hoisted to them.
+        asm volatile("" ::: "memory");
+        MATHDX_UNROLL
+        for (unsigned i = 0; i < warps; ++i) own.add(same_bits<held>(slots[i].value), slots[i].exists, op);
       }
       threads::sync();
     }

@@ -23,7 +23,7 @@ struct fragment_part {
   }
   MATHDX_DEVICE auto& operator()(int index) const { return (*this)[index]; }
   MATHDX_DEVICE void clear() const {
-    for_each_index(*this, [&](int i) MATHDX_LAMBDA { (*this)[i] = convert<value_type>(0); });
+    for_each_index(*this, [&](int i) MATHDX_LAMBDA { (*this)[i] = zero_of<value_type>(); });
   }
 };
 

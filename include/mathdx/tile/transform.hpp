@@ -97,7 +97,7 @@ MATHDX_DEVICE void apply_with(const Values& values, const Place& place, F& f, Ta
 }
 
 // Calls f on each value inside the matrix, and take(index, result) unless `Take` is unchanged_t.
-template <class Values, class Place, class F, class Take, class... Others>
+template <bool MayFuse = false, class Values, class Place, class F, class Take, class... Others>
 MATHDX_DEVICE void apply_to_values(const Values& values, const Place& own, F& f, Take take, const Others&... others) {
   using layout = typename Values::register_layout;
   constexpr bool takes_place = function_on<Values, F, Others...>::takes_place;
@@ -105,10 +105,11 @@ MATHDX_DEVICE void apply_to_values(const Values& values, const Place& own, F& f,
   if (!layout::is_thread_active()) return;
   if constexpr ((any_tensor<Others> || ...)) layout::threads::finish_stores();
   const Place place = takes_place || !has_result ? own.located() : own;
+  constexpr bool one_path = MayFuse && needs_one_path<layout, Place> && !takes_place && !(any_tensor<Others> || ...);
   // A function with no state and no place cannot tell padded rows from others, and they reach no result.
   constexpr bool is_blind =
       has_result && !takes_place && std::is_empty_v<F> && !Place::in_pipeline && !(any_tensor<Others> || ...);
-  if ((is_blind ? place.edge().cols == 0 : place.is_whole()) && (is_read_ahead<layout>(others) && ...)) {
+  if (!one_path && (is_blind ? place.edge().cols == 0 : place.is_whole()) && (is_read_ahead<layout>(others) && ...)) {
     apply_with<true, takes_place>(values, place, f, take, reader_of<layout, true>(others)...);
   } else {
     apply_with<false, takes_place>(values, place, f, take, reader_of<layout, false>(others)...);

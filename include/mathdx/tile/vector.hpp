@@ -93,7 +93,7 @@ struct MATHDX_KIND("vector") tile_vector {
     if constexpr (check_function<F, Others...>()) {
       using result = result_of<F, Others...>;
       tile_vector<typename decltype(detail::mapped_type<result>())::type, Map> made{{}, outside, has_edge};
-      if constexpr (detail::number_like<result>) apply(made, f, others...);
+      if constexpr (detail::mappable<result>) apply(made, f, others...);
       return made;
     } else {
       return *this;
@@ -112,7 +112,7 @@ struct MATHDX_KIND("vector") tile_vector {
   template <class Stored>
   MATHDX_OPERATION("vector.load")
   MATHDX_DEVICE void load(const Stored* from, long long count = length) {
-    if constexpr (detail::check_storable<Stored>()) {
+    if constexpr (detail::check_storable<T>() && detail::check_storable<Stored>()) {
       visit(count, [&](int i, int at) MATHDX_LAMBDA {
         values[i] = detail::convert<T>(detail::load_aligned<detail::element<detail::format_in<Stored>>>(from + at));
       });
@@ -123,7 +123,7 @@ struct MATHDX_KIND("vector") tile_vector {
   MATHDX_DEVICE void store(Stored* to, long long count = length) const {
     if constexpr (std::is_const_v<Stored>) {
       detail::misuse<"const", "the destination is written, so it cannot hold %0", Stored>{};
-    } else if constexpr (detail::check_storable<Stored>()) {
+    } else if constexpr (detail::check_storable<T>() && detail::check_storable<Stored>()) {
       if (Map::leads())
         visit(detail::lesser(count, inside()),
               [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
@@ -172,7 +172,7 @@ struct MATHDX_KIND("vector") tile_vector {
   template <class To, class F, class... Others>
   MATHDX_DEVICE void apply(To& to, F& f, const Others&... others) const {
     visit(length, [&](int i, int at) MATHDX_LAMBDA {
-      to[i] = detail::convert<typename To::value_type>(call(f, at, values[i], others[i]...));
+      to[i] = detail::held_as<typename To::value_type>(call(f, at, values[i], others[i]...));
     });
     [[maybe_unused]] const auto cover = [&](const auto& other) MATHDX_LAMBDA {
       if (other.has_edge) to.outside = to.has_edge ? detail::lesser(to.outside, other.outside) : other.outside;

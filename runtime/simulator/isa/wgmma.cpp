@@ -133,7 +133,8 @@ action multiply_async(decoder& d) {
 }
 
 void wait_for_groups(warp& by, u32 left_pending) {
-  if (!by.gather()) return;
+  // A warp that takes no part in any product waits for nothing, and need not be one of four.
+  if (!by.gather() || by.wgmma_committed == 0) return;
   const u32 complete = by.wgmma_committed - std::min(left_pending, by.wgmma_committed);
   // A group is the work of all four warps, so a single warp's wait frees its operands.
   if (std::ranges::any_of(warpgroup_of(by), [&](const warp& each) { return each.wgmma_committed < complete; })) {

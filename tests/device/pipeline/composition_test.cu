@@ -47,6 +47,26 @@ void check_chain() {
 DEVICE_TEST(composition, a_second_product_in_a_cooperative_epilogue) { check_chain<cooperative>(); }
 DEVICE_TEST(composition, a_second_product_in_a_ping_pong_epilogue) { check_chain<ping_pong>(); }
 
+// The pipeline pads its rows to four warps, and the second product has two.
+[[mathdx::matmul(first, small, {.size = {32, 32, 32}})]] [[mathdx::matmul(second, guest,
+                                                                          {.size = {32, 16, 32}, .shared = shared_b})]]
+__global__ void short_chain(pipeline p, const __half* w, matrix_view<float> y) {
+  const auto sw = second.shared();
+  copy(make_tensor(w, second.get_layout_gmem_b()), sw);
+  copy_wait();
+  first.for_each_tile(p, [&](auto& acc, auto tile) {
+    second.execute(acc, sw).store(get_tile(y, second.c_dim, tile.row / first.m, 0));
+  });
+}
+
+DEVICE_TEST(composition, a_short_tile_is_the_next_products_a) {
+  const gemm_matrices on = matrices_for({.m = 90, .n = 32, .k = 32});
+  const gemm_matrices next = matrices_for({.m = 1, .n = 16, .k = 32, .seed = 3});
+  const device_matrix y({f32, 90, 16});
+  expect_ok(launch<short_chain>({}, pipeline_on(on), next.b.data<__half>(), view_of<float>(y)));
+  y.expect_matches(multiply(on.expected(), next.b.values()));
+}
+
 [[mathdx::matmul(one, small, {.cluster = {2, 1}})]] [[mathdx::matmul(two, small,
                                                                      {.cluster = {1, 2}, .schedule = ping_pong})]]
 __global__ void two_schedules(pipeline p, pipeline q, matrix_view<float> again, int* cluster) {
@@ -147,7 +167,10 @@ DEVICE_TEST(composition, groups_split_k_and_keep_to_their_rows) {
 [[mathdx::matmul(mm, small)]] __global__ void normalised(pipeline p, matrix_view<const float> residual) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     const auto most = acc.reduce_rows([](float x, float y) { return fmaxf(x, y); });
-    acc.transform([](float x, float top, float r) { return x - top + r; }, most, tile.of(residual));
+    auto gains = mm.make_col_vector(0.F);
+    gains.load(residual.data + tile.col, tile.cols);
+    acc.transform([](float x, float top, float gain, float r) { return ((x - top) * gain) + r; }, most, gains,
+                  tile.of(residual));
     acc.store(tile.c());
   });
 }

@@ -26,6 +26,15 @@ ROWS __global__ void reads_a_copy(input b, float* out) {
   acc.reduce_rows(most).store(out);
 }
 
+ROWS __global__ void fills_a_temporary(input b, float* out, int i) {
+  alignas(1024) __shared__ float stages[2][mm.b_size];
+  auto [sa, sb] = mm.shared();
+  const auto stage = [&](int which) { return make_tensor(reinterpret_cast<__half*>(stages[which]), mm.suggest_layout_smem_b()); };
+  copy(get_tile(b, mm.b_dim, 0, 0), stage(i)); // expected-warning {{a temporary tensor is filled here}}
+  copy_wait();
+  mm.execute(sa, stage(i)).map([](float x) { return -x; }).reduce_rows(most).store(out); // expected-note {{the product reads it here}}
+}
+
 // The rest are right.
 
 __device__ void fill_by_reference(auto mm, input b, const auto& to) { copy(get_tile(b, mm.b_dim, 0, 0), to); }
