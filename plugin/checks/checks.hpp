@@ -23,15 +23,18 @@ long long check_kernels(session& unit);
 
 void check_divergent_call(reporter& report, const kernel& checked);
 void check_divergent_cluster(reporter& report, const kernel& checked);
+void check_element_barrier(reporter& report, const kernel& checked);
 void check_epilogue_barrier(reporter& report, const kernel& checked);
 void check_epilogue_product(reporter& report, const kernel& checked);
 void check_epilogue_thread(reporter& report, const kernel& checked);
+void check_local_operand(reporter& report, const kernel& checked);
 void check_lost_edge(reporter& report, const kernel& checked);
 void check_memory_claim(reporter& report, const kernel& checked);
 void check_missing_barrier(reporter& report, const kernel& checked);
 void check_missing_wait(reporter& report, const kernel& checked);
 void check_partial_total(reporter& report, const kernel& checked);
 void check_pipeline_argument(reporter& report, const kernel& checked);
+void check_queue_depth(reporter& report, const kernel& checked);
 void check_reduction_buffer(reporter& report, const kernel& checked);
 void check_repeated_split(reporter& report, const kernel& checked);
 void check_slow_call(reporter& report, const kernel& checked);

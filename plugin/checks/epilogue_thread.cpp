@@ -1,5 +1,9 @@
 // [mathdx-epilogue-thread]: two groups of threads run a ping_pong epilogue in turn, and threadIdx counts through both.
+#include <clang/AST/ParentMap.h>
+
 #include "checks/checks.hpp"
+#include "model/calls.hpp"
+#include "model/passage.hpp"
 #include "model/thread_values.hpp"
 
 namespace mathdx::plugin {
@@ -40,6 +44,54 @@ bool skips_first_step(const counted_loop& loop, int threads, std::deque<thread_v
   });
 }
 
+// Its address alone, or a reference to it, may go unused.
+bool is_accessed(const Expr* element, const invocation& body) {
+  const Stmt* user = body.code->getParentMap().getParentIgnoreParens(element);
+  if (const auto* cast = dyn_cast_or_null<CastExpr>(user)) return cast->getCastKind() == CK_LValueToRValue;
+  if (const auto* binary = dyn_cast_or_null<BinaryOperator>(user)) return binary->isAssignmentOp();
+  if (const auto* unary = dyn_cast_or_null<UnaryOperator>(user)) return unary->isIncrementDecrementOp();
+  const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(user);
+  return call != nullptr && call->isAssignmentOp();
+}
+
+bool fits_only_first_group(const thread_element& element, int threads, thread_values& values) {
+  bool overruns = false;
+  for (int lane = 0; lane < threads; ++lane) {
+    const long long first = values.at(element.index, lane);
+    if (first < 0 || first >= element.extent) return false;
+    overruns |= values.at(element.index, threads + lane) >= element.extent;
+  }
+  return overruns;
+}
+
+// For each invocation, the first element of each array that the second group surely takes from beyond its end.
+llvm::DenseMap<const invocation*, SmallVector<const thread_element*, 1>> overruns_in(const kernel& checked,
+                                                                                     thread_values& values) {
+  llvm::DenseMap<const invocation*, SmallVector<const thread_element*, 1>> found;
+  llvm::DenseSet<const invocation*> unguarded;
+  for (const invocation* body : llvm::reverse(checked.callees_first)) {
+    if (!body->is_ping_pong() || !checked.owns(body->epilogue->product)) continue;
+    if (body->caller != body->epilogue && !unguarded.contains(body)) continue;
+    llvm::DenseSet<const ValueDecl*> arrays;
+    passage since_entry;
+    for (const CFGBlock* block : body->order) {
+      ++checked.work;
+      since_entry.enter(*body, block);
+      since_entry.leave(*body, block);
+      if (!since_entry.is_certain()) continue;
+      for (const event* call : (*body)[block].events) {
+        if (call->is("helper")) unguarded.insert_range(call->runs);
+      }
+      for (const thread_element& one : (*body)[block].thread_elements) {
+        if (fits_only_first_group(one, body->epilogue->product->threads, values) && is_accessed(one.written, *body) &&
+            arrays.insert(named_variable(one.written->getBase()->IgnoreImpCasts())).second)
+          found[body].push_back(&one);
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 void check_epilogue_thread(reporter& report, const kernel& checked) {
@@ -47,6 +99,8 @@ void check_epilogue_thread(reporter& report, const kernel& checked) {
   thread_values values(checked, {});
   std::deque<thread_values> trials;
   for (int guess = 0; guess < trial::count; ++guess) trials.emplace_back(checked, trial{guess});
+
+  const auto overruns = overruns_in(checked, values);
 
   struct tests_of_epilogue {
     favoured_groups groups;
@@ -67,6 +121,11 @@ void check_epilogue_thread(reporter& report, const kernel& checked) {
                   threads, problem, checked.spelling(body->epilogue->object.written, "mm")),
           {{body->epilogue->location(), "the epilogue is passed here"}});
     };
+    for (const thread_element* element : overruns.lookup(body)) {
+      report.error_unless_silenced(
+          describe(element->written->getIdx(),
+                   formatv("in the second this index is beyond the array's {0} elements", element->extent).str()));
+    }
     llvm::DenseSet<const Stmt*> reported;
     for (const counted_loop& loop : body->thread_loops) {
       if (!skips_first_step(loop, threads, trials)) continue;

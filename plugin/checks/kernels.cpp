@@ -18,10 +18,11 @@ long long check_kernels(session& unit) {
     const std::unique_ptr<kernel> read = function->hasBody() ? file.read(function) : nullptr;
     if (read == nullptr) return;
     for (const auto one :
-         {check_unplaced, check_pipeline_argument, check_memory_claim, check_reduction_buffer, check_repeated_split,
-          check_epilogue_barrier, check_epilogue_thread, check_epilogue_product, check_partial_total,
-          check_divergent_call, check_divergent_cluster, check_missing_wait, check_missing_barrier,
-          check_unfinished_product, check_lost_edge, check_slow_call, check_slow_edge}) {
+         {check_unplaced,           check_pipeline_argument, check_memory_claim,     check_reduction_buffer,
+          check_repeated_split,     check_local_operand,     check_queue_depth,      check_element_barrier,
+          check_epilogue_barrier,   check_epilogue_thread,   check_epilogue_product, check_partial_total,
+          check_divergent_call,     check_divergent_cluster, check_missing_wait,     check_missing_barrier,
+          check_unfinished_product, check_lost_edge,         check_slow_call,        check_slow_edge}) {
       one(unit.report, *read);
     }
     steps += read->work;

@@ -1,4 +1,4 @@
-// [mathdx-unfinished-product]: an accumulator is used between execute_async and a wait.
+// [mathdx-unfinished-product]: an accumulator is used, or an operand overwritten, between execute_async and a wait.
 #include "checks/checks.hpp"
 #include "model/calls.hpp"
 #include "model/hazards.hpp"
@@ -13,9 +13,13 @@ bool touches_values(const event& call) {
                    "accumulator.make_partition_and_copy"});
 }
 
+// Products end in order, so any wait may be the one.
+bool may_end_products(const event& call) {
+  return call.does.orders == ordering::products || call.is({"accumulator.wait", "product.execute"});
+}
+
 effects effects_on_products(const event& call) {
-  // Products end in order, so any wait may be the one.
-  effects does{.ends_all = call.does.orders == ordering::products || call.is({"accumulator.wait", "product.execute"})};
+  effects does{.ends_all = may_end_products(call)};
   if (call.is("bind")) {
     const event* source = call.object.value->source;
     const bool is_running =
@@ -35,6 +39,20 @@ effects effects_on_products(const event& call) {
   return does;
 }
 
+// Only WGMMA reads its operands after the call, and a product without it ends the earlier ones.
+effects effects_on_operands(const event& call) {
+  effects does{.ends_all = may_end_products(call)};
+  if (call.is("product.execute_async")) {
+    does.ends_all = !call.issues_wgmma || call.product == nullptr || call.product->promotes;
+    if (does.ends_all) return does;
+    for (const argument* one : call.inputs_in_memory()) does.starts.push_back({one->value, one->written});
+  } else if (call.is({"copy", "product.copy", "clear", "accumulator.store"})) {
+    const argument& written = call.arguments[call.is({"copy", "product.copy"}) ? 1 : 0];
+    if (written.is_memory()) does.conflicts.push_back({written.value, written.written});
+  }
+  return does;
+}
+
 }  // namespace
 
 void check_unfinished_product(reporter& report, const kernel& checked) {
@@ -46,6 +64,14 @@ void check_unfinished_product(reporter& report, const kernel& checked) {
                        formatv("{0} is used while its product may still be running; call {1}.wait() first",
                                checked.quoted(found.later.written, "the accumulator"),
                                variable != nullptr ? variable->getName() : "acc"),
+                       "the product starts here"));
+  }
+  for (const hazard& found : find_hazards(checked, effects_on_operands)) {
+    report.error_unless_silenced(
+        found.describe(checked, "unfinished-product",
+                       formatv("{0} is overwritten while a product may still be reading it; call the accumulator's "
+                               "wait(), and then a barrier, first",
+                               checked.quoted(found.later.written, "the tensor")),
                        "the product starts here"));
   }
 }

@@ -10,10 +10,12 @@ namespace mathdx::plugin {
 namespace {
 
 constexpr StringRef silenceable_tags[] = {
-    "deprecated",      "divergent-call", "divergent-cluster", "epilogue-barrier",   "epilogue-product",
-    "epilogue-thread", "launch",         "launch-bounds",     "lost-edge",          "memory-claim",
-    "missing-barrier", "missing-wait",   "partial-total",     "pipeline-argument",  "reduction-buffer",
-    "repeated-split",  "shared-memory",  "slow-path",         "unfinished-product", "unplaced"};
+    "deprecated",       "divergent-call",     "divergent-cluster", "element-barrier",
+    "epilogue-barrier", "epilogue-product",   "epilogue-thread",   "launch",
+    "launch-bounds",    "local-operand",      "lost-edge",         "memory-claim",
+    "missing-barrier",  "missing-wait",       "partial-total",     "pipeline-argument",
+    "queue-depth",      "reduction-buffer",   "repeated-split",    "shared-memory",
+    "slow-path",        "unfinished-product", "unplaced"};
 
 class action : public PluginASTAction {
  public:

@@ -18,6 +18,16 @@ bool argument::is_memory() const {
   return kind == "tensor" || type->isArrayType() || type->isObjectPointerType();
 }
 
+SmallVector<const argument*, 3> event::inputs_in_memory() const {
+  SmallVector<const argument*, 3> found;
+  for (const argument& one : arguments) {
+    if (one.is_memory()) found.push_back(&one);
+  }
+  // The forms that start with alpha end with C.
+  if (!found.empty() && !arguments[0].is_memory() && !arguments[0].is_registers()) found.pop_back();
+  return found;
+}
+
 std::string event::name() const { return callee != nullptr ? callee->getNameAsString() : ""; }
 
 SourceLocation event::location() const { return caret_of(at); }

@@ -57,6 +57,8 @@ struct event {
   bool takes_tile_in_cluster() const { return is("product.get_tile") && product->cluster > 1; }
   bool takes_reserved_memory() const { return is("product.shared") && arguments.empty(); }
 
+  SmallVector<const argument*, 3> inputs_in_memory() const;  // of an execute: A and B, unless they are in registers
+
   std::string name() const;  // as it is called
   SourceLocation location() const;
 };
@@ -67,12 +69,20 @@ struct branch {
   const Expr* condition = nullptr;
 };
 
+// An element of an array variable, at an index that depends on threadIdx.
+struct thread_element {
+  const ArraySubscriptExpr* written;
+  const term* index;
+  long long extent;
+};
+
 struct basic_block {
   bool is_reached = false;
   unsigned order = 0;       // a branch to an earlier block, or to its own, closes a loop
   unsigned first_term = 0;  // symbols from here on differ between the rounds of a loop that starts here
   SmallVector<const event*, 0> events{};
   SmallVector<branch, 2> branches{};
+  std::vector<thread_element> thread_elements{};  // only in a ping_pong epilogue
 
   // Where a loop starts. What depends on run-time values is taken to happen, since the loop is written for it.
   const CFGBlock* loop_body = nullptr;

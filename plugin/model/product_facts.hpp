@@ -18,9 +18,11 @@ struct product_facts {
   bool static_block_dim = false;
   bool pipelined = false;
   bool ping_pong = false;
+  bool promotes = false;             // its WGMMA ends within each call
   int cluster = 1;                   // blocks, if the key is given
   int cluster_n = 1;                 // of those, along n
   int split_k = 1;                   // if the key is given
+  int queue_depth = 0;               // if it has queues
   ab<long long> contiguous_bytes{};  // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};

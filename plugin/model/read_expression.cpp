@@ -234,6 +234,11 @@ const term* kernel_reader::advanced(const term* pointer, const term* count, Qual
 const term* kernel_reader::evaluate_element(const ArraySubscriptExpr* element) {
   const term* array = term_of(element->getBase());
   const term* index = term_of(element->getIdx());
+  if (frame_->made->is_ping_pong() && (index->depends & depends_on::thread_index) != 0) {
+    const ValueDecl* variable = named_variable(element->getBase()->IgnoreImpCasts());
+    if (const auto* type = variable != nullptr ? file_.context.getAsConstantArrayType(variable->getType()) : nullptr)
+      (*frame_->made)[frame_->block].thread_elements.push_back({element, index, type->getSExtSize()});
+  }
   const bool is_followed = element->getBase()->IgnoreImpCasts()->getType()->isArrayType() &&
                            (element->getType()->isPointerType() || kind_of(element->getType()) == "tensor");
   return is_followed ? terms_.make({term_kind::field, 0, {array, index}}) : advanced(array, index, element->getType());

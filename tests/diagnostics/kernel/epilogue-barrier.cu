@@ -31,3 +31,14 @@ __device__ void helper() {
     block.sync(); // expected-error {{'sync' needs the whole block}}
   });
 }
+
+[[mathdx::matmul(mm, piped)]] __global__ void inline_ptx(device_pipeline<float> p) {
+  asm volatile("bar.sync 0;");
+  mm.for_each_tile(p, [&](auto& acc, auto tile) { // expected-note 2 {{the epilogue is passed here}}
+    asm volatile("bar.sync 0;"); // expected-error {{'bar.sync' needs the whole block, but only the computing threads run an epilogue; use 'mm.sync'}}
+    asm volatile("membar.cta;\n\tbarrier.sync.aligned 0;" ::: "memory"); // expected-error {{'barrier.sync.aligned' needs the whole block}}
+    asm volatile("bar.sync 1, 256;");
+    asm volatile("bar.sync 1, %0;" ::"n"(256));
+    asm volatile("bar.warp.sync 0xffffffff;");
+  });
+}

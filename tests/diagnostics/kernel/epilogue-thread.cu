@@ -18,7 +18,30 @@ PING_PONG __global__ void first_group(device_pipeline<__half> p, int* out, int n
   });
 }
 
+PING_PONG __global__ void staged(device_pipeline<__half> p, const float* bias) {
+  __shared__ float row[128];
+  mm.for_each_tile(p, [&](auto& acc, auto tile) { // expected-note {{the epilogue is passed here}}
+    row[threadIdx.x] = bias[tile.col]; // expected-error {{in the second this index is beyond the array's 128 elements; use mm.thread_rank()}}
+    row[threadIdx.x] *= 2;
+  });
+}
+
 // The rest are right.
+
+__device__ void put(bool wanted) {
+  __shared__ float own[128];
+  if (wanted) own[threadIdx.x] = 0;
+}
+
+PING_PONG __global__ void within_arrays(device_pipeline<__half> p, int n) {
+  __shared__ float one[128], both[256];
+  mm.for_each_tile(p, [&](auto& acc, auto tile) {
+    both[threadIdx.x] = one[threadIdx.x % 128] + one[mm.thread_rank()];
+    const float* unread = &one[threadIdx.x];
+    if (threadIdx.x < n) one[threadIdx.x] = *unread;
+    put(threadIdx.x < n);
+  });
+}
 
 PING_PONG __global__ void both_groups(device_pipeline<__half> p, int* out, int n) {
   if (threadIdx.x == 0) *out = 0;
