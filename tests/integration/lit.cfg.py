@@ -19,7 +19,8 @@ config.test_source_root = str(Path(__file__).parent)
 
 def chosen_programs() -> dict[str, str]:
     """The tools that `./run tests` accepts, by their names without a version."""
-    script = 'source "$0" && for need in cuobjdump $optional; do paths=$(programs_of "$need") && echo "$paths"; done; true'
+    script = """source "$0" || exit
+        for need in cuobjdump $optional; do paths=$(programs_of "$need") && echo "$paths"; done; true"""
     command = ["bash", "-c", script, f"{config.source_root}/scripts/setup.sh"]
     environment = {**os.environ, "CUDAToolkit_ROOT": config.cuda_root}
     paths = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout.splitlines()

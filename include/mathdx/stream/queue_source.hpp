@@ -3,8 +3,7 @@
 
 #include <mathdx/abi/pipeline_state.hpp>
 
-namespace mathdx {
-namespace detail {
+namespace mathdx::detail {
 
 template <operand Which, swizzle Stage, format Kind, class T>
 struct MATHDX_KIND("source") queue_source {
@@ -27,5 +26,4 @@ struct MATHDX_KIND("source") queue_source {
 template <class T>
 concept any_queue_source = requires { T::stage_kind.part; };
 
-}  // namespace detail
-}  // namespace mathdx
+}  // namespace mathdx::detail

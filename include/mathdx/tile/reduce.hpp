@@ -75,6 +75,13 @@ constexpr bool check_reduction() {
   return combines;
 }
 
+// Ends each side of a branch that calls the user's function. If that function branches last, ptxas can leave the lanes
+// apart where the sides join, and the next shuffle hangs.
+template <class Layout>
+MATHDX_DEVICE void rejoin_lanes() {
+  if constexpr (Layout::tiles.lanes() == warp_threads) __syncwarp();
+}
+
 // Combines the caller's share of the first `extent` values. `op` needs no identity: `has` tracks empty parts.
 template <bool OfRows, bool Whole, class Values, class Op, class T = typename Values::value_type,
           class Layout = typename Values::register_layout>
@@ -113,6 +120,7 @@ MATHDX_DEVICE auto reduce_share(const Values& acc, int extent, Op op) {
     }
     reduced[i] = result;
   }
+  rejoin_lanes<Layout>();
   return reduced;
 }
 

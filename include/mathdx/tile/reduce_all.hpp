@@ -44,9 +44,13 @@ MATHDX_DEVICE auto reduce_all(const Values& values, const Place& place, Op op) {
   partial_result<held> own{zero_of<held>(), false};
   if constexpr (check_reduction<held, Op>() && device_pass) {
     const auto add = [&](int i, int, int) MATHDX_LAMBDA { own.add(values[i], true, op); };
+    const auto add_own = [&]<bool Whole>(std::bool_constant<Whole>) MATHDX_LAMBDA {
+      for_each_value<layout, Whole>(place.valid(), add);
+      rejoin_lanes<layout>();
+    };
     if (layout::is_thread_active()) {
-      !needs_one_path<layout, Place>&& place.is_whole() ? for_each_value<layout, true>({}, add)
-                                                        : for_each_value<layout, false>(place.valid(), add);
+      const bool whole = !needs_one_path<layout, Place> && place.is_whole();
+      whole ? add_own(std::true_type{}) : add_own(std::false_type{});
     }
     const unsigned warp = threads::rank() / warp_threads;
     const unsigned lane = threads::rank() % warp_threads;

@@ -11,7 +11,8 @@ constexpr auto mask = [](float x, int row, int col) { return col > row ? 0 : x; 
   [[mathdx::matmul(mm, queued)]] __global__ void name(b_source<queued> b, float* out, int steps) {           \
     __shared__ __half memory[mm.a_size];                                                                     \
     const auto a = make_tensor(memory, mm.get_layout_smem_a());                                              \
-    auto keys = mm.queue_b(b);
+    auto keys = mm.queue_b(b);                                                                               \
+    keys.push(0, 0);
 
 KERNEL(masks)
   for (int step = 0; step < steps; ++step) {
