@@ -39,7 +39,7 @@ class split_tile {
     const bool last = for_whole_warp(earlier + 1 == static_cast<unsigned>(work_.splits));
     // The first two parts commute, so either can stay in its registers and take the others.
     const bool keeps_own = last && item_.part < 2;
-    if (!keeps_own) save(item_.part, acc...);
+    if (!keeps_own) save(own_values(item_.part), acc...);
     if (last) wait_for_writers();
     Op::threads::sync();
     if (!last) {
@@ -49,9 +49,12 @@ class split_tile {
     // A graph runs again with the same tag.
     if (counts()) *counter() = 0;
     if (!keeps_own) (acc.clear(), ...);
+    // Few values stay live here, because ptxas fills the other registers with loads, and would spill.
+    const int kept = keeps_own ? item_.part : -1;
+    char* own = own_values(0);
 #pragma nounroll
-    for (int part = 0; part < work_.splits; ++part) {
-      if (!keeps_own || part != item_.part) add(part, acc...);
+    for (int part = 0; part < work_.splits; ++part, own += part_bytes) {
+      if (part != kept) add(own, acc...);
     }
     return true;
   }
@@ -78,13 +81,15 @@ class split_tile {
     __threadfence();
   }
 
+  MATHDX_DEVICE char* own_values(int part) const {
+    return work_.partial_results + (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes +
+           layout::threads::rank() * (vector * sizeof(sum));
+  }
+
   // Calls visit(memory, values) on each vector of a thread's values. Neighbouring threads' vectors are neighbours.
   template <class Visit, class... Accs>
-  MATHDX_DEVICE void for_each_vector(int part, Visit visit, Accs&... acc) const {
+  static MATHDX_DEVICE void for_each_vector(char* own, Visit visit, Accs&... acc) {
     if (!layout::is_thread_active()) return;
-    char* own = work_.partial_results +
-                (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes +
-                layout::threads::rank() * (vector * sizeof(sum));
     const auto visit_all = [&](sum* values) MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int i = 0; i < layout::size / vector; ++i) visit(own + i * row_bytes, values + i * vector);
@@ -94,15 +99,15 @@ class split_tile {
   }
 
   template <class... Accs>
-  MATHDX_DEVICE void save(int part, Accs&... acc) const {
+  static MATHDX_DEVICE void save(char* own, Accs&... acc) {
     const auto write = [](char* to, const sum* values) MATHDX_LAMBDA {
       store_aligned(to, narrow_run<format_in<sum>, vector>([&](int i) MATHDX_LAMBDA { return values[i]; }));
     };
-    for_each_vector(part, write, acc...);
+    for_each_vector(own, write, acc...);
   }
 
   template <class... Accs>
-  MATHDX_DEVICE void add(int part, Accs&... acc) const {
+  static MATHDX_DEVICE void add(char* own, Accs&... acc) {
     const auto read = [](const char* from, sum* values) MATHDX_LAMBDA {
       const auto stored = load_aligned<run<format_in<sum>, vector>>(from);
       MATHDX_UNROLL
@@ -114,7 +119,7 @@ class split_tile {
         }
       }
     };
-    for_each_vector(part, read, acc...);
+    for_each_vector(own, read, acc...);
   }
 
   const work_order& work_;
