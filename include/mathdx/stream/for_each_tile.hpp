@@ -48,8 +48,8 @@ class tile_loop {
         });
       }
       Op::threads::sync();
+      Op::place_type::make_current();
     }
-    Op::place_type::make_current();
   }
 
  private:
@@ -105,6 +105,7 @@ class tile_loop {
     if (memory_type::computing_warps == memory_type::producer_warp || warp < memory_type::computing_warps) {
       consume_tiles(warp, epilogue);
     }
+    Op::place_type::make_current();
     Op::threads::finish_stores();
     registers::give_back();
     meet();
