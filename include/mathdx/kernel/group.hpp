@@ -86,11 +86,14 @@ struct group {
       ptx::trap_too_few_threads();
   }
 
-  // Makes the warp's earlier TMA stores visible to what it does next.
+  // Makes the warp's earlier TMA stores visible to what it does next. Only the group's first `Callers` need call it.
+  template <int Callers = warp_threads>
   static MATHDX_DEVICE void finish_stores() {
     if constexpr (Plan.stores_by_tma) {
+      constexpr unsigned rest = Callers % warp_threads;
+      const bool is_partial = rest != 0 && rank() >= Callers - rest;
       ptx::tma_store_wait_all();
-      if constexpr (Plan.scope != per_thread) __syncwarp();
+      if constexpr (Plan.scope != per_thread) __syncwarp(is_partial ? (1U << rest) - 1 : all_lanes);
     }
   }
 

@@ -153,7 +153,7 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.partition_like_C")
   MATHDX_DEVICE auto partition_like_C(const Tensor& t) const {  // NOLINT(readability-identifier-naming): cuBLASDx's
     if constexpr (detail::check_counterpart<"the argument of partition_like_C", Tensor, accumulator, false>()) {
-      Layout::threads::finish_stores();
+      if (Layout::is_thread_active()) Layout::finish_stores();
       return detail::partition<Tensor, Layout>{t};
     } else {
       return values_;

@@ -17,7 +17,7 @@ MATHDX_DEVICE void blend_into(const Values& acc, const Alpha& alpha, const Beta&
   } else if constexpr (check_counterpart<"C", Tensor, Values, true>() && device_pass) {
     using wide = value_type<scaling_format<held, typename Tensor::value_type, Alpha, Beta>()>;
     if (!own_layout::is_thread_active()) return;
-    own_layout::threads::finish_stores();
+    own_layout::finish_stores();
     const auto add_c = [&](wide sum, auto x) MATHDX_LAMBDA {
       return add_scaled(sum, beta, apply_functor<Load, typename Tensor::value_type>(load, x));
     };

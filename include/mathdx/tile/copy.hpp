@@ -31,7 +31,7 @@ template <class Threads, class From, class To>
 MATHDX_DEVICE void copy_by(const From& from, const To& to, int alignment = 1) {
   if constexpr (check_copy<From, To>() && device_pass) {
     Threads::require_threads();
-    Threads::finish_stores();
+    if (Threads::member()) Threads::template finish_stores<Threads::threads>();
     set_edge(to, edge_of(from));
     if (Threads::member()) copy_tile(from, to, copiers<Threads::threads>{Threads::rank()}, alignment);
   }

@@ -28,6 +28,8 @@ struct register_layout {
   static constexpr int col_offset(int col_value) { return Tiles.cols.offset(col_value); }
 
   static MATHDX_DEVICE bool is_thread_active() { return threads::template among_first<Tiles.threads()>(); }
+  // By the active threads, which may be part of a warp.
+  static MATHDX_DEVICE void finish_stores() { threads::template finish_stores<Tiles.threads()>(); }
   static constexpr bool is_predicated() { return Tiles.overhangs(); }
   static MATHDX_DEVICE position origin() { return Tiles.origin(threads::rank()); }
   static MATHDX_DEVICE position at(int index) {

@@ -37,7 +37,7 @@ MATHDX_DEVICE void load_fragment(const Tensor& from, Values& to, int alignment =
   using held = typename Values::value_type;
   if constexpr (check_counterpart<"the source", Tensor, Values, false>() && device_pass) {
     if (!own_layout::is_thread_active()) return;
-    own_layout::threads::finish_stores();
+    own_layout::finish_stores();
     read_values<own_layout>(from, [&](int i, auto x) MATHDX_LAMBDA { to[i] = convert<held>(x); }, alignment);
   }
 }

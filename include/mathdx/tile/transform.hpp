@@ -103,7 +103,7 @@ MATHDX_DEVICE void apply_to_values(const Values& values, const Place& own, F& f,
   constexpr bool takes_place = function_on<Values, F, Others...>::takes_place;
   constexpr bool has_result = !std::is_same_v<Take, unchanged_t>;
   if (!layout::is_thread_active()) return;
-  if constexpr ((any_tensor<Others> || ...)) layout::threads::finish_stores();
+  if constexpr ((any_tensor<Others> || ...)) layout::finish_stores();
   const Place place = takes_place || !has_result ? own.located() : own;
   constexpr bool one_path = MayFuse && needs_one_path<layout, Place> && !takes_place && !(any_tensor<Others> || ...);
   // A function with no state and no place cannot tell padded rows from others, and they reach no result.

@@ -67,6 +67,28 @@ DEVICE_TEST(composition, a_short_tile_is_the_next_products_a) {
   y.expect_matches(multiply(on.expected(), next.b.values()));
 }
 
+// Half a warp holds this tile's values, and the other pipeline's stores make it wait for TMA.
+constexpr descriptor half_warp = pipelined<descriptor{.size = {16, 16, 4}, .precision = f32, .whole_rows = true}>;
+
+[[mathdx::matmul(one, small)]] [[mathdx::matmul(two, half_warp)]]
+__global__ void few_threads(pipeline p, device_pipeline<float> q) {
+  one.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
+  two.for_each_tile(q, [](auto& acc, auto tile) {
+    acc.transform([](float x, float c) { return x + c; }, tile.c());
+    acc.axpby(1.F, 1.F, tile.c());
+    acc.load(tile.c());
+    acc.store(tile.c());
+  });
+}
+
+DEVICE_TEST(composition, a_tile_in_half_a_warp_beside_stores_by_tma) {
+  const gemm_matrices first = matrices_for({.m = 70, .n = 32, .k = 32});
+  const gemm_matrices second(half_warp, {f32, f32, f32}, {.m = 40, .n = 20, .k = 12, .beta = 2, .seed = 5});
+  expect_ok(launch<few_threads>({}, pipeline_on(first), pipeline_of<float, float, float>(second)));
+  first.c.expect_matches(first.expected());
+  second.c.expect_matches(second.expected(1, 2));
+}
+
 [[mathdx::matmul(one, small, {.cluster = {2, 1}})]] [[mathdx::matmul(two, small,
                                                                      {.cluster = {1, 2}, .schedule = ping_pong})]]
 __global__ void two_schedules(pipeline p, pipeline q, matrix_view<float> again, int* cluster) {

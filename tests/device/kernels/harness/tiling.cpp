@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 namespace kernels {
 namespace {
@@ -48,11 +51,16 @@ values tiling::col_in_tile() const {
 }
 
 values tiling::product(const values& a, const values& b) const {
+  // Each row and column is gathered once, which makes large products many times faster.
+  std::map<std::pair<index_t, index_t>, std::vector<index_t>> rows_of_a;
+  std::map<std::pair<index_t, index_t>, std::vector<index_t>> cols_of_b;
   return each([&](position at) {
     const index_t batch = tile_of(at).batch;
-    index_t sum = 0;
-    for (index_t i = 0; i < a.cols(); ++i) sum += a[{at.row, i, at.batch}] * b[{i, at.col, batch}];
-    return sum;
+    std::vector<index_t>& row = rows_of_a[{at.row, at.batch}];
+    std::vector<index_t>& col = cols_of_b[{at.col, batch}];
+    for (index_t i = std::ssize(row); i < a.cols(); ++i) row.push_back(a[{at.row, i, at.batch}]);
+    for (index_t i = std::ssize(col); i < a.cols(); ++i) col.push_back(b[{i, at.col, batch}]);
+    return std::inner_product(row.begin(), row.end(), col.begin(), index_t{0});
   });
 }
 
