@@ -1,5 +1,5 @@
 // [mathdx-memory-claim]: a product has one place in shared memory, and two things that are alive at once claim it.
-// Two live tiles with clusters are found the same way, under [mathdx-divergent-cluster].
+// A wait for the cluster beside a live tile is found the same way, under [mathdx-divergent-cluster].
 #include "checks/checks.hpp"
 #include "model/calls.hpp"
 #include "model/kernel.hpp"
@@ -27,9 +27,12 @@ bool share_memory(const event& x, const event& y) {
   return x.is_queue() && y.is_queue() ? x.is(y.does.label) : x.is_queue() || y.is_queue();
 }
 
-// A block that waits for its neighbour's load into one tile cannot free the stage of another that the neighbour waits
-// for.
-bool share_cluster(const event& x, const event& y) { return x.takes_tile_in_cluster() && y.takes_tile_in_cluster(); }
+// The blocks of a live tile answer each other at every step. One that waits for the cluster elsewhere answers no more.
+bool share_cluster(const event& alive, const event& call) {
+  return alive.takes_tile_in_cluster() && call.waits_for_cluster();
+}
+
+bool may_meet_claim(const event& call) { return is_claim(call) || call.waits_for_cluster(); }
 
 void add_claim(claims& known, const event* claim) {
   const auto is_alike = [&](const event* other) {
@@ -45,11 +48,12 @@ void report_claim(reporter& report, const kernel& checked, const event& through,
   std::vector<note> notes;
   if (&through != &claim) notes.push_back({claim.location(), "the call leads here"});
   if (!share_memory(alive, claim)) {
-    notes.push_back({alive.location(), "the other tile is taken here"});
+    notes.push_back({alive.location(), "the live tile is taken here"});
     return report.error_unless_silenced(checked.finding_at(
         through, "divergent-cluster",
-        "two live tiles that both have a cluster can leave its blocks waiting for each other; end the first one's "
-        "scope before this 'get_tile', or give one product '.cluster = {1, 1}'",
+        formatv("{0} waits for the cluster while a tile with a cluster is alive, which can leave its blocks waiting "
+                "for each other; end that tile's scope first, or give its product '.cluster = {{1, 1}'",
+                claim.is_pipeline() ? "'" + claim.name() + "'" : "this barrier"),
         notes));
   }
   notes.push_back({alive.location(), "the memory is claimed here"});
@@ -69,7 +73,7 @@ void follow_scopes(reporter& report, const kernel& checked, const invocation& bo
   llvm::DenseMap<const Stmt*, const event*> held_after;  // by the variable's initialiser
   for (const event* call : body.events) {
     if (!call->is("bind")) {
-      if (is_claim(*call) || !call->runs.empty()) calls[call->at] = call;
+      if (may_meet_claim(*call) || !call->runs.empty()) calls[call->at] = call;
       continue;
     }
     const event* source =
@@ -98,7 +102,7 @@ void follow_scopes(reporter& report, const kernel& checked, const invocation& bo
       },
       [&](const Stmt* statement) {
         if (const event* call = calls.lookup(statement)) {
-          if (is_claim(*call)) judge(*call, call);
+          if (may_meet_claim(*call)) judge(*call, call);
           for (const invocation* callee : call->runs) {
             for (const event* one : made_by.lookup(callee)) {
               if (judge(*call, one)) break;
@@ -131,7 +135,7 @@ void check_memory_claim(reporter& report, const kernel& checked) {
     claims made;
     for (const event* call : body->events) {
       ++checked.work;
-      if (is_claim(*call)) add_claim(made, call);
+      if (may_meet_claim(*call)) add_claim(made, call);
       for (const invocation* callee : call->runs) {
         for (const event* one : made_by.lookup(callee)) add_claim(made, one);
       }

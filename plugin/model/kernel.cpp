@@ -28,6 +28,17 @@ SmallVector<const argument*, 3> event::inputs_in_memory() const {
   return found;
 }
 
+bool event::waits_for_cluster() const {
+  if (is_pipeline()) return product->cluster > 1;
+  if (const auto* assembly = dyn_cast_or_null<GCCAsmStmt>(at))
+    return StringRef(assembly->getAsmString()).contains("barrier.cluster.wait");
+  if (is("block_barrier")) {
+    const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
+    return method != nullptr && method->getParent()->getName() == "cluster_group";
+  }
+  return is("unknown") && StringRef(name()).starts_with("__nvvm_barrier_cluster_wait");
+}
+
 std::string event::name() const { return callee != nullptr ? callee->getNameAsString() : ""; }
 
 SourceLocation event::location() const { return caret_of(at); }

@@ -55,6 +55,7 @@ struct event {
   bool is_queue() const { return is({"product.queue_a", "product.queue_b"}); }
   bool is_reduction() const { return does.label.starts_with("accumulator.reduce"); }
   bool takes_tile_in_cluster() const { return is("product.get_tile") && product->cluster > 1; }
+  bool waits_for_cluster() const;
   bool takes_reserved_memory() const { return is("product.shared") && arguments.empty(); }
 
   SmallVector<const argument*, 3> inputs_in_memory() const;  // of an execute: A and B, unless they are in registers

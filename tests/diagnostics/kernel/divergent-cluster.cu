@@ -1,4 +1,6 @@
-// RUN: %verify %s
+// RUN: %verify -D_CG_CLUSTER_INTRINSICS_AVAILABLE %s
+#include <cooperative_groups.h>
+
 #include "common.hpp"
 
 #define PAIRS [[mathdx::matmul(mm, piped, {.cluster = {2, 1}})]]
@@ -34,8 +36,35 @@ constexpr descriptor shallow = merge(piped, {.pipeline_depth = 2, .cluster = {2,
 
 [[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow)]]
 __global__ void two_live(device_pipeline<__half> p, device_pipeline<__half> q) {
-  auto one = first.get_tile(p, blockIdx.x, 0);    // expected-note {{the other tile is taken here}}
-  auto other = second.get_tile(q, blockIdx.x, 0); // expected-error {{two live tiles that both have a cluster can leave its blocks waiting for each other; end the first one's scope before this 'get_tile', or give one product '.cluster = {1, 1}' [mathdx-divergent-cluster]}}
+  auto one = first.get_tile(p, blockIdx.x, 0);    // expected-note {{the live tile is taken here}}
+  auto other = second.get_tile(q, blockIdx.x, 0); // expected-error {{'get_tile' waits for the cluster while a tile with a cluster is alive, which can leave its blocks waiting for each other; end that tile's scope first, or give its product '.cluster = {1, 1}' [mathdx-divergent-cluster]}}
+}
+
+[[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow)]]
+__global__ void loop_beside_live(device_pipeline<__half> p, device_pipeline<__half> q) {
+  auto one = first.get_tile(p, blockIdx.x, 0); // expected-note {{the live tile is taken here}}
+  second.for_each_tile(q, [](auto&, auto) {}); // expected-error {{'for_each_tile' waits for the cluster while}}
+}
+
+__device__ void meet_cluster() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;"); // expected-note {{the call leads here}}
+}
+
+PAIRS __global__ void own_barrier(device_pipeline<__half> p) {
+  auto tile = mm.get_tile(p, blockIdx.x, 0); // expected-note {{the live tile is taken here}}
+  meet_cluster();                            // expected-error {{this barrier waits for the cluster while}}
+}
+
+PAIRS __global__ void cudas_barrier(device_pipeline<__half> p) {
+  auto tile = mm.get_tile(p, blockIdx.x, 0); // expected-note {{the live tile is taken here}}
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait(); // expected-error {{this barrier waits for the cluster while}}
+  // expected-note@* {{the call leads here}}
+}
+
+PAIRS __global__ void groups_barrier(device_pipeline<__half> p) {
+  auto tile = mm.get_tile(p, blockIdx.x, 0); // expected-note {{the live tile is taken here}}
+  cooperative_groups::this_cluster().sync(); // expected-error {{this barrier waits for the cluster while}}
 }
 
 // The rest are right.
@@ -48,12 +77,15 @@ COLUMNS __global__ void whole_clusters_leave(device_pipeline<__half> p, int pair
 [[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow)]]
 __global__ void one_after_the_other(device_pipeline<__half> p, device_pipeline<__half> q) {
   { auto one = first.get_tile(p, blockIdx.x, 0); }
+  meet_cluster();
+  second.for_each_tile(q, [](auto&, auto) {});
   auto other = second.get_tile(q, blockIdx.x, 0);
 }
 
 [[mathdx::matmul(first, shallow)]] [[mathdx::matmul(second, shallow, {.cluster = {1, 1}})]]
 __global__ void one_cluster(device_pipeline<__half> p, device_pipeline<__half> q) {
   auto one = first.get_tile(p, blockIdx.x, 0);
+  second.for_each_tile(q, [](auto&, auto) {});
   auto other = second.get_tile(q, blockIdx.x, 0);
 }
 
