@@ -1,9 +1,9 @@
-# The plugin's own running time is lost in Clang's, so it is built for a short build: unoptimised, and with each part as
-# one unit, because parsing Clang's headers takes longer than compiling any of its files.
+# The plugin sees every token and declaration of a user's file, so it is optimised, but lightly, for a short build. Each
+# part is one unit, because parsing Clang's headers takes longer than compiling any of its files.
 function(mathdx_plugin_part target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/plugin)
   target_link_libraries(${target} PUBLIC mathdx-headers mathdx-llvm-headers)
-  target_compile_options(${target} PRIVATE -O0 -fno-exceptions -fPIC -fvisibility-inlines-hidden)
+  target_compile_options(${target} PRIVATE -O1 -fno-exceptions -fPIC -fvisibility-inlines-hidden)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
@@ -40,7 +40,6 @@ target_sources(mathdx-plugin-frontend PRIVATE
 
 mathdx_plugin_part(mathdx-plugin-rules)
 mathdx_plugin_part(mathdx-plugin-frontend)
-target_compile_options(mathdx-plugin-rules PRIVATE -O1)
 
 # Clang's symbols come from the process that loads the plugin.
 add_library(mathdx-clang-plugin MODULE)

@@ -60,7 +60,7 @@ std::vector<std::vector<architecture>> target_groups(const Sema& sema) {
   if (!groups.empty()) return groups;
   std::vector<architecture> newest;
   for (const detail::architecture_facts& known : detail::all_architectures) {
-    if (known.sm >= detail::oldest_with(detail::capability::wgmma)) newest.push_back(known.sm);
+    if (known.sm >= detail::oldest_with<detail::capability::wgmma>) newest.push_back(known.sm);
   }
   return {newest};
 }

@@ -1,6 +1,8 @@
 // What a family's row takes from its descriptor struct and from the headers' detail::family<Descriptor>.
 #pragma once
 
+#include <boost/pfr/core.hpp>
+
 #include <mathdx/core/merge.hpp>
 
 #include "model/family.hpp"

@@ -25,6 +25,7 @@ struct capabilities {
   constexpr capabilities with(More... more) const {
     return {(bits | ... | (1U << static_cast<unsigned>(more)))};
   }
+  constexpr bool has(capability wanted) const { return (bits >> static_cast<unsigned>(wanted) & 1) != 0; }
 };
 
 inline constexpr capabilities volta{};
@@ -59,15 +60,17 @@ constexpr const architecture_facts& facts_of(int code) {
 constexpr const char* name_of(architecture sm) { return facts_of(static_cast<int>(sm)).name; }
 constexpr int shared_memory_limit(architecture sm) { return facts_of(static_cast<int>(sm)).shared_kib * 1024; }
 
-constexpr bool has(architecture sm, capability wanted) {
-  return (facts_of(static_cast<int>(sm)).can.bits >> static_cast<unsigned>(wanted) & 1) != 0;
-}
+constexpr bool has(architecture sm, capability wanted) { return facts_of(static_cast<int>(sm)).can.has(wanted); }
 
-constexpr architecture oldest_with(capability wanted) {
+constexpr architecture find_oldest_with(capability wanted) {
   const architecture_facts* found = all_architectures;
-  while (!has(found->sm, wanted)) ++found;
+  while (!found->can.has(wanted)) ++found;
   return found->sm;
 }
+
+// A constant, because the planner asks often and the compiler remembers no call's result.
+template <capability Wanted>
+inline constexpr architecture oldest_with = find_oldest_with(Wanted);
 
 // The same GPU without and with the instructions of an `a` target.
 constexpr architecture generic_form(architecture sm) { return facts_of(static_cast<int>(sm) / 10 * 10).sm; }

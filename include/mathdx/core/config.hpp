@@ -43,7 +43,7 @@ namespace mathdx::detail {
 // trait depends on the architecture, the host sees sm_90a's.
 #ifndef __CUDA_ARCH__
 inline constexpr bool device_pass = false;
-inline constexpr architecture target = oldest_with(capability::wgmma);
+inline constexpr architecture target = oldest_with<capability::wgmma>;
 #else
 inline constexpr bool device_pass = true;
 #if defined(__CUDA_ARCH_SPECIFIC__) || defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) || \

@@ -37,7 +37,11 @@ struct key_name {
 struct key_letters {
   char chars[32]{};
   constexpr explicit key_letters(key_name name) {
-    for (std::size_t i = 0; i < sizeof(chars); ++i) chars[i] = static_cast<char>(name.word(i) >> i % 8 * 8);
+    char* next = chars;
+    const std::uint64_t words[] = {name.first, name.second, name.third, name.fourth};
+    for (std::uint64_t word : words) {
+      for (; word != 0; word >>= 8) *next++ = static_cast<char>(word);
+    }
   }
 };
 

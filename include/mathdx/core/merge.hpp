@@ -1,20 +1,35 @@
 // Walks the keys of two descriptors of any one family.
 #pragma once
 
-#include <boost/pfr/core.hpp>
 #include <type_traits>
 #include <utility>
 
 #include <mathdx/core/key.hpp>
+
+// Clang binds a struct's fields to a pack. Boost.PFR does that for the others, but is slow to parse.
+#if defined(__clang__) && !defined(__NVCC__) && __cpp_structured_bindings >= 202411L
+#define MATHDX_BINDS_PACKS
+#else
+#include <boost/pfr/core.hpp>
+#endif
 
 namespace mathdx::detail {
 
 // Calls visit(key of x, the same key of y) for each key.
 template <class X, class Y, class Visit>
 constexpr void for_each_key_pair(X& x, Y& y, Visit visit) {
+#ifdef MATHDX_BINDS_PACKS
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wc++26-extensions"
+  auto& [... of_x] = x;
+  auto& [... of_y] = y;
+#pragma clang diagnostic pop
+  (visit(of_x, of_y), ...);
+#else
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     (visit(boost::pfr::get<I>(x), boost::pfr::get<I>(y)), ...);
-  }(std::make_index_sequence<boost::pfr::tuple_size_v<std::remove_const_t<X>>>{});
+  }(std::make_index_sequence<boost::pfr::tuple_size_v<std::remove_const_t<X> > >{});
+#endif
 }
 
 template <class Descriptor>

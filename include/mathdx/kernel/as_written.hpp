@@ -1,6 +1,7 @@
 // How nvcc evaluates an attribute for itself, so that a lowered file can assert that `mathdx lower` saw the same.
 #pragma once
 
+#include <boost/pfr/core.hpp>
 #include <initializer_list>
 
 #include <mathdx/core/config.hpp>

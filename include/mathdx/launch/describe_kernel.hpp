@@ -14,9 +14,11 @@ struct plans_on;
 
 template <architecture Sm, auto... Ds, std::size_t... Index>
 struct plans_on<Sm, operations<Ds...>, std::index_sequence<Index...>> {
+  template <int At>
+  static constexpr operation_plan at =
+      family_at<At, Ds...>::summary(nth_of<At>(Ds...), operations<Ds...>::template placed_on<Sm>, At);
   // One more, so that the array exists for a kernel with none.
-  MATHDX_UNSHARED static constexpr operation_plan all[] = {
-      family_at<Index, Ds...>::summary(Ds, operations<Ds...>::template placed_on<Sm>, Index)..., {}};
+  MATHDX_UNSHARED static constexpr operation_plan all[] = {at<Index>..., {}};
   static constexpr placed_kernel kernel() { return {&operations<Ds...>::template placed_on<Sm>, all}; }
 };
 

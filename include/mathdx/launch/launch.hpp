@@ -36,9 +36,9 @@ argument describe_argument(T& value) {
     constexpr int index = operation_of_pipeline(Products::template placed_on<target>, EarlierPipelines);
     argument described{.pipeline = &value.state};
     if constexpr (index >= 0) {
-      using plans = plans_on<target, Products>;
-      described.repack = {repack_kernel<typename T::a_type, plans::all[index].inputs[0].kind>(),
-                          repack_kernel<typename T::b_type, plans::all[index].inputs[1].kind>()};
+      constexpr operation_plan plan = plans_on<target, Products>::template at<index>;
+      described.repack = {repack_kernel<typename T::a_type, plan.inputs[0].kind>(),
+                          repack_kernel<typename T::b_type, plan.inputs[1].kind>()};
     }
     return described;
   } else if constexpr (any_queue_source<T>) {

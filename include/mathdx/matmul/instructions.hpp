@@ -62,7 +62,8 @@ inline constexpr int no_instruction = -1;
 // The row of the fastest instruction of a family for these precisions.
 constexpr int find_instruction(instruction_family family, abc<precision> p, architecture sm) {
   // Unsigned accumulators have the bits of signed ones.
-  const precision sum = accumulator_precision(p) == u32 ? i32 : accumulator_precision(p);
+  precision sum = accumulator_precision(p);
+  if (sum == u32) sum = i32;
   int row = 0;
   for (const instruction& op : instructions) {
     if (op.a == p.a && op.b == p.b && op.sum == sum && op.family == family &&

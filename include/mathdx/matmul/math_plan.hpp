@@ -33,15 +33,16 @@ constexpr int promoted_wgmma_n(const instruction& op, int cols, long long spare_
 
 // Fewer warpgroups than the block has are used where only they divide the tile.
 constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_plan& math) {
-  const instruction& op = instructions[wgmma_row(d)];
-  if (math.size.k < op.k) return false;
+  const int row = wgmma_row(d);
+  if (row == no_instruction || math.size.k < instructions[row].k) return false;
+  const instruction& op = instructions[row];
   for (int warpgroups = threads / warpgroup_threads; warpgroups > 0; --warpgroups) {
     const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);
     if (grid.m == 0) continue;
     const tiling tiles = tensor_core_tiling(math.size.m, math.size.n, 4 * grid.m, grid.n);
     const long long spare = registers - working_registers - b_operands_of(d) * registers_for(tiles, math.accumulator);
     if (spare < (math.promote ? 4 : 0)) return false;
-    math.wgmma = wgmma_row(d);
+    math.wgmma = row;
     math.wgmma_n = math.promote ? promoted_wgmma_n(op, math.size.n / grid.n, spare) : math.size.n / grid.n;
     math.tiles = tiles;
     return true;
@@ -61,7 +62,7 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
     math.tiles = fma_tiling(m, n, threads, {run(operand::a, col_major), run(operand::b, row_major)}, d.whole_rows);
   } else {
     math.promote = promotes_partials(d);
-    if (!has(sm, capability::wgmma) || wgmma_row(d) == no_instruction || !plan_wgmma(d, threads, registers, math)) {
+    if (!has(sm, capability::wgmma) || !plan_wgmma(d, threads, registers, math)) {
       math.tiles = mma_tiling(m, n, threads, d.whole_rows);
     }
   }

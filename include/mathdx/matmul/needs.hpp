@@ -26,6 +26,10 @@ constexpr descriptor in_block(const descriptor& d, const block_plan& block) {
   return block_dim_of(d) == block.dim ? d : with_block_dim(d, block.dim);
 }
 
+constexpr descriptor resolve_in(const descriptor& d, const block_plan& block) {
+  return resolve(in_block(d, block), block.dim);
+}
+
 // `d` is resolved, in the block.
 constexpr memory_needs memory_of_product(const descriptor& d, const block_plan& block) {
   const shared_plan shared = plan_tensors(d);

@@ -40,13 +40,13 @@ constexpr arrangement arrangement_of(const descriptor& d, operand which) {
 
 constexpr bool has_tensor_cores(const descriptor& d) {
   return d.execution.value != per_thread &&
-         find_instruction(instruction_family::mma, d.precision, oldest_with(capability::wgmma)) != no_instruction;
+         find_instruction(instruction_family::mma, d.precision, oldest_with<capability::wgmma>) != no_instruction;
 }
 
 // WGMMA cannot pick the real or imaginary parts out of a shared tile, so complex products use mma.sync.
 constexpr int wgmma_row(const descriptor& d) {
   if (is_complex(d) || d.execution.value != per_block) return no_instruction;
-  return find_instruction(instruction_family::wgmma, d.precision, oldest_with(capability::wgmma));
+  return find_instruction(instruction_family::wgmma, d.precision, oldest_with<capability::wgmma>);
 }
 
 // What is in shared memory. A pipeline pads its stages to whole instructions, and drops the extra values.
@@ -62,7 +62,7 @@ constexpr swizzle suggested_swizzle(const descriptor& d, operand which) {
   const int bytes = format_of(d, which).bytes();
   arrangement order = arrangement_of(d, which);
   if (which != operand::c) {
-    const bool needs_k_major = has_tensor_cores(d) && !is_complex(d) && bytes < 8 && !transposes(d.precision[which]);
+    const bool needs_k_major = !transposes(d.precision[which]) && bytes < 8 && !is_complex(d) && has_tensor_cores(d);
     // TMA starts a box on 16 bytes only.
     const bool starts_unaligned =
         d.with_pipeline.value && extents_of(tile_of(d), which).along(order) * bytes % max_vector_bytes != 0;

@@ -53,7 +53,7 @@ constexpr operation_plan plan_operation(const descriptor& d, const math_plan& ma
 // for more registers or shared memory than there is, which the rules report.
 constexpr plan make_plan(const descriptor& described, const kernel_placement& placed, int index) {
   const block_plan& block = placed.block;
-  const descriptor d = resolve(in_block(described, block));
+  const descriptor d = resolve_in(described, block);
   plan p{.sm = block.sm, .launch_threads = block.launch_threads, .registers_available = block.registers};
   auto& [math, group, shared, operation] = p.detail;
   group = plan_group(placed, index, d.execution, consumers_of(d, block.sm));
@@ -86,7 +86,7 @@ struct family<descriptor> {
 
   static constexpr thread_needs threads(const descriptor& d, architecture sm) { return threads_of_product(d, sm); }
   static constexpr memory_needs memory(const descriptor& d, const block_plan& block) {
-    return memory_of_product(resolve(in_block(d, block)), block);
+    return memory_of_product(resolve_in(d, block), block);
   }
   static constexpr operation_plan summary(const descriptor& d, const kernel_placement& placed, int index) {
     return make_plan(d, placed, index).detail.operation;

@@ -19,21 +19,23 @@ constexpr bool promotes_partials(const descriptor& d) {
 constexpr int b_operands_of(const descriptor& d) { return d.b_operands.value == 2 ? 2 : 1; }
 
 constexpr number tile_registers(const descriptor& d) {
-  return static_cast<number>(stage_of(d).m) * stage_of(d).n * b_operands_of(d) * accumulator_format(d).bytes() / 4;
+  const mnk<int> stage = stage_of(d);
+  return static_cast<number>(stage.m) * stage.n * b_operands_of(d) * accumulator_format(d).bytes() / 4;
 }
 
 // Zero if WGMMA cannot compute the tile.
 constexpr int suggested_warpgroups(const descriptor& d) {
-  if (wgmma_row(d) == no_instruction) return 0;
+  const int row = wgmma_row(d);
+  if (row == no_instruction) return 0;
+  const int m = stage_of(d).m;
+  const swizzle b = suggested_swizzle(d, operand::b);
   const auto can_use = [&](int warpgroups) {
-    return wgmma_grid(instructions[wgmma_row(d)], stage_of(d).m, suggested_swizzle(d, operand::b), warpgroups,
-                      d.whole_rows)
-               .m != 0;
+    return wgmma_grid(instructions[row], m, b, warpgroups, d.whole_rows).m != 0;
   };
   const number per_thread = tile_registers(d) / warpgroup_threads;
   if (d.schedule.value == ping_pong && per_thread <= 192 && can_use(1)) return 1;
   // A second warpgroup keeps the tensor cores busy while the first one waits.
-  if (stage_of(d).m % 128 == 0 && per_thread <= 256 && can_use(2)) return 2;
+  if (m % 128 == 0 && per_thread <= 256 && can_use(2)) return 2;
   for (int warpgroups = 1; warpgroups <= 3; ++warpgroups) {
     if (per_thread <= 128 * warpgroups - (warpgroups == 3 ? 32 : 0) && can_use(warpgroups)) return warpgroups;
   }
@@ -59,7 +61,7 @@ constexpr xyz<number> block_dim_of(const descriptor& d) {
 }
 
 // Only values change. Keys stay absent or suggested, so that the result still merges as the user wrote it.
-constexpr descriptor resolve(descriptor d) {
+constexpr descriptor resolve(descriptor d, xyz<number> block_dim) {
   const auto fill = []<class Key, class F>(Key& key, F of) {
     if (!key.given()) static_cast<abc<typename Key::element_type>&>(key) = for_operands(of);
   };
@@ -88,7 +90,7 @@ constexpr descriptor resolve(descriptor d) {
   });
   fill(d.alignment, value_bytes);
   fill(d.global_memory_alignment, value_bytes);
-  static_cast<xyz<number>&>(d.block_dim) = block_dim_of(d);
+  static_cast<xyz<number>&>(d.block_dim) = block_dim;
   d.block_size.value = d.block_dim.x * d.block_dim.y * d.block_dim.z;
   if (!d.enable_input_streaming.given()) d.enable_input_streaming.value = d.with_pipeline.value;
   if (!d.cluster.given()) static_cast<mn<number>&>(d.cluster) = {0, 0};
@@ -96,6 +98,8 @@ constexpr descriptor resolve(descriptor d) {
   if (!d.b_operands.given()) d.b_operands.value = 1;
   return d;
 }
+
+constexpr descriptor resolve(const descriptor& d) { return resolve(d, block_dim_of(d)); }
 
 // The same product in a block whose size another attribute of the kernel has set.
 constexpr descriptor with_block_dim(descriptor d, xyz<number> block_dim) {

@@ -44,7 +44,7 @@ constexpr layout_form global_form(const descriptor& d, operand which) {
 // Of operation `Index`, a product with the descriptor `D`, among those of a function.
 template <descriptor D, int Index, auto... Ds>
 struct traits {
-  static constexpr descriptor description = resolve(in_block(D, operations<Ds...>::template placed_on<target>.block));
+  static constexpr descriptor description = resolve_in(D, operations<Ds...>::template placed_on<target>.block);
   static constexpr mathdx::plan planned = make_plan(D, operations<Ds...>::template placed_on<target>, Index);
   static constexpr mathdx::plan plan(architecture sm) { return make_plan(D, place_all(sm, Ds...), Index); }
 
@@ -75,13 +75,13 @@ struct traits {
   static constexpr bool whole_rows = D.whole_rows;
 
   static constexpr int products_per_block = detail::products_per_block(description);
-  static constexpr int max_threads_per_block = place_all(oldest_with(capability::tma), Ds...).block.launch_threads;
+  static constexpr int max_threads_per_block = place_all(oldest_with<capability::tma>, Ds...).block.launch_threads;
   static constexpr block_extents suggested_block_dim = to_block_extents({suggested_block_size(D)});
   static constexpr abc<int> suggested_leading_dimension =
       for_operands([](operand which) { return detail::suggested_leading_dimension(D, which); });
   static constexpr std::size_t shared_bytes =
-      with_pipeline ? greater(plan(oldest_with(capability::tma)).shared_bytes,
-                              plan(generic_form(oldest_with(capability::tma))).shared_bytes)
+      with_pipeline ? greater(plan(oldest_with<capability::tma>).shared_bytes,
+                              plan(generic_form(oldest_with<capability::tma>)).shared_bytes)
                     : planned.shared_bytes;
 
   using a_value_type = value_type<format_of(D, operand::a)>;

@@ -15,7 +15,7 @@ using std::to_string;
 string spell(abc<precision> p) { return string(name_of(p.a)) + " x " + name_of(p.b) + " -> " + name_of(p.c); }
 
 bool uses_wgmma(const descriptor& d) {
-  const architecture sm = detail::oldest_with(detail::capability::wgmma);
+  const architecture sm = detail::oldest_with<detail::capability::wgmma>;
   return is_valid(d, sm) && detail::make_plan(d, sm).instruction.family == instruction_family::wgmma;
 }
 

@@ -4,7 +4,7 @@
 namespace mathdx::plugin {
 
 product_facts matmul_family::facts(const placed_operation& placed) const {
-  const descriptor d = detail::resolve(detail::in_block(unpack(placed.described), placed.kernel.block));
+  const descriptor d = detail::resolve_in(unpack(placed.described), placed.kernel.block);
   const plan planned = plan_of(placed);
   const auto numbers = [](auto... values) { return std::vector<long long>{static_cast<long long>(values)...}; };
   const auto contiguous_bytes = [&](detail::operand which) -> long long {

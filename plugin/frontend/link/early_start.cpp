@@ -4,6 +4,7 @@
 #include "frontend/link/early_start.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InlineAsm.h>
@@ -11,7 +12,6 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Support/Regex.h>
 
 #include <mathdx/abi/kernel_flags.hpp>
 
@@ -54,18 +54,28 @@ bool names_writable_constant(const llvm::Value* value) {
   return expression != nullptr && llvm::any_of(expression->operand_values(), names_writable_constant);
 }
 
+// In PTX, or in the name of an intrinsic.
+bool names_unordered_load(llvm::StringRef text) {
+  const auto is_of_word = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
+  while (!text.empty()) {
+    const llvm::StringRef word = text.take_while(is_of_word);
+    if (llvm::is_contained({"nc", "ldu", "tex", "tld4", "suld", "const", "call"}, word)) return true;
+    text = text.drop_front(word.size()).drop_until(is_of_word);
+  }
+  return false;
+}
+
 bool may_pass_the_wait(const llvm::Instruction* instruction) {
-  static const llvm::Regex unordered(R"((^|[^[:alnum:]_])(nc|ldu|tex|tld4|suld|const|call)([^[:alnum:]_]|$))");
   if (llvm::any_of(instruction->operand_values(), names_writable_constant)) return true;
   if (const llvm::InlineAsm* assembly = assembly_of(instruction)) {
     const llvm::StringRef text = assembly->getAsmString();
-    return unordered.match(text) || (text.contains('[') && !assembly->hasSideEffects());
+    return names_unordered_load(text) || (text.contains('[') && !assembly->hasSideEffects());
   }
   const auto* call = llvm::dyn_cast<llvm::CallBase>(instruction);
   if (call == nullptr) return false;
   const llvm::Function* callee = call->getCalledFunction();
   if (callee == nullptr) return true;
-  if (callee->isIntrinsic()) return unordered.match(callee->getName());
+  if (callee->isIntrinsic()) return names_unordered_load(callee->getName());
   return callee->isDeclaration() && callee->getName() != "vprintf" && callee->getName() != "__assertfail";
 }
 
