@@ -1,4 +1,5 @@
-"""Checks that each folder includes only from those before it, and that no code compares architectures by name."""
+"""Checks that each folder includes only from those before it, that no code compares architectures by name, and that
+the headers leave inline PTX to the primitives."""
 
 import re
 import sys
@@ -13,6 +14,7 @@ COLUMNS = {
 INCLUDE = re.compile(r'^#include [<"]([^>"]+)[>"]', re.MULTILINE)
 NAME = r"(?:\w+::)*sm_\d+a?\b"
 COMPARISON = re.compile(rf"(?:[=!<>]=|\s[<>]\s|\bcase)\s*{NAME}|\b{NAME}\s*(?:[=!<>]=|\s[<>]\s)")
+ASSEMBLY = re.compile(r"\b(?:asm|__asm|__asm__)\b")
 COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\])*"')
 
 
@@ -61,6 +63,8 @@ def faults_in(root: Path) -> Iterator[str]:
             code = COMMENT_OR_STRING.sub("", file.read_text(encoding="utf-8"))
             for found in COMPARISON.findall(code) if own[1] != "simulator" else []:
                 yield f"{name}: has '{found.strip()}'; ask for a capability"
+            if column == "include/mathdx" and ASSEMBLY.search(code):
+                yield f"{name}: has inline PTX; make it a primitive"
 
 
 if __name__ == "__main__":

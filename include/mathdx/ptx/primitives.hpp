@@ -24,6 +24,8 @@ __device__ void wgmma_wait();
 __device__ void pin(float& value);
 __device__ void pin(int& value);
 __device__ void pin(unsigned& value);
+// The same for loads and stores.
+__device__ void pin_memory();
 
 // Copies: ldmatrix from sm_75, cp.async from sm_80, the rest from sm_90.
 template <int Count, bool Transpose>

@@ -68,7 +68,7 @@ MATHDX_DEVICE auto reduce_all(const Values& values, const Place& place, Op op) {
       own.exists = false;
       if (threads::member()) {
         // Threads that sit out have not waited, so these loads must not be hoisted to them.
-        asm volatile("" ::: "memory");
+        ptx::pin_memory();
         MATHDX_UNROLL
         for (unsigned i = 0; i < warps; ++i) own.add(same_bits<held>(slots[i].value), slots[i].exists, op);
       }
