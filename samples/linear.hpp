@@ -12,8 +12,7 @@ using namespace mathdx;
 
 // clang-format off
 // NOLINTBEGIN(misc-definitions-in-headers): a program includes this once
-[[mathdx::matmul(mm, {.size = {128, 256, 64},
-                      .precision = {bf16, bf16, f32},
+[[mathdx::matmul(mm, {.precision = {bf16, bf16, f32},
                       .arrangement = {row_major, col_major, row_major},
                       .with_pipeline = true})]]
 __global__ void linear(device_pipeline<__nv_bfloat16> p, const float* bias) {

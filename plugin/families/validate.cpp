@@ -55,6 +55,11 @@ class validator {
                       "give both as many blocks, or one of them {{1, 1}",
                       one.name, first.name),
               range});
+    } else if (kind == detail::conflict_kind::not_alone) {
+      refuse({"forms", one.spelling.at,
+              formatv("'{0}' has no 'size', so its threads differ between launches and '{1}' cannot share them; give "
+                      "'{0}' a size, such as '.size = {{128, 128, 64}'",
+                      one.name, first.name)});
     } else if (kind == detail::conflict_kind::operations || kind == detail::conflict_kind::pipelines) {
       refuse({"block-conflict", one.spelling.at,
               formatv("a function may have {0} attributes, of which {1} with a pipeline", detail::max_operations,

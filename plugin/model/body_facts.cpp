@@ -77,6 +77,13 @@ std::set<const CXXRecordDecl*> whole_row_accumulators(Sema& sema, ArrayRef<step>
   return accumulators;
 }
 
+bool passes_load_functor(const step& call) {
+  if (operation_at(call) != "product.for_each_tile") return false;
+  return llvm::any_of(call.callee->function->parameters().drop_front(2), [](const ParmVarDecl* functor) {
+    return !is_ours(functor->getType().getNonReferenceType()->getAsEnumDecl(), "unchanged_t");
+  });
+}
+
 // Each is a sign that the kernel knows its reduction to be a part of the row's.
 bool combines_tiles(const step& one) {
   if (const auto* member = dyn_cast_or_null<MemberExpr>(one.statement)) {
@@ -148,6 +155,7 @@ std::array<unsigned, 2> body_facts_of(session& unit, const FunctionDecl* kernel)
     flags |= detail::chooses_tiles;
     if (relies_on_grid(reached)) flags |= detail::needs_grid;
   }
+  if (llvm::any_of(steps, passes_load_functor)) flags |= detail::transforms_inputs;
   if (may_repeat_pipeline(reached)) flags |= detail::repeats_pipeline;
   if (may_observe_stores(unit.sema, reached)) flags |= detail::observes_stores;
   if (takes_tile_for_row(unit.sema, steps)) flags |= detail::reduces_whole_rows;

@@ -39,6 +39,7 @@ std::string name_elements(QualType element, bool several) {
 // "'size' takes three whole numbers"
 std::string expectation(ASTContext& context, const family& kind, int key) {
   const key_info& info = kind.keys()[key];
+  if (info.takes.is_list) return formatv("'{0}' takes one to {1} values of tile_form(m, n, k)", info.name, info.arity);
   std::string count = info.arity == 3 ? "three " : "two ";
   if (info.takes.one_for_all) count = "one or three ";
   if (info.takes.trailing_ones) count = "one to three ";
@@ -64,7 +65,8 @@ key_reading read_key(ASTContext& context, const family& kind, int key, ArrayRef<
     return {.value = {.state = detail::presence::suggested}};
   }
 
-  key_value read{.state = detail::presence::given, .elements = {1, 1, 1}};
+  key_value read{.state = detail::presence::given};
+  if (!info.takes.is_list) read.elements.fill(1);
   int count = 0;
   for (const auto [index, value] : llvm::enumerate(values)) {
     SmallVector<leaf> leaves;
@@ -84,7 +86,7 @@ key_reading read_key(ASTContext& context, const family& kind, int key, ArrayRef<
 
   if (count == 1 && info.takes.one_for_all) {
     read.elements.fill(detail::number{read.elements[0]});
-  } else if (count != info.arity && !(info.takes.trailing_ones && count > 0 && count < info.arity)) {
+  } else if (count != info.arity && !((info.takes.trailing_ones || info.takes.is_list) && count > 0 && count < info.arity)) {
     return {.complaint =
                 formatv("{0}, but has {1} value{2}", expectation(context, kind, key), count, count == 1 ? "" : "s"),
             .wants_repeating = count == 1 && element->isEnumeralType()};

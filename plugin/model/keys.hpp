@@ -22,7 +22,7 @@ struct key_info {
 // Enumerators and bools are held as their numbers. The elements of a key that is not given mean nothing.
 struct key_value {
   detail::presence state = detail::presence::absent;
-  std::array<detail::number, 3> elements{};
+  std::array<detail::number, detail::longest_list> elements{};
 };
 
 struct description {

@@ -55,6 +55,7 @@ constexpr operation operation_table[] = {
     {"tile.c"},
     {"tile.of"},
     {"tile.get_accumulator"},
+    {"tile.reduction_buffer"},
     {"tile.reset_tile", callers::block, ordering::copies},
     {"tile.execute", callers::block, ordering::products},
 

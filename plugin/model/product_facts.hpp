@@ -17,7 +17,9 @@ struct product_facts {
   int launch_threads = 0;  // with a pipeline's loaders
   bool static_block_dim = false;
   bool pipelined = false;
-  bool ping_pong = false;
+  bool ping_pong = false;  // in some form
+  bool has_forms = false;
+  bool whole_rows = false;
   bool promotes = false;             // its WGMMA ends within each call
   int cluster = 1;                   // blocks, if the key is given
   int cluster_n = 1;                 // of those, along n

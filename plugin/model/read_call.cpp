@@ -182,7 +182,9 @@ const term* kernel_reader::call_library(const CallExpr* call, StringRef label) {
                                  llvm::is_contained(file_.attributes_of(function), variable);
   }
   // Without a buffer a reduction concerns one warp, and a thread clears its own registers.
-  if ((made.is({"accumulator.reduce_rows", "accumulator.reduce_cols"}) && made.arguments.size() < 2) ||
+  const bool finds_buffer = made.is("accumulator.reduce_cols") || (made.product != nullptr && !made.product->whole_rows);
+  const bool has_buffer = made.arguments.size() >= 2 || (made.product != nullptr && made.product->has_forms && finds_buffer);
+  if ((made.is({"accumulator.reduce_rows", "accumulator.reduce_cols"}) && !has_buffer) ||
       (made.is("clear") && made.arguments[0].kind != "tensor")) {
     made.does.needs = callers::any;
   }
@@ -208,7 +210,7 @@ void kernel_reader::run_functors(event& call) {
         if (!is_epilogue) break;
         one = kind_of(parameter->getType()) == "accumulator"
                   ? terms_.make({.kind = term_kind::result, .product = call.product, .source = &call})
-                  : terms_.make({.kind = term_kind::uniform, .depends = depends_on::run_time});
+                  : terms_.make({.kind = term_kind::uniform, .product = call.product, .depends = depends_on::run_time});
         if (parameter->getType()->isReferenceType()) one = new_object(parameter, nullptr, one);
       }
       const term* self = functor.address != nullptr ? functor.address : new_object(body, nullptr, functor.value);

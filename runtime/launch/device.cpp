@@ -24,6 +24,14 @@ status describe_device(device_facts& device) {
   device.capability = 10 * major + minor;
   MATHDX_TRY(read(cudaDevAttrMultiProcessorCount, device.multiprocessors));
   MATHDX_TRY(read(cudaDevAttrMaxSharedMemoryPerBlockOptin, device.shared_limit));
+  MATHDX_TRY(read(cudaDevAttrL2CacheSize, device.cache_bytes));
+  int kilohertz = 0;
+  int bus_bits = 0;
+  MATHDX_TRY(read(cudaDevAttrMemoryClockRate, kilohertz));
+  MATHDX_TRY(read(cudaDevAttrGlobalMemoryBusWidth, bus_bits));
+  // Two transfers a cycle. A GPU that shares the host's memory may report nothing.
+  constexpr double least_rate = 1e5;
+  device.memory_rate = greater(2e-3 * kilohertz * bus_bits / 8, least_rate);
   MATHDX_TRY(find_in_driver("cuPointerGetAttributes", device.describe_pointer));
   return find_in_driver("cuTensorMapEncodeTiled", device.encode_tensor_map);
 }
@@ -59,6 +67,7 @@ status describe_kernel(const kernel_description& kernel, kernel_facts& facts) {
   }
   facts.placement = own->placement;
   facts.operations = {own->operations, static_cast<std::size_t>(own->placement->count)};
+  facts.forms = {own->operations, static_cast<std::size_t>(own->form_count)};
   for (int i = 0; i < own->placement->count; ++i) {
     if (own->operations[i].is_pipelined()) facts.pipelined.push_back(i);
   }
@@ -155,6 +164,21 @@ status count_resident_blocks(const kernel_facts& kernel, int threads, number sha
     return ask_for_resident_blocks(kernel, threads, shared_bytes, cluster, found);
   }));
   blocks = *count;
+  return {};
+}
+
+status find_gpu_share(const kernel_facts& kernel, number shared_bytes, int most_blocks, unsigned clusters,
+                      gpu_share& share) {
+  const device_facts& device = kernel.device;
+  share = {lesser(device.multiprocessors, most_blocks), device.memory_rate, static_cast<double>(device.cache_bytes)};
+  for (int size = 1; size <= most_cluster_blocks; ++size) {
+    if ((clusters >> size & 1) == 0) continue;
+    int blocks = 0;
+    const status counted = count_resident_blocks(kernel, kernel.block().launch_threads, shared_bytes, size, blocks);
+    // A device that cannot tell how many clusters it runs still runs single blocks.
+    if (size == 1) MATHDX_TRY(counted);
+    share.resident_blocks[size] = lesser(blocks, most_blocks / size * size);
+  }
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include <mathdx/launch/runtime.hpp>
 
 #include "failure.hpp"
+#include "open_forms.hpp"
 #include "operands.hpp"
 #include "validate.hpp"
 #include "work_order.hpp"
@@ -14,7 +15,7 @@
 namespace mathdx::detail {
 namespace {
 
-enum class purpose : std::uint8_t { launch, count, prepare };
+enum class purpose : std::uint8_t { launch, count, prepare, list };
 
 // Work in the legacy stream would end the capture of a blocking stream, whichever thread began it. Asking does not.
 status check_stream(cudaStream_t stream) {
@@ -34,9 +35,7 @@ class launcher {
 
   // `addresses` are for a launch only. A success carries a message if memory was short.
   status run(void** addresses) {
-    MATHDX_TRY(check());
-    MATHDX_TRY(shape_grid());
-    MATHDX_TRY(find_inputs());
+    MATHDX_TRY(look_at_arguments());
     const std::size_t used_by_inputs = memory_.used();
     MATHDX_TRY(arrange_work());
     if (aim_ == purpose::launch) {
@@ -47,7 +46,24 @@ class launcher {
     return {status_code::ok, std::move(slower_way_)};
   }
 
+  // For the kernel's first pipeline.
+  status list(std::vector<candidate>& all) {
+    MATHDX_TRY(look_at_arguments());
+    const auto first = std::ranges::find_if(arguments_, [](const argument& each) { return each.pipeline != nullptr; });
+    if (first == arguments_.end()) return bad_argument("the kernel takes no pipeline");
+    schedule_request request;
+    MATHDX_TRY(make_request(kernel_.operation_of(0), *first->pipeline, request));
+    return list_work(request, all);
+  }
+
  private:
+  status look_at_arguments() {
+    MATHDX_TRY(check());
+    MATHDX_TRY(shape_grid());
+    return find_inputs();
+  }
+
+  bool is_checked() const { return chosen_ != nullptr && chosen_->is_checked; }
   bool has_grid() const { return config_.grid.given || config_.grid.resident; }
   int given_cluster_blocks() const {
     return aim_ != purpose::prepare && has(kernel_.sm, capability::clusters) ? kernel_.block().cluster_blocks : 1;
@@ -67,12 +83,14 @@ class launcher {
         return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");
       }
       const operation_plan& op = kernel_.operation_of(pipelines_++);
-      if (chosen_ == nullptr) MATHDX_TRY(check_pipeline(*each.pipeline, op));
+      if (!is_checked()) MATHDX_TRY(check_pipeline(*each.pipeline, op));
     }
     if (aim_ == purpose::launch) MATHDX_TRY(check_stream(config_.stream));
-    if (chosen_ != nullptr || aim_ == purpose::count) return {};
+    if (is_checked()) return {};
     const number blocks = config_.grid.resident ? INT_MAX : number{shape_.grid.x} * shape_.grid.y * shape_.grid.z;
-    MATHDX_TRY(check_overlaps(kernel_, arguments, count, blocks));
+    // A count has stand-ins for null matrices, and they overlap.
+    if (aim_ == purpose::count) return {};
+    MATHDX_TRY(find_safe_forms(kernel_, arguments, count, blocks, safe_forms_));
     MATHDX_TRY(check_uses(kernel_, arguments, count));
     if (aim_ == purpose::launch) MATHDX_TRY(check_repacks(kernel_, arguments, count));
     MATHDX_TRY(check_workspace(kernel_.device, config_, arguments, count));
@@ -138,58 +156,91 @@ class launcher {
     int nth = 0;
     for (const argument& each : arguments_) {
       if (each.pipeline == nullptr) continue;
-      const operation_plan& op = kernel_.operation_of(nth++);
       pipeline_state& pipeline = *each.pipeline;
-      MATHDX_TRY(schedule(op, pipeline));
+      const std::span<const operation_plan> forms = kernel_.forms_of(nth++);
+      int form = 0;
+      MATHDX_TRY(schedule(forms, pipeline, form));
+      const operation_plan& op = forms[form];
       MATHDX_TRY(map_inputs(kernel_.device, op, pipeline));
       MATHDX_TRY(map_output(kernel_.device, pipeline, op));
       describe_memory(op, pipeline);
-      pipeline.signature = op.signature();
+      pipeline.signature = forms[0].signature();
     }
     shape_.grid.x = round_up(shape_.grid.x, cluster_.x);
     return {};
   }
 
-  schedule_request request_for(const operation_plan& op, const pipeline_state& pipeline) const {
+  number room_for_forms() const {
+    return static_cast<number>(shape_.shared_bytes) - round_up(config_.extra_shared_bytes.value, max_vector_bytes);
+  }
+
+  // What the launch may choose by itself.
+  open_choices open_for(const operation_plan& op, const pipeline_state& pipeline) const {
     const bool is_free = !kernel_.has(chooses_tiles);
+    const bool has_clusters = aim_ != purpose::prepare && has(kernel_.sm, capability::clusters);
+    const bool has_workspace = aim_ != purpose::prepare || config_.workspace.pointer != nullptr;
     // All pipelines share the launch's cluster, and all passes over one would share its partial results.
-    const bool may_choose_cluster = is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && has_extras_;
-    const bool may_choose_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) &&
-                                  pipeline.inputs[0].given.view.row_offsets == nullptr;
-    const bool has_given_cluster = op.cluster.m > 0 || (chosen_ != nullptr && !chosen_->may_give_way);
-    return {.kernel = kernel_,
-            .op = op,
-            .shape = shape_,
-            .given_blocks = has_grid() ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
-            .may_cluster = aim_ != purpose::prepare && has(kernel_.sm, capability::clusters) &&
-                           (has_given_cluster || may_choose_cluster),
-            .may_split = (aim_ != purpose::prepare || config_.workspace.pointer != nullptr) &&
-                         (op.split_k > 0 || may_choose_split),
-            .choices = chosen_ != nullptr ? &chosen_->choices : nullptr,
-            .most_blocks = most_blocks_};
+    const bool may_cluster =
+        has_clusters && is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && has_extras_ && !has_grid() && op.cluster.m == 0;
+    const bool may_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) && op.split_k == 0 &&
+                           pipeline.inputs[0].given.view.row_offsets == nullptr;
+    // A split that follows from n and k alone takes a block for each part of each tile.
+    const bool has_enough_blocks = !op.batch_invariant || most_blocks_ == INT_MAX;
+    open_choices open{.forms = safe_forms_,
+                      .may_pair = may_cluster,
+                      .may_split = may_split && has_workspace,
+                      .may_join = may_split && may_cluster && op.is_form() && has_enough_blocks,
+                      .shared_bytes = op.is_form() ? room_for_forms() : INT_MAX};
+    if (has_clusters && op.cluster.m > 0) open.given.cluster = op.cluster;
+    if (has_workspace && op.split_k > 0) open.given = {0, open.given.cluster, op.split_k, split_kind::every_tile};
+    return open;
+  }
+
+  status make_request(const operation_plan& op, const pipeline_state& pipeline, schedule_request& request) const {
+    request = {.kernel = &kernel_,
+               .op = &op,
+               .size = problem_size_of(pipeline),
+               .shared_bytes = static_cast<number>(shape_.shared_bytes),
+               .open = open_for(op, pipeline),
+               .given_blocks = has_grid() ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
+               .most_blocks = most_blocks_};
+    return keep_forms_for(kernel_, pipeline, request.open.shared_bytes, request.open.forms);
+  }
+
+  // The caller's choices stand unless the launch has had to give up what they need, such as direct inputs.
+  void follow_caller(open_choices& open) const {
+    if (chosen_ == nullptr || (open.forms >> chosen_->choices.form & 1) == 0) return;
+    if (chosen_->may_give_way && !has_extras_) return;
+    open = {.given = chosen_->choices, .forms = 1U << chosen_->choices.form, .shared_bytes = open.shared_bytes};
   }
 
   // A split that was chosen for speed shrinks until its partial results have memory.
-  status schedule(const operation_plan& op, pipeline_state& pipeline) {
-    const bool is_given = chosen_ != nullptr ? !chosen_->may_give_way : op.split_k > 0;
-    schedule_request request = request_for(op, pipeline);
-    work_order& work = pipeline.work;
-    int blocks = 0;
+  status schedule(std::span<const operation_plan> forms, pipeline_state& pipeline, int& form) {
+    const bool is_given = (chosen_ != nullptr && !chosen_->may_give_way) || forms[0].split_k > 0;
+    schedule_request request;
+    MATHDX_TRY(make_request(forms[0], pipeline, request));
+    const open_choices own = request.open;
+    follow_caller(request.open);
+    candidate chosen;
     while (true) {
-      MATHDX_TRY(plan_work(request, pipeline, blocks));
-      const auto parts = static_cast<std::size_t>(work.units - work.whole_units) * work.cluster.m * work.cluster.n;
-      if (parts == 0) break;
-      const std::size_t bytes = parts * static_cast<std::size_t>(op.partial_bytes());
-      const status taken =
-          memory_.take(bytes, parts / work.splits, is_given ? fallback::none : fallback::fewer_splits, work);
+      MATHDX_TRY(choose_work(request, chosen));
+      const operation_plan& op = forms[chosen.choices.form];
+      const detail::schedule& work = chosen.work;
+      write_work_order(op, fitted_alone(op.memory, own.shared_bytes).stages, chosen, pipeline);
+      if (split_workspace_bytes(op, work) == 0) break;
+      const auto tiles = static_cast<std::size_t>(work.split_tiles * work.cluster_blocks());
+      const std::size_t bytes = tiles * work.splits * static_cast<std::size_t>(op.partial_bytes());
+      const status taken = memory_.take(bytes, tiles, is_given ? fallback::none : fallback::fewer_splits, pipeline.work);
       if (taken.ok()) break;
       if (is_given) return needed_for(taken, "split_k is given, and its parts meet in a workspace");
-      if (request.most_splits == INT_MAX) note("k is split less than would be fastest", taken);
+      if (request.open.most_splits == INT_MAX) note("k is split less than would be fastest", taken);
       const auto affordable = static_cast<int>(lesser(memory_.own_room(), bytes) / (bytes / work.splits));
-      request.most_splits = clamped(affordable, 1, work.splits - 1);
+      request.open = own;
+      request.open.most_splits = clamped(affordable, 1, work.splits - 1);
     }
-    if (!has_grid()) shape_.grid.x = greater(shape_.grid.x, static_cast<unsigned>(blocks));
-    if (given_cluster_blocks() == 1) cluster_ = dim3(work.cluster.m * work.cluster.n);
+    form = chosen.choices.form;
+    if (!has_grid()) shape_.grid.x = greater(shape_.grid.x, static_cast<unsigned>(chosen.work.blocks()));
+    if (given_cluster_blocks() == 1) cluster_ = dim3(chosen.work.launched_cluster());
     return {};
   }
 
@@ -204,9 +255,10 @@ class launcher {
 
   void describe_memory(const operation_plan& op, pipeline_state& pipeline) {
     for (const int index : kernel_.pipelined) {
-      const memory_slot& slot = fitted_.slots[index];
+      const memory_slot slot = op.is_form() ? fitted_alone(op.memory, room_for_forms()) : fitted_.slots[index];
+      const int all_buffers = op.is_form() ? form_store_buffers : kernel_.placement->slots[index].buffers;
       pipeline.regions[slot.pipeline] = {static_cast<unsigned>(slot.from_end), static_cast<std::uint16_t>(slot.stages),
-                                         slot.buffers == kernel_.placement->slots[index].buffers};
+                                         slot.buffers == all_buffers};
       if (slot.pipeline != op.memory.pipeline) continue;
       shape_.depth = slot.stages;
       shape_.buffer_bytes = static_cast<std::size_t>(slot.bytes());
@@ -262,6 +314,7 @@ class launcher {
   kernel_placement fitted_;
   int pipelines_ = 0;
   int most_blocks_ = INT_MAX;
+  unsigned safe_forms_ = ~0U;
   dim3 cluster_;
   bool has_extras_ = true;  // a cluster that is only for speed, and an early start
   std::string slower_way_;
@@ -300,12 +353,17 @@ std::size_t MATHDX_VERSION_NAME::count_workspace_bytes(const kernel_description&
   return steps.run(nullptr).ok() ? memory.used() : 0;
 }
 
-// The caller has checked the matrices.
-status launch_as_chosen(const kernel_facts& kernel, void** addresses, const argument& pipeline,
-                        const chosen_launch& chosen, workspace& memory) {
-  const launch_config config{.stream = memory.stream(), .multiprocessors = chosen.multiprocessors};
+status launch_as_chosen(const kernel_facts& kernel, const launch_config& config, void** addresses,
+                        std::span<const argument> arguments, const chosen_launch& chosen, workspace& memory) {
   const purpose aim = memory.counts_only() ? purpose::count : purpose::launch;
-  return launcher(kernel, config, {&pipeline, 1}, memory, aim, &chosen).run(addresses);
+  return launcher(kernel, config, arguments, memory, aim, &chosen).run(addresses);
+}
+
+status list_launches(const kernel_facts& kernel, const launch_config& config, std::span<const argument> arguments,
+                     std::vector<candidate>& all) {
+  workspace memory(kernel.device, config.stream);
+  memory.count_only();
+  return launcher(kernel, config, arguments, memory, purpose::list).list(all);
 }
 
 status MATHDX_VERSION_NAME::prepare_pipeline(const kernel_description& kernel, const launch_config& config,

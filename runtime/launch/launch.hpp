@@ -1,9 +1,7 @@
-// A launch whose caller makes the choices that `launch` would. The GEMM library ranks and tunes them.
+// A launch whose caller makes the choices that `launch` would. Tuning and the GEMM library rank and time them.
 #pragma once
 
-#include <climits>
-
-#include "../schedule/choices.hpp"
+#include "../schedule/choose.hpp"
 #include "workspace.hpp"
 
 namespace mathdx::detail {
@@ -11,12 +9,16 @@ namespace mathdx::detail {
 struct chosen_launch {
   pipeline_choices choices;
   bool may_give_way = false;  // its split and its cluster are only for speed
-  bool may_gather = false;    // the kernel's types are those of the given inputs
-  int multiprocessors = INT_MAX;
+  bool may_gather = true;     // the kernel's types are those of the given inputs
+  bool is_checked = false;    // the caller has checked the matrices, whose inputs may have any arrangement
 };
 
-// For a kernel with one pipeline, whose inputs may have any arrangement. Launches nothing if `memory` only counts.
-status launch_as_chosen(const kernel_facts& kernel, void** addresses, const argument& pipeline,
-                        const chosen_launch& chosen, workspace& memory);
+// For a kernel with one pipeline. Launches nothing if `memory` only counts.
+status launch_as_chosen(const kernel_facts& kernel, const launch_config& config, void** addresses,
+                        std::span<const argument> arguments, const chosen_launch& chosen, workspace& memory);
+
+// All that `launch` would choose among for the kernel's first pipeline, its own choice first.
+status list_launches(const kernel_facts& kernel, const launch_config& config, std::span<const argument> arguments,
+                     std::vector<candidate>& all);
 
 }  // namespace mathdx::detail

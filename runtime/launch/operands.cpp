@@ -9,6 +9,7 @@
 #include "validate.hpp"
 
 namespace mathdx::detail {
+int knobs[8] = {48, 1};  // KNOB
 namespace {
 
 constexpr int cache_line_bytes = 128;
@@ -67,7 +68,7 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
   const CUresult result =
       device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), 3, m.data, extents, strides,
                                box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
-                               CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                               static_cast<CUtensorMapL2promotion>(3 - knobs[2]), CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return failure(status_code::cuda_error, "the driver refused a tensor map for a ", m.rows, " x ", m.cols,
                    " matrix with leading dimension ", m.ld, " (error ", static_cast<int>(result), ")");
@@ -139,6 +140,27 @@ bool can_stream(const operation_plan& op, const pipeline_state& p) {
                       [](const input_state& input) { return is_empty(input.given.view); });
 }
 
+// TMA is slow to fill what lies outside a matrix. So a form loads no more of a
+// matrix than it has rows, or columns. `along_k` tells whether k is the stage's inner dimension.
+status map_form_input(const device_facts& device, input_state& input, const stage_format& stage, bool along_k,
+                      int sharers, tma_reading& reading, box_walk& boxes, unsigned& loaded_bytes) {
+  const swizzle& layout = stage.layout;
+  const matrix_view<char>& m = input.direct.view;
+  const auto outer = static_cast<int>(along_k ? lesser<long long>(outer_extent(m), layout.outer_count()) : layout.outer_count());
+  const auto panels = static_cast<int>(along_k ? layout.panels() : lesser<long long>(ceil_div(inner_extent(m), layout.panel_values()), layout.panels()));
+  if (outer % (8 * sharers) != 0) sharers = 1;
+  reading = {is_batched(m) ? -1 : 0, sharers > 1 ? outer / sharers : 0};
+  boxes = {stage.offset, static_cast<unsigned>(layout.panel_bytes), static_cast<unsigned>(layout.panel_stride_bytes()), panels};
+  if (outer < layout.outer_count() || panels < layout.panels()) {
+    const unsigned filled = along_k ? outer * boxes.panel_bytes : panels * boxes.panel_stride;
+    boxes.gap_offset = stage.offset + filled;
+    boxes.gap_bytes = (along_k ? boxes.panel_stride : static_cast<unsigned>(layout.bytes())) - filled;
+    boxes.gaps = along_k ? panels : 1;
+  }
+  loaded_bytes += static_cast<unsigned>(panels * outer * layout.panel_bytes);
+  return encode(device, input.map, input.direct, stage, outer / sharers);
+}
+
 // Up to `sharers` blocks of a cluster will load the same tiles of the direct matrix.
 status map_input(const device_facts& device, input_state& input, const stage_format& stage, int sharers,
                  tma_reading& reading) {
@@ -164,7 +186,7 @@ status map_output(const device_facts& device, pipeline_state& pipeline, const op
   const raw_matrix& c = pipeline.c;
   if (!pipeline.has_c || is_empty(c.view) || op.memory.buffers == 0) return {};
   const arrangement order = c.view.arrangement;
-  const swizzle chunk = store_chunk(op.tiles, order, c.kind.bytes());
+  const swizzle chunk = store_chunk(op.epilogue_tiles, order, c.kind.bytes());
   const auto is_aligned = [&](extents piece) { return piece.along(order) * c.kind.bytes() % max_vector_bytes == 0; };
   const bool groups_cut_columns = order == col_major && c.view.row_offsets != nullptr;
   pipeline.direct_c = has_aligned_strides(c) && !groups_cut_columns && is_aligned({chunk.rows, chunk.cols}) &&
@@ -194,10 +216,24 @@ status repack_inputs(const operation_plan& op, pipeline_state& p, const repackin
 }
 
 status map_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p) {
+  p.form = {.index = static_cast<std::uint8_t>(op.form),
+            .epilogue = static_cast<std::uint8_t>(op.epilogue_form),
+            .consumer_warps = static_cast<std::uint8_t>(op.block.consumer_warps()),
+            .step_k = op.stage.k,
+            .stage_bytes = static_cast<unsigned>(op.memory.needs.stage_bytes),
+            .boxes = {}};
   for (int i = 0; i < p.input_count && p.direct_inputs && op.loader == loader_kind::by_tma; ++i) {
-    MATHDX_TRY(
-        map_input(device, p.inputs[i], op.inputs[i], i == 0 ? p.work.cluster.n : p.work.cluster.m, p.readings[i]));
+    const stage_format& stage = op.inputs[i];
+    const int sharers = i == 0 ? p.work.cluster.n : p.work.cluster.m;
+    if (!op.is_form()) {
+      MATHDX_TRY(map_input(device, p.inputs[i], stage, sharers, p.readings[i]));
+      continue;
+    }
+    MATHDX_TRY(map_form_input(device, p.inputs[i], stage, (stage.layout.order == row_major) == (i == 0), sharers,
+                              p.readings[i], p.form.boxes[i], p.form.loaded_bytes));
+    p.form.boxes[i].is_read_once = (knobs[1] == 1 && (i == 0 ? p.work.tiles.n : p.work.tiles.m) == 1) ;
   }
+  p.form.prefetched_steps = knobs[0] == 0 || p.form.loaded_bytes == 0 ? 0 : greater<int>(1, knobs[0] * 1024 / p.form.loaded_bytes);
   return {};
 }
 

@@ -66,6 +66,8 @@ class stopwatch {
   }
 
   cudaStream_t stream() const { return stream_.get(); }
+  // What is queued before each graph, and not timed.
+  void lead_graphs_with(std::function<void()> lead_in) { graph_lead_in_ = std::move(lead_in); }
 
   // The median seconds of one run of each. A round gives each a batch, so that changing clocks treat them alike.
   // Successive runs take successive sets of operands.
@@ -130,7 +132,8 @@ class stopwatch {
     cudaGraphExec_t made = nullptr;
     require_(cudaGraphInstantiate(&made, graph, 0), "prepare a graph");
     const std::shared_ptr<CUgraphExec_st> runnable(made, cudaGraphExecDestroy);
-    return {[this, runnable] { require_(cudaGraphLaunch(runnable.get(), stream()), "launch a graph"); }, plain.runs};
+    return {[this, runnable] { require_(cudaGraphLaunch(runnable.get(), stream()), "launch a graph"); }, plain.runs,
+            graph_lead_in_};
   }
 
   batch behind_delay(const batch& plain) const {
@@ -204,6 +207,7 @@ class stopwatch {
   const void* delay_kernel_;
   owned<cudaStream_t, cudaStreamDestroy> stream_;
   std::size_t turn_ = 0;
+  std::function<void()> graph_lead_in_ = [] {};
 };
 
 }  // namespace mathdx::detail

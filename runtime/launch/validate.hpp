@@ -24,8 +24,10 @@ status check_matrix(const raw_matrix& matrix, const std::string& name);
 status check_tiled_matrix(const raw_matrix& matrix, const std::string& name);
 status check_pipeline(const pipeline_state& pipeline, const operation_plan& op);
 
-// Of arguments that have passed those checks, in a launch of so many blocks.
-status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks);
+// Of arguments that have passed those checks, in a launch of so many blocks. Pipelines have the tile of `form`, unless
+// that is null.
+status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks,
+                      const operation_plan* form = nullptr);
 
 // Against what the kernel's flags say about its body.
 status check_uses(const kernel_facts& kernel, const argument* arguments, int count);

@@ -72,6 +72,12 @@ status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t&
   const auto fixed = static_cast<number>(kernel.attributes.sharedSizeBytes);
   const number own = kernel.operations.empty() ? extra : round_up(extra, max_vector_bytes);
   memory = fitted(*kernel.placement, limit - fixed - own);
+  // The kernel runs if any form fits. All forms ask for all of the memory, so that the device need not divide it anew.
+  for (const operation_plan& form : kernel.forms) {
+    if (fitted_alone(form.memory, limit - fixed - own).bytes() > limit - fixed - own) continue;
+    bytes = static_cast<std::size_t>((limit - fixed) / max_vector_bytes * max_vector_bytes);
+    return {};
+  }
   const number dynamic = memory.shared_bytes() + (fixed + memory.shared_bytes() + extra > limit ? extra : own);
   if (fixed + dynamic > limit) {
     return bad_launch("the kernel needs ", fixed + dynamic, " bytes of shared memory (static ", fixed, " + dynamic ",

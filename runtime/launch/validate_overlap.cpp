@@ -185,14 +185,16 @@ class matrix_arguments {
 
 }  // namespace
 
-status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks) {
+status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks,
+                      const operation_plan* form) {
   if (kernel.operations.empty()) return {};
   const pipeline_state* last = nullptr;
   int pipelines = 0;
   for (int i = 0; i < count; ++i) {
     if (arguments[i].pipeline == nullptr) continue;
     last = arguments[i].pipeline;
-    const operation_plan& op = kernel.operation_of(pipelines++);
+    const operation_plan& op = form != nullptr ? *form : kernel.operation_of(pipelines);
+    ++pipelines;
     if (last->has_c) MATHDX_TRY(check_against_pipeline({last->c, "C"}, *last, op));
   }
   // One pipeline may then be meant to feed another.
@@ -204,7 +206,7 @@ status check_overlaps(const kernel_facts& kernel, const argument* arguments, int
     if (!arguments[i].is_written) continue;
     const named_matrix out{.matrix = arguments[i].matrix, .index = i};
     if (last != nullptr || blocks != 1) MATHDX_TRY(check_batches_apart(out, last));
-    if (last != nullptr) MATHDX_TRY(check_against_pipeline(out, *last, kernel.operation_of(0)));
+    if (last != nullptr) MATHDX_TRY(check_against_pipeline(out, *last, form != nullptr ? *form : kernel.operation_of(0)));
     MATHDX_TRY(last != nullptr ? others.check_as_elements(out) : others.check_as_operands(out, blocks == 1));
   }
   return {};

@@ -13,8 +13,13 @@ namespace {
 long long rows_of(const pipeline_state& pipeline) { return pipeline.inputs[0].given.view.rows; }
 long long cols_of(const pipeline_state& pipeline) { return pipeline.inputs[1].given.view.cols; }
 
-status check_whole_rows(const pipeline_state& pipeline, const operation_plan& op) {
+status check_whole_rows(const pipeline_state& pipeline, std::span<const operation_plan> forms) {
+  const operation_plan& op = *std::ranges::max_element(forms, {}, [](const operation_plan& each) { return each.tile.n; });
   if (!op.whole_rows || cols_of(pipeline) <= op.tile.n) return {};
+  if (op.is_form()) {
+    return bad_argument("n is ", cols_of(pipeline), ", but the kernel reduces whole rows and its widest form has ",
+                        op.tile.n, " columns; to reduce each tile's part, remove 'whole_rows'");
+  }
   return bad_argument("n is ", cols_of(pipeline), ", but the kernel reduces whole rows and its tile has ", op.tile.n,
                       " columns; widen the tile, or to reduce each tile's part, call slice_cols<0, ", op.tile.n,
                       ">(acc).reduce_rows");
@@ -66,7 +71,7 @@ status check_uses(const kernel_facts& kernel, const argument* arguments, int cou
                           "use a pipeline, or push get_tile(view.batch(group), ...) to a queue with no source");
     }
     if (given.pipeline != nullptr && kernel.has(reduces_whole_rows)) {
-      MATHDX_TRY(check_whole_rows(*given.pipeline, kernel.operation_of(pipelines++)));
+      MATHDX_TRY(check_whole_rows(*given.pipeline, kernel.forms_of(pipelines++)));
     }
     if (given.is_matrix && views < probe_bits && (kernel.views_of_tiles >> views & 1) != 0) {
       MATHDX_TRY(check_view_of_tiles(given.matrix.view, argument_name(i), arguments, count));

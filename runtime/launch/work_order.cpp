@@ -1,14 +1,55 @@
 #include "work_order.hpp"
 
 #include <array>
-#include <climits>
 
-#include "../schedule/choose.hpp"
 #include "failure.hpp"
 #include "validate.hpp"
 
 namespace mathdx::detail {
 namespace {
+
+std::span<const operation_plan> forms_of(const schedule_request& request) {
+  return request.kernel->forms.empty() ? std::span(request.op, 1) : request.kernel->forms;
+}
+
+status find_share(const schedule_request& request, gpu_share& share) {
+  const open_choices& open = request.open;
+  unsigned clusters = 1U << open.given.launched_cluster();
+  if (open.may_pair) clusters |= 1U << 2;
+  if (open.may_join) clusters = ~0U;
+  MATHDX_TRY(find_gpu_share(*request.kernel, request.shared_bytes, request.most_blocks,
+                            request.given_blocks > 0 ? 0 : clusters, share));
+  if (request.given_blocks > 0) share.resident_blocks[open.given.launched_cluster()] = request.given_blocks;
+  return {};
+}
+
+// The kernel counts units in an int.
+status check_tile_count(const schedule& work) {
+  const double count = static_cast<double>(work.tile_count) * (work.split_tiles == work.tile_count ? work.splits : 1);
+  if (count * (work.joins_in_cluster ? work.cluster_blocks() : 1) <= INT_MAX / 2) return {};
+  return bad_argument("the product has ", static_cast<double>(work.tile_count), " tiles, but may have ", INT_MAX / 2,
+                      "; use a larger tile");
+}
+
+status choose_anew(const schedule_request& request, candidate& chosen) {
+  const problem_size& size = request.size;
+  // Beyond this the counts of tiles would overflow.
+  if (static_cast<double>(size.m) * static_cast<double>(size.n) * static_cast<double>(size.batches) > 0x1p52) {
+    return bad_argument("the product has ", size.batches, " of ", size.m, " x ", size.n, " results, but may have ",
+                        INT_MAX / 2, " tiles");
+  }
+  gpu_share share;
+  MATHDX_TRY(find_share(request, share));
+  const std::optional<candidate> best = choose_candidate(forms_of(request), size, request.open, share);
+  if (!best) {
+    return bad_launch("the device cannot run a cluster of ", request.open.given.launched_cluster(),
+                      " blocks of this kernel");
+  }
+  chosen = *best;
+  return check_tile_count(chosen.work);
+}
+
+}  // namespace
 
 problem_size problem_size_of(const pipeline_state& pipeline) {
   const matrix_view<char>& a = pipeline.inputs[0].given.view;
@@ -21,91 +62,61 @@ problem_size problem_size_of(const pipeline_state& pipeline) {
           .is_broadcast = {!is_batched(a), !is_batched(b)}};
 }
 
-// The caller's, or else those of the descriptor.
-pipeline_choices given_choices(const schedule_request& request) {
-  pipeline_choices given{.splits = greater(request.op.split_k, 1), .splits_every_tile = true};
-  if (request.op.cluster.m > 0) given.cluster = request.op.cluster;
-  if (request.choices != nullptr) given = *request.choices;
-  if (!request.may_cluster) given.cluster = {1, 1};
-  given.splits = lesser(given.splits, request.may_split ? request.most_splits : 1);
-  return given;
-}
-
-status count_blocks(const schedule_request& request, int cluster_blocks, int& blocks) {
-  MATHDX_TRY(count_resident_blocks(request.kernel, static_cast<int>(request.shape.block.x),
-                                   static_cast<number>(request.shape.shared_bytes), cluster_blocks, blocks));
-  blocks = lesser(blocks, request.most_blocks / cluster_blocks * cluster_blocks);
-  return {};
-}
-
-status find_open_choices(const schedule_request& request, open_choices& open) {
-  const operation_plan& op = request.op;
-  const bool is_ours = request.choices == nullptr;
-  open = {.given = given_choices(request),
-          .may_split = is_ours && request.may_split && op.split_k == 0,
-          .multiprocessors = lesser(request.kernel.device.multiprocessors, request.most_blocks),
-          .resident_blocks = request.given_blocks,
-          .most_splits = request.most_splits};
-  const int cluster_blocks = open.given.cluster.m * open.given.cluster.n;
-  if (request.given_blocks == 0) MATHDX_TRY(count_blocks(request, cluster_blocks, open.resident_blocks));
-  if (open.resident_blocks < cluster_blocks)
-    return bad_launch("the device cannot run a cluster of ", cluster_blocks, " blocks of this kernel");
-  const bool may_pair = is_ours && request.may_cluster && op.cluster.m == 0 && request.given_blocks == 0;
-  // A device that cannot tell how many pairs it runs still runs single blocks.
-  if (may_pair && gains_from_pairs(op) && !count_blocks(request, 2, open.paired_blocks).ok()) open.paired_blocks = 0;
-  return {};
-}
-
-// The kernel counts units in an int.
-status check_tile_count(const operation_plan& op, const problem_size& size, mn<int> cluster) {
-  const mn<long long> tiles = count_tiles(op, size, cluster);
-  const double count = static_cast<double>(tiles.m) * static_cast<double>(tiles.n) * static_cast<double>(size.batches);
-  if (count * greater(op.split_k, 1) <= INT_MAX / 2) return {};
-  return bad_argument("the product has ", count, " tiles, but may have ", INT_MAX / 2, "; use a larger tile");
-}
-
-// Programs launch the same few products again and again, and choosing takes up to two microseconds. Plans are
+// Programs launch the same products again and again, and choosing takes longer than launching. Facts and plans are
 // constants, so an address stands for one.
-const schedule& remembered_schedule(const operation_plan& op, const problem_size& size, const open_choices& open) {
+status choose_work(const schedule_request& request, candidate& chosen) {
   struct entry {
-    const operation_plan* op = nullptr;
-    problem_size size;
-    open_choices open;
-    schedule chosen;
+    schedule_request request;
+    candidate chosen;
   };
-  static thread_local std::array<entry, 16> recent;
-  static thread_local std::size_t replaced = 0;
-  for (const entry& each : recent) {
-    if (each.op == &op && each.size == size && each.open == open) return each.chosen;
+  constexpr std::size_t ways = 4;
+  struct entry_set {
+    std::array<entry, ways> entries;
+    std::size_t replaced = 0;
+  };
+  static thread_local std::array<entry_set, 16> recent;
+  const auto hash = static_cast<std::uint64_t>((request.size.m * 31 + request.size.n) * 31 + request.size.k) +
+                    reinterpret_cast<std::uintptr_t>(request.op);
+  entry_set& own = recent[hash * 0x9e3779b97f4a7c15 >> 60];
+  for (const entry& each : own.entries) {
+    if (each.request != request) continue;
+    chosen = each.chosen;
+    return {};
   }
-  entry& oldest = recent[replaced++ % recent.size()];
-  oldest = {&op, size, open, choose_schedule(op, size, open)};
-  return oldest.chosen;
+  MATHDX_TRY(choose_anew(request, chosen));
+  own.entries[own.replaced++ % ways] = {request, chosen};
+  return {};
 }
 
-}  // namespace
+status list_work(const schedule_request& request, std::vector<candidate>& all) {
+  gpu_share share;
+  MATHDX_TRY(find_share(request, share));
+  all = list_candidates(forms_of(request), request.size, request.open, share);
+  std::erase_if(all, [](const candidate& each) { return !check_tile_count(each.work).ok(); });
+  return {};
+}
 
-status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks) {
+void write_work_order(const operation_plan& op, int stages, const candidate& chosen, pipeline_state& pipeline) {
   const problem_size size = problem_size_of(pipeline);
-  open_choices open;
-  MATHDX_TRY(find_open_choices(request, open));
-  MATHDX_TRY(check_tile_count(request.op, size, open.given.cluster));
-  const schedule& chosen = remembered_schedule(request.op, size, open);
+  const schedule& work = chosen.work;
   const int* const row_offsets = pipeline.inputs[0].given.view.row_offsets;
   pipeline.work = {.size = {static_cast<int>(size.m), static_cast<int>(size.n)},
-                   .cluster = chosen.cluster,
-                   .tiles = {static_cast<int>(chosen.tiles.m), static_cast<int>(chosen.tiles.n)},
-                   .raster_rows = raster_rows(request.op, chosen, open.given),
-                   .steps = chosen.steps,
-                   .whole_units = static_cast<int>(chosen.whole_tiles()),
-                   .units = static_cast<int>(chosen.units()),
+                   .tile = {op.tile.m, op.tile.n},
+                   .cluster = work.cluster,
+                   .tiles = {static_cast<int>(work.tiles.m), static_cast<int>(work.tiles.n)},
+                   .raster_rows = raster_rows(op, work, chosen.choices),
+                   .steps = work.steps,
+                   .whole_units = static_cast<int>(work.whole_tiles()),
+                   .units = static_cast<int>(work.units()),
                    .row_offsets = row_offsets,
                    .batches = static_cast<int>(row_offsets != nullptr ? size.groups : size.batches),
-                   .splits = chosen.splits,
-                   .split_tiles = static_cast<int>(chosen.split_tiles),
-                   .part_steps = chosen.steps / chosen.splits};
-  blocks = chosen.blocks();
-  return {};
+                   .splits = work.splits,
+                   .split_tiles = static_cast<int>(work.split_tiles),
+                   .part_steps = work.part_steps,
+                   .longer_parts = work.longer_parts,
+                   .helpers = work.helpers,
+                   .joined_warps = work.joins_in_cluster ? joined_warps(op, size, work.splits, stages) : 0,
+                   .part_bytes = static_cast<unsigned>(work.joins_in_cluster ? joined_bytes(op) : op.partial_bytes())};
 }
 
 }  // namespace mathdx::detail

@@ -1,26 +1,31 @@
-// Turns a pipeline's schedule into the work order that its kernel reads.
+// Chooses how a pipeline runs, and turns that into the work order that its kernel reads.
 #pragma once
 
 #include <climits>
 
-#include "../schedule/choices.hpp"
+#include "../schedule/choose.hpp"
 #include "device.hpp"
 
 namespace mathdx::detail {
 
 struct schedule_request {
-  const kernel_facts& kernel;
-  const operation_plan& op;
-  const launch_shape& shape;
+  const kernel_facts* kernel = nullptr;
+  const operation_plan* op = nullptr;  // the first of its forms
+  problem_size size{};
+  number shared_bytes = 0;  // of the launch
+  open_choices open{};
   int given_blocks = 0;  // zero if the grid is ours to choose
-  bool may_cluster = false;
-  bool may_split = false;
-  const pipeline_choices* choices = nullptr;
   int most_blocks = INT_MAX;
-  int most_splits = INT_MAX;
+
+  bool operator==(const schedule_request&) const = default;
 };
 
-// Fills in `pipeline.work` but for its workspace, and says how many blocks serve it best.
-status plan_work(const schedule_request& request, pipeline_state& pipeline, int& blocks);
+problem_size problem_size_of(const pipeline_state& pipeline);
+
+status choose_work(const schedule_request& request, candidate& chosen);
+status list_work(const schedule_request& request, std::vector<candidate>& all);
+
+// Fills in `pipeline.work` but for its workspace. `op` is the chosen form, with so many stages.
+void write_work_order(const operation_plan& op, int stages, const candidate& chosen, pipeline_state& pipeline);
 
 }  // namespace mathdx::detail

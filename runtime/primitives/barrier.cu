@@ -49,6 +49,17 @@ MATHDX_PRIMITIVE bool mbarrier_try_wait(unsigned barrier, unsigned parity) {
 MATHDX_PRIMITIVE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 MATHDX_PRIMITIVE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 MATHDX_PRIMITIVE void fence_async_proxy_global() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
+
+MATHDX_PRIMITIVE unsigned long long compare_and_swap(unsigned long long* word, unsigned long long expected,
+                                                     unsigned long long desired) {
+  unsigned long long seen = 0;
+  asm volatile("atom.relaxed.gpu.cas.b64 %0, [%1], %2, %3;"
+               : "=l"(seen)
+               : "l"(word), "l"(expected), "l"(desired)
+               : "memory");
+  return seen;
+}
+
 // Relaxed, because a release would wait for every earlier store to reach the L2 cache.
 MATHDX_PRIMITIVE void cluster_arrive() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
 MATHDX_PRIMITIVE void cluster_wait() { asm volatile("barrier.cluster.wait;" ::: "memory"); }

@@ -50,6 +50,12 @@ MATHDX_FOR_0_TO_15(MATHDX_SETMAXNREG_FROM_8)
 MATHDX_PRIMITIVE void wait_for_earlier_grids() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 MATHDX_PRIMITIVE void let_later_grids_start() { asm volatile("griddepcontrol.launch_dependents;"); }
 
+MATHDX_PRIMITIVE bool takes_over_the_wait() {
+  unsigned is_first = 0;
+  asm volatile("mov.u32 %0, 0; /* mathdx takes over the wait */" : "=r"(is_first)::"memory");
+  return is_first != 0;
+}
+
 // A `trap` in a loop makes ptxas 13.0 forget the registers that setmaxnreg gave, and `brkpt`, which becomes the same
 // machine instruction, does not. The plugin swaps them where that matters; `lower` knows only whether a file has
 // such a kernel. There a branch to itself shows that it never returns, so that ptxas lays it outside the loop.

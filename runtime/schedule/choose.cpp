@@ -1,97 +1,122 @@
 #include "choose.hpp"
 
-#include <initializer_list>
-#include <optional>
+#include <algorithm>
+#include <bit>
 
 #include "estimate.hpp"
 
 namespace mathdx::detail {
 namespace {
 
-constexpr int most_chosen_splits = 32;
 constexpr int least_steps_of_a_part = 2;
-// A gain that is within the model's error is not worth a workspace. The model understates what a split gains on a
-// full GPU, where it counts the limit on power, so the margin is small.
-constexpr double least_gain_of_a_split = 0.003;
-// Blocks that share an operand load it once, which saves power, so near ties go to pairs.
-constexpr double most_loss_of_pairs = 0.03;
-constexpr double most_padding = 1.1;  // beyond it, pairs are not worth an estimate
 
-struct timed_schedule {
-  schedule work;
-  double microseconds = 0;
-};
+// Calls visit(candidate) on each.
+template <class Visit>
+class candidate_walk {
+ public:
+  candidate_walk(const problem_size& size, const open_choices& open, const gpu_share& gpu, Visit visit)
+      : size_(size), open_(open), gpu_(gpu), visit_(visit) {}
 
-int most_splits(const open_choices& open, const schedule& whole) {
-  if (!open.may_split || whole.partial_wave_tiles() == 0) return 1;
-  return lesser(whole.steps / least_steps_of_a_part, lesser(open.most_splits, most_chosen_splits));
-}
-
-// Only the last, partial wave of tiles is split.
-timed_schedule fastest_split(const operation_plan& op, const problem_size& size, const open_choices& open,
-                             const schedule& whole) {
-  const time_model model(op, size, whole, open.multiprocessors);
-  const timed_schedule unsplit{whole, model.microseconds(whole)};
-  timed_schedule best = unsplit;
-  schedule split = whole;
-  split.split_tiles = whole.partial_wave_tiles();
-  long long fewest_steps = whole.steps;
-  const int most = most_splits(open, whole);
-  for (split.splits = 2; split.splits <= most; ++split.splits) {
-    // More parts cost more to add up, so only those that shorten the last wave can win. Each gains less than the last.
-    const long long steps = split.split_steps();
-    if (steps >= fewest_steps) continue;
-    fewest_steps = steps;
-    const double time = model.microseconds(split);
-    if (time >= best.microseconds) break;
-    best = {split, time};
+  void through(std::span<const operation_plan> forms) {
+    pipeline_choices choices = open_.given;
+    if (forms[0].batch_invariant && open_.may_join) fix_split(forms, choices);
+    for (choices.form = 0; choices.form < std::ssize(forms); ++choices.form) {
+      if ((open_.forms >> choices.form & 1) != 0) through_clusters(forms[choices.form], choices);
+    }
   }
-  return best.microseconds < (1 - least_gain_of_a_split) * unsplit.microseconds ? best : unsplit;
-}
 
-// Between equals, sharing A measured 2% faster, but with two rows of tiles a shared B is read only once.
-bool prefers_sharing_b(const operation_plan& op, const schedule& alone) {
-  const ab<number> bytes = stage_input_bytes(op);
-  return bytes.b > bytes.a || (bytes.b == bytes.a && alone.tiles.m <= 2);
-}
+ private:
+  bool can_join(const operation_plan& op, const problem_size& size, const pipeline_choices& choices) const {
+    return choices.launched_cluster() <= most_cluster_blocks && gpu_.resident_blocks[choices.launched_cluster()] > 0 &&
+           joined_warps(op, size, choices.splits, fitted_alone(op.memory, open_.shared_bytes).stages) > 0;
+  }
 
-// Rows of different groups have different B.
-bool can_share(bool shares_b, const problem_size& size, const schedule& alone) {
-  return shares_b ? alone.tiles.m >= 2 && size.groups == 0 : alone.tiles.n >= 2;
-}
+  // From n and k alone: enough parts for a few rows to draw on all of the memory's rate, but each so long that many
+  // rows lose little.
+  void fix_split(std::span<const operation_plan> forms, pipeline_choices& choices) const {
+    constexpr long long wanted_cols = 4096;
+    constexpr long long least_part = 2048;
+    const long long parts = lesser(wanted_cols / greater(size_.n, 1LL), size_.k / least_part);
+    pipeline_choices split = choices;
+    split.splitting = split_kind::in_cluster;
+    split.splits = static_cast<int>(std::bit_floor<unsigned>(clamped<long long>(parts, 1, most_cluster_blocks)));
+    for (int i = 0; i < std::ssize(forms) && split.splits > 1; ++i) {
+      if ((open_.forms >> i & 1) != 0 && can_join(forms[i], {INT_MAX, size_.n}, split)) choices = split;
+    }
+  }
 
-// The same tiles in the same waves.
-bool wastes_nothing(const schedule& paired, const schedule& alone) {
-  return 2 * paired.tile_count == alone.tile_count && 2 * paired.workers == alone.workers;
-}
+  void through_clusters(const operation_plan& op, pipeline_choices choices) {
+    through_splits(op, choices);
+    // Only WGMMA multiplies fast enough to gain from sharing an operand.
+    if (!open_.may_pair || op.unit != instruction_family::wgmma) return;
+    // Rows of different groups have different B.
+    choices.cluster = {2, 1};
+    if (size_.m > op.tile.m && size_.groups == 0) through_splits(op, choices);
+    choices.cluster = {1, 2};
+    if (size_.n > op.tile.n) through_splits(op, choices);
+  }
 
-// A tile that only fills up a pair still takes power and L2 traffic.
-double padding_of(const schedule& paired, const schedule& alone) {
-  return 2 * static_cast<double>(paired.tile_count) / static_cast<double>(greater(alone.tile_count, 1LL));
-}
+  void through_splits(const operation_plan& op, pipeline_choices choices) {
+    const schedule whole = offer(op, choices);
+    if (whole.workers == 0 || whole.partial_wave_tiles() == 0 || op.batch_invariant) return;
+    if (open_.may_join && whole.tile_count < whole.workers) {
+      choices.splitting = split_kind::in_cluster;
+      const long long most = lesser<long long>(whole.steps, lesser<long long>(whole.workers / whole.tile_count, most_cluster_blocks));
+      for (choices.splits = 2; choices.splits <= most; ++choices.splits) offer(op, choices);
+    }
+    if (!open_.may_split) return;
+    const auto fitting = static_cast<int>(whole.workers / whole.partial_wave_tiles());
+    const int most = lesser(whole.steps / least_steps_of_a_part, lesser(open_.most_splits, 32));
+    choices.splitting = split_kind::last_wave;
+    // Parts are added one after another, so fewer than would fill the wave may be faster.
+    for (choices.splits = lesser(fitting, most); choices.splits > 1; choices.splits = choices.splits * 2 / 3)
+      offer(op, choices);
+    choices.splits = fitting + 1;
+    if (choices.splits > most) return;
+    if (op.is_form()) {
+      choices.splitting = split_kind::stream_k;
+      offer(op, choices);
+    } else {
+      // Two waves of parts.
+      choices.splits = static_cast<int>(lesser<long long>(2 * whole.workers / whole.partial_wave_tiles(), most));
+      if (choices.splits > 2 * fitting) offer(op, choices);
+    }
+  }
+
+  schedule offer(const operation_plan& op, const pipeline_choices& choices) {
+    const bool joins = choices.splitting == split_kind::in_cluster;
+    if (joins && !can_join(op, size_, choices)) return {};
+    const schedule work = make_schedule(op, size_, choices, gpu_.resident_blocks[choices.launched_cluster()]);
+    const bool is_given = choices.splits == open_.given.splits;
+    const bool is_as_asked = choices.splitting != split_kind::stream_k || work.helpers > 0;
+    if (work.workers > 0 && (is_given || (is_as_asked && split_workspace_bytes(op, work) <= most_split_workspace)))
+      visit_(candidate{choices, work, estimate_microseconds(op, size_, work, gpu_)});
+    return work;
+  }
+
+  const problem_size& size_;
+  const open_choices& open_;
+  const gpu_share& gpu_;
+  Visit visit_;
+};
 
 }  // namespace
 
-schedule choose_schedule(const operation_plan& op, const problem_size& size, const open_choices& open) {
-  const auto timed = [&](const schedule& work) { return fastest_split(op, size, open, work); };
-  const auto settled = [&](const schedule& work) { return most_splits(open, work) > 1 ? timed(work).work : work; };
-  const schedule alone = make_schedule(op, size, open.given, open.resident_blocks);
-  if (open.paired_blocks < 2) return settled(alone);
-  std::optional<timed_schedule> best_alone;
-  const bool prefers_b = prefers_sharing_b(op, alone);
-  for (const bool shares_b : {prefers_b, !prefers_b}) {
-    if (!can_share(shares_b, size, alone)) continue;
-    pipeline_choices choices = open.given;
-    choices.cluster = shares_b ? mn<int>{2, 1} : mn<int>{1, 2};
-    const schedule paired = make_schedule(op, size, choices, open.paired_blocks);
-    if (wastes_nothing(paired, alone)) return settled(paired);
-    if (padding_of(paired, alone) > most_padding) continue;
-    if (!best_alone) best_alone = timed(alone);
-    const timed_schedule best = timed(paired);
-    if (best.microseconds * padding_of(paired, alone) <= (1 + most_loss_of_pairs) * best_alone->microseconds)
-      return best.work;
-  }
-  return best_alone ? best_alone->work : settled(alone);
+std::vector<candidate> list_candidates(std::span<const operation_plan> forms, const problem_size& size,
+                                       const open_choices& open, const gpu_share& gpu) {
+  std::vector<candidate> all;
+  candidate_walk(size, open, gpu, [&](const candidate& each) { all.push_back(each); }).through(forms);
+  std::ranges::sort(all, {}, &candidate::microseconds);
+  return all;
+}
+
+std::optional<candidate> choose_candidate(std::span<const operation_plan> forms, const problem_size& size,
+                                          const open_choices& open, const gpu_share& gpu) {
+  std::optional<candidate> best;
+  candidate_walk(size, open, gpu, [&](const candidate& each) {
+    if (!best || each.microseconds < best->microseconds) best = each;
+  }).through(forms);
+  return best;
 }
 
 }  // namespace mathdx::detail

@@ -1,26 +1,42 @@
-// Chooses a kernel's cluster and its split of k, by the estimate and by rules for what that cannot tell apart.
+// Lists the forms, clusters and splits of k that a launch could take, and chooses among them by the estimate.
 #pragma once
 
 #include <climits>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "schedule.hpp"
 
 namespace mathdx::detail {
 
+// More partial results than this have left the L2 cache before they are read.
+inline constexpr number most_split_workspace = number{32} << 20;
+
 struct open_choices {
-  pipeline_choices given{};
-  bool may_split = false;  // in place of the given split
-  int multiprocessors = 0;
-  int resident_blocks = 0;    // in the given clusters, of which one must fit
-  int paired_blocks = 0;      // resident in clusters of two; zero keeps the given cluster, which is otherwise one block
-  int most_splits = INT_MAX;  // of those that are chosen
+  pipeline_choices given{};  // for what is not open
+  unsigned forms = 1;        // a bit for each that may be taken
+  bool may_pair = false;     // in place of the given cluster, which is then one block
+  bool may_split = false;    // in a workspace, in place of the given split
+  bool may_join = false;     // the same in a cluster
+  int most_splits = INT_MAX;
+  number shared_bytes = INT_MAX;  // that stages may fill
 
   bool operator==(const open_choices&) const = default;
 };
 
-// Only WGMMA multiplies fast enough to gain from sharing an operand.
-inline bool gains_from_pairs(const operation_plan& op) { return op.unit == instruction_family::wgmma; }
+struct candidate {
+  pipeline_choices choices;
+  schedule work;
+  double microseconds = 0;
+};
 
-schedule choose_schedule(const operation_plan& op, const problem_size& size, const open_choices& open);
+// `forms` is the one plan of a pipeline that has a tile. The result is sorted, the fastest first.
+std::vector<candidate> list_candidates(std::span<const operation_plan> forms, const problem_size& size,
+                                       const open_choices& open, const gpu_share& gpu);
+
+// The first of that list, without making it. Nothing if no cluster fits.
+std::optional<candidate> choose_candidate(std::span<const operation_plan> forms, const problem_size& size,
+                                          const open_choices& open, const gpu_share& gpu);
 
 }  // namespace mathdx::detail

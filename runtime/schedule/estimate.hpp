@@ -1,28 +1,16 @@
 // A model of a pipelined kernel's time, which ranks kernels and their schedules without running them.
 #pragma once
 
+#include "estimate_constants.hpp"
 #include "schedule.hpp"
 
 namespace mathdx::detail {
 
-inline constexpr double launch_microseconds = 3.3;
+// `work` must have a worker.
+double estimate_microseconds(const operation_plan& op, const problem_size& size, const schedule& work,
+                             const gpu_share& gpu, const estimate_constants& constants = fitted_constants);
 
-// Holds what does not depend on the split of k, so that many splits are cheap to compare.
-class time_model {
- public:
-  time_model(const operation_plan& op, const problem_size& size, const schedule& work, int multiprocessors);
-
-  // `work` is the constructor's, with any split.
-  double microseconds(const schedule& work) const;
-
- private:
-  double busiest_block(const schedule& work) const;
-  double reduction(const schedule& work) const;
-
-  const operation_plan& op_;
-  int multiprocessors_;
-  double step_;
-  double device_limits_;  // of traffic and power, each raised to the sharpness with which they overlap
-};
+// The steps that a block could multiply while it writes its part of a split k.
+double steps_to_hand_over(const operation_plan& op);
 
 }  // namespace mathdx::detail

@@ -2,7 +2,40 @@
 
 #include <cmath>
 
+#include "estimate.hpp"
+
 namespace mathdx::detail {
+namespace {
+
+void cut_evenly(int steps, int parts, schedule& work) {
+  work.splits = clamped(steps, 1, parts);
+  work.part_steps = steps / work.splits;
+  work.longer_parts = steps % work.splits;
+}
+
+// At the same values of k, whatever the form's step.
+void cut_alike_in_all_forms(const operation_plan& op, const problem_size& size, int parts, schedule& work) {
+  const long long length = greater<long long>(round_up(ceil_div(size.k, parts), max_form_extent), max_form_extent);
+  work.splits = static_cast<int>(greater(ceil_div(size.k, length), 1LL));
+  work.part_steps = static_cast<int>(length / op.stage.k);
+}
+
+// All long parts stay in step along k, and so do all short ones, which lets them share operands in the L2 cache. The
+// short parts end first, so that no block waits for them.
+void cut_for_helpers(const operation_plan& op, int parts, schedule& work) {
+  const int long_parts = parts - 1;
+  const long long helpers = lesser(work.workers - work.split_tiles * long_parts, work.split_tiles);
+  if (helpers <= 0) return cut_evenly(work.steps, long_parts, work);
+  const auto each = static_cast<double>(ceil_div(work.split_tiles, helpers));
+  const double spare = static_cast<double>(work.steps) / long_parts - each * steps_to_hand_over(op);
+  const auto short_steps = static_cast<int>(spare / (each + 1.0 / long_parts));
+  cut_evenly(work.steps - greater(short_steps, 0), long_parts, work);
+  if (short_steps < 1 || work.splits < long_parts) return cut_evenly(work.steps, long_parts, work);
+  work.splits = parts;
+  work.helpers = static_cast<int>(helpers);
+}
+
+}  // namespace
 
 mn<long long> count_tiles(const operation_plan& op, const problem_size& size, mn<int> cluster) {
   // Only the device knows the groups' sizes. Each may end in a tile that is not full.
@@ -14,12 +47,39 @@ schedule make_schedule(const operation_plan& op, const problem_size& size, const
                        int resident_blocks) {
   schedule work{.cluster = choices.cluster, .tiles = count_tiles(op, size, choices.cluster)};
   work.tile_count = work.tiles.m * work.tiles.n * size.batches;
-  work.steps = static_cast<int>(ceil_div(size.k, op.stage.k));
+  work.steps = work.part_steps = static_cast<int>(ceil_div(size.k, op.stage.k));
   work.workers = resident_blocks / work.cluster_blocks();
-  work.splits = clamped(work.steps, 1, choices.splits);
-  if (work.splits > 1 && work.workers > 0)
-    work.split_tiles = choices.splits_every_tile ? work.tile_count : work.partial_wave_tiles();
+  if (choices.splits == 1 || work.workers == 0) return work;
+
+  const bool splits_all = choices.splitting == split_kind::every_tile || choices.splitting == split_kind::in_cluster;
+  work.split_tiles = splits_all ? work.tile_count : work.partial_wave_tiles();
+  if (choices.splitting == split_kind::stream_k && op.is_form() && !op.batch_invariant) {
+    cut_for_helpers(op, choices.splits, work);
+  } else if (op.batch_invariant && op.is_form()) {
+    cut_alike_in_all_forms(op, size, choices.splits, work);
+  } else {
+    cut_evenly(work.steps, choices.splits, work);
+  }
+  if (work.splits == 1) work.split_tiles = 0;
+  work.joins_in_cluster = choices.splitting == split_kind::in_cluster && work.split_tiles > 0;
   return work;
+}
+
+int joined_warps(const operation_plan& op, const problem_size& size, int splits, int stages) {
+  const axis down = op.tiles.down();
+  if (op.epilogue_tiles.piece_ends == 0 || down.blocks != 1 || op.split_k != 0) return 0;
+  const long long inside = clamped<long long>(op.tiles.is_transposed ? size.n : size.m, 1, down.extent);
+  const auto warps = static_cast<int>(ceil_div(ceil_div(inside, down.warp_stride), splits));
+  return splits * warps * joined_bytes(op) <= stages * op.memory.needs.stage_bytes ? warps : 0;
+}
+
+number joined_bytes(const operation_plan& op) {
+  return number{op.b_operands()} * op.tiles.values() * warp_threads * op.accumulator.bytes();
+}
+
+number split_workspace_bytes(const operation_plan& op, const schedule& work) {
+  if (work.joins_in_cluster) return 0;
+  return work.split_tiles * work.cluster_blocks() * (work.splits * op.partial_bytes() + number{sizeof(long long)});
 }
 
 ab<number> stage_input_bytes(const operation_plan& op) {

@@ -76,7 +76,7 @@ class library_layer {
 
 runner first_choice_of_cublaslt(const problem& task) {
   for (const baseline& each : find_baselines(task)) {
-    if (each.name == "cuBLASLt choice 1") return each.run;
+    if (each.name == "cuBLASLt choice 1") return each.run();
   }
   throw std::runtime_error("cuBLASLt has no algorithm for " + to_string(task));
 }

@@ -16,6 +16,17 @@ struct tma_reading {
   int share_outer = 0;  // of a stage, that each block of a cluster loads for all; zero where blocks load alone
 };
 
+// The boxes that fill an input's part of a stage, where only the launch knows the form.
+struct box_walk {
+  unsigned offset = 0;  // in the stage
+  unsigned panel_bytes = 0, panel_stride = 0;
+  int panels = 0;
+  // What they leave out, since it lies outside the matrix: the end of each panel, or else the last panels.
+  unsigned gap_offset = 0, gap_bytes = 0;
+  int gaps = 0;
+  bool is_read_once = false;
+};
+
 // A matrix whose tiles go to stages in shared memory.
 struct input_state {
   tensor_map map;

@@ -16,6 +16,7 @@ enum kernel_flag : unsigned {  // NOLINT(performance-enum-size): they are added 
   repeats_pipeline = 16,       // one run may pass a pipeline to for_each_tile more than once
   observes_stores = 32,        // its own code may read or publish a tile's C while a store of it is in flight
   reduces_whole_rows = 64,     // it takes a pipeline's reduce_rows for the whole row of the matrix
+  transforms_inputs = 128,     // it gives for_each_tile a load functor
 };
 
 // Bit i of the second word says that the kernel passes its ith matrix_view parameter to a tile's `of`.

@@ -11,6 +11,7 @@ namespace mathdx::detail {
 
 inline constexpr int max_inputs = 3;
 inline constexpr int max_pipeline_depth = 16;
+inline constexpr int max_form_extent = 256;
 
 // What fills a stage. It is chosen apart from the back end that multiplies.
 enum class loader_kind : std::uint8_t { by_threads, by_tma };
@@ -55,18 +56,26 @@ struct operation_plan {
   mn<int> cluster{};  // zero where each launch chooses
   int split_k = 0;    // likewise
   bool whole_rows = false;
+  bool batch_invariant = false;
+
+  // Of a pipeline with no tile. Its forms share the epilogue of the largest one whose registers hold theirs.
+  int form = -1, epilogue_form = -1;
+  unsigned forms_digest = 0;
 
   // How it multiplies.
   instruction_family unit = instruction_family::fma;
   bool promotes = false;
   format accumulator{};
   tiling tiles{};
+  tiling epilogue_tiles{};
 
+  constexpr bool is_form() const { return form >= 0; }
   constexpr bool is_pipelined() const { return memory.pipeline >= 0; }
   constexpr int b_operands() const { return input_count - 1; }
   // Of one tile's accumulators, as a part of a split k writes them.
   constexpr number partial_bytes() const {
-    return round_up(number{b_operands()} * tiles.values() * tiles.threads() * accumulator.bytes(), max_vector_bytes);
+    const number values = number{b_operands()} * epilogue_tiles.down().values() * tiles.across().values();
+    return round_up(values * tiles.threads() * accumulator.bytes(), max_vector_bytes);
   }
 
   // What the host and the kernel must agree on, so that a pipeline that was prepared for another is noticed.
@@ -75,7 +84,7 @@ struct operation_plan {
     const auto mix = [&](auto... values) { ((hash = hash * 0x01000193 + static_cast<unsigned>(values)), ...); };
     mix(inputs[0].kind.part, inputs[1].kind.part, output.part, output.complex, input_count);
     mix(arrangements.a, arrangements.b, arrangements.c, tile.m, tile.n, tile.k);
-    mix(block.sm, block.threads, tiles.cols.blocks, kernel_bytes);
+    mix(block.sm, block.threads, tiles.cols.blocks, kernel_bytes, forms_digest, batch_invariant);
     return hash | 1;
   }
 };
@@ -84,12 +93,14 @@ struct operation_plan {
 struct placed_kernel {
   const kernel_placement* placement = nullptr;
   const operation_plan* operations = nullptr;
+  int form_count = 0;  // if its only operation has no tile; `operations` are then the forms
 };
 
 // A pipeline's memory is its barriers, its stages, and each warp's store buffers.
 inline constexpr int stage_alignment = 1024;
 inline constexpr int store_buffer_bytes = 2048;
-inline constexpr int pipeline_barrier_bytes = 2 * max_pipeline_depth * 8 + 192;
+inline constexpr int form_store_buffers = 2;
+inline constexpr int pipeline_barrier_bytes = 2 * max_pipeline_depth * 8 + 256;
 
 // Each queue has a full and an empty barrier for each stage.
 constexpr int queue_barrier_bytes(int depth) { return 2 * depth * 8; }

@@ -18,6 +18,16 @@ struct stage_region {
   bool has_all_buffers = false;
 };
 
+// What the code that all forms share must know of the one that the launch chose.
+struct form_state {
+  std::uint8_t index = 0, epilogue = 0;  // among the kernel's forms
+  std::uint8_t consumer_warps = 0;
+  std::uint8_t prefetched_steps = 0;  // go to the L2 cache while the kernel before this one ends
+  int step_k = 0;
+  unsigned stage_bytes = 0, loaded_bytes = 0;
+  box_walk boxes[max_inputs];
+};
+
 // What a block reads before its first load comes first and together, because each line of it is a cache miss.
 struct pipeline_state {
   unsigned signature = 0;
@@ -28,6 +38,7 @@ struct pipeline_state {
   bool waits_for_stores = false;  // each store of C ends before it returns
   bool orders_epilogues = false;  // those of two consumers do not overlap
   tma_reading readings[max_inputs];
+  form_state form;
   work_order work;
   stage_region regions[max_pipelines];  // of all the kernel's, since any that agrees with this state may run it
   raw_matrix c;

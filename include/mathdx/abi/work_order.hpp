@@ -9,6 +9,7 @@ namespace mathdx::detail {
 // one of `splits` parts of it.
 struct work_order {
   mn<int> size{};
+  mn<int> tile{};
   mn<int> cluster{1, 1};
   mn<int> tiles{};      // of clusters, in one batch
   int raster_rows = 1;  // of them, that are finished together to share the L2 cache
@@ -19,7 +20,13 @@ struct work_order {
   int batches = 1;  // or groups
   int splits = 1;
   int split_tiles = 0;
-  int part_steps = 0;  // the first parts take the remainder too
+  int part_steps = 0;
+  int longer_parts = 0;  // the first ones, by a step
+  // Stream-K: this many clusters have no other part, and share the last part of all split tiles, which is short.
+  int helpers = 0;
+  // Unless it is zero, a tile's parts are one cluster, each block of which adds up this many warps' values.
+  int joined_warps = 0;
+  unsigned part_bytes = 0;
   char* partial_results = nullptr;
   // For each tile that is split: `launch_tag` plus counts of its parts, or anything before the first begins.
   unsigned long long* arrivals = nullptr;

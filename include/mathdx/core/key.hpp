@@ -83,7 +83,22 @@ struct spellings {
   bool suggested = false;
   bool one_for_all = false;    // `16` for `{16, 16, 16}`
   bool trailing_ones = false;  // `{64, 2}` for `{64, 2, 1}`
+  bool is_list = false;        // of any length up to the arity, and zeros after that
 };
+
+// The values of a list. They are fields, because nvcc cannot spell an array in a template argument.
+template <class T>
+struct list_of {
+  T v0{}, v1{}, v2{}, v3{}, v4{}, v5{}, v6{}, v7{}, v8{}, v9{}, v10{}, v11{}, v12{}, v13{}, v14{}, v15{};
+
+  constexpr T operator[](int index) const {
+    const T all[] = {v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15};
+    return all[index];
+  }
+  constexpr bool operator==(const list_of&) const = default;
+};
+
+inline constexpr int longest_list = sizeof(list_of<char>);
 
 template <key_name Name, class Element, spellings Takes = spellings{}>
 struct scalar_key {
@@ -121,7 +136,8 @@ struct tuple_key : Tuple<Element> {
 
   constexpr tuple_key() = default;
   template <element_of<Element>... Given>
-    requires(sizeof...(Given) == arity || (Takes.trailing_ones && sizeof...(Given) > 0 && sizeof...(Given) < arity))
+    requires(sizeof...(Given) == arity ||
+             ((Takes.trailing_ones || Takes.is_list) && sizeof...(Given) > 0 && sizeof...(Given) < arity))
   constexpr tuple_key(Given... given)
       : Tuple<Element>{to_element<Element>(given)...},
         state((std::is_same_v<Given, complex_precision> || ...) ? presence::given_as_complex : presence::given) {}
@@ -138,6 +154,7 @@ struct tuple_key : Tuple<Element> {
 
   // Another product's trait, such as `MM::size`.
   template <element_of<Element> Other>
+    requires(!Takes.is_list)
   constexpr tuple_key(const Tuple<Other>& other) : state(presence::given) {
     if constexpr (arity == 2) {
       const auto [first, second] = other;

@@ -12,7 +12,7 @@ namespace mathdx::detail {
 
 // The value of one key. As in an attribute, its elements may come from other keys, traits or a dim3.
 struct written_value {
-  number elements[3]{1, 1, 1};
+  number elements[longest_list]{1, 1, 1};
   int count = 0;
   presence state = presence::given;
 
@@ -70,6 +70,10 @@ struct written_part : Descriptor {
       key = Key(element(0));
     } else if constexpr (Key::arity == 2) {
       key = Key(element(0), element(1));
+    } else if constexpr (Key::takes.is_list) {
+      [&]<int... I>(std::integer_sequence<int, I...>) {
+        key = Key((I < value.count ? element(I) : 0)...);
+      }(std::make_integer_sequence<int, Key::arity>{});
     } else {
       key = Key(element(0), element(1), element(2));
     }

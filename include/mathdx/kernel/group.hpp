@@ -54,6 +54,7 @@ struct group {
   static constexpr int threads = Plan.threads;
   static constexpr int count = Plan.count;
   static constexpr int block_threads = threads * count;
+  static constexpr bool has_forms = Plan.has_forms;
 
   // The caller's place among the threads of all groups, if it is a member.
   static MATHDX_DEVICE unsigned thread() {

@@ -16,6 +16,7 @@ struct group_plan {
   bool is_pipelined = false;
   bool follows_epilogue = false;  // it belongs to the first consumer, but in an epilogue to the one that runs it
   bool stores_by_tma = false;     // some operation of the kernel does
+  bool has_forms = false;         // it is that of one form of a pipeline with no tile
 };
 
 // `consumers` is how many the operation itself has.

@@ -13,6 +13,7 @@ struct thread_needs {
   int consumers = 1;      // groups of `block_dim` threads, which take tiles in turn
   bool producer = false;  // a warpgroup that only loads
   int cluster_blocks = 1;
+  bool is_alone = false;  // its threads differ from launch to launch, so no other operation can share them
 };
 
 // Bytes of dynamic shared memory. Stages and store buffers give way to what the others need.
@@ -28,7 +29,8 @@ struct memory_needs {
 //   static constexpr thread_needs threads(descriptor, architecture);
 //   static constexpr memory_needs memory(descriptor, block_plan);
 //   static constexpr operation_plan summary(descriptor, kernel_placement, index);
-//   template <int Index, auto... Ds> using object = the type of what the attribute declares.
+//   template <int Index, auto... Ds> using object = the type of what the attribute declares;
+//   template <Descriptor, architecture> using forms = a type with `count` and `plans.operations`.
 template <class Descriptor>
 struct family;
 

@@ -46,7 +46,7 @@ struct memory_slot {
   }
 };
 
-enum class conflict_kind : std::uint8_t { none, operations, pipelines, block_dims, clusters, shared_memory };
+enum class conflict_kind : std::uint8_t { none, operations, pipelines, not_alone, block_dims, clusters, shared_memory };
 
 // Operation `later` cannot be had beside `earlier`, or beside all before it.
 struct conflict {
@@ -95,6 +95,7 @@ constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
   int pipelines = 0;
   for (int i = 0; i < placed.count; ++i) {
     const thread_needs own = threads_of(i);
+    if (own.is_alone && placed.count > 1) placed.refuse({conflict_kind::not_alone, i == 0 ? 1 : 0, i});
     if (sized_by < 0 && (own.is_given || own.block_dim.x > block.dim.x)) block.dim = own.block_dim;
     if (own.is_given && sized_by < 0) sized_by = i;
     if (own.is_given && own.block_dim != block.dim) placed.refuse({conflict_kind::block_dims, sized_by, i});
@@ -174,6 +175,14 @@ constexpr kernel_placement place_all(architecture sm, const Descriptors&... all)
     return found;
   };
   return place(sm, sizeof...(all), [&](int index) { return threads[index]; }, memory_of);
+}
+
+// A pipeline that has the kernel to itself, as `fitted` leaves it.
+constexpr memory_slot fitted_alone(memory_slot slot, number room) {
+  if (slot.bytes() > room) slot.buffers = lesser(slot.buffers, 1);
+  while (slot.bytes() > room && slot.stages > slot.needs.least_stages) --slot.stages;
+  slot.from_end = slot.bytes();
+  return slot;
 }
 
 // Pipelines give way to the user's own shared memory: first all store buffers but one, then stages, the deepest first.

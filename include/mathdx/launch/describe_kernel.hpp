@@ -19,7 +19,15 @@ struct plans_on<Sm, operations<Ds...>, std::index_sequence<Index...>> {
       family_at<At, Ds...>::summary(nth_of<At>(Ds...), operations<Ds...>::template placed_on<Sm>, At);
   // One more, so that the array exists for a kernel with none.
   MATHDX_UNSHARED static constexpr operation_plan all[] = {at<Index>..., {}};
-  static constexpr placed_kernel kernel() { return {&operations<Ds...>::template placed_on<Sm>, all}; }
+
+  static constexpr placed_kernel kernel() {
+    placed_kernel made{&operations<Ds...>::template placed_on<Sm>, all};
+    if constexpr (sizeof...(Ds) == 1) {
+      using forms = typename family_at<0, Ds...>::template forms<nth_of<0>(Ds...), Sm>;
+      if constexpr (forms::count > 0) made = {made.placement, forms::plans.operations, forms::count};
+    }
+    return made;
+  }
 };
 
 // The host pass knows the numbers of the build's architectures, but not which are `a` targets.

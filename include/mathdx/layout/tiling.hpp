@@ -50,6 +50,15 @@ struct axis {
 // the registers of one matrix instruction consecutive. Lanes go along a row first, and warps down a column first.
 struct tiling {
   axis rows, cols;
+  bool is_transposed = false;  // the instructions compute the transpose, so all of the above holds for that
+  // Where smaller tiles use the same registers: bit i says that a piece ends after i + 1 blocks along `across()`.
+  unsigned piece_ends = 0;
+
+  // As the instructions see them.
+  constexpr axis down() const { return is_transposed ? cols : rows; }
+  constexpr axis across() const { return is_transposed ? rows : cols; }
+  constexpr tiling transposed() const { return {cols, rows, !is_transposed, piece_ends}; }
+  constexpr int piece_end(int first_block) const { return first_block + 1 + __builtin_ctz(piece_ends >> first_block); }
 
   constexpr int lanes() const { return rows.lanes * cols.lanes; }
   constexpr int warps() const { return rows.warps * cols.warps; }
@@ -58,28 +67,41 @@ struct tiling {
   constexpr bool overhangs() const { return rows.overhangs() || cols.overhangs(); }
 
   constexpr int index(int row_value, int col_value) const {
-    const int block = row_value / rows.run * cols.blocks + col_value / cols.run;
-    return (block * rows.run + row_value % rows.run) * cols.run + col_value % cols.run;
+    if (is_transposed) return index_in(cols, rows, col_value, row_value);
+    return index_in(rows, cols, row_value, col_value);
   }
   constexpr int row_value(int index) const {
-    return index / (rows.run * cols.run) / cols.blocks * rows.run + index / cols.run % rows.run;
+    return is_transposed ? across_value(cols, rows, index) : down_value(rows, cols, index);
   }
   constexpr int col_value(int index) const {
-    return index / (rows.run * cols.run) % cols.blocks * cols.run + index % cols.run;
+    return is_transposed ? down_value(cols, rows, index) : across_value(rows, cols, index);
   }
   constexpr position offset(int index) const { return {rows.offset(row_value(index)), cols.offset(col_value(index))}; }
   constexpr position warp_origin(unsigned thread) const {
     const unsigned warp = thread / lanes();
-    return {static_cast<int>(warp % rows.warps) * rows.warp_stride - rows.skipped,
-            static_cast<int>(warp / rows.warps % cols.warps) * cols.warp_stride - cols.skipped};
+    const unsigned row = is_transposed ? warp / cols.warps : warp;
+    const unsigned col = is_transposed ? warp : warp / rows.warps;
+    return {static_cast<int>(row % rows.warps) * rows.warp_stride - rows.skipped,
+            static_cast<int>(col % cols.warps) * cols.warp_stride - cols.skipped};
   }
   constexpr position origin(unsigned thread) const {
     const unsigned lane = thread % lanes();
     const position warp = warp_origin(thread);
-    return {warp.row + static_cast<int>(lane / cols.lanes) * rows.lane_stride,
-            warp.col + static_cast<int>(lane % cols.lanes) * cols.lane_stride};
+    return {warp.row + static_cast<int>(is_transposed ? lane % rows.lanes : lane / cols.lanes) * rows.lane_stride,
+            warp.col + static_cast<int>(is_transposed ? lane / rows.lanes : lane % cols.lanes) * cols.lane_stride};
   }
   constexpr bool operator==(const tiling&) const = default;
+
+ private:
+  static constexpr int index_in(const axis& down, const axis& across, int i, int j) {
+    return ((i / down.run * across.blocks + j / across.run) * down.run + i % down.run) * across.run + j % across.run;
+  }
+  static constexpr int down_value(const axis& down, const axis& across, int index) {
+    return index / (down.run * across.run) / across.blocks * down.run + index / across.run % down.run;
+  }
+  static constexpr int across_value(const axis& down, const axis& across, int index) {
+    return index / (down.run * across.run) % across.blocks * across.run + index % across.run;
+  }
 };
 
 }  // namespace mathdx::detail

@@ -35,6 +35,8 @@ struct descriptor {
   detail::scalar_key<"b_operands", detail::number> b_operands{};
   detail::tuple_key<"shared_leading_dimension", abc, detail::number, detail::spellings{.suggested = true}>
       shared_leading_dimension{};
+  detail::scalar_key<"batch_invariant", bool> batch_invariant{};
+  detail::tuple_key<"forms", detail::list_of, detail::number, detail::spellings{.is_list = true}> forms{};
 };
 
 }  // namespace mathdx

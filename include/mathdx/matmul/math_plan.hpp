@@ -13,10 +13,11 @@ struct math_plan {
   format accumulator{};
   ab<bool> conjugate{};
   bool promote = false;
+  bool swaps = false;  // the plan is for C's transpose, as B's times A's
   int mma = no_instruction;    // rows of the instruction table
   int wgmma = no_instruction;  // serves suggested layouts; mma serves the rest
   int wgmma_n = 0;
-  tiling tiles{};
+  tiling tiles{};  // last: Clang 22 misreads the members of a template argument that ends in padding
 };
 
 constexpr long long registers_for(const tiling& tiles, format sum) {
@@ -50,7 +51,22 @@ constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_
   return false;
 }
 
+constexpr descriptor transposed_product(descriptor d) {
+  static_cast<mnk<number>&>(d.size) = {d.size.n, d.size.m, d.size.k};
+  d.size.state = presence::given;
+  d.precision = {d.precision.b, d.precision.a, d.precision.c};
+  d.arrangement = {flipped(d.arrangement.b), flipped(d.arrangement.a), flipped(d.arrangement.c)};
+  d.transpose_mode = {};
+  return d;
+}
+
+// `d` is resolved.
 constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads, int registers) {
+  if (may_swap_operands(d) && has(sm, capability::wgmma)) {
+    math_plan swapped = plan_math(transposed_product(d), sm, threads, registers);
+    swapped.swaps = true;
+    return swapped;
+  }
   math_plan math{stage_of(d), for_operands([&](operand which) { return format_of(d, which); }), accumulator_format(d),
                  d.conjugate};
   const auto [m, n, k] = math.size;

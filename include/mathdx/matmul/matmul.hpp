@@ -15,10 +15,11 @@ namespace detail {
 template <int Index, auto... Ds>
 struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...> {
   using matmul::traits::planned;
+  using product_type = matmul;
   using threads = group<planned.detail.group>;
-  using c_registers = register_layout<planned.detail.math.tiles, planned.detail.group>;
+  using c_registers = register_layout<planned.detail.operation.tiles, planned.detail.group>;
   using place_type =
-      tile_place<matmul::m, matmul::n,
+      tile_place<planned.detail.operation.tile.m, planned.detail.operation.tile.n,
                  std::conditional_t<
                      matmul::with_pipeline,
                      current_tile<planned.detail.group.block_warps, planned.detail.operation.memory.pipeline>, void>>;
@@ -37,30 +38,48 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
 
   MATHDX_OPERATION("product.thread_rank")
   static MATHDX_DEVICE int thread_rank() {
+    ask_tile<"thread_rank()">();
     return static_cast<int>(threads::member() ? threads::rank() : threads::thread());
   }
   MATHDX_OPERATION("product.product_index")
-  static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
+  static MATHDX_DEVICE int product_index() {
+    ask_tile<"product_index()">();
+    return static_cast<int>(threads::index());
+  }
   MATHDX_OPERATION("product.sync")
-  static MATHDX_DEVICE void sync() { threads::sync(); }
+  static MATHDX_DEVICE void sync() {
+    ask_tile<"sync()">();
+    threads::sync();
+  }
   MATHDX_OPERATION("product.copy_wait")
-  static MATHDX_DEVICE void copy_wait() { wait_for_copies<threads>(); }
+  static MATHDX_DEVICE void copy_wait() {
+    ask_tile<"copy_wait()">();
+    wait_for_copies<threads>();
+  }
   template <class From, class To>
   MATHDX_OPERATION("product.copy")
   static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
+    ask_tile<"copy(from, to)">();
     copy_by<threads>(from, to, alignment);
   }
 
   MATHDX_OPERATION("product.get_accumulator")
-  static MATHDX_DEVICE accumulator_type get_accumulator() { return {}; }
+  static MATHDX_DEVICE accumulator_type get_accumulator() {
+    ask_tile<"get_accumulator()">();
+    return {};
+  }
   MATHDX_OPERATION("product.suggest_accumulator")
-  static MATHDX_DEVICE accumulator_type suggest_accumulator() { return {}; }
+  static MATHDX_DEVICE accumulator_type suggest_accumulator() { return get_accumulator(); }
   template <storable T>
   MATHDX_OPERATION("product.make_row_vector")
-  static MATHDX_DEVICE auto make_row_vector(const T& value) { return make_vector<true, c_registers>(value); }
+  static MATHDX_DEVICE auto make_row_vector(const T& value) {
+    return vector_of<true, "make_row_vector(value)">(value);
+  }
   template <storable T>
   MATHDX_OPERATION("product.make_col_vector")
-  static MATHDX_DEVICE auto make_col_vector(const T& value) { return make_vector<false, c_registers>(value); }
+  static MATHDX_DEVICE auto make_col_vector(const T& value) {
+    return vector_of<false, "make_col_vector(value)">(value);
+  }
 
   template <class... Args>
   MATHDX_OPERATION("product.execute")
@@ -94,6 +113,30 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   MATHDX_OPERATION("product.get_tile")
   static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, Where... where) {
     return pipeline_runner<matmul>::get_tile(pipeline, where...);
+  }
+
+  template <class T>
+  static constexpr auto buffer_type() {
+    ask_tile<"reduction_buffer()">();
+    return std::type_identity<std::conditional_t<matmul::form_count == 0, share_buffer<T, c_registers>, tile_buffer>>{};
+  }
+
+ private:
+  template <text Call>
+  static constexpr void ask_tile() {
+    if constexpr (matmul::form_count > 0) {
+      misuse<"forms", "this differs between the forms of a pipeline with no 'size'; in the epilogue call tile.%0",
+             words<Call>>{};
+    }
+  }
+  template <bool OfRows, text Call, class T>
+  static MATHDX_DEVICE auto vector_of(const T& value) {
+    ask_tile<Call>();
+    if constexpr (matmul::form_count > 0) {
+      return answer<silent_members>{};
+    } else {
+      return make_vector<OfRows, c_registers>(value);
+    }
   }
 };
 
@@ -141,6 +184,6 @@ using c_value_t = typename decltype(MM)::c_value_type;
 
 // The shared memory in which the warps of a product join their parts of reduce_rows or reduce_cols.
 template <auto MM, class T = typename decltype(MM)::accumulator_type::value_type>
-using reduction_buffer = detail::share_buffer<T, typename decltype(MM)::c_registers>;
+using reduction_buffer = typename decltype(decltype(MM)::template buffer_type<T>())::type;
 
 }  // namespace mathdx

@@ -49,12 +49,22 @@ constexpr int wgmma_row(const descriptor& d) {
   return find_instruction(instruction_family::wgmma, d.precision, oldest_with<capability::wgmma>);
 }
 
+// A pipeline with no size. One of its forms is the same descriptor with values in `size`, which stays absent.
+constexpr bool has_forms(const descriptor& d) { return d.with_pipeline.value && !d.size.given(); }
+
+// WGMMA has 64 rows, but as few as 8 columns.
+constexpr bool may_swap_operands(const descriptor& d) {
+  return has_forms(d) && d.size.m < 64 && !d.whole_rows.value && wgmma_row(d) != no_instruction;
+}
+
 // What is in shared memory. A pipeline pads its stages to whole instructions, and drops the extra values.
 constexpr mnk<int> stage_of(const descriptor& d) {
   const mnk<int> tile = tile_of(d);
   if (!d.with_pipeline.value) return tile;
   const int narrowest = lesser(bytes_of(d.precision.a), bytes_of(d.precision.b));
-  return {round_up(tile.m, wgmma_row(d) == no_instruction ? 8 : 64), round_up(tile.n, narrowest == 1 ? 16 : 8),
+  const mn<int> unit{wgmma_row(d) == no_instruction ? 8 : 64, narrowest == 1 ? 16 : 8};
+  const bool swaps = may_swap_operands(d);
+  return {round_up(tile.m, swaps ? unit.n : unit.m), round_up(tile.n, swaps ? unit.m : unit.n),
           round_up(tile.k, greater(8, 32 / narrowest))};
 }
 

@@ -29,23 +29,24 @@ struct plan {
 namespace detail {
 
 constexpr operation_plan plan_operation(const descriptor& d, const math_plan& math, const shared_plan& shared) {
-  operation_plan op{.tile = tile_of(d), .arrangements = d.arrangement, .output = math.formats.c, .stage = math.size};
+  operation_plan op{.tile = tile_of(d), .arrangements = d.arrangement, .output = math.formats.c, .stage = stage_of(d)};
   op.promised_alignment = for_operands([&](operand which) {
     return d.global_memory_alignment.given() ? static_cast<int>(d.global_memory_alignment[which]) : 1;
   });
   op.input_count = 1 + b_operands_of(d);
   for (int i = 0; i < op.input_count; ++i) {
     const operand which = i == 0 ? operand::a : operand::b;
-    op.inputs[i] = {suggested_swizzle(d, which), math.formats[which],
+    op.inputs[i] = {suggested_swizzle(d, which), format_of(d, which),
                     static_cast<unsigned>(shared.offset[which] + (i == 2 ? shared.bytes.b / 2 : 0))};
   }
   op.cluster = {static_cast<int>(d.cluster.m), static_cast<int>(d.cluster.n)};
   op.split_k = static_cast<int>(d.split_k.value);
   op.whole_rows = d.whole_rows;
+  op.batch_invariant = d.batch_invariant;
   op.unit = instruction_of(math).family;
   op.promotes = math.promote;
   op.accumulator = math.accumulator;
-  op.tiles = math.tiles;
+  op.tiles = op.epilogue_tiles = math.swaps ? math.tiles.transposed() : math.tiles;
   return op;
 }
 
@@ -57,6 +58,7 @@ constexpr plan make_plan(const descriptor& described, const kernel_placement& pl
   plan p{.sm = block.sm, .launch_threads = block.launch_threads, .registers_available = block.registers};
   auto& [math, group, shared, operation] = p.detail;
   group = plan_group(placed, index, d.execution, consumers_of(d, block.sm));
+  group.has_forms = has_forms(d);
   math = plan_math(d, block.sm, group.threads, block.registers);
   shared = plan_tensors(d);
   operation = plan_operation(d, math, shared);
@@ -67,7 +69,7 @@ constexpr plan make_plan(const descriptor& described, const kernel_placement& pl
   operation.consumers = consumers_of(d, block.sm);
 
   p.instruction = instruction_of(math);
-  p.warps = {math.tiles.rows.warps, math.tiles.cols.warps};
+  p.warps = {operation.tiles.rows.warps, operation.tiles.cols.warps};
   p.threads = group.threads;
   p.stages = operation.memory.stages;
   p.shared_bytes = operation.memory.bytes();
@@ -79,10 +81,15 @@ constexpr plan make_plan(const descriptor& described, const kernel_placement& pl
 template <int Index, auto... Ds>
 struct matmul;
 
+template <descriptor D, architecture Sm>
+struct form_table;
+
 template <>
 struct family<descriptor> {
   template <int Index, auto... Ds>
   using object = matmul<Index, Ds...>;
+  template <descriptor D, architecture Sm>
+  using forms = form_table<D, Sm>;
 
   static constexpr thread_needs threads(const descriptor& d, architecture sm) { return threads_of_product(d, sm); }
   static constexpr memory_needs memory(const descriptor& d, const block_plan& block) {

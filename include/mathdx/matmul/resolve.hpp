@@ -44,6 +44,7 @@ constexpr int suggested_warpgroups(const descriptor& d) {
 
 constexpr int suggested_block_size(const descriptor& d) {
   if (d.execution.value != per_block) return warpgroup_threads;
+  if (has_forms(d)) return d.schedule.value == ping_pong ? warpgroup_threads : 2 * warpgroup_threads;
   if (const int warpgroups = suggested_warpgroups(d)) return warpgroups * warpgroup_threads;
   // Enough threads to copy the operands quickly, but not so many that each loads more than it multiplies.
   const number registers = tile_registers(d);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/matmul/rules_fit.hpp>
+#include <mathdx/matmul/rules_forms.hpp>
 #include <mathdx/matmul/rules_keys.hpp>
 #include <mathdx/matmul/rules_pipeline.hpp>
 
@@ -15,7 +16,7 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   check_enumerators(d, faults);
   if (!faults.empty()) return faults;
 
-  check_size(d, faults);
+  if (!has_forms(d)) check_size(d, faults);
   if (faults.empty() && d.with_pipeline.value) check_pipeline_tile(d, faults);
   const bool has_tile = faults.empty();
   const int before_conflicts = faults.size();
@@ -30,10 +31,16 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   check_block(d, faults);
   if (d.with_pipeline.value) {
     check_pipeline(d, faults);
+    check_forms(d, faults);
   } else {
     check_without_pipeline(d, faults);
   }
   return faults;
+}
+
+constexpr void check_fit_on(const descriptor& d, architecture sm, fault_list& faults) {
+  if (has_forms(d)) return check_forms_fit(d, sm, faults);
+  check_fit(d, make_plan(d, sm), faults);
 }
 
 // `sm` in the descriptor is the oldest architecture that the product is meant for. Newer ones get their own plans.
@@ -46,10 +53,10 @@ constexpr fault_list find_faults(const descriptor& d, architecture target) {
                   "the product is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
                   {name_of(d.sm.value), name_of(target)}});
     } else if (target != d.sm.value) {
-      check_fit(d, make_plan(d, d.sm.value), faults);
+      check_fit_on(d, d.sm.value, faults);
     }
   }
-  if (faults.empty()) check_fit(d, make_plan(d, target), faults);
+  if (faults.empty()) check_fit_on(d, target, faults);
   return faults;
 }
 

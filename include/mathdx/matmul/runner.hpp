@@ -15,7 +15,7 @@ concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
 
 template <class MM>
 struct pipeline_runner {
-  using product = streamed_product<MM>;
+  using product = streamed_product<std::conditional_t<(MM::form_count > 0), form_of<MM, 0>, MM>>;
   using memory = stages<product>;
 
   template <class Pipeline, class Epilogue, class... Functors>
@@ -26,7 +26,7 @@ struct pipeline_runner {
     } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
       using inputs = pipeline_inputs<Pipeline, Functors...>;
       memory::require_prepared(pipeline.state);
-      tile_loop<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies)
+      loop_over_tiles<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies)
           .run(epilogue);
     }
   }
@@ -37,6 +37,9 @@ struct pipeline_runner {
     constexpr bool has_memory = std::is_pointer_v<First>;
     constexpr int indices = sizeof...(Rest) + (has_memory ? 0 : 1);
     if constexpr (!check_pipeline<Pipeline>()) {
+      return answer<silent_members>{};
+    } else if constexpr (MM::form_count > 0) {
+      misuse<"forms", "get_tile counts in tiles, so its pipeline needs a 'size'; or use for_each_tile", First>{};
       return answer<silent_members>{};
     } else if constexpr (indices < 2 || indices > 3 || !(has_memory || whole_number<First>) ||
                          !(whole_number<Rest> && ...)) {
@@ -99,8 +102,31 @@ struct pipeline_runner {
 
   template <class Epilogue, class C>
   static constexpr bool check_epilogue() {
-    using acc = typename MM::accumulator_type&;
-    using tile = pipeline_tile<product, C>&;
+    if constexpr (MM::form_count == 0) {
+      return check_epilogue_of<product, Epilogue, C>();
+    } else {
+      return check_epilogue_in_forms<Epilogue, C>();
+    }
+  }
+
+  // Up to the first form that does not take it, so that a mistake is one error.
+  template <class Epilogue, class C, int Index = 0>
+  static constexpr bool check_epilogue_in_forms() {
+    if constexpr (Index == MM::form_count) {
+      return true;
+    } else if constexpr (MM::form_table_type::plans.operations[Index].epilogue_form != Index) {
+      return check_epilogue_in_forms<Epilogue, C, Index + 1>();
+    } else if constexpr (check_epilogue_of<streamed_product<form_of<MM, Index>>, Epilogue, C>()) {
+      return check_epilogue_in_forms<Epilogue, C, Index + 1>();
+    } else {
+      return false;
+    }
+  }
+
+  template <class Op, class Epilogue, class C>
+  static constexpr bool check_epilogue_of() {
+    using acc = typename Op::accumulator_type&;
+    using tile = pipeline_tile<Op, C>&;
     if constexpr (memory::b_count == 2) {
       constexpr bool fits = epilogue_of<Epilogue, acc, acc, tile>;
       if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc0, auto& acc1, auto tile)", Epilogue>{};

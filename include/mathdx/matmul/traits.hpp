@@ -3,7 +3,7 @@
 
 #include <mathdx/kernel/operations.hpp>
 #include <mathdx/layout/storage_calc.hpp>
-#include <mathdx/matmul/plan.hpp>
+#include <mathdx/matmul/form_plans.hpp>
 #include <mathdx/tile/fragment.hpp>
 
 namespace mathdx::detail {
@@ -48,8 +48,26 @@ struct traits {
   static constexpr mathdx::plan planned = make_plan(D, operations<Ds...>::template placed_on<target>, Index);
   static constexpr mathdx::plan plan(architecture sm) { return make_plan(D, place_all(sm, Ds...), Index); }
 
-  static constexpr int m = tile_of(D).m, n = tile_of(D).n, k = tile_of(D).k;
-  static constexpr mnk<int> size = tile_of(D);
+  using form_table_type = form_table<D, target>;
+  static constexpr int form_count = form_table_type::count;
+
+  // Refuses a question whose answer depends on the form.
+  template <text Asked, text Instead, class T = bool>
+  static constexpr T of_one_form(T answer = {}) {
+    if constexpr (has_forms(D)) {
+      misuse<"forms", "%0 differs between the forms of a pipeline with no 'size'; %1", words<Asked>, words<Instead>>{};
+    }
+    return answer;
+  }
+  template <text Asked, class T>
+  static constexpr T of_tile(T answer) {
+    return of_one_form<Asked, "in the epilogue ask its tile, which has m, n, rows, cols and block_size">(answer);
+  }
+
+  static constexpr int m = of_tile<"m">(tile_of(description).m);
+  static constexpr int n = of_tile<"n">(tile_of(description).n);
+  static constexpr int k = of_tile<"k">(tile_of(description).k);
+  static constexpr mnk<int> size = of_tile<"size">(tile_of(description));
   static constexpr abc<mathdx::precision> precision = D.precision;
   static constexpr mathdx::data_type data_type = description.data_type;
   static constexpr abc<mathdx::arrangement> arrangement = description.arrangement;
@@ -59,20 +77,21 @@ struct traits {
   static constexpr abc<int> shared_leading_dimension = to_ints(description.shared_leading_dimension);
   static constexpr abc<int> alignment = to_ints(description.alignment);
   static constexpr abc<int> global_memory_alignment = to_ints(description.global_memory_alignment);
-  static constexpr block_extents block_dim = to_block_extents(description.block_dim);
-  static constexpr int block_size = static_cast<int>(description.block_size.value);
+  static constexpr block_extents block_dim = of_tile<"block_dim">(to_block_extents(description.block_dim));
+  static constexpr int block_size = of_tile<"block_size">(static_cast<int>(description.block_size.value));
   static constexpr bool static_block_dim = D.static_block_dim;
   static constexpr execution_scope execution = D.execution;
   static constexpr architecture sm = D.sm.given() ? D.sm.value : target;
   static constexpr bool fast_accumulation = D.fast_accumulation;
   static constexpr bool with_pipeline = D.with_pipeline;
-  static constexpr int pipeline_depth = planned.stages;
+  static constexpr int pipeline_depth = of_one_form<"pipeline_depth", "give a 'size' to fix it">(planned.stages);
   static constexpr bool enable_input_streaming = description.enable_input_streaming;
   // Zero where each launch chooses.
   static constexpr mn<int> cluster{static_cast<int>(description.cluster.m), static_cast<int>(description.cluster.n)};
   static constexpr int split_k = static_cast<int>(description.split_k.value);
-  static constexpr tile_schedule schedule = D.schedule;
+  static constexpr tile_schedule schedule = of_one_form<"schedule", "give a 'size' to fix it">(D.schedule.value);
   static constexpr bool whole_rows = D.whole_rows;
+  static constexpr bool batch_invariant = D.batch_invariant;
 
   static constexpr int products_per_block = detail::products_per_block(description);
   static constexpr int max_threads_per_block = place_all(oldest_with<capability::tma>, Ds...).block.launch_threads;
@@ -97,24 +116,24 @@ struct traits {
       return tile_dim<shape.rows, shape.cols, shape.order>{};
     }
   }
-  static constexpr auto a_dim = dim<operand::a>();
-  static constexpr auto b_dim = dim<operand::b>();
-  static constexpr auto c_dim = dim<operand::c>();
-  static constexpr int a_size = static_cast<int>(plain_size(description, operand::a));
-  static constexpr int b_size = static_cast<int>(plain_size(description, operand::b));
-  static constexpr int c_size = static_cast<int>(plain_size(description, operand::c));
+  static constexpr decltype(dim<operand::a>()) a_dim = of_tile<"a_dim">(dim<operand::a>());
+  static constexpr decltype(dim<operand::b>()) b_dim = of_tile<"b_dim">(dim<operand::b>());
+  static constexpr decltype(dim<operand::c>()) c_dim = of_tile<"c_dim">(dim<operand::c>());
+  static constexpr int a_size = of_tile<"a_size">(static_cast<int>(plain_size(description, operand::a)));
+  static constexpr int b_size = of_tile<"b_size">(static_cast<int>(plain_size(description, operand::b)));
+  static constexpr int c_size = of_tile<"c_size">(static_cast<int>(plain_size(description, operand::c)));
 
   template <operand Which>
   static constexpr auto global_layout(auto... ld) {
-    return make_plain_layout<global_form(description, Which)>(ld...);
+    return make_plain_layout<of_tile<"a tile's layout">(global_form(description, Which))>(ld...);
   }
   template <operand Which>
   static constexpr auto shared_layout(auto... ld) {
-    return make_plain_layout<shared_form(description, Which)>(ld...);
+    return make_plain_layout<of_tile<"a tile's layout">(shared_form(description, Which))>(ld...);
   }
   template <operand Which>
   static constexpr auto suggested_layout() {
-    return swizzled_layout<suggested_swizzle(D, Which)>{};
+    return swizzled_layout<of_tile<"a tile's layout">(suggested_swizzle(with_tile(D, target), Which))>{};
   }
   // Of the tensors that mm.shared() returns.
   template <operand Which>
@@ -138,6 +157,7 @@ struct traits {
   static constexpr auto suggest_layout_smem_b() { return suggested_layout<operand::b>(); }
   static constexpr auto suggest_layout_smem_c() { return suggested_layout<operand::c>(); }
   static constexpr auto get_layout_rmem_c() {
+    of_tile<"a tile's layout">(true);
     return register_layout<planned.detail.math.tiles, planned.detail.group>{};
   }
   static constexpr auto suggest_layout_rmem_c() { return get_layout_rmem_c(); }

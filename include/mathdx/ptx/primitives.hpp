@@ -42,6 +42,13 @@ __device__ void prefetch_tensor_map(const void* map);
 __device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
 __device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
                                    std::uint16_t blocks);
+// The same two with a cache policy, and a load that goes no further than the L2 cache.
+__device__ std::uint64_t cache_policy(bool evicts_first);
+__device__ void tma_load_as(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
+                            std::uint64_t policy);
+__device__ void tma_load_multicast_as(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
+                                      std::uint16_t blocks, std::uint64_t policy);
+__device__ void tma_prefetch(const void* map, int x, int y, int z);
 // Sixteen bytes to the same address in another block of the cluster, counted on that block's barrier.
 __device__ void send_to_block(unsigned address, const int* four_words, unsigned barrier, unsigned cluster_rank);
 __device__ void tma_store(const void* map, int x, int y, int z, unsigned source);
@@ -63,6 +70,9 @@ __device__ bool mbarrier_try_wait(unsigned barrier, unsigned parity);
 __device__ void fence_mbarrier_init();
 __device__ void fence_async_proxy();
 __device__ void fence_async_proxy_global();
+// Relaxed, at the GPU's scope. Clang's atomicCAS is a fence of the whole system.
+__device__ unsigned long long compare_and_swap(unsigned long long* word, unsigned long long expected,
+                                               unsigned long long desired);
 __device__ void cluster_arrive();
 __device__ void cluster_wait();
 
@@ -81,6 +91,9 @@ __device__ void lower_registers();
 __device__ int role_of_copy(int computing);
 __device__ void wait_for_earlier_grids();
 __device__ void let_later_grids_start();
+// Not an instruction. The caller waits for earlier grids itself before it touches global memory. Where the kernel has
+// touched none until here, the plugin drops the wait at its start, and this gives true.
+__device__ bool takes_over_the_wait();
 
 // Conversions, to nearest even: f16 everywhere, pairs from sm_80, fp8 from sm_89. `low` lands in the low bits.
 __device__ float from_f16(std::uint16_t bits);

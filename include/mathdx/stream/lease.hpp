@@ -28,7 +28,7 @@ class slot_lease {
       const unsigned long long seen = read(slot);
       if (!is_first) return seen - own - 1 < most_blocks;
       return (seen & most_blocks) == 0 &&
-             atomicCAS(work_.leases + slot, seen, own + gridDim.x * gridDim.y * gridDim.z) == seen;
+             ptx::compare_and_swap(work_.leases + slot, seen, own + gridDim.x * gridDim.y * gridDim.z) == seen;
     };
 #pragma nounroll
     for (unsigned slot = 0;; slot = after(slot)) {

@@ -31,7 +31,9 @@ struct register_shares {
   }
   static MATHDX_DEVICE void give_back() {
     if constexpr (move) {
-      sync_consumer<Op::plan.block.consumers, Op::plan.block.threads>();
+      // Whichever form ran, a warpgroup's own barrier is free.
+      constexpr bool is_form = Op::plan.is_form();
+      sync_consumer<is_form ? 2 : Op::plan.block.consumers, is_form ? warpgroup_threads : Op::plan.block.threads>();
       ptx::lower_registers<even>();
     }
   }

@@ -43,13 +43,16 @@ struct ring_barriers {
   // A new barrier counts as having ended an odd phase, so the first lap does not wait.
   MATHDX_DEVICE void wait_until_empty(ring_cursor at) const { wait_for_phase(empty(at.stage), at.parity ^ 1); }
 
-  // The first warp shares these two; a barrier of the block goes between them and any use.
+  // The first warp calls these two; a barrier of the block goes between them and any use. One thread opens all,
+  // because ptxas would take the lanes one after another, with a fence for each.
   MATHDX_DEVICE void open(unsigned thread, int fillers, int emptiers) const {
-    if (thread < Depth) {
-      ptx::mbarrier_init(full(thread), fillers);
-      ptx::mbarrier_init(empty(thread), emptiers);
-      ptx::fence_mbarrier_init();
+    if (thread != 0) return;
+    MATHDX_UNROLL
+    for (int stage = 0; stage < Depth; ++stage) {
+      ptx::mbarrier_init(full(stage), fillers);
+      ptx::mbarrier_init(empty(stage), emptiers);
     }
+    ptx::fence_mbarrier_init();
   }
   MATHDX_DEVICE void close(unsigned thread) const {
     if (thread < Depth) {

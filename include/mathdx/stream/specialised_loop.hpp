@@ -24,9 +24,9 @@ class specialised_loop {
         warp_(from_first_lane(threadIdx.x / warp_threads)),
         memory_(memory),
         cluster_(has_cluster ? cluster_place(inputs.state.work.cluster) : cluster_place()),
-        mail_(memory.mailboxes(), memory.mail_barriers(), cluster_, Op::plan.cluster.m),
+        mail_(memory.mailboxes(), memory.cluster_barriers(), cluster_, Op::plan.cluster.m),
         producer_(inputs, memory, cluster_),
-        consumer_(memory, warp_, 1) {
+        consumer_(memory, warp_, 1, ptx::cluster_rank()) {
     memory.open_barriers(producer<Op, Inputs>::arrivals(inputs), memory_type::consumer_warps);
     publish_shared_writes();
     meet_cluster();

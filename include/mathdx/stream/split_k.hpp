@@ -1,10 +1,10 @@
-// Joins the parts of a tile whose k was split among blocks.
+// Joins the parts of a tile whose k was split among blocks, in a workspace.
 #pragma once
 
 #include <mathdx/stream/lease.hpp>
+#include <mathdx/stream/partial_sums.hpp>
 #include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/work.hpp>
-#include <mathdx/tile/fragment.hpp>
 
 namespace mathdx::detail {
 
@@ -12,12 +12,11 @@ namespace mathdx::detail {
 // It waits only for those that have finished too and are writing, so no order of blocks can deadlock.
 template <class Op>
 class split_tile {
-  using layout = typename Op::accumulator_type::register_layout;
-  using sum = typename Op::accumulator_type::value_type;
-  static constexpr int vector = power_of_two_in(layout::size, max_vector_bytes / sizeof(sum));
-  static constexpr int row_bytes = layout::tiles.threads() * vector * sizeof(sum);
-  static constexpr int values_bytes = layout::size / vector * row_bytes;
-  static constexpr std::size_t part_bytes = Op::plan.partial_bytes();
+  using sums = partial_sums<Op>;
+  using layout = typename sums::layout;
+  using sum = typename sums::sum;
+  static constexpr int row_bytes = layout::tiles.threads() * sizeof(typename sums::vector);
+  static constexpr std::size_t own_part_bytes = Op::plan.partial_bytes();
   // A counter's first byte counts the parts that are finished, and its second those that are written.
   static constexpr unsigned long long one_written = 256;
 
@@ -29,12 +28,14 @@ class split_tile {
   MATHDX_DEVICE void begin() const {
     if (!counts() || is_leased()) return;
     const unsigned long long seen = read_counter();
-    if (seen - work_.launch_tag >= launch_tag_step) atomicCAS(counter(), seen, work_.launch_tag);
+    if (seen - work_.launch_tag >= launch_tag_step) ptx::compare_and_swap(counter(), seen, work_.launch_tag);
   }
 
   // Returns true in one consumer, with the complete values.
   template <class... Accs>
-  MATHDX_DEVICE bool join(Accs&... acc) {
+  MATHDX_DEVICE bool join(extents inside, Accs&... acc) {
+    const position first = tiling(layout::tiles).warp_origin(layout::threads::rank());
+    has_values_ = layout::is_thread_active() && (!stages<Op>::is_form || (first.row < inside.rows && first.col < inside.cols));
     if (is_leased()) slot_ = wait_for_slot();
     unsigned& earlier = memory_.flag(Op::threads::index());
     if (counts()) earlier = static_cast<unsigned>(atomicAdd(counter(), 1ULL) % one_written);
@@ -56,7 +57,7 @@ class split_tile {
     const int kept = keeps_own ? item_.part : -1;
     char* own = own_values(0);
 #pragma nounroll
-    for (int part = 0; part < work_.splits; ++part, own += part_bytes) {
+    for (int part = 0; part < work_.splits; ++part, own += part_bytes()) {
       if (part != kept) add(own, acc...);
     }
     return true;
@@ -94,52 +95,33 @@ class split_tile {
     __threadfence();
   }
 
+  MATHDX_DEVICE std::size_t part_bytes() const { return stages<Op>::is_form ? work_.part_bytes : own_part_bytes; }
   MATHDX_DEVICE char* own_values(int part) const {
     return work_.partial_results + slot_offset() +
-           (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes +
-           layout::threads::rank() * (vector * sizeof(sum));
+           (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes() +
+           layout::threads::rank() * sizeof(typename sums::vector);
   }
 
-  // Calls visit(memory, values) on each vector of a thread's values. Neighbouring threads' vectors are neighbours.
-  template <class Visit, class... Accs>
-  static MATHDX_DEVICE void for_each_vector(char* own, Visit visit, Accs&... acc) {
-    if (!layout::is_thread_active()) return;
-    const auto visit_all = [&](sum* values) MATHDX_LAMBDA {
-      MATHDX_UNROLL
-      for (int i = 0; i < layout::size / vector; ++i) visit(own + i * row_bytes, values + i * vector);
-      own += values_bytes;
+  // Neighbouring threads' vectors are neighbours.
+  template <class... Accs>
+  MATHDX_DEVICE void save(char* own, Accs&... acc) const {
+    const auto write = [&](int nth, const sum* values) MATHDX_LAMBDA {
+      store_aligned(own + nth * row_bytes, sums::packed(values));
     };
-    (visit_all(acc.values), ...);
+    if (has_values_) sums::for_each_vector(work_, write, acc...);
   }
 
   template <class... Accs>
-  static MATHDX_DEVICE void save(char* own, Accs&... acc) {
-    const auto write = [](char* to, const sum* values) MATHDX_LAMBDA {
-      store_aligned(to, narrow_run<format_in<sum>, vector>([&](int i) MATHDX_LAMBDA { return values[i]; }));
-    };
-    for_each_vector(own, write, acc...);
-  }
-
-  template <class... Accs>
-  static MATHDX_DEVICE void add(char* own, Accs&... acc) {
-    const auto read = [](const char* from, sum* values) MATHDX_LAMBDA {
-      const auto stored = load_aligned<run<format_in<sum>, vector>>(from);
-      MATHDX_UNROLL
-      for (int i = 0; i < vector; ++i) {
-        if constexpr (!is_floating(format_in<sum>.part)) {
-          values[i] = multiply_add(widen(stored.values[i]), sum{1}, values[i]);
-        } else {
-          values[i] = values[i] + widen(stored.values[i]);
-        }
-      }
-    };
-    for_each_vector(own, read, acc...);
+  MATHDX_DEVICE void add(const char* own, Accs&... acc) const {
+    const auto read = [&](int nth, sum* values) MATHDX_LAMBDA { sums::add(own + nth * row_bytes, values); };
+    if (has_values_) sums::for_each_vector(work_, read, acc...);
   }
 
   const stages<Op>& memory_;
   const work_order& work_;
   const work_item& item_;
   unsigned slot_ = 0;
+  bool has_values_ = false;
 };
 
 }  // namespace mathdx::detail

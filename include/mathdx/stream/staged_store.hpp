@@ -3,6 +3,7 @@
 
 #include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/work.hpp>
+#include <mathdx/tile/copy_runs.hpp>
 #include <mathdx/tile/store.hpp>
 
 namespace mathdx::detail {
@@ -45,12 +46,16 @@ class staged_tile : public Window {
       const position origin = tiles.warp_origin(warp * warp_threads);
       const extents reach = reach_of_tma();
       const bool rotates = buffers > 1 && stages<Op>::region_in(*state_).has_all_buffers;
-      char* const own = memory_.store_buffers_of(consumer, warp, rotates ? buffers : 1);
+      char* const own = memory_.store_buffers_of(*state_, consumer, warp, rotates ? buffers : 1);
       MATHDX_UNROLL
       for (int i = 0; i < chunks; ++i) {
         const chunk buffer(reinterpret_cast<stored*>(own + (rotates ? i % buffers * store_buffer_bytes : 0)), {});
         const position first{origin.row + i / per_row * tiles.rows.block_stride,
                              origin.col + i % per_row * chunk::cols};
+        if (stages<Op>::is_form && (first.row >= at_.inside.rows || first.col >= at_.inside.cols)) {
+          if (ptx::elect_one()) ptx::tma_store_commit();
+          continue;
+        }
         ptx::tma_store_wait_read<buffers - 1>();
         if (buffers > 1 && !rotates) ptx::tma_store_wait_read<0>();
         __syncwarp();
@@ -110,7 +115,7 @@ class staged_tile : public Window {
     publish_shared_writes();
     __syncwarp();
     if (!by_tma) [[unlikely]] {
-      flush_by_elements(buffer, first);
+      flush_by_threads(buffer, first);
     }
     if (ptx::elect_one()) {
       const int row = at_.row + first.row;
@@ -125,7 +130,20 @@ class staged_tile : public Window {
     }
   }
 
-  MATHDX_DEVICE void flush_by_elements(const chunk& buffer, position first) const {
+  // Forms that are narrower than their epilogue end inside a chunk, so for them this is no rare path.
+  MATHDX_DEVICE void flush_by_threads(const chunk& buffer, position first) const {
+    constexpr int vector = max_vector_bytes / value_bytes;
+    constexpr extents shape{chunk::rows, chunk::cols};
+    if constexpr (stages<Op>::is_form && shape.along(order) % vector == 0) {
+      if (state_->direct_c && at_.inside.along(order) % vector == 0) {
+        share_runs<shape, order, vector>(copiers<0>{lane_of_thread(), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
+          if (!contains(static_cast<const Window&>(*this), first.row + row, first.col + col)) return;
+          store_aligned(address_of<1>(static_cast<const Window&>(*this), first.row + row, first.col + col),
+                        same_bits<int4>(read_run<vector>(buffer, row, col)));
+        });
+        return;
+      }
+    }
     constexpr unsigned outer = order == row_major ? chunk::cols : chunk::rows;
 #pragma nounroll
     for (unsigned i = lane_of_thread(); i < chunk::rows * chunk::cols; i += warp_threads) {

@@ -3,7 +3,7 @@
 
 #include <mathdx/abi/pipeline_state.hpp>
 #include <mathdx/kernel/shared_memory.hpp>
-#include <mathdx/stream/ring.hpp>
+#include <mathdx/stream/work_queue.hpp>
 
 namespace mathdx::detail {
 
@@ -22,6 +22,7 @@ MATHDX_DEVICE auto tile_in_stage(char* stage) {
 template <class Op>
 class stages {
  public:
+  static constexpr bool is_form = Op::plan.is_form();
   static constexpr int most_stages = Op::plan.memory.stages;
   static constexpr int least_stages = Op::plan.memory.needs.least_stages;
   static constexpr int b_count = Op::plan.b_operands();
@@ -33,13 +34,16 @@ class stages {
   // Beside a ping-pong pipeline, a cooperative one leaves the second consumer idle.
   static constexpr int producer_warp = Op::plan.block.consumers * consumer_warps;
   static constexpr int launch_threads = Op::plan.block.launch_threads;
-  static constexpr int store_buffers = Op::plan.memory.buffers;
+  static constexpr int store_buffers = is_form && Op::plan.memory.buffers > 0 ? form_store_buffers : Op::plan.memory.buffers;
   static constexpr int loaded_bytes =
       static_cast<int>(Op::plan.inputs[0].layout.bytes() + b_count * Op::plan.inputs[1].layout.bytes());
 
   MATHDX_DEVICE stages(const pipeline_state& state, void* memory)
       : base_(aligned_up(static_cast<char*>(memory) + pipeline_barrier_bytes, stage_alignment)),
-        depth_(least_stages == most_stages ? most_stages : region_in(state).depth) {}
+        depth_(least_stages == most_stages && !is_form ? most_stages : region_in(state).depth) {}
+  // The same memory, as another form uses it.
+  template <class Other>
+  MATHDX_DEVICE explicit stages(const stages<Other>& other) : base_(other.first_stage()), depth_(other.depth()) {}
   MATHDX_DEVICE explicit stages(const pipeline_state& state)
       : stages(state, placed_memory(region_in(state).from_end)) {}
 
@@ -54,6 +58,7 @@ class stages {
   }
 
   MATHDX_DEVICE unsigned depth() const { return depth_; }
+  MATHDX_DEVICE char* first_stage() const { return base_; }
 
   // Input 0 is A, and the others are B.
   template <int Input>
@@ -62,15 +67,19 @@ class stages {
   }
 
   // Where each warp has `count`.
-  MATHDX_DEVICE char* store_buffers_of(unsigned consumer, unsigned warp, unsigned count) const {
+  MATHDX_DEVICE char* store_buffers_of(const pipeline_state& state, unsigned consumer, unsigned warp, unsigned count) const {
     constexpr unsigned storing_warps = Op::plan.tiles.warps();
-    return base_ + (depth_ * stage_bytes + (consumer * storing_warps + warp) * count * store_buffer_bytes);
+    const unsigned all_stages = depth_ * (is_form ? state.form.stage_bytes : stage_bytes);
+    return base_ + (all_stages + (consumer * storing_warps + warp) * count * store_buffer_bytes);
   }
 
-  MATHDX_DEVICE ring_barriers<most_stages> barriers() const { return {shared_address(control())}; }
+  MATHDX_DEVICE auto barriers() const {
+    return ring_barriers<is_form ? max_pipeline_depth : most_stages>{shared_address(control())};
+  }
   MATHDX_DEVICE alternation multiplying_turns(unsigned consumer) const { return {pair(0), consumer}; }
   MATHDX_DEVICE alternation epilogue_turns(unsigned consumer) const { return {pair(1), consumer}; }
-  MATHDX_DEVICE unsigned mail_barriers() const { return pair(2); }
+  // For get_tile's mail, or for the parts of a split k.
+  MATHDX_DEVICE unsigned cluster_barriers() const { return pair(2); }
   MATHDX_DEVICE unsigned& flag(unsigned consumer) const {
     return reinterpret_cast<unsigned*>(control() + flags)[consumer];
   }
@@ -78,27 +87,47 @@ class stages {
   MATHDX_DEVICE volatile unsigned& leased_slot() const { return flag(2); }
   MATHDX_DEVICE int4* mailboxes() const { return reinterpret_cast<int4*>(control() + flags + max_vector_bytes); }
 
-  // By the block's first warp; a barrier of the block goes between these and any use.
+  // Forms have no mail, so their work queue lies in its boxes.
+  MATHDX_DEVICE work_queue queue() const { return {mailboxes(), {pair(3)}}; }
+
+  // By the whole block; a barrier of it goes between these and any use.
   MATHDX_DEVICE void open_barriers(int fillers, int emptiers) const {
-    if (has_paired_barrier()) {
-      ptx::mbarrier_init(pair(0) + threadIdx.x * mbarrier_bytes, threadIdx.x < 4 ? consumer_warps : 1);
+    if (pairs > 0 && threadIdx.x == 2 * warp_threads) {
+      MATHDX_UNROLL
+      for (int i = 0; i < 2 * pairs; ++i)
+        ptx::mbarrier_init(pair(0) + i * mbarrier_bytes, i < 4 ? consumer_warps : 1);
       ptx::fence_mbarrier_init();
     }
     barriers().open(threadIdx.x, fillers, emptiers);
   }
+  // The same for forms, whose many barriers the warps that compute share out.
+  MATHDX_DEVICE void open_barriers(unsigned warp, int fillers, int emptiers, int joiners) const {
+    static_assert(computing_warps == 2 * queued_items && max_pipeline_depth == 2 * computing_warps);
+    if (!ptx::elect_one()) return;
+    MATHDX_UNROLL
+    for (unsigned first = 0; first < max_pipeline_depth; first += computing_warps) {
+      ptx::mbarrier_init(barriers().full(first + warp), fillers);
+      ptx::mbarrier_init(barriers().empty(first + warp), emptiers);
+    }
+    ptx::mbarrier_init(pair(3) + warp * mbarrier_bytes, warp < queued_items ? 1 : computing_warps);
+    const int arrivals = warp < 4 ? warpgroup_threads / warp_threads : warp == 4 ? joiners : 1;
+    if (warp < 6) ptx::mbarrier_init(pair(0) + warp * mbarrier_bytes, arrivals);
+    ptx::fence_mbarrier_init();
+  }
   MATHDX_DEVICE void close_barriers() const {
-    if (has_paired_barrier()) ptx::mbarrier_invalidate(pair(0) + threadIdx.x * mbarrier_bytes);
+    if (pairs > 0 && static_cast<int>(threadIdx.x) < 2 * pairs) ptx::mbarrier_invalidate(pair(0) + threadIdx.x * mbarrier_bytes);
     barriers().close(threadIdx.x);
   }
 
  private:
   static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
-  // After the ring's barriers come three pairs of others, a word for each consumer, the leased slot, and the mailboxes.
-  static constexpr int pairs = Op::plan.block.cluster_blocks > 1 ? 3 : consumers == 2 ? 2 : 0;
+  // After the ring's barriers come three pairs of others and those of the work queue, a word for each consumer, the
+  // leased slot, and the mailboxes.
+  static constexpr int all_pairs = 3 + queued_items;
+  static constexpr int pairs = is_form ? all_pairs : Op::plan.block.cluster_blocks > 1 ? 3 : consumers == 2 ? 2 : 0;
   static constexpr unsigned first_pair = queue_barrier_bytes(max_pipeline_depth);
-  static constexpr unsigned flags = first_pair + 3 * alternation::bytes;
+  static constexpr unsigned flags = first_pair + all_pairs * alternation::bytes;
 
-  static MATHDX_DEVICE bool has_paired_barrier() { return pairs > 0 && static_cast<int>(threadIdx.x) < 2 * pairs; }
   MATHDX_DEVICE char* control() const { return base_ - pipeline_barrier_bytes; }
   MATHDX_DEVICE unsigned pair(unsigned nth) const {
     return shared_address(control()) + first_pair + nth * alternation::bytes;

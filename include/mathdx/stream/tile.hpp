@@ -2,6 +2,8 @@
 #pragma once
 
 #include <mathdx/stream/staged_store.hpp>
+#include <mathdx/tile/accumulator.hpp>
+#include <mathdx/tile/copy.hpp>
 
 namespace mathdx::detail {
 
@@ -12,7 +14,13 @@ MATHDX_DEVICE void place_at(Accumulator& acc, const tile_origin& at) {
 
 template <class Op, class C>
 class MATHDX_KIND("tile") pipeline_tile {
+  using threads = typename Op::threads;
+  using registers = typename Op::accumulator_type::register_layout;
+
  public:
+  // Its accumulator's extents, and the threads that share it.
+  static constexpr int m = Op::plan.tile.m, n = Op::plan.tile.n;
+  static constexpr int block_size = threads::threads;
   // Its first element in the whole matrix. With groups, `batch` is the group.
   int row = 0, col = 0, batch = 0;
   // How much of it lies inside the matrix, or inside its group.
@@ -30,6 +38,32 @@ class MATHDX_KIND("tile") pipeline_tile {
     place_at(made, origin());
     return made;
   }
+
+  // The product's own calls, for the form that runs.
+  template <storable T>
+  MATHDX_OPERATION("product.make_row_vector")
+  static MATHDX_DEVICE auto make_row_vector(const T& value) { return make_vector<true, registers>(value); }
+  template <storable T>
+  MATHDX_OPERATION("product.make_col_vector")
+  static MATHDX_DEVICE auto make_col_vector(const T& value) { return make_vector<false, registers>(value); }
+  MATHDX_OPERATION("tile.reduction_buffer")
+  static MATHDX_DEVICE tile_buffer reduction_buffer() { return {}; }
+
+  MATHDX_OPERATION("product.thread_rank")
+  static MATHDX_DEVICE int thread_rank() {
+    return static_cast<int>(threads::member() ? threads::rank() : threads::thread());
+  }
+  MATHDX_OPERATION("product.product_index")
+  static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
+  MATHDX_OPERATION("product.sync")
+  static MATHDX_DEVICE void sync() { threads::sync(); }
+  template <class From, class To>
+  MATHDX_OPERATION("product.copy")
+  static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment = 1) {
+    copy_by<threads>(from, to, alignment);
+  }
+  MATHDX_OPERATION("product.copy_wait")
+  static MATHDX_DEVICE void copy_wait() { wait_for_copies<threads>(); }
 
   // The same tile of another matrix as large as C. An empty one stands for none.
   template <class Matrix>

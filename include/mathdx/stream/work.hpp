@@ -24,12 +24,14 @@ struct work_item {
 struct cluster_place {
   unsigned size = 1, rank = 0;
   unsigned row = 0, col = 0;
+  unsigned first = 0;  // the hardware's rank of rank 0. Its cluster is larger where it holds all parts of a split k
 
   cluster_place() = default;
   MATHDX_DEVICE explicit cluster_place(mn<int> shape) {
     if constexpr (target_has<capability::clusters>) {
       size = shape.m * shape.n;
       rank = ptx::cluster_rank() & (size - 1);
+      first = ptx::cluster_rank() - rank;
       // Each extent is 1, 2 or 4, so half of it is its logarithm.
       row = rank & (shape.m - 1);
       col = rank >> shape.m / 2;
@@ -56,17 +58,17 @@ constexpr bool is_within(const work_order& work, row_range rows) {
   return rows.begin >= 0 && rows.end >= rows.begin && rows.end <= work.size.m;
 }
 
-template <int Rows, int Cols>
-MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, row_range rows, int i, int j, int batch) {
-  const int row = rows.begin + i * Rows;
-  const int col = j * Cols;
-  return {row, col, batch, {lesser(rows.end - row, Rows), lesser(work.size.n - col, Cols)}};
+MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, mn<int> tile, row_range rows, int i, int j, int batch) {
+  const int row = rows.begin + i * tile.m;
+  const int col = j * tile.n;
+  return {row, col, batch, {lesser(rows.end - row, tile.m), lesser(work.size.n - col, tile.n)}};
 }
 
 // Goes through the units of the caller's cluster. All roles of all its blocks see the same sequence.
 template <class Op>
 class work_walker {
   static constexpr int tile_m = Op::plan.tile.m, tile_n = Op::plan.tile.n;
+  static constexpr bool is_form = Op::plan.is_form();
 
  public:
   MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
@@ -79,11 +81,13 @@ class work_walker {
   MATHDX_DEVICE bool next(work_item& item) {
     if (unit_ >= units_) return false;
     item = {unit_, 0, work_.steps};
+    unsigned stride = (gridDim.x * gridDim.y * gridDim.z) >> cluster_.size / 2;
     if (unit_ >= static_cast<unsigned>(work_.whole_units)) [[unlikely]] {
       item = part_of_split_tile();
+      if (is_form && work_.helpers > 0) stride = item.part + 1 == work_.splits ? work_.helpers : units_;
     }
     if (!multiplies_) item.steps = 0;
-    unit_ += (gridDim.x * gridDim.y * gridDim.z) >> cluster_.size / 2;
+    unit_ += stride;
     return true;
   }
 
@@ -99,11 +103,13 @@ class work_walker {
       batch_start_ = batch_ * tile_rows * work_.tiles.n;
     }
     const mn<unsigned> at = rasterised(tile - batch_start_, tile_rows);
-    return origin_of_tile<tile_m, tile_n>(work_, rows, at.m * work_.cluster.m + cluster_.row,
+    return origin_of_tile(work_, extents_of_tile(), rows, at.m * work_.cluster.m + cluster_.row,
                                           at.n * work_.cluster.n + cluster_.col, batch_);
   }
 
  private:
+  MATHDX_DEVICE mn<int> extents_of_tile() const { return is_form ? work_.tile : mn<int>{tile_m, tile_n}; }
+
   // Only a cluster that an attribute gives may span rows of the grid.
   static MATHDX_DEVICE unsigned first_unit(const cluster_place& cluster) {
     if constexpr (Op::plan.block.cluster_blocks > 1 && target_has<capability::clusters>) {
@@ -113,22 +119,23 @@ class work_walker {
   }
 
   // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache. With
-  // groups the host does not know the number of tiles, so there they take the parts of one.
+  // groups the host does not know the number of tiles, so there they take the parts of one, as a cluster's do.
   MATHDX_DEVICE work_item part_of_split_tile() const {
-    const bool by_tiles = Op::plan.split_k > 1 && work_.row_offsets != nullptr;
+    const bool by_tiles = (Op::plan.split_k > 1 && work_.row_offsets != nullptr) || (is_form && work_.joined_warps > 0);
     const unsigned period = by_tiles ? work_.splits : work_.split_tiles;
     const unsigned slow = (unit_ - work_.whole_units) / period;
     const unsigned fast = (unit_ - work_.whole_units) % period;
     const unsigned part = by_tiles ? fast : slow;
     const unsigned tile = by_tiles ? slow : fast;
-    const unsigned longer = work_.steps - work_.splits * work_.part_steps;
-    return {work_.whole_units + tile, static_cast<int>(part * work_.part_steps + lesser(part, longer)),
-            work_.part_steps + (part < longer ? 1 : 0), static_cast<int>(tile * cluster_.size + cluster_.rank),
+    const unsigned longer = work_.longer_parts;
+    const auto first = static_cast<int>(part * work_.part_steps + lesser(part, longer));
+    const int steps = static_cast<int>(part) + 1 == work_.splits ? work_.steps - first : work_.part_steps + (part < longer ? 1 : 0);
+    return {work_.whole_units + tile, first, steps, static_cast<int>(tile * cluster_.size + cluster_.rank),
             static_cast<int>(part)};
   }
 
   MATHDX_DEVICE unsigned tiles_down(row_range rows) const {
-    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), tile_m) + work_.cluster.m - 1) >>
+    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), extents_of_tile().m) + work_.cluster.m - 1) >>
            work_.cluster.m / 2;
   }
 
@@ -136,7 +143,8 @@ class work_walker {
   MATHDX_DEVICE unsigned count_grouped_tiles() const {
     unsigned tile_rows = 0;
     bool ordered = true;
-#pragma unroll 4
+    constexpr int together = is_form ? 1 : 4;
+#pragma unroll together
     for (int group = 0; group < work_.batches; ++group) {
       const row_range rows = rows_of_group(work_, group);
       ordered &= is_within(work_, rows);

@@ -125,12 +125,12 @@ class MATHDX_KIND("accumulator") accumulator {
   // Rows or columns that span warps need a reduction_buffer, and then the call is a barrier like mm.sync().
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_rows")
-  MATHDX_DEVICE auto reduce_rows(Op op, Buffer&... buffer) const {
+  MATHDX_DEVICE auto reduce_rows(Op op, Buffer&&... buffer) const {
     return detail::reduce<true>(values_, place_.covered(), op, buffer...);
   }
   template <class Op, class... Buffer>
   MATHDX_OPERATION("accumulator.reduce_cols")
-  MATHDX_DEVICE auto reduce_cols(Op op, Buffer&... buffer) const {
+  MATHDX_DEVICE auto reduce_cols(Op op, Buffer&&... buffer) const {
     return detail::reduce<false>(values_, place_.covered(), op, buffer...);
   }
 

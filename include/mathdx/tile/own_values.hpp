@@ -3,12 +3,18 @@
 
 #include <mathdx/layout/access.hpp>
 #include <mathdx/layout/check_tensor.hpp>
-#include <mathdx/tile/fragment.hpp>
+#include <mathdx/tile/pieces.hpp>
 
 namespace mathdx::detail {
 
 // Calls visit(index, row, col) on the first value of each of the caller's runs that starts inside `valid`.
 // With `Whole`, that is known to be the whole tile.
+template <class Layout, bool Whole, arrangement Order = row_major, int Run = 1, class Visit>
+  requires(!Whole && Layout::tiles.piece_ends != 0)
+MATHDX_DEVICE void for_each_value(extents valid, Visit visit) {
+  for_each_value_by_pieces<Layout>(valid, visit);
+}
+
 template <class Layout, bool Whole, arrangement Order = row_major, int Run = 1, class Visit>
 MATHDX_DEVICE void for_each_value(extents valid, Visit visit) {
   constexpr tiling tiles = Layout::tiles;
@@ -39,7 +45,7 @@ struct register_runs {
                                     ? longest_run<Tensor>(power_of_two_in(along.extent + along.skipped,
                                                                           power_of_two_in(along.skipped, along.run)))
                                     : 1;
-  static constexpr int stride = order == row_major ? 1 : Layout::tiles.cols.run;
+  static constexpr int stride = (order == row_major) != Layout::tiles.is_transposed ? 1 : Layout::tiles.across().run;
 };
 
 // A tensor as one thread addresses it: from its own first value, so that the others lie at constant distances.

@@ -12,7 +12,7 @@ struct reduction_plan {
   static constexpr axis across = OfRows ? Layout::tiles.cols : Layout::tiles.rows;
   static constexpr bool shuffles = Layout::tiles.lanes() == warp_threads;
   static constexpr int lanes = shuffles ? across.lanes : 1;
-  static constexpr int lane_step = OfRows ? 1 : Layout::tiles.cols.lanes;
+  static constexpr int lane_step = OfRows != Layout::tiles.is_transposed ? 1 : Layout::tiles.across().lanes;
   static constexpr int shares = across.warps * across.lanes / lanes;
   static constexpr int share_stride = shuffles ? across.warp_stride : across.lane_stride;
   static constexpr int values = across.values();
@@ -145,31 +145,56 @@ MATHDX_DEVICE void join_shares(Vector& reduced, T* buffer, int extent, Op op) {
   Threads::sync();
 }
 
+// What a tile's reduction_buffer() gives.
+struct MATHDX_KIND("reduction_buffer") tile_buffer {};
+
+// All forms of a kernel share this memory, unless one needs more than the usual ones do.
+template <int Bytes>
+static MATHDX_DEVICE void* shared_scratch() {
+  __shared__ __align__(max_vector_bytes) char bytes[Bytes];
+  return bytes;
+}
+
+template <class T, class Plan, class Threads>
+MATHDX_DEVICE T* own_scratch() {
+  constexpr int usual_values = 2048;
+  constexpr int values = Threads::count * Plan::buffer_size;
+  void* const all = shared_scratch<greater(values, Threads::has_forms ? usual_values : 0) * sizeof(T)>();
+  return static_cast<T*>(all) + (Threads::member() ? Threads::index() : 0) * Plan::buffer_size;
+}
+
 template <bool OfRows, class Values, class Place, class Op, class... Buffer>
 MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&... buffer) {
   using held = typename Values::value_type;
   using own_layout = typename Values::register_layout;
   using plan = reduction_plan<OfRows, own_layout>;
   using threads = typename own_layout::threads;
+  constexpr bool finds_buffer =
+      sizeof...(Buffer) == 0 ? threads::has_forms : (std::is_same_v<const Buffer, const tile_buffer> && ...);
   auto reduced = make_vector<OfRows, own_layout>(held{});
   if constexpr (!check_reduction<held, Op>()) {
-  } else if constexpr (sizeof...(Buffer) > 1 || !(buffer_for<Buffer, held, own_layout, plan::buffer_size> && ...)) {
+  } else if constexpr (sizeof...(Buffer) > 1 ||
+                       !(finds_buffer || (buffer_for<Buffer, held, own_layout, plan::buffer_size> && ...))) {
     misuse<"functor",
            "after its function a reduction takes only a __shared__ reduction_buffer<mm> of its product, or for wider "
            "values a reduction_buffer<mm, %0>",
            held>{};
-  } else if constexpr (plan::shares > 1 && sizeof...(Buffer) == 0) {
+  } else if constexpr (plan::shares > 1 && sizeof...(Buffer) == 0 && !finds_buffer) {
     misuse<"whole-rows", "%0, or pass a __shared__ reduction_buffer<mm>",
            std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
                               words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
   } else if constexpr (device_pass) {
     const int extent = OfRows ? place.valid().cols : place.valid().rows;
     if (own_layout::is_thread_active()) {
-      reduced = !plan::overhangs && !needs_one_path<own_layout, Place> && place.is_whole()
+      // The two paths round differently, so in a pipeline the choice must not depend on the other axis's edge.
+      const bool is_whole = Place::in_pipeline ? extent == (OfRows ? own_layout::cols : own_layout::rows) : place.is_whole();
+      reduced = !plan::overhangs && !needs_one_path<own_layout, Place> && is_whole
                     ? reduce_share<OfRows, true>(acc, extent, op)
                     : reduce_share<OfRows, false>(acc, extent, op);
     }
-    if constexpr (plan::shares > 1) {
+    if constexpr (plan::shares > 1 && finds_buffer) {
+      join_shares<plan, threads>(reduced, own_scratch<held, plan, threads>(), extent, op);
+    } else if constexpr (plan::shares > 1) {
       if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();
       join_shares<plan, threads>(
           reduced, reinterpret_cast<held*>(buffer.values[threads::member() ? threads::index() : 0])..., extent, op);

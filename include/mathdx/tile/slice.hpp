@@ -56,8 +56,8 @@ MATHDX_DEVICE auto slice(Acc&& acc) {
     } else {
       constexpr axis along = OfRows ? whole::tiles.rows : whole::tiles.cols;
       constexpr axis cut = along.slice(First, Count);
-      using layout =
-          typename whole::template with_tiles<OfRows ? tiling{cut, whole::tiles.cols} : tiling{whole::tiles.rows, cut}>;
+      using layout = typename whole::template with_tiles<tiling{
+          OfRows ? cut : whole::tiles.rows, OfRows ? whole::tiles.cols : cut, whole::tiles.is_transposed}>;
       constexpr arrangement order = OfRows ? row_major : col_major;
       using sum = typename type::value_type;
       const auto part =

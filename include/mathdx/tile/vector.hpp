@@ -9,11 +9,11 @@ namespace mathdx {
 namespace detail {
 
 // Products whose threads own the same rows have the same map, whatever their columns.
-template <bool OfRows, axis Along, axis Across, group_plan Group>
+template <bool OfRows, axis Along, axis Across, bool Transposed, group_plan Group>
 struct vector_map {
   static constexpr bool of_rows = OfRows;
   static constexpr axis along = Along;
-  using layout = register_layout<OfRows ? tiling{Along, Across} : tiling{Across, Along}, Group>;
+  using layout = register_layout<tiling{OfRows ? Along : Across, OfRows ? Across : Along, Transposed}, Group>;
 
   static constexpr int count = Along.values();
   static constexpr bool overhangs = Along.overhangs();
@@ -29,7 +29,7 @@ template <bool OfRows, class Layout>
 constexpr auto map_along() {
   constexpr axis along = OfRows ? Layout::tiles.rows : Layout::tiles.cols;
   constexpr axis across = threads_only(OfRows ? Layout::tiles.cols : Layout::tiles.rows);
-  return vector_map<OfRows, along, across, Layout::grouping>{};
+  return vector_map<OfRows, along, across, Layout::tiles.is_transposed, Layout::grouping>{};
 }
 
 template <bool OfRows, class Layout>

@@ -96,6 +96,7 @@ std::optional<advice> drop_leading_dimension(descriptor changed, architecture sm
 
 std::vector<advice> advise(const descriptor& described, const detail::fault& fault, architecture sm) {
   std::vector<advice> options;
+  if (detail::has_forms(described)) return options;
   const auto offer = [&](const std::optional<advice>& option) {
     if (option) options.push_back(*option);
     return option.has_value();

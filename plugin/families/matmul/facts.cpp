@@ -3,9 +3,24 @@
 
 namespace mathdx::plugin {
 
+namespace {
+
+// A form with two groups of threads has the strictest rules, and they hold on every architecture.
+descriptor strictest_form(const descriptor& d) {
+  constexpr architecture sm = detail::oldest_with<detail::capability::wgmma>;
+  const detail::form_list forms = detail::has_forms(d) ? detail::forms_on(d, sm) : detail::form_list{};
+  for (int i = 0; i < forms.count; ++i) {
+    if (const descriptor one = detail::in_form(d, forms.all[i], sm); one.schedule.value == ping_pong) return one;
+  }
+  return d;
+}
+
+}  // namespace
+
 product_facts matmul_family::facts(const placed_operation& placed) const {
-  const descriptor d = detail::resolve_in(unpack(placed.described), placed.kernel.block);
+  const descriptor d = detail::resolve_in(strictest_form(unpack(placed.described)), placed.kernel.block);
   const plan planned = plan_of(placed);
+  const bool has_forms = detail::has_forms(d);
   const auto numbers = [](auto... values) { return std::vector<long long>{static_cast<long long>(values)...}; };
   const auto contiguous_bytes = [&](detail::operand which) -> long long {
     return detail::extents_of(detail::tile_of(d), which).along(d.arrangement[which]) *
@@ -14,11 +29,13 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
   const bool has_cluster = d.cluster.given();
   return {.scope = d.execution.value,
           .block = detail::block_dim_of(d),
-          .threads = planned.threads,
+          .threads = has_forms ? detail::suggested_block_size(d) : planned.threads,
           .launch_threads = planned.launch_threads,
           .static_block_dim = d.static_block_dim.value,
           .pipelined = d.with_pipeline.value,
           .ping_pong = d.with_pipeline.value && d.schedule.value == ping_pong,
+          .has_forms = has_forms,
+          .whole_rows = d.whole_rows.value,
           .promotes = planned.detail.math.promote,
           .cluster = has_cluster ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,
           .cluster_n = has_cluster ? static_cast<int>(d.cluster.n) : 1,

@@ -60,7 +60,7 @@ explanation matmul_family::explain(const placed_operation& placed) const {
 llvm::json::Object matmul_family::plan_as_json(const placed_operation& placed) const {
   using detail::name_of;
   using llvm::json::Array;
-  const descriptor d = unpack(placed.described);
+  const descriptor d = detail::with_tile(unpack(placed.described), placed.kernel.block.sm);
   const plan planned = plan_of(placed);
   return llvm::json::Object{
       {"size", Array{d.size.m, d.size.n, d.size.k}},

@@ -3,13 +3,17 @@
 // `launch`, through the kernel's probe, whether all of them are.
 #include "frontend/link/early_start.hpp"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 
@@ -89,6 +93,67 @@ bool order_loads(llvm::Function& kernel) {
   return llvm::none_of(code, may_pass_the_wait);
 }
 
+bool takes_over_the_wait(const llvm::Instruction* instruction) {
+  const llvm::InlineAsm* assembly = assembly_of(instruction);
+  return assembly != nullptr && assembly->getAsmString().contains("mathdx takes over the wait");
+}
+
+// Shared and local memory are the block's own, and parameters never change.
+bool is_own_memory(const llvm::Value* pointer) {
+  constexpr unsigned shared_space = 3;
+  const llvm::Value* const object = llvm::getUnderlyingObject(pointer, 0);
+  const auto* parameter = llvm::dyn_cast<llvm::Argument>(object);
+  return object->getType()->getPointerAddressSpace() == shared_space || llvm::isa<llvm::AllocaInst>(object) ||
+         (parameter != nullptr && parameter->hasByValAttr());
+}
+
+bool may_touch_global_memory(const llvm::Instruction& each) {
+  if (const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&each)) return !is_own_memory(pointer);
+  if (const llvm::InlineAsm* assembly = assembly_of(&each)) {
+    const llvm::StringRef text = assembly->getAsmString();
+    return !text.starts_with("mov.u32") && !text.starts_with("{ mathdx_");
+  }
+  if (const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&each)) {
+    if (intrinsic->isAssumeLikeIntrinsic() || intrinsic->getIntrinsicID() == llvm::Intrinsic::nvvm_bar_warp_sync ||
+        intrinsic->getIntrinsicID() == llvm::Intrinsic::trap)
+      return false;
+  }
+  return each.mayReadOrWriteMemory() || llvm::isa<llvm::ReturnInst>(each);
+}
+
+// The one place at which all paths from `wait` take it over before they touch global memory, or null.
+llvm::Instruction* find_takeover(llvm::Instruction& wait) {
+  llvm::SetVector<llvm::Instruction*> starts;
+  starts.insert(wait.getNextNode());
+  llvm::Instruction* found = nullptr;
+  for (std::size_t next = 0; next < starts.size(); ++next) {
+    llvm::Instruction* each = starts[next];
+    while (!takes_over_the_wait(each) && !may_touch_global_memory(*each) && !each->isTerminator())
+      each = each->getNextNode();
+    if (takes_over_the_wait(each) && (found == nullptr || found == each)) {
+      found = each;
+    } else if (takes_over_the_wait(each) || may_touch_global_memory(*each)) {
+      return nullptr;
+    } else {
+      for (llvm::BasicBlock* successor : llvm::successors(each)) starts.insert(&successor->front());
+    }
+  }
+  return found;
+}
+
+// A pipeline that is the first to touch global memory waits only once it has set itself up.
+void defer_wait(llvm::Function& kernel) {
+  const auto code = llvm::make_pointer_range(kernel.getEntryBlock());
+  const auto wait = llvm::find_if(code, is_the_wait);
+  llvm::Instruction* const takeover = wait != code.end() ? find_takeover(**wait) : nullptr;
+  if (takeover == nullptr) return;
+  (*wait)->eraseFromParent();
+  llvm::BasicBlock* const block = takeover->getParent();
+  const auto returns_here = [&](llvm::BasicBlock* next) { return llvm::is_contained(llvm::depth_first(next), block); };
+  if (llvm::none_of(llvm::successors(block), returns_here))
+    takeover->replaceAllUsesWith(llvm::ConstantInt::get(takeover->getType(), 1));
+}
+
 // Calls visit(probe, kernel) for the probes of first words. An annotation holds its function, its text, a file, a line
 // and its arguments.
 template <class Visit>
@@ -115,8 +180,9 @@ struct early_start_pass : llvm::PassInfoMixin<early_start_pass> {
     // Also kernels that this file does not launch, since the linker may prefer their copies to another file's.
     llvm::SmallPtrSet<const llvm::Value*, 16> ordered;
     for (llvm::Function& function : module) {
-      if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel && order_loads(function))
-        ordered.insert(&function);
+      if (function.getCallingConv() != llvm::CallingConv::PTX_Kernel || !order_loads(function)) continue;
+      ordered.insert(&function);
+      defer_wait(function);
     }
     for_each_probe(module, [&](llvm::Function& probe, const llvm::Value* kernel) {
       if (!ordered.contains(kernel)) return;

@@ -4,6 +4,7 @@
 #include <cublas_v2.h>
 
 #include <memory>
+#include <utility>
 
 #include "cublaslt.hpp"
 
@@ -69,11 +70,17 @@ cublaslt::problem describe(const problem& task) {
 }
 
 // cuBLAS is column-major, so it computes the transpose of C, as B's transpose times A's.
-void run_gemm_ex(const cublaslt::problem& call, const operands& on) {
+void run_gemm_ex(const cublaslt::problem& call, const pointers& on, cudaStream_t stream) {
+  // A new stream takes the handle's workspace away.
+  static cudaStream_t current = nullptr;
+  if (std::exchange(current, stream) != stream) {
+    require(cublasSetStream(handles().blas, stream));
+    require(cublasSetWorkspace(handles().blas, handles().workspace.get(), handles().workspace.bytes()));
+  }
   const auto op = [](const cublaslt::matrix& given) { return given.row_major ? CUBLAS_OP_N : CUBLAS_OP_T; };
   require(cublasGemmEx(handles().blas, op(call.b), op(call.a), call.d.cols, call.d.rows, call.a.cols,
-                       cublaslt::one_as(call.scale), on.b.get(), call.b.type, call.b.ld, on.a.get(), call.a.type,
-                       call.a.ld, cublaslt::zero, on.c.get(), call.d.type, call.d.ld, call.compute,
+                       cublaslt::one_as(call.scale), on.b, call.b.type, call.b.ld, on.a, call.a.type,
+                       call.a.ld, cublaslt::zero, on.c, call.d.type, call.d.ld, call.compute,
                        CUBLAS_GEMM_DEFAULT));
 }
 
@@ -83,15 +90,15 @@ std::vector<baseline> find_baselines(const problem& task) {
   const cublaslt::problem call = describe(task);
   std::vector<baseline> baselines;
   if (task.input != format::e4m3 && task.epilogue != epilogue::bias_gelu) {
-    baselines.push_back({"cublasGemmEx", [call](const operands& on) { run_gemm_ex(call, on); }});
+    baselines.push_back({"cublasGemmEx", [call](const pointers& on, cudaStream_t stream) { run_gemm_ex(call, on, stream); }});
   }
   const buffer& workspace = handles().workspace;
   const auto light =
       std::make_shared<cublaslt::product>(call, std::span{workspace.get<std::byte>(), workspace.bytes()});
   int rank = 0;
   for (const cublasLtMatmulAlgo_t& algorithm : light->choices(heuristic_choices)) {
-    baselines.push_back({"cuBLASLt choice " + std::to_string(++rank), [light, algorithm](const operands& on) {
-                           light->run(algorithm, {on.a.get(), on.b.get(), on.c.get(), on.narrow_bias.get()}, nullptr);
+    baselines.push_back({"cuBLASLt choice " + std::to_string(++rank), [light, algorithm](const pointers& on, cudaStream_t stream) {
+                           light->run(algorithm, {on.a, on.b, on.c, on.bias}, stream);
                          }});
   }
   if (baselines.empty()) throw std::runtime_error("cuBLASLt has no algorithm for this problem");

@@ -8,9 +8,19 @@
 
 namespace bench {
 
+struct pointers {
+  const void *a, *b;
+  void* c;
+  const void* bias;
+};
+
 struct baseline {
   std::string name;
-  runner run;
+  std::function<void(const pointers&, cudaStream_t)> queue;
+
+  runner run() const {
+    return [queue = queue](const operands& on) { queue({on.a.get(), on.b.get(), on.c.get(), on.narrow_bias.get()}, nullptr); };
+  }
 };
 
 // cublasGemmEx where it applies, and cuBLASLt's first heuristic choices. All have a workspace.

@@ -47,7 +47,7 @@ std::vector<baseline> pick_finalists(session& current) {
     baseline& chosen = finalists.emplace_back(baselines[who]);
     if (current.task.epilogue == epilogue::bias_relu) {
       chosen.name += " with no epilogue";
-    } else if (current.rounded.judge(chosen.run).wrong != 0) {
+    } else if (current.rounded.judge(chosen.run()).wrong != 0) {
       chosen.name += " (outside the error bound)";
     }
   }

@@ -21,16 +21,16 @@ __global__ void draw(format type, void* values, std::size_t count, data kind, st
   }
 }
 
-void fill(const buffer& values, format type, data kind, unsigned seed) {
-  draw<<<sweep_blocks(), sweep_threads>>>(type, values.get(), values.bytes() / facts(type).bytes, kind, seed);
-  require(cudaGetLastError());
-}
-
 std::size_t matrix_bytes(const problem& task, format type, int rows, int cols) {
   return facts(type).bytes * task.parts() * rows * cols;
 }
 
 }  // namespace
+
+void fill(const buffer& values, format type, data kind, unsigned seed) {
+  draw<<<sweep_blocks(), sweep_threads>>>(type, values.get(), values.bytes() / facts(type).bytes, kind, seed);
+  require(cudaGetLastError());
+}
 
 operands::operands(const problem& task, data kind, unsigned seed)
     : a(matrix_bytes(task, task.input, task.size.m, task.size.k)),

@@ -58,6 +58,8 @@ std::string to_string(const problem& task);
 // all of i8, use every bit and draw a realistic amount of power.
 enum class data : std::uint8_t { small_integers, uniform };
 
+void fill(const buffer& values, format type, data kind, unsigned seed);
+
 struct operands {
   operands(const problem& task, data kind, unsigned seed);
   std::size_t bytes() const { return a.bytes() + b.bytes() + c.bytes(); }

@@ -58,7 +58,7 @@ outcome measure_gated(effort level) {
   const baseline product = fastest_baseline(both, watch);
   const auto width = static_cast<unsigned>(size.n / 8);
   const runner unfused = [&](const operands& on) {
-    product.run(on);
+    product.run()(on);
     apply_gate<<<dim3((width + 255) / 256, size.m), 256>>>(on.c.get<eight>(), exact.c.get<eight>(), width);
   };
   return time_beside(both.operations(), watch, ours, {product.name + " and a gate kernel", unfused}, level);

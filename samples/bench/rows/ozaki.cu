@@ -76,7 +76,7 @@ outcome measure_ozaki(effort level) {
   char errors[80];
   std::snprintf(errors, sizeof(errors), "; largest error %.1e, cublasGemmEx's %.1e",
                 largest_error(ours, uniform, task.size),
-                largest_error(find_baselines(task).front().run, uniform, task.size));
+                largest_error(find_baselines(task).front().run(), uniform, task.size));
   result.baseline += errors;
   return result;
 }

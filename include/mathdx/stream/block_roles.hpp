@@ -1,0 +1,81 @@
+// What the loops over tiles share: the block's barrier, its cluster, and its lease of a workspace.
+#pragma once
+
+#include <mathdx/stream/lease.hpp>
+#include <mathdx/stream/register_shares.hpp>
+#include <mathdx/stream/stages.hpp>
+
+namespace mathdx::detail {
+
+template <class Op, class Inputs>
+class block_roles {
+ public:
+  // Unless it `multiplies`, A and B are not read, and the epilogue gets zeros.
+  MATHDX_DEVICE block_roles(const Inputs& inputs, bool multiplies)
+      : inputs_(inputs), memory_(inputs.state), cluster_(inputs.state.work.cluster), multiplies_(multiplies) {}
+
+ protected:
+  using memory_type = stages<Op>;
+  using registers = register_shares<Op>;
+  // This thread's warp is idle while TMA loads.
+  static constexpr unsigned lessee = (memory_type::producer_warp + 1) * warp_threads;
+
+  static MATHDX_DEVICE void meet() { ptx::barrier_sync(0, memory_type::launch_threads); }
+
+  MATHDX_DEVICE const pipeline_state& state() const { return inputs_.state; }
+  MATHDX_DEVICE bool has_cluster() const {
+    return cluster_.size > 1 || (memory_type::is_form && state().work.joined_warps > 0);
+  }
+
+  // Once the block's barriers are open.
+  MATHDX_DEVICE void meet_first() const {
+    if (has_cluster()) ptx::cluster_arrive();
+    meet();
+  }
+  // Until then the cluster's other blocks may have no barriers yet.
+  MATHDX_DEVICE void wait_for_cluster() const {
+    if (has_cluster()) ptx::cluster_wait();
+  }
+
+  // By one thread.
+  MATHDX_DEVICE void prefetch_tensor_maps() const {
+    MATHDX_UNROLL
+    for (int i = 0; i <= memory_type::b_count; ++i) ptx::prefetch_tensor_map(&state().inputs[i].map);
+    if (state().direct_c) ptx::prefetch_tensor_map(&state().c_map);
+  }
+
+  MATHDX_DEVICE slot_lease lease() const { return slot_lease(state().work); }
+  MATHDX_DEVICE bool has_lease() const { return Op::plan.split_k != 1 && __builtin_expect(lease().is_needed(), false); }
+  // Whether the caller is `thread`, and has a lease to see to.
+  MATHDX_DEVICE bool leases(unsigned thread) const { return has_lease() && threadIdx.x == thread; }
+
+  MATHDX_DEVICE void end_producer() const {
+    // Keeping the slot, or its address in shared memory, until here would take a register that gathering needs.
+    const unsigned slot = leases(lessee) ? lease().find() : 0;
+    __syncwarp();
+    // Asking for registers spins until they are free, so it comes after the others have given theirs back.
+    meet();
+    if (leases(lessee)) lease().give_back(slot);
+    __syncwarp();
+    registers::take_back();
+  }
+
+  MATHDX_DEVICE void end_consumer() const {
+    Op::place_type::make_current();
+    if constexpr (memory_type::is_form) {
+      ptx::tma_store_wait_all();
+      __syncwarp();
+    } else {
+      Op::threads::finish_stores();
+    }
+    registers::give_back();
+    meet();
+  }
+
+  Inputs inputs_;
+  memory_type memory_;
+  cluster_place cluster_;
+  bool multiplies_;
+};
+
+}  // namespace mathdx::detail

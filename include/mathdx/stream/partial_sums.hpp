@@ -1,0 +1,56 @@
+// A thread's part of a split k, as vectors that go through memory.
+#pragma once
+
+#include <mathdx/abi/work_order.hpp>
+#include <mathdx/tile/pieces.hpp>
+
+namespace mathdx::detail {
+
+template <class Op>
+struct partial_sums {
+  using layout = typename Op::accumulator_type::register_layout;
+  using sum = typename Op::accumulator_type::value_type;
+  static constexpr int length = power_of_two_in(layout::size, max_vector_bytes / sizeof(sum));
+  using vector = run<format_in<sum>, length>;
+
+  // Calls visit(nth, values) on each vector that the running form has in the first `DownBlocks` blocks of rows.
+  // `nth` is a constant, and narrow forms have the first ones.
+  template <int DownBlocks = layout::tiles.down().blocks, class Visit, class... Accs>
+  static MATHDX_DEVICE void for_each_vector(const work_order& work, Visit visit, Accs&... acc) {
+    constexpr int count = sizeof...(Accs);
+    sum* const all[] = {acc.values...};
+    if constexpr (layout::tiles.piece_ends == 0) {
+      MATHDX_UNROLL
+      for (int i = 0; i < layout::size / length * count; ++i) visit(i, all[i % count] + i / count * length);
+    } else {
+      constexpr int across_blocks = layout::tiles.across().blocks;
+      const auto visit_piece = [&]<int First, int End>(std::integral_constant<int, First>,
+                                                       std::integral_constant<int, End>) MATHDX_LAMBDA {
+        MATHDX_UNROLL
+        for (int i = First * DownBlocks * count; i < End * DownBlocks * count; ++i) {
+          const int block = i / count;
+          visit(i, all[i % count] + (block % DownBlocks * across_blocks + block / DownBlocks) * length);
+        }
+      };
+      for_each_piece<layout>(as_multiplied<layout>(work.tile.m, work.tile.n).across, visit_piece);
+    }
+  }
+
+  static MATHDX_DEVICE vector packed(const sum* values) {
+    return narrow_run<format_in<sum>, length>([&](int i) MATHDX_LAMBDA { return values[i]; });
+  }
+
+  static MATHDX_DEVICE void add(const char* from, sum* values) {
+    const auto stored = load_aligned<vector>(from);
+    MATHDX_UNROLL
+    for (int i = 0; i < length; ++i) {
+      if constexpr (!is_floating(format_in<sum>.part)) {
+        values[i] = multiply_add(widen(stored.values[i]), sum{1}, values[i]);
+      } else {
+        values[i] = values[i] + widen(stored.values[i]);
+      }
+    }
+  }
+};
+
+}  // namespace mathdx::detail

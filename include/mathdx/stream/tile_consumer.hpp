@@ -1,0 +1,148 @@
+// What the threads that compute do with each tile: multiply, join the parts of a split k, and run the epilogue.
+#pragma once
+
+#include <mathdx/stream/cluster_join.hpp>
+#include <mathdx/stream/consumer.hpp>
+#include <mathdx/stream/multistage.hpp>
+#include <mathdx/stream/split_k.hpp>
+#include <mathdx/stream/tile.hpp>
+
+namespace mathdx::detail {
+
+// Of a pipeline with no tile, `Op` is a form that has an epilogue of its own.
+template <class Op, class C>
+class tile_consumer {
+  using memory_type = stages<Op>;
+  using walker = work_walker<Op>;
+  using accumulator_type = typename Op::accumulator_type;
+  using epilogue_record = epilogue_threads<ceil_div(memory_type::launch_threads, warp_threads)>;
+  static constexpr bool alternates = memory_type::consumers == 2;
+
+ public:
+  MATHDX_DEVICE tile_consumer(const pipeline_state& state, const memory_type& memory, const cluster_place& cluster,
+                              bool multiplies)
+      : state_(state), memory_(memory), cluster_(cluster), multiplies_(multiplies) {}
+
+  // Where every thread loads.
+  template <class Inputs, class Epilogue>
+  MATHDX_DEVICE void load_and_run(const Inputs& inputs, Epilogue& epilogue) const {
+    multistage_loop<Op, Inputs> loop(inputs, memory_);
+    work_item item;
+    for (walker walk(state_.work, cluster_, multiplies_); walk.next(item);) {
+      const tile_origin at = walk.locate(item.tile);
+      begin(item);
+      loop.begin(at, item.first_step, item.steps);
+      with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
+        loop.multiply(item.steps, acc.get_results()...);
+        finish(item, at, 0, epilogue, acc...);
+      });
+    }
+  }
+
+  // Where a producer loads. `warp` is the caller's in the block.
+  template <class Epilogue>
+  MATHDX_DEVICE void run(unsigned warp, Epilogue& epilogue) const {
+    // This removes the epilogue's tests for membership. ptxas would take them for divergence, and then keep WGMMA's
+    // descriptors out of uniform registers.
+    const unsigned thread = threadIdx.x;
+    __builtin_assume(thread < memory_type::computing_warps * warp_threads);
+    consumer<Op> loop(memory_, warp, cluster_.size, cluster_.first);
+    alternation turns = memory_.epilogue_turns(loop.index());
+    if constexpr (alternates) epilogue_record::write(loop.index() * Op::threads::threads);
+    walker walk(state_.work, cluster_, multiplies_);
+    work_item item;
+    for (unsigned nth = 0; walk.next(item); ++nth) {
+      if (alternates && nth % 2 != loop.index()) {
+        loop.skip(item.steps);
+        continue;
+      }
+      begin(item);
+      with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
+        tile_origin at;
+        loop.multiply(item.steps, [&]() MATHDX_LAMBDA { at = walk.locate(item.tile); }, acc.get_results()...);
+        if (alternates && state_.orders_epilogues) turns.take();
+        finish(item, at, loop.warp(), epilogue, acc...);
+      });
+      __syncwarp();
+      if (alternates && state_.orders_epilogues) turns.pass();
+    }
+    if constexpr (alternates) epilogue_record::write(0);
+  }
+
+  // The same for a form. Two epilogues never overlap, since the user cannot know that a launch will have two.
+  template <class Epilogue>
+  MATHDX_DEVICE void run_form(unsigned warp, Epilogue& epilogue) const {
+    const unsigned thread = threadIdx.x;
+    __builtin_assume(thread < memory_type::computing_warps * warp_threads);
+    consumer<Op> loop(memory_, warp, cluster_.size, cluster_.first);
+    alternation turns = memory_.epilogue_turns(loop.index());
+    work_queue queue = memory_.queue();
+    placed_item next;
+    for (unsigned nth = 0; queue.pop(next); ++nth) {
+      if (alternates && nth % 2 != loop.index()) {
+        loop.skip(next.item.steps);
+        continue;
+      }
+      begin(next.item);
+      with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
+        loop.multiply_as(state_.form.index, next.item.steps, acc.get_results()...);
+        if (alternates) turns.take();
+        finish(next.item, next.at, loop.warp(), epilogue, acc...);
+      });
+      __syncwarp();
+      if (alternates) turns.pass();
+    }
+  }
+
+ private:
+  MATHDX_DEVICE bool joins_in_cluster() const { return cluster_join<Op>::is_possible && state_.work.joined_warps > 0; }
+
+  MATHDX_DEVICE void begin(const work_item& item) const {
+    if (Op::plan.split_k != 1 && item.split_tile >= 0 && !joins_in_cluster()) [[unlikely]] {
+      split_tile<Op>(memory_, state_.work, item).begin();
+      __syncwarp();
+    }
+  }
+
+  template <class Use>
+  static MATHDX_DEVICE void with_accumulators(Use use) {
+    accumulator_type first;
+    if constexpr (memory_type::b_count == 2) {
+      accumulator_type second;
+      use(first, second);
+    } else {
+      use(first);
+    }
+  }
+
+  // Returns whether the caller has the complete values of `at`.
+  template <class... Values>
+  MATHDX_DEVICE bool join(const work_item& item, tile_origin& at, unsigned warp, Values&... values) const {
+    if constexpr (cluster_join<Op>::is_possible) {
+      if (joins_in_cluster())
+        return cluster_join<Op>::join(memory_, state_.work, cluster_, item.part, static_cast<int>(warp), at, values...);
+    }
+    return split_tile<Op>(memory_, state_.work, item).join(at.inside, values...);
+  }
+
+  template <class Epilogue, class... Accumulators>
+  MATHDX_DEVICE void finish(const work_item& item, tile_origin at, unsigned warp, Epilogue& epilogue,
+                            Accumulators&... acc) const {
+    if (at.is_empty()) return;
+    if constexpr (Op::plan.split_k != 1) {
+      if (item.split_tile >= 0) [[unlikely]] {
+        if (!join(item, at, warp, acc.get_results()...)) return;
+      }
+    }
+    (place_at(acc, at), ...);
+    pipeline_tile<Op, C> tile(state_, memory_, at);
+    MATHDX_INLINE_CALL epilogue(acc..., tile);
+  }
+
+  const pipeline_state& state_;
+  memory_type memory_;
+  cluster_place cluster_;
+  bool multiplies_;
+};
+
+}  // namespace mathdx::detail

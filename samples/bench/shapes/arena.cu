@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include "../harness/values.hpp"
+#include "arena.hpp"
+
+namespace bench {
+namespace {
+
+constexpr int most_sets = 32;
+constexpr int poison = 0x7f;
+constexpr std::size_t guard_bytes = 1024;
+constexpr std::size_t least_count = std::size_t{1} << 28;
+
+std::size_t cache_bytes() { return device_attribute(cudaDevAttrL2CacheSize); }
+
+std::size_t largest(const std::vector<set_member>& all, int shape::* rows, int shape::* cols) {
+  std::size_t most = least_count;
+  for (const set_member& each : all) most = std::max(most, std::size_t{1} * each.task.size.*rows * each.task.size.*cols);
+  return most;
+}
+
+std::size_t padded_bytes(format type, int rows, int cols) {
+  return (facts(type).bytes * rows * cols + guard_bytes - 1) / guard_bytes * guard_bytes;
+}
+
+__global__ void count_wrong(format type, const void* c, const float* sums, const float* bias, std::size_t count, int n,
+                            const unsigned char* before, const unsigned char* after, unsigned long long* wrong) {
+  for (std::size_t i = sweep_start(); i < count; i += sweep_step()) {
+    const double sum = bias == nullptr ? sums[i] : fmaxf(sums[i] + bias[i % n], 0);
+    double rounded = 0;
+    store(type, &rounded, 0, sum);
+    if (load(type, c, i) != load(type, &rounded, 0)) atomicAdd(wrong, 1);
+  }
+  for (std::size_t i = sweep_start(); i < guard_bytes; i += sweep_step()) {
+    if (before[i] != poison || after[i] != poison) atomicAdd(wrong, 1);
+  }
+}
+
+// Reading leaves no line that the timed kernels would have to write back.
+__global__ void evict(int4* zeros, std::size_t count) {
+  for (std::size_t i = sweep_start(); i < count; i += sweep_step()) {
+    const int4 read = zeros[i];
+    if ((read.x | read.y | read.z | read.w) != 0) zeros[i] = {};
+  }
+}
+
+}  // namespace
+
+arena::arena(const std::vector<set_member>& all)
+    : a_count_(largest(all, &shape::m, &shape::k)),
+      b_count_(largest(all, &shape::k, &shape::n)),
+      c_count_(largest(all, &shape::m, &shape::n)),
+      c_(c_count_ * sizeof(float) + 2 * guard_bytes),
+      sums_(c_count_ * sizeof(float)),
+      bias_(sizeof(float) << 16),
+      wrong_(sizeof(unsigned long long)),
+      evictor_(2 * cache_bytes()),
+      watch_(mathdx::detail::pacing::in_graphs, [](cudaError_t error, const char* /*doing*/) { require(error); }) {
+  fill(bias_, format::f32, data::small_integers, 3);
+  evictor_.set_bytes(0);
+  watch_.lead_graphs_with([this] {
+    evict<<<sweep_blocks(), sweep_threads, 0, watch_.stream()>>>(evictor_.get<int4>(), evictor_.bytes() / sizeof(int4));
+  });
+}
+
+const arena::inputs& arena::inputs_of(format type, data kind) {
+  if (const auto known = inputs_.find({type, kind}); known != inputs_.end()) return known->second;
+  inputs made{buffer(a_count_ * facts(type).bytes), buffer(b_count_ * facts(type).bytes)};
+  fill(made.a, type, kind, 1);
+  fill(made.b, type, kind, 2);
+  require(cudaDeviceSynchronize());
+  return inputs_.emplace(std::pair{type, kind}, std::move(made)).first->second;
+}
+
+pointers arena::set_of(const inputs& from, int set) const {
+  const auto [m, n, k] = task_.size;
+  return {from.a.get<char>() + set * padded_bytes(task_.input, m, k),
+          from.b.get<char>() + set * padded_bytes(task_.input, k, n),
+          c_.get<char>() + guard_bytes + set * padded_bytes(task_.output, m, n), bias_.get()};
+}
+
+void arena::take(const problem& task) {
+  task_ = task;
+  exact_inputs_ = &inputs_of(task.input, data::small_integers);
+  problem exact = task;
+  exact.input = format::bf16;
+  exact.output = format::f32;
+  const inputs& from = inputs_of(format::bf16, data::small_integers);
+  find_baselines(exact).front().queue({from.a.get(), from.b.get(), sums_.get(), nullptr}, nullptr);
+}
+
+void arena::check(const contestant& run, bool adds_bias_and_relu, const std::string& name) const {
+  const std::size_t count = std::size_t{1} * task_.size.m * task_.size.n;
+  const std::size_t bytes = count * facts(task_.output).bytes;
+  const pointers on = set_of(*exact_inputs_, 0);
+  require(cudaMemsetAsync(c_.get(), poison, bytes + 2 * guard_bytes));
+  require(cudaMemsetAsync(wrong_.get(), 0, wrong_.bytes()));
+  run(on, nullptr);
+  count_wrong<<<sweep_blocks(), sweep_threads>>>(
+      task_.output, on.c, sums_.get<float>(), adds_bias_and_relu ? bias_.get<float>() : nullptr, count, task_.size.n,
+      c_.get<unsigned char>(), static_cast<unsigned char*>(on.c) + bytes, wrong_.get<unsigned long long>());
+  unsigned long long wrong = 0;
+  require(cudaMemcpy(&wrong, wrong_.get(), sizeof(wrong), cudaMemcpyDeviceToHost));
+  if (wrong != 0) throw wrong_result(name + " has " + std::to_string(wrong) + " wrong elements");
+}
+
+std::vector<double> arena::time(const std::vector<contestant>& all, mathdx::detail::timing_effort effort) {
+  const auto [m, n, k] = task_.size;
+  const inputs& from = inputs_of(task_.input, data::uniform);
+  const std::size_t input_bytes = padded_bytes(task_.input, m, k) + padded_bytes(task_.input, k, n);
+  // Small problems take a set for each run of a graph, before which the cache is emptied.
+  const std::size_t wanted = 2 * cache_bytes() / input_bytes + 1;
+  const std::size_t fitting = std::min({from.a.bytes() / padded_bytes(task_.input, m, k), from.b.bytes() / padded_bytes(task_.input, k, n),
+                (c_.bytes() - guard_bytes) / padded_bytes(task_.output, m, n)});
+  const int sets = static_cast<int>(std::min({wanted, fitting, std::size_t{most_sets}}));
+  if (wanted > most_sets) effort.batch_seconds = std::min(effort.batch_seconds, 3e-4);
+  std::vector<mathdx::detail::stopwatch::contestant> runs;
+  runs.reserve(all.size());
+  for (const contestant& each : all) runs.emplace_back([&](int set, cudaStream_t stream) { each(set_of(from, set), stream); });
+  std::vector<double> times = watch_.time(runs, sets, effort);
+  for (double& each : times) each *= 1e6;
+  return times;
+}
+
+}  // namespace bench
