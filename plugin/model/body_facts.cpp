@@ -77,6 +77,8 @@ std::set<const CXXRecordDecl*> whole_row_accumulators(Sema& sema, ArrayRef<step>
   return accumulators;
 }
 
+bool reads_block(const step& one) { return grid_reads_at(one).index != 0; }
+
 bool passes_load_functor(const step& call) {
   if (operation_at(call) != "product.for_each_tile") return false;
   return llvm::any_of(call.callee->function->parameters().drop_front(2), [](const ParmVarDecl* functor) {
@@ -156,6 +158,7 @@ std::array<unsigned, 2> body_facts_of(session& unit, const FunctionDecl* kernel)
     if (relies_on_grid(reached)) flags |= detail::needs_grid;
   }
   if (llvm::any_of(steps, passes_load_functor)) flags |= detail::transforms_inputs;
+  if (llvm::any_of(steps, reads_block)) flags |= detail::reads_block_index;
   if (may_repeat_pipeline(reached)) flags |= detail::repeats_pipeline;
   if (may_observe_stores(unit.sema, reached)) flags |= detail::observes_stores;
   if (takes_tile_for_row(unit.sema, steps)) flags |= detail::reduces_whole_rows;

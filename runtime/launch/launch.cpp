@@ -228,7 +228,7 @@ class launcher {
       const detail::schedule& work = chosen.work;
       write_work_order(op, fitted_alone(op.memory, own.shared_bytes).stages, chosen, pipeline);
       if (split_workspace_bytes(op, work) == 0) break;
-      const auto tiles = static_cast<std::size_t>(work.split_tiles * work.cluster_blocks());
+      const auto tiles = static_cast<std::size_t>(work.split_tiles * work.cluster_blocks() * op.halves());
       const std::size_t bytes = tiles * work.splits * static_cast<std::size_t>(op.partial_bytes());
       const status taken = memory_.take(bytes, tiles, is_given ? fallback::none : fallback::fewer_splits, pipeline.work);
       if (taken.ok()) break;
@@ -267,7 +267,8 @@ class launcher {
     pipeline.waits_for_stores = kernel_.has(observes_stores);
     // Whatever else is in shared memory has one copy, which two epilogues must not use at once.
     pipeline.orders_epilogues =
-        kernel_.operations.size() > 1 || kernel_.attributes.sharedSizeBytes > 0 || config_.extra_shared_bytes.value > 0;
+        kernel_.operations.size() > 1 || kernel_.attributes.sharedSizeBytes > 0 || config_.extra_shared_bytes.value > 0 ||
+        (op.is_form() && kernel_.has(reads_block_index));
   }
 
   // Blocks that start early wait on multiprocessors of their own, beside those of the launch before.

@@ -9,7 +9,7 @@
 #include "validate.hpp"
 
 namespace mathdx::detail {
-int knobs[8] = {48, 1};  // KNOB
+int knobs[8] = {48, 1, 1};  // KNOB
 namespace {
 
 constexpr int cache_line_bytes = 128;
@@ -143,22 +143,46 @@ bool can_stream(const operation_plan& op, const pipeline_state& p) {
 // TMA is slow to fill what lies outside a matrix. So a form loads no more of a
 // matrix than it has rows, or columns. `along_k` tells whether k is the stage's inner dimension.
 status map_form_input(const device_facts& device, input_state& input, const stage_format& stage, bool along_k,
-                      int sharers, tma_reading& reading, box_walk& boxes, unsigned& loaded_bytes) {
+                      box_walk& boxes) {
   const swizzle& layout = stage.layout;
   const matrix_view<char>& m = input.direct.view;
-  const auto outer = static_cast<int>(along_k ? lesser<long long>(outer_extent(m), layout.outer_count()) : layout.outer_count());
-  const auto panels = static_cast<int>(along_k ? layout.panels() : lesser<long long>(ceil_div(inner_extent(m), layout.panel_values()), layout.panels()));
-  if (outer % (8 * sharers) != 0) sharers = 1;
-  reading = {is_batched(m) ? -1 : 0, sharers > 1 ? outer / sharers : 0};
-  boxes = {stage.offset, static_cast<unsigned>(layout.panel_bytes), static_cast<unsigned>(layout.panel_stride_bytes()), panels};
-  if (outer < layout.outer_count() || panels < layout.panels()) {
-    const unsigned filled = along_k ? outer * boxes.panel_bytes : panels * boxes.panel_stride;
+  const auto outer = static_cast<int>(lesser<long long>(along_k ? outer_extent(m) : INT_MAX, layout.outer_count()));
+  boxes.panels = static_cast<int>(
+      lesser<long long>(along_k ? INT_MAX : ceil_div(inner_extent(m), layout.panel_values()), layout.panels()));
+  boxes.bytes = static_cast<unsigned>(boxes.panels * outer * layout.panel_bytes);
+  boxes.panel_stride = static_cast<unsigned>(layout.panel_stride_bytes());
+  boxes.panel_width = layout.panel_bytes / bytes_of(stage.kind.part);
+  boxes.batch_mask = is_batched(m) ? -1 : 0;
+  if (boxes.bytes < layout.bytes()) {
+    const unsigned filled = along_k ? outer * layout.panel_bytes : boxes.bytes;
     boxes.gap_offset = stage.offset + filled;
     boxes.gap_bytes = (along_k ? boxes.panel_stride : static_cast<unsigned>(layout.bytes())) - filled;
-    boxes.gaps = along_k ? panels : 1;
+    boxes.gaps = static_cast<std::uint8_t>(along_k ? boxes.panels : 1);
   }
-  loaded_bytes += static_cast<unsigned>(panels * outer * layout.panel_bytes);
-  return encode(device, input.map, input.direct, stage, outer / sharers);
+  return encode(device, input.map, input.direct, stage, outer);
+}
+
+status map_form_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p) {
+  p.form = {.loop = static_cast<std::uint8_t>(op.loop_form),
+            .epilogue = static_cast<std::uint8_t>(op.epilogue_form),
+            .reading_warps = static_cast<std::uint8_t>(op.block.consumer_warps() * op.halves()),
+            .is_stacked = op.is_stacked,
+            .step_k = op.stage.k,
+            .stage_bytes = static_cast<unsigned>(op.memory.needs.stage_bytes),
+            .boxes = {}};
+  unsigned step_bytes = 0;
+  for (int i = 0; i < p.input_count; ++i) {
+    const stage_format& stage = op.inputs[i];
+    box_walk& boxes = p.form.boxes[i];
+    boxes.offset = stage.offset;
+    if (!p.direct_inputs || op.loader != loader_kind::by_tma) continue;
+    MATHDX_TRY(map_form_input(device, p.inputs[i], stage, (stage.layout.order == row_major) == (i == 0), boxes));
+    const bool serves_many = p.work.batches > 1 && boxes.batch_mask == 0;
+    boxes.is_read_once = knobs[1] == 1 && (i == 0 ? p.work.tiles.n : p.work.tiles.m) == 1 && !serves_many;
+    step_bytes += boxes.bytes;
+  }
+  p.form.prefetched_steps = knobs[0] == 0 || step_bytes == 0 ? 0 : clamped<int>(knobs[0] * 1024 / step_bytes, 1, 16);
+  return {};
 }
 
 // Up to `sharers` blocks of a cluster will load the same tiles of the direct matrix.
@@ -216,24 +240,11 @@ status repack_inputs(const operation_plan& op, pipeline_state& p, const repackin
 }
 
 status map_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p) {
-  p.form = {.index = static_cast<std::uint8_t>(op.form),
-            .epilogue = static_cast<std::uint8_t>(op.epilogue_form),
-            .consumer_warps = static_cast<std::uint8_t>(op.block.consumer_warps()),
-            .step_k = op.stage.k,
-            .stage_bytes = static_cast<unsigned>(op.memory.needs.stage_bytes),
-            .boxes = {}};
+  if (op.is_form()) return map_form_inputs(device, op, p);
   for (int i = 0; i < p.input_count && p.direct_inputs && op.loader == loader_kind::by_tma; ++i) {
-    const stage_format& stage = op.inputs[i];
-    const int sharers = i == 0 ? p.work.cluster.n : p.work.cluster.m;
-    if (!op.is_form()) {
-      MATHDX_TRY(map_input(device, p.inputs[i], stage, sharers, p.readings[i]));
-      continue;
-    }
-    MATHDX_TRY(map_form_input(device, p.inputs[i], stage, (stage.layout.order == row_major) == (i == 0), sharers,
-                              p.readings[i], p.form.boxes[i], p.form.loaded_bytes));
-    p.form.boxes[i].is_read_once = (knobs[1] == 1 && (i == 0 ? p.work.tiles.n : p.work.tiles.m) == 1) ;
+    MATHDX_TRY(
+        map_input(device, p.inputs[i], op.inputs[i], i == 0 ? p.work.cluster.n : p.work.cluster.m, p.readings[i]));
   }
-  p.form.prefetched_steps = knobs[0] == 0 || p.form.loaded_bytes == 0 ? 0 : greater<int>(1, knobs[0] * 1024 / p.form.loaded_bytes);
   return {};
 }
 

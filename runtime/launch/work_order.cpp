@@ -15,7 +15,7 @@ std::span<const operation_plan> forms_of(const schedule_request& request) {
 status find_share(const schedule_request& request, gpu_share& share) {
   const open_choices& open = request.open;
   unsigned clusters = 1U << open.given.launched_cluster();
-  if (open.may_pair) clusters |= 1U << 2;
+  if (open.may_pair) clusters |= request.op->is_form() ? 1U << 2 | 1U << 4 | 1U << 8 : 1U << 2;
   if (open.may_join) clusters = ~0U;
   MATHDX_TRY(find_gpu_share(*request.kernel, request.shared_bytes, request.most_blocks,
                             request.given_blocks > 0 ? 0 : clusters, share));

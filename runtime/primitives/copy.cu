@@ -80,29 +80,13 @@ MATHDX_PRIMITIVE void tma_load_multicast(unsigned destination, const void* map, 
       : "memory");
 }
 
-MATHDX_PRIMITIVE std::uint64_t cache_policy(bool evicts_first) {
-  std::uint64_t first = 0;
-  std::uint64_t normal = 0;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(first));
-  asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(normal));
-  return evicts_first ? first : normal;
-}
-
-MATHDX_PRIMITIVE void tma_load_as(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
-                                  std::uint64_t policy) {
+MATHDX_PRIMITIVE void tma_load_once(unsigned destination, const void* map, int x, int y, int z, unsigned barrier) {
+  std::uint64_t policy = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(destination),
       "l"(map), "r"(x), "r"(y), "r"(z), "r"(barrier), "l"(policy)
-      : "memory");
-}
-
-MATHDX_PRIMITIVE void tma_load_multicast_as(unsigned destination, const void* map, int x, int y, int z,
-                                            unsigned barrier, std::uint16_t blocks, std::uint64_t policy) {
-  asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(destination),
-      "l"(map), "r"(x), "r"(y), "r"(z), "r"(barrier), "h"(blocks), "l"(policy)
       : "memory");
 }
 

@@ -49,11 +49,13 @@ class candidate_walk {
     through_splits(op, choices);
     // Only WGMMA multiplies fast enough to gain from sharing an operand.
     if (!open_.may_pair || op.unit != instruction_family::wgmma) return;
-    // Rows of different groups have different B.
-    choices.cluster = {2, 1};
-    if (size_.m > op.tile.m && size_.groups == 0) through_splits(op, choices);
-    choices.cluster = {1, 2};
-    if (size_.n > op.tile.n) through_splits(op, choices);
+    constexpr mn<int> shapes[] = {{2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}};
+    for (const mn<int> shape : shapes) {
+      // Rows of different groups have different B.
+      if ((shape.m * shape.n > 2 && !op.is_form()) || (shape.m > 1 && size_.groups > 0)) continue;
+      choices.cluster = shape;
+      if (size_.m > number{shape.m - 1} * op.tile.m && size_.n > number{shape.n - 1} * op.tile.n) through_splits(op, choices);
+    }
   }
 
   void through_splits(const operation_plan& op, pipeline_choices choices) {

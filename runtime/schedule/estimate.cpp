@@ -25,7 +25,7 @@ double estimate_microseconds(const operation_plan& op, const problem_size& size,
   const double cache = 1.0 * work.tile_count * work.cluster_blocks() * work.steps * op.stage.k * e *
                        (rows / work.cluster.n + cols / work.cluster.m) / c.cache_rate;
   const double memory = (1.0 * size.m * size.k * e + 1.0 * size.n * size.k * e + 2.0 * size.m * size.n) / (gpu.memory_rate * c.memory_share);
-  const double stores = (op.consumers == 2 ? 2 : work.whole_waves() + work.split_waves()) * rows * cols * 2 / c.store_rate;
+  const double stores = (op.alternates() ? 2 : work.whole_waves() + work.split_waves()) * rows * cols * 2 / c.store_rate;
   double joins = 0;
   if (work.split_tiles > 0)
     joins = work.split_waves() * (work.joins_in_cluster ? c.join + rows * cols * 4 / c.join_rate : c.split + work.splits * rows * cols * 4 / c.partial_rate);

@@ -67,10 +67,10 @@ schedule make_schedule(const operation_plan& op, const problem_size& size, const
 
 int joined_warps(const operation_plan& op, const problem_size& size, int splits, int stages) {
   const axis down = op.tiles.down();
-  if (op.epilogue_tiles.piece_ends == 0 || down.blocks != 1 || op.split_k != 0) return 0;
+  if (!op.can_join_in_cluster()) return 0;
   const long long inside = clamped<long long>(op.tiles.is_transposed ? size.n : size.m, 1, down.extent);
   const auto warps = static_cast<int>(ceil_div(ceil_div(inside, down.warp_stride), splits));
-  return splits * warps * joined_bytes(op) <= stages * op.memory.needs.stage_bytes ? warps : 0;
+  return op.halves() * splits * warps * joined_bytes(op) <= stages * op.memory.needs.stage_bytes ? warps : 0;
 }
 
 number joined_bytes(const operation_plan& op) {
@@ -79,7 +79,7 @@ number joined_bytes(const operation_plan& op) {
 
 number split_workspace_bytes(const operation_plan& op, const schedule& work) {
   if (work.joins_in_cluster) return 0;
-  return work.split_tiles * work.cluster_blocks() * (work.splits * op.partial_bytes() + number{sizeof(long long)});
+  return work.split_tiles * work.cluster_blocks() * op.halves() * (work.splits * op.partial_bytes() + number{sizeof(long long)});
 }
 
 ab<number> stage_input_bytes(const operation_plan& op) {

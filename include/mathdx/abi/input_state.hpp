@@ -18,12 +18,13 @@ struct tma_reading {
 
 // The boxes that fill an input's part of a stage, where only the launch knows the form.
 struct box_walk {
-  unsigned offset = 0;  // in the stage
-  unsigned panel_bytes = 0, panel_stride = 0;
-  int panels = 0;
+  unsigned offset = 0, bytes = 0;  // in the stage
+  unsigned panel_stride = 0;
+  int panels = 0, panel_width = 0;  // in TMA's elements
+  int batch_mask = 0;
   // What they leave out, since it lies outside the matrix: the end of each panel, or else the last panels.
   unsigned gap_offset = 0, gap_bytes = 0;
-  int gaps = 0;
+  std::uint8_t gaps = 0;
   bool is_read_once = false;
 };
 

@@ -11,6 +11,7 @@ namespace mathdx::detail {
 
 inline constexpr int max_inputs = 3;
 inline constexpr int max_pipeline_depth = 16;
+inline constexpr int max_forms = 32;
 inline constexpr int max_form_extent = 256;
 
 // What fills a stage. It is chosen apart from the back end that multiplies.
@@ -58,8 +59,10 @@ struct operation_plan {
   bool whole_rows = false;
   bool batch_invariant = false;
 
-  // Of a pipeline with no tile. Its forms share the epilogue of the largest one whose registers hold theirs.
-  int form = -1, epilogue_form = -1;
+  // Of a pipeline with no tile. Its forms share the epilogue of the largest one whose registers hold theirs, and the
+  // K loop of the first one that issues the same instructions.
+  int form = -1, epilogue_form = -1, loop_form = -1;
+  bool is_stacked = false;  // its two consumers take the upper and the lower half of one tile, and `tiles` is a half's
   unsigned forms_digest = 0;
 
   // How it multiplies.
@@ -70,9 +73,15 @@ struct operation_plan {
   tiling epilogue_tiles{};
 
   constexpr bool is_form() const { return form >= 0; }
+  constexpr int halves() const { return is_stacked ? 2 : 1; }
+  // Only a warpgroup's sums can meet in a cluster.
+  constexpr bool can_join_in_cluster() const {
+    return epilogue_tiles.piece_ends != 0 && consumers == 2 && epilogue_tiles.down().blocks == 1 && split_k == 0;
+  }
+  constexpr bool alternates() const { return consumers == 2 && !is_stacked; }
   constexpr bool is_pipelined() const { return memory.pipeline >= 0; }
   constexpr int b_operands() const { return input_count - 1; }
-  // Of one tile's accumulators, as a part of a split k writes them.
+  // Of one consumer's accumulators, as a part of a split k writes them.
   constexpr number partial_bytes() const {
     const number values = number{b_operands()} * epilogue_tiles.down().values() * tiles.across().values();
     return round_up(values * tiles.threads() * accumulator.bytes(), max_vector_bytes);
@@ -100,7 +109,7 @@ struct placed_kernel {
 inline constexpr int stage_alignment = 1024;
 inline constexpr int store_buffer_bytes = 2048;
 inline constexpr int form_store_buffers = 2;
-inline constexpr int pipeline_barrier_bytes = 2 * max_pipeline_depth * 8 + 256;
+inline constexpr int pipeline_barrier_bytes = 2 * max_pipeline_depth * 8 + 288;
 
 // Each queue has a full and an empty barrier for each stage.
 constexpr int queue_barrier_bytes(int depth) { return 2 * depth * 8; }

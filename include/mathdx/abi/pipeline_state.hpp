@@ -20,11 +20,12 @@ struct stage_region {
 
 // What the code that all forms share must know of the one that the launch chose.
 struct form_state {
-  std::uint8_t index = 0, epilogue = 0;  // among the kernel's forms
-  std::uint8_t consumer_warps = 0;
+  std::uint8_t loop = 0, epilogue = 0;  // among the kernel's forms
+  std::uint8_t reading_warps = 0;       // of each stage
+  bool is_stacked = false;
   std::uint8_t prefetched_steps = 0;  // go to the L2 cache while the kernel before this one ends
   int step_k = 0;
-  unsigned stage_bytes = 0, loaded_bytes = 0;
+  unsigned stage_bytes = 0;
   box_walk boxes[max_inputs];
 };
 

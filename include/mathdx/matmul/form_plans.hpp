@@ -34,6 +34,9 @@ constexpr void share_epilogues(plan* plans, int count) {
       if (!holds_registers_of(plans[other], plans[op.epilogue_form])) continue;
       op.epilogue_form = other;
     }
+    op.loop_form = 0;
+    while (plans[op.loop_form].detail.math != plans[i].detail.math || plans[op.loop_form].threads != plans[i].threads)
+      ++op.loop_form;
     digest = digest * 0x01000193 + op.signature();
   }
   for (int i = 0; i < count; ++i) {
@@ -53,7 +56,7 @@ constexpr void share_epilogues(plan* plans, int count) {
 }
 
 struct form_plans {
-  plan all[longest_list]{};
+  plan all[max_forms]{};
   int count = 0;
 };
 

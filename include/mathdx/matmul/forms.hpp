@@ -28,7 +28,7 @@ constexpr form unpacked_form(number value) {
 }
 
 struct form_list {
-  form all[longest_list]{};
+  form all[max_forms]{};
   int count = 0;
 
   constexpr void add(form next) { all[count++] = next; }
@@ -43,18 +43,27 @@ constexpr int usual_step(const descriptor& d) {
   return greater(16, 128 / greater(format_of(d, operand::a).bytes(), format_of(d, operand::b).bytes()));
 }
 
-// Widths are cheap, since they share an epilogue. Small tiles take longer steps, so that barriers cost them little.
+// Widths are cheap, since they share an epilogue. The smallest tiles take longer steps, so that barriers cost them
+// little.
 constexpr void add_wgmma_forms(const descriptor& d, form_list& forms) {
   const int k = usual_step(d);
   const int share = b_operands_of(d);
-  const int widths[] = {256, 192, 160, 128, 96, 64};
-  for (const int n : widths) forms.add({{128, n / share, k}});
-  forms.add({{128, 128 / share, k}, ping_pong});
-  const int longer = lesser(2 * k, max_form_extent);
-  for (int n = 128; n >= 32; n /= 2) forms.add({{64, n / share, longer}});
+#ifndef WIDTHS  // KNOB
+#define WIDTHS 256, 192, 160, 128, 96, 64, 32  // KNOB
+#endif  // KNOB
+  const int widths[] = {WIDTHS};
+  for (const int n : widths) {
+    if (n * share > max_form_extent) continue;
+    forms.add({{128, n, k}});
+    forms.add({{64, n, k}});
+  }
+#ifdef EXTRA  // KNOB
+  for (form f : {EXTRA}) forms.add(f);  // KNOB
+#endif  // KNOB
   if (d.whole_rows.value) return;
+  const int longer = lesser(2 * k, max_form_extent);
   forms.add({{32, 64, longer}});
-  forms.add({{16, 64, lesser(4 * k / share, max_form_extent)}});
+  forms.add({{16, 64, longer}});
 }
 
 // Each has an epilogue of its own, so they are few.
@@ -83,12 +92,15 @@ constexpr form_list forms_on(const descriptor& d, architecture sm) {
   return forms;
 }
 
-// Every form has 256 threads that compute. WGMMA cuts 64 rows no further, so two such tiles go at once.
+// Every form has 256 threads that compute. WGMMA cuts 64 rows no further, so two such tiles go at once. A tile of 128
+// rows is two of those, one above the other, if a half of its A lies in a stage as theirs does.
 constexpr descriptor in_form(descriptor d, form chosen, architecture sm) {
   const auto [m, n, k] = chosen.size;
   static_cast<mnk<number>&>(d.size) = {m, n, k};
   const bool alternates = chosen.schedule == ping_pong || (m <= 64 && runs_on_wgmma(d, sm));
   d.schedule.value = alternates && loader_on(sm) == loader_kind::by_tma ? ping_pong : cooperative;
+  const bool stacks = m == 128 && runs_on_wgmma(d, sm) && k * format_of(d, operand::a).bytes() <= 128;
+  d.block_size.value = d.schedule.value == ping_pong || stacks ? warpgroup_threads : 2 * warpgroup_threads;
   return d;
 }
 

@@ -18,6 +18,8 @@ struct math_plan {
   int wgmma = no_instruction;  // serves suggested layouts; mma serves the rest
   int wgmma_n = 0;
   tiling tiles{};  // last: Clang 22 misreads the members of a template argument that ends in padding
+
+  constexpr bool operator==(const math_plan&) const = default;
 };
 
 constexpr long long registers_for(const tiling& tiles, format sum) {
@@ -66,6 +68,12 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
     math_plan swapped = plan_math(transposed_product(d), sm, threads, registers);
     swapped.swaps = true;
     return swapped;
+  }
+  if (is_stacked(d)) {
+    descriptor half = d;
+    half.size.m /= 2;
+    half.schedule.value = ping_pong;
+    return plan_math(half, sm, threads, registers);
   }
   math_plan math{stage_of(d), for_operands([&](operand which) { return format_of(d, which); }), accumulator_format(d),
                  d.conjugate};

@@ -10,7 +10,7 @@ namespace mathdx::detail {
 
 // Two consumers need a producer that runs ahead of both.
 constexpr int consumers_of(const descriptor& d, architecture sm) {
-  return d.schedule.value == ping_pong && loader_on(sm) == loader_kind::by_tma ? 2 : 1;
+  return (d.schedule.value == ping_pong || is_stacked(d)) && loader_on(sm) == loader_kind::by_tma ? 2 : 1;
 }
 
 constexpr thread_needs threads_of_product(const descriptor& described, architecture sm) {

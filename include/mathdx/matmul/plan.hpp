@@ -43,6 +43,7 @@ constexpr operation_plan plan_operation(const descriptor& d, const math_plan& ma
   op.split_k = static_cast<int>(d.split_k.value);
   op.whole_rows = d.whole_rows;
   op.batch_invariant = d.batch_invariant;
+  op.is_stacked = is_stacked(d);
   op.unit = instruction_of(math).family;
   op.promotes = math.promote;
   op.accumulator = math.accumulator;

@@ -23,6 +23,11 @@ constexpr number tile_registers(const descriptor& d) {
   return static_cast<number>(stage.m) * stage.n * b_operands_of(d) * accumulator_format(d).bytes() / 4;
 }
 
+// A form whose two warpgroups are consumers of their own, of its upper and its lower half.
+constexpr bool is_stacked(const descriptor& d) {
+  return has_forms(d) && d.schedule.value == cooperative && d.block_size.value == warpgroup_threads;
+}
+
 // Zero if WGMMA cannot compute the tile.
 constexpr int suggested_warpgroups(const descriptor& d) {
   const int row = wgmma_row(d);
@@ -44,7 +49,7 @@ constexpr int suggested_warpgroups(const descriptor& d) {
 
 constexpr int suggested_block_size(const descriptor& d) {
   if (d.execution.value != per_block) return warpgroup_threads;
-  if (has_forms(d)) return d.schedule.value == ping_pong ? warpgroup_threads : 2 * warpgroup_threads;
+  if (has_forms(d)) return static_cast<int>(d.block_size.value);
   if (const int warpgroups = suggested_warpgroups(d)) return warpgroups * warpgroup_threads;
   // Enough threads to copy the operands quickly, but not so many that each loads more than it multiplies.
   const number registers = tile_registers(d);

@@ -20,8 +20,8 @@ struct streamed_product {
   static constexpr int form_count = MM::form_count;
   template <int Index>
   using form = streamed_product<form_of<typename MM::product_type, Index>>;
-  static constexpr int epilogue_of_form(int index) {
-    return MM::product_type::form_table_type::plans.operations[index].epilogue_form;
+  static constexpr const operation_plan& plan_of_form(int index) {
+    return MM::product_type::form_table_type::plans.operations[index];
   }
 
   // Whether `multiply` returns while WGMMA still reads the stage.

@@ -42,12 +42,10 @@ __device__ void prefetch_tensor_map(const void* map);
 __device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
 __device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
                                    std::uint16_t blocks);
-// The same two with a cache policy, and a load that goes no further than the L2 cache.
-__device__ std::uint64_t cache_policy(bool evicts_first);
-__device__ void tma_load_as(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
-                            std::uint64_t policy);
-__device__ void tma_load_multicast_as(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
-                                      std::uint16_t blocks, std::uint64_t policy);
+// Its lines are the first to leave the L2 cache. Any policy keeps the hardware from merging the requests of blocks that
+// read the same lines, so the others name none.
+__device__ void tma_load_once(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
+// Goes no further than the L2 cache.
 __device__ void tma_prefetch(const void* map, int x, int y, int z);
 // Sixteen bytes to the same address in another block of the cluster, counted on that block's barrier.
 __device__ void send_to_block(unsigned address, const int* four_words, unsigned barrier, unsigned cluster_rank);

@@ -17,8 +17,9 @@ class block_roles {
  protected:
   using memory_type = stages<Op>;
   using registers = register_shares<Op>;
-  // This thread's warp is idle while TMA loads.
-  static constexpr unsigned lessee = (memory_type::producer_warp + 1) * warp_threads;
+  // This warp of the producer is idle while TMA loads.
+  static constexpr unsigned lessee_warp = max_inputs;
+  static constexpr unsigned lessee = (memory_type::producer_warp + lessee_warp) * warp_threads;
 
   static MATHDX_DEVICE void meet() { ptx::barrier_sync(0, memory_type::launch_threads); }
 
@@ -63,7 +64,13 @@ class block_roles {
   MATHDX_DEVICE void end_consumer() const {
     Op::place_type::make_current();
     if constexpr (memory_type::is_form) {
+      TRACE(6);  // KNOB
+#ifdef READ_ONLY_WAIT  // KNOB
+      ptx::tma_store_wait_read<0>();  // KNOB
+#else  // KNOB
       ptx::tma_store_wait_all();
+#endif  // KNOB
+      TRACE(7);  // KNOB
       __syncwarp();
     } else {
       Op::threads::finish_stores();

@@ -22,7 +22,7 @@ class consumer {
         turns_(memory.multiplying_turns(index_)) {}
 
   MATHDX_DEVICE unsigned index() const { return index_; }
-  MATHDX_DEVICE unsigned warp() const { return warp_; }
+  MATHDX_DEVICE int warp() const { return static_cast<int>(warp_); }
   // Passes over the other consumer's stages.
   MATHDX_DEVICE void skip(int steps) { cursor_.skip(steps, memory_.depth()); }
 
@@ -35,25 +35,43 @@ class consumer {
       pass_turn();
       return meanwhile();
     }
-    run_steps<Op>(steps, meanwhile, acc...);
+    const auto add_stage = [&](unsigned stage) MATHDX_LAMBDA { multiply_stage(memory_, stage, warp_, acc...); };
+    run_steps<Op>(steps, true, add_stage, meanwhile, acc...);
   }
 
-  // In the form `index`, which is one of those that share this one's epilogue. The accumulators hold zeros.
+  // In a form that shares this one's epilogue. The accumulators hold zeros.
   template <class... Accs>
-  MATHDX_DEVICE void multiply_as(unsigned index, int steps, Accs&... acc) {
-    take_turn();
+  MATHDX_DEVICE void multiply_as(const form_state& form, int steps, Accs&... acc) {
+    const bool takes_turns = !form.is_stacked;
+    if (takes_turns) take_turn();
     if (steps == 0) [[unlikely]] {
-      return pass_turn();
+      if (takes_turns) pass_turn();
+      return;
     }
-    switch_on_form<Op, Op::plan.form>(index, [&]<class Form>(std::type_identity<Form>) MATHDX_LAMBDA {
+    switch_on_form<Op, Op::plan.form>(form.loop, [&]<class Form>(std::type_identity<Form>) MATHDX_LAMBDA {
       [&](auto... own) MATHDX_LAMBDA {
-        run_steps<Form>(steps, [] {}, own...);
+        const auto add_stage = [&](unsigned stage) MATHDX_LAMBDA {
+          multiply_form<Form>(form, memory_.first_stage() + stage * form.stage_bytes, own...);
+        };
+        run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
         (place_values(own, acc), ...);
       }(zeros_of<Form>(acc)...);
     });
   }
 
  private:
+  // Stacked forms and those of half their rows share this, so places in the stage are run-time values.
+  template <class Form, int Input = 1, class Values, class... More>
+  MATHDX_DEVICE void multiply_form(const form_state& form, char* stage, Values& values, More&... more) const {
+    constexpr stage_format a = Form::plan.inputs[0];
+    constexpr stage_format b = Form::plan.inputs[Input];
+    constexpr swizzle own_a = make_swizzle(a.layout.rows / Form::plan.halves(), a.layout.cols, a.layout.order, a.kind.bytes());
+    constexpr auto a_bytes = static_cast<unsigned>(own_a.bytes());
+    Form::multiply(tile_at<a.kind, own_a>(stage + (form.is_stacked ? index_ * a_bytes : 0)),
+                   tile_at<b.kind, b.layout>(stage + form.boxes[Input].offset), warp_, values);
+    if constexpr (sizeof...(More) > 0) multiply_form<Form, Input + 1>(form, stage, more...);
+  }
+
   template <class Form, class T, class Layout>
   static MATHDX_DEVICE auto zeros_of(const fragment<T, Layout>& /*shared*/) {
     return fragment<T, typename Layout::template with_tiles<Form::plan.tiles>>{};
@@ -67,16 +85,16 @@ class consumer {
     for (int i = 0; i < Own::size; ++i) to.values[i / own_row * shared_row + i % own_row] = from.values[i];
   }
 
-  template <class Form, class Meanwhile, class... Accs>
-  MATHDX_DEVICE void run_steps(int steps, Meanwhile meanwhile, Accs&... acc) {
+  template <class Form, class AddStage, class Meanwhile, class... Accs>
+  MATHDX_DEVICE void run_steps(int steps, bool takes_turns, AddStage add_stage, Meanwhile meanwhile, Accs&... acc) {
     constexpr bool lags = Form::is_asynchronous;
-    const stages<Form> memory(memory_);
     unsigned previous = 0;
     int step = 0;
 #pragma nounroll
     do {
       memory_.barriers().wait_until_full(cursor_);
-      multiply_stage(memory, cursor_.stage, warp_, acc...);
+      if (step == 0) TRACE(3);  // KNOB
+      add_stage(cursor_.stage);
       if constexpr (lags) {
         // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back. Idle warps wait too:
         // under a branch, ptxas would serialise the products.
@@ -88,7 +106,7 @@ class consumer {
       }
       cursor_.advance(memory_.depth());
     } while (++step < steps);
-    pass_turn();
+    if (takes_turns) pass_turn();
     meanwhile();
     if constexpr (lags) {
       Form::finish(acc...);

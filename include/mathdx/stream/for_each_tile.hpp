@@ -79,7 +79,7 @@ class tile_loop : public block_roles<Op, Inputs> {
     ptx::wait_for_earlier_grids();
     work_walker<Op> walk(state().work, cluster_, multiplies_);
     work_item item;
-    if (this->has_lease() && warp == 1) memory_.leased_slot() = this->lease().template take<true>();
+    if (this->has_lease() && warp == base::lessee_warp) memory_.leased_slot() = this->lease().template take<true>();
     if (!inputs_.direct()) [[unlikely]] {
       this->wait_for_cluster();
       while (walk.next(item)) loader.gather(walk.locate(item.tile), item.first_step, item.steps);
@@ -117,32 +117,38 @@ class form_loop : public block_roles<Op, Inputs> {
     if (warp >= memory_type::producer_warp) {
       produce(warp - memory_type::producer_warp, is_first);
     } else {
+      TRACE(0);  // KNOB
       consume(warp, epilogue);
     }
+#ifdef TRACING  // KNOB
+    if (threadIdx.x == 0) TRACE(8);  // KNOB
+    if (threadIdx.x == 0 && blockIdx.x == 0) { unsigned* o = (unsigned*)state().inputs[2].direct.view.data; for (int i = 0; i < 12; ++i) o[i] = trace_buf()[i]; }  // KNOB
+#endif  // KNOB
     memory_.close_barriers();
   }
 
  private:
   MATHDX_DEVICE void produce(unsigned warp, bool is_first) const {
-    if (warp == 1 && inputs_.direct() && ptx::elect_one()) this->prefetch_tensor_maps();
+    const bool streams = inputs_.direct() && warp <= memory_type::b_count;
+    if (inputs_.direct() && (streams || state().direct_c) && ptx::elect_one())
+      ptx::prefetch_tensor_map(streams ? &state().inputs[warp].map : &state().c_map);
     if (this->leases(base::lessee)) memory_.leased_slot() = lease_slots;
     __syncwarp();
     base::registers::give_to_consumers();
-    const bool streams = inputs_.direct() && warp == 0;
     if (!streams) {
       this->meet_first();
       this->wait_for_cluster();
     }
     if (!streams || state().work.row_offsets != nullptr) ptx::wait_for_earlier_grids();
-    if (this->has_lease() && warp == 1) memory_.leased_slot() = this->lease().template take<true>();
+    if (this->has_lease() && warp == base::lessee_warp) memory_.leased_slot() = this->lease().template take<true>();
     if (streams || !inputs_.direct()) load_tiles(warp, is_first);
     this->end_producer();
   }
 
-  // The warp that streams does all that it can before each of its waits.
+  // A warp streams each input, and does all that it can before each of its waits.
   MATHDX_DEVICE void load_tiles(unsigned warp, bool is_first) const {
     work_walker<Op> walk(state().work, cluster_, multiplies_);
-    form_producer<Op> streamer(state(), memory_, cluster_);
+    form_producer<Op> streamer(state(), memory_, cluster_, lesser<unsigned>(warp, memory_type::b_count));
     producer<Op, Inputs> gatherer(inputs_, memory_, cluster_);
     work_queue queue = memory_.queue();
     bool has_begun = !inputs_.direct();
@@ -159,6 +165,7 @@ class form_loop : public block_roles<Op, Inputs> {
         this->wait_for_cluster();
         ptx::wait_for_earlier_grids();
         if (!is_first) publish_global_writes();
+        TRACE(9);  // KNOB
       }
       if (inputs_.direct()) [[likely]] {
         streamer.stream(next.at, next.item.first_step, next.item.steps);
@@ -171,15 +178,18 @@ class form_loop : public block_roles<Op, Inputs> {
 
   template <class Epilogue>
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
-    const int warps = state().form.consumer_warps;
-    memory_.open_barriers(warp, producer<Op, Inputs>::arrivals(inputs_), warps * static_cast<int>(cluster_.size),
+    const int warps = state().form.reading_warps;
+    const int fillers = inputs_.direct() ? 1 + memory_type::b_count : warpgroup_threads;
+    memory_.open_barriers(warp, fillers, warps * static_cast<int>(cluster_.size),
                           warps * state().work.splits);
     __syncwarp();
     this->meet_first();
     base::registers::take_from_producer();
     clear_gaps(state().form, memory_);
     this->wait_for_cluster();
+    TRACE(1);  // KNOB
     ptx::wait_for_earlier_grids();
+    TRACE(2);  // KNOB
     with_consumer<Op, C>(state(), memory_, cluster_, multiplies_,
                          [&](const auto& each) MATHDX_LAMBDA { each.run_form(warp, epilogue); });
     this->end_consumer();

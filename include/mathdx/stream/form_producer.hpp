@@ -1,5 +1,5 @@
-// The warp that fills the stages of any form by TMA. It reads the form's boxes from the pipeline's state, so that all
-// forms share its code.
+// A warp that loads one input of any form by TMA. It reads the form's boxes from the pipeline's state, so that all
+// forms and inputs share its code.
 #pragma once
 
 #include <mathdx/stream/load.hpp>
@@ -8,46 +8,47 @@
 
 namespace mathdx::detail {
 
+// Blocks that share the input take its steps in turns, and load each for all.
 template <class Op>
 class form_producer {
   using memory_type = stages<Op>;
 
  public:
-  MATHDX_DEVICE form_producer(const pipeline_state& state, const memory_type& memory, const cluster_place& cluster)
-      : state_(state), memory_(memory), cluster_(cluster) {}
+  MATHDX_DEVICE form_producer(const pipeline_state& state, const memory_type& memory, const cluster_place& cluster,
+                              unsigned input)
+      : state_(state), memory_(memory), cluster_(cluster), input_(input) {}
 
   // The L2 cache follows every write, so this may come before the wait for earlier grids.
   MATHDX_DEVICE void prefetch(const tile_origin& at, int first_step, int steps) const {
-    const int end = first_step + lesser<int>(steps, state_.form.prefetched_steps);
+    const walk boxes(*this, at);
+    const int end = lesser<int>(steps, state_.form.prefetched_steps);
 #pragma nounroll
-    for (int step = first_step; step < end; ++step) {
-      for_each_box(at, step, [&](auto input, unsigned /*offset*/, int x, int y, int z) MATHDX_LAMBDA {
-        if (ptx::elect_one()) ptx::tma_prefetch(&state_.inputs[input].map, x, y, z);
+    for (int step = boxes.turn; step < end; step += boxes.last_turn + 1) {
+      boxes.for_each(first_step + step, [&](unsigned /*offset*/, int x, int y) MATHDX_LAMBDA {
+        if (ptx::elect_one()) ptx::tma_prefetch(boxes.map, x, y, boxes.z);
       });
     }
-    __syncwarp();
   }
 
   MATHDX_DEVICE void stream(const tile_origin& at, int first_step, int steps) {
     const auto barriers = memory_.barriers();
-    const form_state& form = state_.form;
-    const ab<std::uint16_t> sharers{ranks_sharing(true), ranks_sharing(false)};
-    const ab<std::uint64_t> policies{ptx::cache_policy(form.boxes[0].is_read_once),
-                                     ptx::cache_policy(form.boxes[1].is_read_once)};
+    const walk boxes(*this, at);
+    const auto sharers = static_cast<std::uint16_t>(cluster_.sharers(input_ == 0, state_.work.cluster.m) << cluster_.first);
 #pragma nounroll
-    for (int step = first_step; step < first_step + steps; ++step, cursor_.advance(memory_.depth())) {
+    for (int step = 0; step < steps; ++step, cursor_.advance(memory_.depth())) {
+      const unsigned full = barriers.full(cursor_.stage);
+      const unsigned stage = shared_address(memory_.first_stage()) + cursor_.stage * state_.form.stage_bytes;
       barriers.wait_until_empty(cursor_);
       if (!ptx::elect_one()) continue;
-      const unsigned full = barriers.full(cursor_.stage);
-      const unsigned stage = shared_address(memory_.first_stage()) + cursor_.stage * form.stage_bytes;
-      ptx::mbarrier_arrive_expecting(full, static_cast<int>(form.loaded_bytes));
-      for_each_box(at, step, [&](auto input, unsigned offset, int x, int y, int z) MATHDX_LAMBDA {
-        const tensor_map* const map = &state_.inputs[input].map;
-        const std::uint64_t policy = input == 0 ? policies.a : policies.b;
-        if (state_.readings[input].share_outer != 0) {
-          ptx::tma_load_multicast_as(stage + offset, map, x, y, z, full, input == 0 ? sharers.a : sharers.b, policy);
+      ptx::mbarrier_arrive_expecting(full, static_cast<int>(boxes.shape.bytes));
+      if ((step & boxes.last_turn) != boxes.turn) continue;
+      boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
+        if (boxes.last_turn != 0) {
+          ptx::tma_load_multicast(stage + offset, boxes.map, x, y, boxes.z, full, sharers);
+        } else if (boxes.shape.is_read_once) {
+          ptx::tma_load_once(stage + offset, boxes.map, x, y, boxes.z, full);
         } else {
-          ptx::tma_load_as(stage + offset, map, x, y, z, full, policy);
+          ptx::tma_load(stage + offset, boxes.map, x, y, boxes.z, full);
         }
       });
     }
@@ -61,38 +62,43 @@ class form_producer {
   }
 
  private:
-  MATHDX_DEVICE std::uint16_t ranks_sharing(bool a) const {
-    return cluster_.sharers(a, state_.work.cluster.m) << cluster_.first;
-  }
+  // The boxes of one tile.
+  struct walk {
+    box_walk shape;
+    const tensor_map* map;
+    int turn, last_turn;
+    int x, y, z, x_step, y_step;
 
-  // Calls visit(input, offset in the stage, x, y, z) on this block's boxes of a step.
-  template <class Visit>
-  MATHDX_DEVICE void for_each_box(const tile_origin& at, int step, Visit visit) const {
-    for_each_input<memory_type::b_count>(
-        {at.row, at.col}, step * state_.form.step_k, [&](auto input, position first) MATHDX_LAMBDA {
-          constexpr stage_format staged = Op::plan.inputs[decltype(input)::value];
-          constexpr bool by_rows = staged.layout.order == row_major;
-          constexpr int parts = staged.kind.complex ? 2 : 1;
-          constexpr unsigned part_bytes = bytes_of(staged.kind.part);
-          const box_walk& boxes = state_.form.boxes[input];
-          const tma_reading& reading = state_.readings[input];
-          const unsigned outer = (input == 0 ? cluster_.col : cluster_.row) * reading.share_outer;
-          unsigned offset = boxes.offset + outer * boxes.panel_bytes;
-          int x = (by_rows ? first.col : first.row) * parts;
-          int left = boxes.panels;
+    MATHDX_DEVICE walk(const form_producer& of, const tile_origin& at)
+        : shape(of.state_.form.boxes[of.input_]), map(&of.state_.inputs[of.input_].map), z(at.batch & shape.batch_mask) {
+      constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major, Op::plan.inputs[1].layout.order == col_major};
+      constexpr int parts = Op::plan.inputs[0].kind.complex ? 2 : 1;
+      const bool is_a = of.input_ == 0;
+      const bool k_is_inner = is_a ? along_k.a : along_k.b;
+      const int first = is_a ? at.row : at.col;
+      turn = static_cast<int>(is_a ? of.cluster_.col : of.cluster_.row);
+      last_turn = (is_a ? of.state_.work.cluster.n : of.state_.work.cluster.m) - 1;
+      x = k_is_inner ? 0 : first * parts;
+      y = k_is_inner ? first : 0;
+      x_step = k_is_inner ? of.state_.form.step_k * parts : 0;
+      y_step = k_is_inner ? 0 : of.state_.form.step_k;
+    }
+
+    // Calls visit(offset in the stage, x, y) on each of a step.
+    template <class Visit>
+    MATHDX_DEVICE void for_each(int step, Visit visit) const {
+      int panel = 0;
 #pragma nounroll
-          do {
-            visit(input, offset, x, (by_rows ? first.row : first.col) + static_cast<int>(outer),
-                  at.batch & reading.batch_mask);
-            offset += boxes.panel_stride;
-            x += static_cast<int>(boxes.panel_bytes / part_bytes);
-          } while (--left > 0);
-        });
-  }
+      do {
+        visit(shape.offset + panel * shape.panel_stride, x + step * x_step + panel * shape.panel_width, y + step * y_step);
+      } while (++panel < shape.panels);
+    }
+  };
 
   const pipeline_state& state_;
   memory_type memory_;
   cluster_place cluster_;
+  unsigned input_;
   ring_cursor cursor_;
 };
 

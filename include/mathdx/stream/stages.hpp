@@ -5,14 +5,24 @@
 #include <mathdx/kernel/shared_memory.hpp>
 #include <mathdx/stream/work_queue.hpp>
 
+#ifdef TRACING  // KNOB
+#define TRACE(i) do { unsigned t; asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(t) :: "memory"); if (threadIdx.x % 256 == 0) trace_buf()[i] = t; } while (0)  // KNOB
+__device__ inline unsigned* trace_buf() { __shared__ unsigned b[16]; return b; }  // KNOB
+#else  // KNOB
+#define TRACE(i) (void)0  // KNOB
+#endif  // KNOB
 namespace mathdx::detail {
+
+template <format Kind, swizzle Layout>
+MATHDX_DEVICE auto tile_at(char* start) {
+  return tensor<value_type<Kind>, swizzled_layout<Layout>>(reinterpret_cast<value_type<Kind>*>(start), {});
+}
 
 // The tile of input `Input` in the stage that starts at `stage`.
 template <class Op, int Input>
 MATHDX_DEVICE auto tile_in_stage(char* stage) {
   constexpr stage_format input = Op::plan.inputs[Input];
-  using value = value_type<input.kind>;
-  return tensor<value, swizzled_layout<input.layout>>(reinterpret_cast<value*>(stage + input.offset), {});
+  return tile_at<input.kind, input.layout>(stage + input.offset);
 }
 
 // `Op` is what uses the stages, such as a streamed_product. It has
@@ -88,7 +98,7 @@ class stages {
   MATHDX_DEVICE int4* mailboxes() const { return reinterpret_cast<int4*>(control() + flags + max_vector_bytes); }
 
   // Forms have no mail, so their work queue lies in its boxes.
-  MATHDX_DEVICE work_queue queue() const { return {mailboxes(), {pair(3)}}; }
+  MATHDX_DEVICE work_queue queue() const { return {mailboxes(), {pair(4)}}; }
 
   // By the whole block; a barrier of it goes between these and any use.
   MATHDX_DEVICE void open_barriers(int fillers, int emptiers) const {
@@ -109,9 +119,8 @@ class stages {
       ptx::mbarrier_init(barriers().full(first + warp), fillers);
       ptx::mbarrier_init(barriers().empty(first + warp), emptiers);
     }
-    ptx::mbarrier_init(pair(3) + warp * mbarrier_bytes, warp < queued_items ? 1 : computing_warps);
-    const int arrivals = warp < 4 ? warpgroup_threads / warp_threads : warp == 4 ? joiners : 1;
-    if (warp < 6) ptx::mbarrier_init(pair(0) + warp * mbarrier_bytes, arrivals);
+    ptx::mbarrier_init(pair(4) + warp * mbarrier_bytes, warp < queued_items ? 1 : computing_warps);
+    ptx::mbarrier_init(pair(0) + warp * mbarrier_bytes, warp == 4 ? joiners : warpgroup_threads / warp_threads);
     ptx::fence_mbarrier_init();
   }
   MATHDX_DEVICE void close_barriers() const {
@@ -121,9 +130,9 @@ class stages {
 
  private:
   static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
-  // After the ring's barriers come three pairs of others and those of the work queue, a word for each consumer, the
+  // After the ring's barriers come four pairs of others and those of the work queue, a word for each consumer, the
   // leased slot, and the mailboxes.
-  static constexpr int all_pairs = 3 + queued_items;
+  static constexpr int all_pairs = 4 + queued_items;
   static constexpr int pairs = is_form ? all_pairs : Op::plan.block.cluster_blocks > 1 ? 3 : consumers == 2 ? 2 : 0;
   static constexpr unsigned first_pair = queue_barrier_bytes(max_pipeline_depth);
   static constexpr unsigned flags = first_pair + all_pairs * alternation::bytes;

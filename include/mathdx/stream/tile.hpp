@@ -19,7 +19,7 @@ class MATHDX_KIND("tile") pipeline_tile {
 
  public:
   // Its accumulator's extents, and the threads that share it.
-  static constexpr int m = Op::plan.tile.m, n = Op::plan.tile.n;
+  static constexpr int m = registers::rows, n = registers::cols;
   static constexpr int block_size = threads::threads;
   // Its first element in the whole matrix. With groups, `batch` is the group.
   int row = 0, col = 0, batch = 0;
@@ -77,7 +77,7 @@ class MATHDX_KIND("tile") pipeline_tile {
       auto part = batch_of(whole, batch);
       part.rows = is_empty ? 0 : row + rows;
       part.cols = col + cols;
-      return window_at<Op::plan.tile.m, Op::plan.tile.n, order>(part, row, col);
+      return window_at<m, n, order>(part, row, col);
     } else {
       misuse<"tensor", "of() takes a matrix_view, not %0; use matrix(pointer, rows, cols, arrangement)", Matrix>{};
       return of(matrix_view<float>{});
@@ -91,7 +91,7 @@ class MATHDX_KIND("tile") pipeline_tile {
       return of(matrix_view<value_type<Op::plan.output>>{});
     } else {
       const matrix_view<char>& whole = state_->c.view;
-      constexpr layout_form form = window_form(Op::plan.tile.m, Op::plan.tile.n, order);
+      constexpr layout_form form = window_form(m, n, order);
       const layout<form> part(whole.ld, 1, {rows, cols}, {});
       const long long first = part(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
       const tensor<C, layout<form>> window(advanced(reinterpret_cast<C*>(whole.data), first), part);

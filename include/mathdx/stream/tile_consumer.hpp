@@ -34,7 +34,7 @@ class tile_consumer {
       loop.begin(at, item.first_step, item.steps);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
         loop.multiply(item.steps, acc.get_results()...);
-        finish(item, at, 0, epilogue, acc...);
+        finish(item, at, epilogue, acc...);
       });
     }
   }
@@ -61,7 +61,7 @@ class tile_consumer {
         tile_origin at;
         loop.multiply(item.steps, [&]() MATHDX_LAMBDA { at = walk.locate(item.tile); }, acc.get_results()...);
         if (alternates && state_.orders_epilogues) turns.take();
-        finish(item, at, loop.warp(), epilogue, acc...);
+        finish(item, at, epilogue, acc...);
       });
       __syncwarp();
       if (alternates && state_.orders_epilogues) turns.pass();
@@ -69,7 +69,7 @@ class tile_consumer {
     if constexpr (alternates) epilogue_record::write(0);
   }
 
-  // The same for a form. Two epilogues never overlap, since the user cannot know that a launch will have two.
+  // The same for a form.
   template <class Epilogue>
   MATHDX_DEVICE void run_form(unsigned warp, Epilogue& epilogue) const {
     const unsigned thread = threadIdx.x;
@@ -77,20 +77,35 @@ class tile_consumer {
     consumer<Op> loop(memory_, warp, cluster_.size, cluster_.first);
     alternation turns = memory_.epilogue_turns(loop.index());
     work_queue queue = memory_.queue();
+    const bool is_stacked = alternates && state_.form.is_stacked;
+    const bool is_ordered = alternates && state_.orders_epilogues;
     placed_item next;
     for (unsigned nth = 0; queue.pop(next); ++nth) {
-      if (alternates && nth % 2 != loop.index()) {
-        loop.skip(next.item.steps);
+      work_item& item = next.item;
+      tile_origin& at = next.at;
+      if (alternates && !is_stacked && nth % 2 != loop.index()) {
+        loop.skip(item.steps);
         continue;
       }
-      begin(next.item);
+      const bool fills_cluster = at.is_empty();
+      if (is_stacked) take_half(loop.index(), item, at);
+#ifdef HOOK  // KNOB
+      HOOK;  // KNOB
+#endif  // KNOB
+      begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
-        loop.multiply_as(state_.form.index, next.item.steps, acc.get_results()...);
-        if (alternates) turns.take();
-        finish(next.item, next.at, loop.warp(), epilogue, acc...);
+        loop.multiply_as(state_.form, item.steps, acc.get_results()...);
+        TRACE(4);  // KNOB
+        bool is_complete = !fills_cluster;
+        if (Op::plan.split_k != 1 && is_complete && item.split_tile >= 0) [[unlikely]] {
+          is_complete = join(item, at, loop, acc.get_results()...);
+        }
+        TRACE(5);  // KNOB
+        if (is_ordered) turns.take();
+        if (is_complete && !at.is_empty()) run_epilogue(at, epilogue, acc...);
       });
       __syncwarp();
-      if (alternates) turns.pass();
+      if (is_ordered) turns.pass();
     }
   }
 
@@ -115,25 +130,36 @@ class tile_consumer {
     }
   }
 
+  static MATHDX_DEVICE void take_half(unsigned half, work_item& item, tile_origin& at) {
+    constexpr int rows = accumulator_type::register_layout::rows;
+    at.row += static_cast<int>(half) * rows;
+    at.inside.rows = lesser(at.inside.rows - static_cast<int>(half) * rows, rows);
+    if (item.split_tile >= 0) item.split_tile = 2 * item.split_tile + static_cast<int>(half);
+  }
+
   // Returns whether the caller has the complete values of `at`.
   template <class... Values>
-  MATHDX_DEVICE bool join(const work_item& item, tile_origin& at, unsigned warp, Values&... values) const {
+  MATHDX_DEVICE bool join(const work_item& item, tile_origin& at, const consumer<Op>& own, Values&... values) const {
     if constexpr (cluster_join<Op>::is_possible) {
       if (joins_in_cluster())
-        return cluster_join<Op>::join(memory_, state_.work, cluster_, item.part, static_cast<int>(warp), at, values...);
+        return cluster_join<Op>::join(memory_, state_.work, cluster_, item.part, own.index(), own.warp(), at, values...);
     }
     return split_tile<Op>(memory_, state_.work, item).join(at.inside, values...);
   }
 
   template <class Epilogue, class... Accumulators>
-  MATHDX_DEVICE void finish(const work_item& item, tile_origin at, unsigned warp, Epilogue& epilogue,
-                            Accumulators&... acc) const {
+  MATHDX_DEVICE void finish(const work_item& item, const tile_origin& at, Epilogue& epilogue, Accumulators&... acc) const {
     if (at.is_empty()) return;
     if constexpr (Op::plan.split_k != 1) {
       if (item.split_tile >= 0) [[unlikely]] {
-        if (!join(item, at, warp, acc.get_results()...)) return;
+        if (!split_tile<Op>(memory_, state_.work, item).join(at.inside, acc.get_results()...)) return;
       }
     }
+    run_epilogue(at, epilogue, acc...);
+  }
+
+  template <class Epilogue, class... Accumulators>
+  MATHDX_DEVICE void run_epilogue(const tile_origin& at, Epilogue& epilogue, Accumulators&... acc) const {
     (place_at(acc, at), ...);
     pipeline_tile<Op, C> tile(state_, memory_, at);
     MATHDX_INLINE_CALL epilogue(acc..., tile);

@@ -38,9 +38,12 @@ struct cluster_place {
     }
   }
 
+  // `size` is 1, 2, 4 or 8.
+  MATHDX_DEVICE unsigned count_clusters(unsigned blocks) const { return blocks >> (size / 2 - size / 8); }
+
   // A bit for each rank that has the same tile of A, or else of B, in a cluster of `height` rows.
   MATHDX_DEVICE unsigned sharers(bool of_a, unsigned height) const {
-    const unsigned first_row = height == 1 ? (1U << size) - 1 : height == 2 && size == 4 ? 0b0101 : 1;
+    const unsigned first_row = (height == 1 ? 0xff : height == 2 ? 0x55 : 0x11) & ((1U << size) - 1);
     return of_a ? first_row << row : ((1U << height) - 1) << height * col;
   }
 };
@@ -81,7 +84,7 @@ class work_walker {
   MATHDX_DEVICE bool next(work_item& item) {
     if (unit_ >= units_) return false;
     item = {unit_, 0, work_.steps};
-    unsigned stride = (gridDim.x * gridDim.y * gridDim.z) >> cluster_.size / 2;
+    unsigned stride = cluster_.count_clusters(gridDim.x * gridDim.y * gridDim.z);
     if (unit_ >= static_cast<unsigned>(work_.whole_units)) [[unlikely]] {
       item = part_of_split_tile();
       if (is_form && work_.helpers > 0) stride = item.part + 1 == work_.splits ? work_.helpers : units_;
@@ -115,7 +118,7 @@ class work_walker {
     if constexpr (Op::plan.block.cluster_blocks > 1 && target_has<capability::clusters>) {
       if (cluster.size > 1) return ptx::cluster_index();
     }
-    return (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) >> cluster.size / 2;
+    return cluster.count_clusters(blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z));
   }
 
   // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache. With

@@ -10,7 +10,7 @@ descriptor strictest_form(const descriptor& d) {
   constexpr architecture sm = detail::oldest_with<detail::capability::wgmma>;
   const detail::form_list forms = detail::has_forms(d) ? detail::forms_on(d, sm) : detail::form_list{};
   for (int i = 0; i < forms.count; ++i) {
-    if (const descriptor one = detail::in_form(d, forms.all[i], sm); one.schedule.value == ping_pong) return one;
+    if (const descriptor one = detail::in_form(d, forms.all[i], sm); detail::consumers_of(one, sm) == 2) return one;
   }
   return d;
 }
@@ -33,7 +33,7 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
           .launch_threads = planned.launch_threads,
           .static_block_dim = d.static_block_dim.value,
           .pipelined = d.with_pipeline.value,
-          .ping_pong = d.with_pipeline.value && d.schedule.value == ping_pong,
+          .ping_pong = d.with_pipeline.value && (d.schedule.value == ping_pong || detail::is_stacked(d)),
           .has_forms = has_forms,
           .whole_rows = d.whole_rows.value,
           .promotes = planned.detail.math.promote,

@@ -16,7 +16,7 @@ std::size_t cache_bytes() { return device_attribute(cudaDevAttrL2CacheSize); }
 std::size_t largest(const std::vector<set_member>& all, int shape::* rows, int shape::* cols) {
   std::size_t most = least_count;
   for (const set_member& each : all) most = std::max(most, std::size_t{1} * each.task.size.*rows * each.task.size.*cols);
-  return most;
+  return most + guard_bytes;
 }
 
 std::size_t padded_bytes(format type, int rows, int cols) {

@@ -46,6 +46,9 @@ struct kernel_calls {
     auto p = pipeline_of(task, on);
     const auto* bias = static_cast<const float*>(on.bias);
     if (choices == nullptr) return require_ok(launch<Kernel>({.stream = stream}, p, bias));
+#ifdef HACK  // KNOB
+    HACK;  // KNOB
+#endif  // KNOB
     void* addresses[] = {&p, static_cast<void*>(&bias)};
     const detail::argument described = detail::describe_argument<Kernel, 0>(p);
     detail::workspace memory(facts().device, stream);
