@@ -4,6 +4,7 @@
 #include <mathdx/abi/kernel_flags.hpp>
 
 #include "base/library.hpp"
+#include "model/calls.hpp"
 #include "model/intrinsics.hpp"
 #include "model/labels.hpp"
 #include "model/parameter_flow.hpp"
@@ -77,7 +78,14 @@ std::set<const CXXRecordDecl*> whole_row_accumulators(Sema& sema, ArrayRef<step>
   return accumulators;
 }
 
-bool reads_block(const step& one) { return grid_reads_at(one).index != 0; }
+// The library reads it too, through the same functions of Clang's header.
+bool reads_block(const routine* code) {
+  const auto reads = [](const step& one) {
+    const auto index = builtin_index(one.callee != nullptr ? one.callee->function : nullptr);
+    return grid_reads_at(one).index != 0 || (index && index->variable == "blockIdx");
+  };
+  return !code->is_library && !builtin_index(code->function) && llvm::any_of(code->steps, reads);
+}
 
 bool passes_load_functor(const step& call) {
   if (operation_at(call) != "product.for_each_tile") return false;
@@ -158,7 +166,7 @@ std::array<unsigned, 2> body_facts_of(session& unit, const FunctionDecl* kernel)
     if (relies_on_grid(reached)) flags |= detail::needs_grid;
   }
   if (llvm::any_of(steps, passes_load_functor)) flags |= detail::transforms_inputs;
-  if (llvm::any_of(steps, reads_block)) flags |= detail::reads_block_index;
+  if (llvm::any_of(reached, reads_block)) flags |= detail::reads_block_index;
   if (may_repeat_pipeline(reached)) flags |= detail::repeats_pipeline;
   if (may_observe_stores(unit.sema, reached)) flags |= detail::observes_stores;
   if (takes_tile_for_row(unit.sema, steps)) flags |= detail::reduces_whole_rows;

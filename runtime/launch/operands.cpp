@@ -12,8 +12,6 @@ namespace mathdx::detail {
 int knobs[8] = {48, 1, 1};  // KNOB
 namespace {
 
-constexpr int cache_line_bytes = 128;
-
 // TMA counts the parts of a complex value as elements.
 int parts_of(format kind) { return kind.complex ? 2 : 1; }
 

@@ -12,6 +12,12 @@ std::span<const operation_plan> forms_of(const schedule_request& request) {
   return request.kernel->forms.empty() ? std::span(request.op, 1) : request.kernel->forms;
 }
 
+// The address is left out, so that a problem's choice, and with it the result's bits, do not depend on it.
+int alignment_of(const raw_matrix& matrix) {
+  if (outer_extent(matrix.view) <= 1) return cache_line_bytes;
+  return power_of_two_in(matrix.view.ld * matrix.kind.bytes(), cache_line_bytes);
+}
+
 status find_share(const schedule_request& request, gpu_share& share) {
   const open_choices& open = request.open;
   unsigned clusters = 1U << open.given.launched_cluster();
@@ -59,7 +65,8 @@ problem_size problem_size_of(const pipeline_state& pipeline) {
           .k = a.cols,
           .batches = batches_of(pipeline),
           .groups = a.row_offsets != nullptr ? a.group_count : 0,
-          .is_broadcast = {!is_batched(a), !is_batched(b)}};
+          .is_broadcast = {!is_batched(a), !is_batched(b)},
+          .alignment = {alignment_of(pipeline.inputs[0].direct), alignment_of(pipeline.inputs[1].direct)}};
 }
 
 // Programs launch the same products again and again, and choosing takes longer than launching. Facts and plans are

@@ -1,3 +1,5 @@
+// A launch takes as long as its busiest block, unless a limit of the whole GPU is tighter. The constants are fitted to
+// WGMMA; the rates of other instructions are rough.
 #include "estimate.hpp"
 
 #include <cmath>
@@ -5,32 +7,204 @@
 namespace mathdx::detail {
 namespace {
 
-double multiply_time(const operation_plan& op, const estimate_constants& c) {
-  double rate = c.wgmma_rate * 2 / bytes_of(op.inputs[0].kind.part);
-  return static_cast<double>(op.stage.m) * op.stage.n * op.stage.k * op.b_operands() / rate;
+// Limits that overlap take between the largest and their sum.
+template <class... Limits>
+double overlapped(Limits... limits) {
+  const auto eighth_power = [](double x) { return (x * x) * (x * x) * ((x * x) * (x * x)); };
+  return std::sqrt(std::sqrt(std::sqrt((eighth_power(limits) + ...))));
 }
+
+double real(long long value) { return static_cast<double>(value); }
+
+// Against WGMMA on 16-bit values.
+double relative_rate(const operation_plan& op) {
+  double rate = 2.0 / bytes_of(op.inputs[0].kind.part);
+  if (op.unit == instruction_family::mma) rate *= 0.6;
+  if (op.accumulator.part == f64) rate = 1.0 / 20;
+  if (op.unit == instruction_family::fma) rate = op.accumulator.part == f32 ? 1.0 / 20 : 1.0 / 40;
+  return op.accumulator.complex ? rate / 4 : rate;
+}
+
+// In those of 16 bits.
+double multiply_adds(const operation_plan& op) {
+  return real(op.stage.m) * op.stage.n * op.stage.k * op.b_operands() / relative_rate(op);
+}
+
+double sum_bytes(const operation_plan& op) {
+  return real(op.stage.m) * op.stage.n * op.b_operands() * op.accumulator.bytes();
+}
+
+// One input in one step of a block.
+struct input_load {
+  double bytes;        // inside the matrix, on average
+  double lines;        // that the block itself asks for
+  double zero_lines;   // of the last tile
+  double misalignment;  // from 0 to 1
+  int sharers;
+};
+
+class launch_model {
+ public:
+  launch_model(const operation_plan& op, const problem_size& size, const schedule& work, const gpu_share& gpu,
+               const estimate_constants& constants)
+      : op_(op), size_(size), work_(work), gpu_(gpu), c_(constants),
+        // The groups' last tiles are half full on average.
+        tile_rows_(size.groups > 0 ? real(work.tiles.m) - real(lesser(size.groups, work.tiles.m - 1)) / 2 : real(work.tiles.m)),
+        block_tiles_(tile_rows_ * real(work.tiles.n) * real(size.batches) * work.cluster_blocks()),
+        inside_{lesser<double>(op.stage.m, real(size.m) / greater(tile_rows_ * work.cluster.m, 1.0)),
+                lesser<double>(op.stage.n, real(size.n) / greater(real(work.tiles.n) * work.cluster.n, 1.0))},
+        a_(load_of(0)), b_(load_of(1)) {}
+
+  double microseconds() const {
+    const double blocks = lesser(work_.blocks(), work_.workers * work_.cluster_blocks());
+    const int cluster = work_.launched_cluster();
+    const double start = c_.launch + (cluster > 1 ? c_.cluster + c_.cluster_block * cluster : 0) +
+                         (a_.bytes + b_.bytes) / c_.first_load_rate + c_.crowding * lesser(blocks / gpu_.multiprocessors, 1.0);
+    const double neighbours = std::ceil(blocks / gpu_.multiprocessors);
+    const double last_epilogue = epilogue_time(work_.joins_in_cluster ? work_.splits : 1);
+    return start + overlapped(busiest_block(step_time() * neighbours), cache_time(), memory_time(), power_time()) +
+           reduction_time() + last_epilogue;
+  }
+
+ private:
+  input_load load_of(int input) const {
+    const stage_format& stage = op_.inputs[input];
+    const bool is_a = input == 0;
+    const int extent = is_a ? op_.stage.m : op_.stage.n;
+    const long long whole = is_a ? size_.m : size_.n;
+    const int alignment = is_a ? size_.alignment.a : size_.alignment.b;
+    const int sharers = is_a ? work_.cluster.n : work_.cluster.m;
+    const double row_bytes = real(op_.stage.k) * stage.kind.bytes() * (is_a ? 1 : op_.b_operands());
+    const double lines = row_bytes / stage.layout.panel_bytes / sharers;
+    const long long last = whole % extent;
+    const bool shrinks = op_.is_form() && whole < extent;
+    const double weight = c_.half_aligned_weight;
+    return {.bytes = (is_a ? inside_.m : inside_.n) * row_bytes,
+            .lines = real(lesser<long long>(whole, extent)) * lines,
+            .zero_lines = last == 0 || shrinks ? 0 : real(extent - last) * lines,
+            .misalignment = alignment >= stage.layout.panel_bytes ? 0 : alignment == 64 ? weight * weight : alignment == 32 ? weight : 1,
+            .sharers = sharers};
+  }
+
+  // Each instruction reads its 64 rows of one operand, and all of the other.
+  double read_bytes() const {
+    const double rows = op_.tiles.is_transposed ? op_.stage.n : op_.stage.m;
+    const double cols = op_.tiles.is_transposed ? op_.stage.m : op_.stage.n;
+    return (rows + rows / 64 * cols) * op_.stage.k * op_.inputs[0].kind.bytes() * op_.b_operands();
+  }
+
+  double multiply_time() const {
+    const double time = multiply_adds(op_) / c_.wgmma_rate;
+    if (op_.unit != instruction_family::wgmma) return time + c_.lone_step;
+    const bool is_lone = op_.alternates() || op_.tiles.threads() * op_.halves() == warpgroup_threads;
+    const double instructions = real(op_.tiles.down().blocks) * op_.b_operands() * op_.stage.k * op_.inputs[0].kind.bytes() / 32;
+    const double promotion = !op_.promotes ? 0 : is_lone ? c_.lone_promotion : c_.promotion;
+    return overlapped(time * (1 + promotion),
+                      instructions * c_.least_wgmma + c_.lone_step + time * c_.lone_share / (is_lone ? 1 : 2));
+  }
+
+  double step_time() const {
+    const auto requests = [&](const input_load& input) {
+      return input.lines * (c_.line + input.misalignment * c_.misaligned_line) + input.zero_lines * c_.zero_line;
+    };
+    const double shared = (read_bytes() + c_.shared_write_weight * (a_.bytes + b_.bytes)) / c_.shared_rate;
+    return overlapped(multiply_time(), shared, requests(a_) + requests(b_), c_.latency / greater(op_.memory.stages, 1));
+  }
+
+  // Of a tile that so many blocks share.
+  double epilogue_time(int blocks) const {
+    const double cols = lesser<double>(op_.stage.n, real(size_.n));
+    if (op_.tiles.is_transposed)
+      return c_.swapped_epilogue + lesser<double>(op_.stage.m, real(size_.m)) * cols * op_.output.bytes() / c_.swapped_store_rate;
+    const double rows = op_.alternates() ? op_.stage.m : op_.stage.m * (1 + c_.stacked_store_weight / blocks) / 2;
+    const bool ends_in_chunk = op_.is_form() && size_.n > op_.stage.n && op_.stage.n * op_.output.bytes() % cache_line_bytes != 0;
+    return c_.epilogue + rows * cols * op_.output.bytes() / c_.store_rate + (ends_in_chunk ? c_.partial_chunk : 0);
+  }
+
+  // Up to its last epilogue. Two consumers that alternate hide each other's.
+  double busiest_block(double step) const {
+    const double tiles = real(work_.whole_waves() + (work_.split_tiles > 0 ? work_.split_waves() : 0));
+    const double loop = real(work_.whole_waves() * work_.steps + work_.split_steps()) * step;
+    if (tiles <= 1) return loop;
+    const double each = loop / tiles;
+    const double epilogue = epilogue_time(1) * c_.warm_epilogue_share;
+    return each + (tiles - 1) * (op_.alternates() ? overlapped(each + c_.turn, (each + epilogue) / 2) : each + epilogue);
+  }
+
+  double loaded_bytes(double misaligned_weight) const {
+    const auto bytes = [&](const input_load& input, double readers) {
+      return input.bytes / input.sharers * (1 + misaligned_weight * input.misalignment) * (1 - c_.merged_share * (1 - 1 / greater(readers, 1.0)));
+    };
+    return block_tiles_ * work_.steps * (bytes(a_, real(work_.tiles.n)) + bytes(b_, tile_rows_));
+  }
+
+  double cache_time() const {
+    const double partial = work_.joins_in_cluster ? 0 : real(work_.split_tiles) * work_.cluster_blocks() * 2 * (work_.splits - 1) * sum_bytes(op_);
+    return (loaded_bytes(c_.misaligned_cache_weight) + c_.partial_cache_weight * partial) / (c_.cache_rate * gpu_.multiprocessors);
+  }
+
+  // Each wave reads its rows of A and its columns of B anew, unless they have stayed in the cache.
+  double memory_time() const {
+    const double batches = real(size_.batches);
+    const double a = real(size_.m) * real(size_.k) * op_.inputs[0].kind.bytes();
+    const double b = real(size_.n) * real(size_.k) * op_.inputs[1].kind.bytes() * op_.b_operands();
+    const double once = a * (size_.is_broadcast.a ? 1 : batches) +
+                        b * (size_.is_broadcast.b ? 1 : greater(batches, real(lesser(size_.groups, size_.m))));
+    const double workers = work_.workers;
+    const double aspect = real(op_.stage.n) * work_.cluster.n / (op_.stage.m * work_.cluster.m);
+    const double cols = greater(real(work_.tiles.n), 1.0);
+    const double rows = clamped(greater(std::sqrt(workers * aspect), workers / cols), 1.0, greater(tile_rows_, 1.0));
+    const auto missed = [&](double reused) { return reused / (reused + c_.kept_share * gpu_.cache_bytes); };
+    const double again = a * greater(cols * rows / workers - 1, 0.0) * missed(a * rows / greater(tile_rows_, 1.0)) +
+                         b * greater(tile_rows_ / rows - 1, 0.0) * missed(b);
+    const double written = real(size_.m) * real(size_.n) * batches * op_.output.bytes();
+    return (once + c_.reread_weight * again * batches + c_.write_weight * written) / (c_.memory_share * gpu_.memory_rate);
+  }
+
+  double power_time() const {
+    const double filled = inside_.m * inside_.n / (op_.stage.m * op_.stage.n);
+    const double step = multiply_adds(op_) * (filled + c_.padding_energy * (1 - filled)) / c_.powered_rate + read_bytes() * c_.read_energy;
+    return (block_tiles_ * work_.steps * step + loaded_bytes(c_.misaligned_energy_weight) * c_.load_energy) / gpu_.multiprocessors;
+  }
+
+  double reduction_time() const {
+    if (work_.split_tiles == 0) return 0;
+    const double waves = real(work_.split_waves());
+    const double rows = op_.tiles.is_transposed ? op_.stage.m : lesser<double>(op_.stage.m, real(round_up(size_.m, 16)));
+    const double bytes = sum_bytes(op_) * rows / op_.stage.m;
+    const int parts = work_.splits;
+    if (work_.joins_in_cluster) {
+      const int owners = lesser(parts, op_.tiles.down().warps);
+      return waves * (c_.join + c_.joined_part * parts + bytes * (parts - 1) / owners / c_.join_rate);
+    }
+    // A helper's part has been written long before.
+    const bool waits = work_.helpers == 0 || parts > 2;
+    return waves * ((waits ? c_.split : c_.helped_split) + bytes * (parts - (waits ? 0 : 1)) / c_.partial_rate + c_.part * parts);
+  }
+
+  const operation_plan& op_;
+  const problem_size& size_;
+  const schedule& work_;
+  const gpu_share& gpu_;
+  const estimate_constants& c_;
+  double tile_rows_, block_tiles_;
+  mn<double> inside_;  // of a block's tile, on average
+  input_load a_, b_;
+};
 
 }  // namespace
 
-double steps_to_hand_over(const operation_plan& op) {
-  return (1 + op.stage.m * op.stage.n * 4 / fitted_constants.partial_rate) / multiply_time(op, fitted_constants);
+double estimate_microseconds(const operation_plan& op, const problem_size& size, const schedule& work,
+                             const gpu_share& gpu, const estimate_constants& constants) {
+  return launch_model(op, size, work, gpu, constants).microseconds();
 }
 
-double estimate_microseconds(const operation_plan& op, const problem_size& size, const schedule& work,
-                             const gpu_share& gpu, const estimate_constants& c) {
-  const double e = op.inputs[0].kind.bytes();
-  const double rows = lesser<double>(op.stage.m, size.m), cols = lesser<double>(op.stage.n, size.n);
-  const double step = std::fmax(multiply_time(op, c), (rows + cols) * op.stage.k * e / c.load_rate) + c.step;
-  const double block = (work.whole_waves() * work.steps + work.split_steps()) * step;
-  const double cache = 1.0 * work.tile_count * work.cluster_blocks() * work.steps * op.stage.k * e *
-                       (rows / work.cluster.n + cols / work.cluster.m) / c.cache_rate;
-  const double memory = (1.0 * size.m * size.k * e + 1.0 * size.n * size.k * e + 2.0 * size.m * size.n) / (gpu.memory_rate * c.memory_share);
-  const double stores = (op.alternates() ? 2 : work.whole_waves() + work.split_waves()) * rows * cols * 2 / c.store_rate;
-  double joins = 0;
-  if (work.split_tiles > 0)
-    joins = work.split_waves() * (work.joins_in_cluster ? c.join + rows * cols * 4 / c.join_rate : c.split + work.splits * rows * cols * 4 / c.partial_rate);
-  return c.launch + (work.launched_cluster() > 1 ? c.cluster : 0) + joins + stores +
-         std::pow(std::pow(block, 4) + std::pow(cache, 4) + std::pow(memory, 4), 0.25);
+// Not of the fitted constants, which would change the schedules that they were fitted to.
+double steps_to_hand_over(const operation_plan& op) {
+  constexpr double fences = 1.5;
+  constexpr double write_rate = 60e3;
+  constexpr double multiply_rate = 3.6e6;
+  return (fences + sum_bytes(op) / write_rate) * multiply_rate / multiply_adds(op);
 }
 
 }  // namespace mathdx::detail

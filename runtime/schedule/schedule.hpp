@@ -9,11 +9,14 @@
 
 namespace mathdx::detail {
 
+inline constexpr int cache_line_bytes = 128;
+
 struct problem_size {
   long long m = 0, n = 0, k = 0;
   long long batches = 1;
   long long groups = 0;     // that share the m rows, each with a B of its own; zero if there are none
   ab<bool> is_broadcast{};  // one matrix serves every batch
+  ab<int> alignment{cache_line_bytes, cache_line_bytes};  // of every row or column, in bytes
 
   bool operator==(const problem_size&) const = default;
 };

@@ -32,6 +32,20 @@ MATHDX_DEVICE void for_each_repacked_run(const repack_job& job, long long count,
   }
 }
 
+// Sixteen bytes from any address, through the two aligned vectors around it.
+MATHDX_DEVICE uint4 load_unaligned(const char* from) {
+  const auto skipped = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % max_vector_bytes);
+  const auto low = load_aligned<uint4>(from - skipped);
+  const auto high = load_aligned<uint4>(from - skipped + max_vector_bytes);
+  unsigned words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+  MATHDX_UNROLL
+  for (int i = 0; i < 6; ++i) words[i] = (skipped & 8) != 0 ? words[i + 2] : words[i];
+  MATHDX_UNROLL
+  for (int i = 0; i < 5; ++i) words[i] = (skipped & 4) != 0 ? words[i + 1] : words[i];
+  const auto word = [&](int i) MATHDX_LAMBDA { return __funnelshift_r(words[i], words[i + 1], skipped * 8); };
+  return {word(0), word(1), word(2), word(3)};
+}
+
 // The block's x runs along the inner dimension and its y along the outer; the host shapes it so that reads coalesce
 // too. It is static because files may be compiled for different architectures.
 template <format From, format To>
@@ -43,12 +57,17 @@ static __global__ void __launch_bounds__(max_block_threads) repack(repack_job jo
     const int inside = static_cast<int>(lesser<long long>(job.length - first, count));
     const char* const from =
         job.from + (batch * job.from_batch + outer * job.from_outer + first * job.from_step) * from_bytes;
+    char* const to = job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes;
+    if constexpr (From == To && count > 2) {
+      // Both vectors lie inside the row or column.
+      if (job.from_step == 1 && first > 0 && first + 2 * count <= job.length) return store_aligned(to, load_unaligned(from));
+    }
     run<To, count> values{};
     MATHDX_UNROLL
     for (int i = 0; i < count; ++i) {
       if (i < inside) values.values[i] = narrow<To>(load_aligned<element<From>>(from + i * job.from_step * from_bytes));
     }
-    store_aligned(job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes, values);
+    store_aligned(to, values);
   });
 }
 #endif

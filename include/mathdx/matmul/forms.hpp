@@ -48,17 +48,17 @@ constexpr int usual_step(const descriptor& d) {
 constexpr void add_wgmma_forms(const descriptor& d, form_list& forms) {
   const int k = usual_step(d);
   const int share = b_operands_of(d);
-#ifndef WIDTHS  // KNOB
-#define WIDTHS 256, 192, 160, 128, 96, 64, 32  // KNOB
+#ifndef X_WIDTHS  // KNOB
+#define X_WIDTHS 256, 192, 160, 128, 96, 64, 32  // KNOB
 #endif  // KNOB
-  const int widths[] = {WIDTHS};
+  const int widths[] = {X_WIDTHS};
   for (const int n : widths) {
     if (n * share > max_form_extent) continue;
     forms.add({{128, n, k}});
     forms.add({{64, n, k}});
   }
-#ifdef EXTRA  // KNOB
-  for (form f : {EXTRA}) forms.add(f);  // KNOB
+#ifdef X_EXTRA  // KNOB
+  for (form f : {X_EXTRA}) forms.add(f);  // KNOB
 #endif  // KNOB
   if (d.whole_rows.value) return;
   const int longer = lesser(2 * k, max_form_extent);

@@ -89,10 +89,16 @@ class consumer {
   MATHDX_DEVICE void run_steps(int steps, bool takes_turns, AddStage add_stage, Meanwhile meanwhile, Accs&... acc) {
     constexpr bool lags = Form::is_asynchronous;
     unsigned previous = 0;
+    [[maybe_unused]] bool is_full = false;  // KNOB
     int step = 0;
 #pragma nounroll
     do {
+#ifdef X_EARLY  // KNOB
+      if (!is_full) memory_.barriers().wait_until_full(cursor_);  // KNOB
+      { ring_cursor next = cursor_; next.advance(memory_.depth()); unsigned d; asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }" : "=r"(d) : "r"(memory_.barriers().full(next.stage)), "r"(next.parity) : "memory"); is_full = d; }  // KNOB
+#else  // KNOB
       memory_.barriers().wait_until_full(cursor_);
+#endif  // KNOB
       if (step == 0) TRACE(3);  // KNOB
       add_stage(cursor_.stage);
       if constexpr (lags) {

@@ -47,22 +47,48 @@ class staged_tile : public Window {
       const extents reach = reach_of_tma();
       const bool rotates = buffers > 1 && stages<Op>::region_in(*state_).has_all_buffers;
       char* const own = memory_.store_buffers_of(*state_, consumer, warp, rotates ? buffers : 1);
-      MATHDX_UNROLL
-      for (int i = 0; i < chunks; ++i) {
-        const chunk buffer(reinterpret_cast<stored*>(own + (rotates ? i % buffers * store_buffer_bytes : 0)), {});
-        const position first{origin.row + i / per_row * tiles.rows.block_stride,
-                             origin.col + i % per_row * chunk::cols};
-        if (stages<Op>::is_form && (first.row >= at_.inside.rows || first.col >= at_.inside.cols)) {
-          if (ptx::elect_one()) ptx::tma_store_commit();
-          continue;
-        }
-        ptx::tma_store_wait_read<buffers - 1>();
-        if (buffers > 1 && !rotates) ptx::tma_store_wait_read<0>();
-        __syncwarp();
+      const auto buffer_at = [&](int nth) MATHDX_LAMBDA {
+        return chunk(reinterpret_cast<stored*>(own + (rotates ? nth % buffers * store_buffer_bytes : 0)), {});
+      };
+      const auto first_of = [&](unsigned i) MATHDX_LAMBDA {
+        return position{origin.row + static_cast<int>(i / per_row) * tiles.rows.block_stride,
+                        origin.col + static_cast<int>(i % per_row) * chunk::cols};
+      };
+      const auto fill_with = [&](int i, const chunk& buffer) MATHDX_LAMBDA {
         fill(buffer, [&](int row, int col) MATHDX_LAMBDA {
           return value_at(Layout::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
         });
-        flush(buffer, first, first.row + chunk::rows <= reach.rows && first.col + chunk::cols <= reach.cols);
+      };
+      const auto wait_for_buffer = [&](bool is_any_in_use) MATHDX_LAMBDA {
+        ptx::tma_store_wait_read<buffers - 1>();
+        if (buffers > 1 && is_any_in_use) ptx::tma_store_wait_read<0>();
+        __syncwarp();
+      };
+      if constexpr (stages<Op>::is_form) {
+        // Rolled, because a block that has few tiles spends most of its epilogue on fetching instructions.
+        int stored_chunks = 0;
+#pragma nounroll
+        for (unsigned i = 0; i < chunks; ++i) {
+          const position first = first_of(i);
+          if (first.row >= at_.inside.rows || first.col >= at_.inside.cols) {
+            if (i >= chunks - per_row) break;
+            continue;
+          }
+          wait_for_buffer(!rotates || stored_chunks == 0);
+          const chunk buffer = buffer_at(stored_chunks++);
+          MATHDX_UNROLL
+          for (int each = 0; each < chunks; ++each) {
+            if (static_cast<int>(i) == each) fill_with(each, buffer);
+          }
+          flush(buffer, first, reach);
+        }
+      } else {
+        MATHDX_UNROLL
+        for (int i = 0; i < chunks; ++i) {
+          wait_for_buffer(!rotates);
+          fill_with(i, buffer_at(i));
+          flush(buffer_at(i), first_of(i), reach);
+        }
       }
       if (state_->waits_for_stores) Op::threads::finish_stores();
     }
@@ -111,7 +137,8 @@ class staged_tile : public Window {
     }
   }
 
-  MATHDX_DEVICE void flush(const chunk& buffer, position first, bool by_tma) const {
+  MATHDX_DEVICE void flush(const chunk& buffer, position first, extents reach) const {
+    const bool by_tma = first.row + chunk::rows <= reach.rows && first.col + chunk::cols <= reach.cols;
     publish_shared_writes();
     __syncwarp();
     if (!by_tma) [[unlikely]] {
@@ -144,13 +171,21 @@ class staged_tile : public Window {
         return;
       }
     }
-    constexpr unsigned outer = order == row_major ? chunk::cols : chunk::rows;
-#pragma nounroll
-    for (unsigned i = lane_of_thread(); i < chunk::rows * chunk::cols; i += warp_threads) {
-      const auto row = static_cast<int>(order == row_major ? i / outer : i % outer);
-      const auto col = static_cast<int>(order == row_major ? i % outer : i / outer);
-      write_element(static_cast<const Window&>(*this), first.row + row, first.col + col,
-                    read_element(buffer, row, col));
+    constexpr int along = shape.along(order);
+    constexpr int lanes_along = lesser(along, warp_threads);
+    constexpr int together = stages<Op>::is_form ? 4 : 1;
+    const auto lane = static_cast<int>(lane_of_thread());
+    const extents room{at_.inside.rows - first.row, at_.inside.cols - first.col};
+    const auto to = shifted(static_cast<const Window&>(*this), first.row, first.col);
+#pragma unroll together
+    for (int nth = 0; nth < shape.across(order); nth += warp_threads / lanes_along) {
+      MATHDX_UNROLL
+      for (int further = 0; further < along; further += lanes_along) {
+        const position at = position_in<order>(nth + lane / lanes_along, further + lane % lanes_along);
+        const auto value = read_run<1>(buffer, at.row, at.col);
+        if (at.row < room.rows && at.col < room.cols)
+          store_aligned(address_of<1>(to, at.row, at.col), value);
+      }
     }
   }
 

@@ -89,8 +89,8 @@ class tile_consumer {
       }
       const bool fills_cluster = at.is_empty();
       if (is_stacked) take_half(loop.index(), item, at);
-#ifdef HOOK  // KNOB
-      HOOK;  // KNOB
+#ifdef X_HOOK  // KNOB
+      X_HOOK;  // KNOB
 #endif  // KNOB
       begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
