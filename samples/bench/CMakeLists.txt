@@ -18,8 +18,7 @@ mathdx_add_program(mathdx-bench TUNED ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES
                    LIBRARIES bench-main bench-harness)
 mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke)
 
-mathdx_add_program(mathdx-gemm-bench NO_PLUGIN SOURCES library.cpp LIBRARIES gemm-command-parts bench-harness)
-mathdx_add_device_test(mathdx-gemm-bench ARCHITECTURES sm_90a SIM_OPTIONS --sms 2 ARGS --smoke)
+add_subdirectory(shapes)
 
 # The samples' rows again, through `mathdx lower` and nvcc.
 set(MATHDX_BENCH_NVCC ${MATHDX_CUDA_ROOT}/bin/nvcc CACHE FILEPATH "The nvcc that builds mathdx-bench-nvcc")

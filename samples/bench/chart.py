@@ -1,7 +1,8 @@
-"""Draws the benchmark's CSV as an SVG bar chart: each problem's best kernel, as a ratio to the best library choice."""
+"""Draws what mathdx-shapes-bench measured as an SVG chart: each shape's ratio to the peer, against the peer's time."""
 
 import argparse
 import csv
+import math
 import os
 import shutil
 import sys
@@ -10,68 +11,88 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-LABEL_WIDTH, PLOT_WIDTH, FIGURES_WIDTH = 280, 420, 200
-TOP, ROW_HEIGHT, BOTTOM = 56, 22, 32
-# Longer bars are cut off, so that the differences near 1 stay visible.
-LARGEST_RATIO = 1.25
+LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT, GAP, BOTTOM = 52, 72, 400, 340, 28, 48
+LEAST_TIME, MOST_TIME = 1.0, 1e5
+# A ratio beyond these lies on the edge, so that the differences near 1 stay visible.
+LEAST_RATIO, MOST_RATIO = 0.5, 2.0
 TITLE = "Speed relative to the best of cuBLAS and cuBLASLt"
+SERIES = {
+    "kernel_us": ("a kernel with no tile", 'fill="#2a78d6" fill-opacity="0.7"'),
+    "library_us": ("the library", 'fill="none" stroke="#d95f02"'),
+}
 
 
 @dataclass
-class Bar:
-    problem: str
+class Point:
+    series: str
+    peer_time: float
     ratio: float
-    tflops: float
-    baseline_tflops: float
 
 
-def read_bars(path: Path) -> tuple[str, list[Bar]]:
-    """The device's name, and the best row of each problem that has a baseline's rate."""
-    best: dict[str, Bar] = {}
-    device = ""
+def read_points(path: Path) -> tuple[str, list[Point]]:
+    """The device's name, and a point of each series for each shape."""
     with path.open(newline="", encoding="utf-8-sig") as file:
-        for row in csv.DictReader(file):
-            if row["peer_tflops"]:
-                bar = Bar(row["problem"], float(row["ratio"]), float(row["tflops"]), float(row["peer_tflops"]))
-                best[bar.problem] = max(bar, best.get(bar.problem, bar), key=lambda candidate: candidate.ratio)
-                device = row["device"]
-    if not best:
-        raise ValueError("no row has a baseline's rate")
-    return device, list(best.values())
+        rows = list(csv.DictReader(file))
+    if not rows:
+        raise ValueError("it has no shapes")
+    points = []
+    for row in rows:
+        peer = float(row["peer_us"])
+        for series in SERIES:
+            ours = float(row[series])
+            if not (0 < peer < math.inf and 0 < ours < math.inf):
+                raise ValueError(f"the times of {row['problem']} must be positive")
+            points.append(Point(series, peer, peer / ours))
+    return rows[0]["device"], points
 
 
-def x_of(ratio: float) -> float:
-    return round(LABEL_WIDTH + PLOT_WIDTH * min(ratio, LARGEST_RATIO) / LARGEST_RATIO, 1)
+def share(value: float, least: float, most: float) -> float:
+    """On a logarithmic axis."""
+    return math.log(min(max(value, least), most) / least) / math.log(most / least)
+
+
+def y_of(ratio: float) -> float:
+    return round(TOP + PLOT_HEIGHT * (1 - share(ratio, LEAST_RATIO, MOST_RATIO)), 1)
 
 
 def text(x: float, y: float, content: str, attributes: str = "") -> str:
     return f'<text x="{x}" y="{y}" {attributes}>{escape(content)}</text>'
 
 
-def draw(device: str, bars: list[Bar]) -> str:
-    width = LABEL_WIDTH + PLOT_WIDTH + FIGURES_WIDTH
-    axis = TOP + ROW_HEIGHT * len(bars)
+def draw_panel(left: int, device: str, points: list[Point]) -> list[str]:
+    def x_of(time: float) -> float:
+        return round(left + PLOT_WIDTH * share(time, LEAST_TIME, MOST_TIME), 1)
+
+    axis = TOP + PLOT_HEIGHT
+    parts = [text(left, TOP - 10, device)]
+    for ratio in (0.5, 0.67, 0.8, 1, 1.25, 1.5, 2):
+        parts.append(f'<path d="M{left} {y_of(ratio)}h{PLOT_WIDTH}" stroke="{"#222" if ratio == 1 else "#ddd"}"/>')
+        if left == LEFT:
+            parts.append(text(left - 8, y_of(ratio) + 4, f"{ratio:g}", 'text-anchor="end"'))
+    for time, label in ((10, "10 us"), (100, "100 us"), (1e3, "1 ms"), (1e4, "10 ms")):
+        parts.append(f'<path d="M{x_of(time)} {axis}v4" stroke="#222"/>')
+        parts.append(text(x_of(time), axis + 18, label, 'text-anchor="middle"'))
+    parts.append(text(left + PLOT_WIDTH / 2, axis + 38, "the peer's time", 'text-anchor="middle" fill="#666"'))
+    for series, (_, style) in SERIES.items():
+        own = (point for point in points if point.series == series)
+        circles = "".join(f'<circle cx="{x_of(point.peer_time)}" cy="{y_of(point.ratio)}" r="2.2"/>' for point in own)
+        parts.append(f"<g {style}>{circles}</g>")
+    return parts
+
+
+def draw(panels: list[tuple[str, list[Point]]]) -> str:
+    width = LEFT + len(panels) * (PLOT_WIDTH + GAP)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{axis + BOTTOM}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{TOP + PLOT_HEIGHT + BOTTOM}" '
         'font-family="sans-serif" font-size="12" fill="#222">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(12, 24, f"{TITLE}, {device}", 'font-size="15"'),
-        text(width - 12, TOP - 6, "TFLOP/s, ours and theirs", 'text-anchor="end" fill="#666"'),
+        text(LEFT, 22, TITLE, 'font-size="15"'),
     ]
-    for index, bar in enumerate(bars):
-        y = TOP + ROW_HEIGHT * index
-        end = x_of(bar.ratio)
-        outline = f"M{LABEL_WIDTH} {y + 3}H{end}"
-        outline += "l8 8l-8 8" if bar.ratio > LARGEST_RATIO else "v16"
-        parts += [
-            text(LABEL_WIDTH - 8, y + 15, bar.problem, 'text-anchor="end"'),
-            f'<path d="{outline}H{LABEL_WIDTH}z" fill="#3b76af"/>',
-            text(x_of(LARGEST_RATIO) + 16, y + 15, f"{bar.ratio:.2f}", 'font-weight="bold"'),
-            text(width - 72, y + 15, f"{bar.tflops:.0f}", 'text-anchor="end"'),
-            text(width - 12, y + 15, f"{bar.baseline_tflops:.0f}", 'text-anchor="end" fill="#666"'),
-        ]
-    parts.append(f'<path d="M{x_of(1)} {TOP}V{axis}" stroke="#222" stroke-dasharray="4 3"/>')
-    parts += [text(x_of(tick / 4), axis + 16, f"{tick / 4:g}", 'text-anchor="middle"') for tick in range(6)]
+    for index, (label, style) in enumerate(SERIES.values()):
+        parts.append(f'<circle cx="{LEFT + 4 + 150 * index}" cy="38" r="3" {style}/>')
+        parts.append(text(LEFT + 12 + 150 * index, 42, label))
+    for index, panel in enumerate(panels):
+        parts += draw_panel(LEFT + index * (PLOT_WIDTH + GAP), *panel)
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -99,15 +120,21 @@ def save(chart: str, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("csv", type=Path, help="what mathdx-bench --csv wrote")
+    parser.add_argument("csv", type=Path, nargs="+", help="what mathdx-shapes-bench printed, for each GPU")
     parser.add_argument("svg", type=Path, help="the chart to write")
     arguments = parser.parse_args()
+    panels = []
+    for path in arguments.csv:
+        try:
+            panels.append(read_points(path))
+        except KeyError as column:
+            sys.exit(f"chart.py: {path} has no column {column}")
+        except (OSError, TypeError, ValueError, csv.Error) as fault:
+            sys.exit(f"chart.py: {path}: {fault}")
     try:
-        save(draw(*read_bars(arguments.csv)), arguments.svg)
-    except KeyError as column:
-        sys.exit(f"chart.py: {arguments.csv} has no column {column}")
-    except (OSError, TypeError, ValueError) as fault:
-        sys.exit(f"chart.py: {arguments.csv}: {fault}")
+        save(draw(panels), arguments.svg)
+    except OSError as fault:
+        sys.exit(f"chart.py: {arguments.svg}: {fault}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ namespace {
 
 using namespace mathdx;
 
-constexpr descriptor product = merge(pipelined, descriptor{.size = {128, 128, 64}, .precision = bf16});
+constexpr descriptor product = merge(pipelined, descriptor{.precision = bf16});
 constexpr problem task = problem_of(product, {256, 128, 64});
 
 // Not a template: the driver's cost grows with the length of a kernel's name, which would spell out the descriptor.

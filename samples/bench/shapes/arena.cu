@@ -92,7 +92,7 @@ void arena::take(const problem& task) {
 void arena::check(const contestant& run, bool adds_bias_and_relu, const std::string& name) const {
   const std::size_t count = std::size_t{1} * task_.size.m * task_.size.n;
   const std::size_t bytes = count * facts(task_.output).bytes;
-  const pointers on = set_of(*exact_inputs_, 0);
+  const pointers on = exact_operands();
   require(cudaMemsetAsync(c_.get(), poison, bytes + 2 * guard_bytes));
   require(cudaMemsetAsync(wrong_.get(), 0, wrong_.bytes()));
   run(on, nullptr);
@@ -101,7 +101,14 @@ void arena::check(const contestant& run, bool adds_bias_and_relu, const std::str
       c_.get<unsigned char>(), static_cast<unsigned char*>(on.c) + bytes, wrong_.get<unsigned long long>());
   unsigned long long wrong = 0;
   require(cudaMemcpy(&wrong, wrong_.get(), sizeof(wrong), cudaMemcpyDeviceToHost));
-  if (wrong != 0) throw wrong_result(name + " has " + std::to_string(wrong) + " wrong elements");
+  if (wrong != 0) throw std::runtime_error(to_string(task_) + ": " + name + " has " + std::to_string(wrong) + " wrong elements");
+}
+
+contestant arena::fastest_peer() {
+  std::vector<contestant> peers;
+  for (const baseline& each : find_baselines(task_)) peers.push_back(each.queue);
+  const std::vector<double> times = time(peers, {3, 3e-4});
+  return peers[std::ranges::min_element(times) - times.begin()];
 }
 
 std::vector<double> arena::time(const std::vector<contestant>& all, mathdx::detail::timing_effort effort) {

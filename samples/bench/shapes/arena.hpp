@@ -11,10 +11,6 @@ namespace bench {
 
 using contestant = std::function<void(const pointers&, cudaStream_t)>;
 
-struct wrong_result : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 class arena {
  public:
   explicit arena(const std::vector<set_member>& all);
@@ -23,6 +19,9 @@ class arena {
   void take(const problem& task);
   // Throws unless every element is right, and nothing beside C is written.
   void check(const contestant& run, bool adds_bias_and_relu, const std::string& name) const;
+  pointers exact_operands() const { return set_of(*exact_inputs_, 0); }
+  // Of cuBLAS and cuBLASLt's first choices, by a short heat.
+  contestant fastest_peer();
   // The median microseconds of each in a graph, on uniform data. No run finds an operand in the L2 cache.
   std::vector<double> time(const std::vector<contestant>& all, mathdx::detail::timing_effort effort);
 

@@ -1,0 +1,18 @@
+// The command line of mathdx-shapes-bench.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace bench {
+
+struct shapes_options {
+  std::uint64_t seed = 1;
+  bool sweeps = false;
+  bool is_smoke = false;
+};
+
+// Nothing after --help. Throws std::invalid_argument.
+std::optional<shapes_options> parse_shapes_options(int count, char** arguments);
+
+}  // namespace bench
