@@ -16,7 +16,8 @@ add_library(mathdx-plugin-frontend OBJECT
   families/matmul/facts.cpp families/matmul/signature.cpp families/matmul/slow_path.cpp
   model/key_reading.cpp model/leaves.cpp model/placement.cpp
   model/body_facts.cpp model/call_graph.cpp model/intrinsics.cpp model/parameter_flow.cpp model/register_types.cpp
-  model/step_order.cpp model/tile_stores.cpp frontend/device_code.cpp frontend/inlining.cpp
+  model/hidden_writes.cpp model/step_order.cpp model/tile_stores.cpp
+  frontend/device_code.cpp frontend/inlining.cpp
   frontend/annotations.cpp frontend/link/kernel_directives.cpp
   frontend/attribute_names.cpp
   frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp

@@ -11,6 +11,7 @@
 #include <mathdx/core/shield.hpp>
 // The program's macros are hidden from here on.
 #include <mathdx/launch/launch.hpp>
+#include <mathdx/launch/tune.hpp>
 #include <mathdx/layout/matrix.hpp>
 #include <mathdx/matmul/attribute.hpp>
 #include <mathdx/matmul/matmul.hpp>

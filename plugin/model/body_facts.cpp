@@ -5,6 +5,7 @@
 
 #include "base/library.hpp"
 #include "model/calls.hpp"
+#include "model/hidden_writes.hpp"
 #include "model/intrinsics.hpp"
 #include "model/labels.hpp"
 #include "model/parameter_flow.hpp"
@@ -170,6 +171,7 @@ std::array<unsigned, 2> body_facts_of(session& unit, const FunctionDecl* kernel)
   if (may_repeat_pipeline(reached)) flags |= detail::repeats_pipeline;
   if (may_observe_stores(unit.sema, reached)) flags |= detail::observes_stores;
   if (takes_tile_for_row(unit.sema, steps)) flags |= detail::reduces_whole_rows;
+  if (may_hide_writes(reached)) flags |= detail::hides_writes;
   return {flags, views_of_tiles(reached)};
 }
 

@@ -1,9 +1,8 @@
 #include "autotune.hpp"
 
 #include "../launch/capture.hpp"
-#include "../launch/timing.hpp"
+#include "../launch/tuning/rehearsal.hpp"
 #include "../launch/validate.hpp"
-#include "../launch/workspace.hpp"
 #include "configuration.hpp"
 #include "error.hpp"
 #include "execute.hpp"
@@ -12,54 +11,6 @@
 
 namespace mathdx::detail::gemm {
 namespace {
-
-// Memory in stream order where the device has pools, because cudaFree waits for every thread's work.
-class private_pool {
- public:
-  private_pool(int ordinal, cudaStream_t stream) : stream_(stream) {
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
-    properties.location.id = ordinal;
-    if (!from_cuda(cudaMemPoolCreate(&pool_, &properties), "make a pool for autotuning").ok()) pool_ = nullptr;
-  }
-  private_pool(const private_pool&) = delete;
-  private_pool& operator=(const private_pool&) = delete;
-  ~private_pool() {
-    if (pool_ == nullptr) {
-      for (void* memory : taken_) cudaFree(memory);
-      return;
-    }
-    for (void* memory : taken_) cudaFreeAsync(memory, stream_);
-    cudaStreamSynchronize(stream_);
-    cudaMemPoolDestroy(pool_);
-  }
-
-  void* take(std::size_t bytes) {
-    void* memory = nullptr;
-    bytes = greater<std::size_t>(bytes, 1);
-    require(pool_ != nullptr ? cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_) : cudaMalloc(&memory, bytes),
-            concat("allocate ", bytes, " bytes").c_str());
-    return taken_.emplace_back(memory);
-  }
-
-  // Aligned as the original is.
-  void* take_like(const void* original, std::size_t bytes) {
-    const std::size_t offset = reinterpret_cast<std::uintptr_t>(original) % workspace::alignment;
-    return static_cast<char*>(take(offset + bytes)) + offset;
-  }
-
-  void* copy_of(const void* original, std::size_t bytes) {
-    void* const copy = take_like(original, bytes);
-    require(cudaMemcpyAsync(copy, original, bytes, cudaMemcpyDefault, stream_), "copy an input");
-    return copy;
-  }
-
- private:
-  cudaStream_t stream_;
-  cudaMemPool_t pool_ = nullptr;
-  std::vector<void*> taken_;
-};
 
 // The user's arguments with a D and a workspace of our own, and copies of them with other A and B.
 std::vector<mathdx_gemm_arguments> rehearsal_sets(const setting& where, mathdx_gemm_arguments given,
@@ -79,18 +30,6 @@ std::vector<mathdx_gemm_arguments> rehearsal_sets(const setting& where, mathdx_g
   return sets;
 }
 
-void wait_for_inputs(cudaStream_t stream) {
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  const cudaError_t error = cudaStreamIsCapturing(stream, &capture);
-  if (error == cudaErrorStreamCaptureImplicit) {
-    cudaGetLastError();
-    refuse("a blocking stream is being captured, which waiting for the legacy stream would break; pass another stream");
-  }
-  require(error, "query the stream");
-  if (capture != cudaStreamCaptureStatusNone) refuse("the stream is being captured, but autotuning has to synchronise");
-  require(cudaStreamSynchronize(stream), "wait for the inputs");
-}
-
 }  // namespace
 
 ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx_gemm_progress progress,
@@ -98,7 +37,7 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
   const setting& where = ranked.where();
   const relaxed_capture_mode beside_captures;
   check_arguments(where, arguments);
-  wait_for_inputs(arguments.stream);
+  require(wait_for_inputs(arguments.stream));
   if (is_empty(where.task.d.view)) return ranked;
 
   // With these pointers an algorithm may need more than it was planned with, or than the user's workspace has.
@@ -117,7 +56,7 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
   }
 
   stopwatch watch(pacing::behind_delay, require, find_delay());
-  private_pool memory(where.device->ordinal, watch.stream());
+  private_pool memory(where.device->ordinal, watch.stream(), require);
   const std::vector<mathdx_gemm_arguments> sets = rehearsal_sets(where, arguments, workspace_bytes, memory);
   std::vector<stopwatch::contestant> runs;
   runs.reserve(entrants.size());

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "../launch/operands.hpp"
+#include "../launch/tuning/names.hpp"
 #include "lifetime.hpp"
-#include "tuning_line.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -15,9 +15,7 @@ gpu describe_gpu(int ordinal) {
   cudaDeviceProp properties{};
   require(cudaGetDeviceProperties(&properties, ordinal), "describe the device");
   const int capability = 10 * properties.major + properties.minor;
-  const std::string key =
-      concat(properties.name, ", sm_", capability, ", ", properties.multiProcessorCount, " multiprocessors");
-  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize, joined(words_of(key), " ")};
+  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize, tuning_name_of(properties)};
 }
 
 template <auto... Add>

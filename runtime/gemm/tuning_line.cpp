@@ -3,15 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "../schedule/tuning/choice_line.hpp"
 #include "configuration.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
-
-using word_span = std::span<const std::string_view>;
-
-std::string_view name_in(std::string_view word) { return word.substr(0, word.find('=')); }
-bool is_setting(std::string_view word) { return word.find('=') != std::string_view::npos; }
 
 // The settings of key_of. Each is a list of values between commas, of which the first `required` must be there.
 struct key_setting {
@@ -31,7 +27,7 @@ class key_reader {
     if (std::ranges::find(seen_, found->name) != seen_.end()) refuse(found->name, " is given twice");
     seen_.push_back(found->name);
     std::size_t count = 0;
-    for (const auto value : std::views::split(word.substr(word.find('=') + 1), ',')) {
+    for (const auto value : std::views::split(value_in(word), ',')) {
       if (count == found->values.size()) refuse(found->name, " has more than ", count, " values");
       found->values[count++].set_word({value.begin(), value.end()});
     }
@@ -117,37 +113,21 @@ class key_reader {
   std::vector<const char*> seen_;
 };
 
-void read_choice(word_span words, tuning_line& line) {
-  if (words[0].starts_with('#')) refuse("it is a comment");
-  const word_span gpu(words.begin(), std::ranges::find_if(words, is_setting));
-  if (gpu.empty() || gpu.size() == words.size()) refuse("it is not a GPU, a problem and a configuration");
+void read_settings(word_span settings, std::optional<std::string>& problem, std::string& configuration) {
   key_reader reader;
   std::vector<std::string_view> others;
-  for (const std::string_view word : words.subspan(gpu.size())) {
+  for (const std::string_view word : settings) {
     if (!reader.read(word)) others.push_back(word);
   }
-  line.key = {joined(gpu, " "), reader.key()};
-  line.configuration = joined(others, " ");
-  if (gpu.size() < 4 || !gpu[gpu.size() - 3].starts_with("sm_") || gpu.back() != "multiprocessors") {
-    refuse("the GPU is '", line.key->gpu, "', but must end as in ', sm_90, 132 multiprocessors'");
-  }
-  check_configuration_text(line.configuration);
+  problem = reader.key();
+  configuration = with_spaces(others);
+  check_configuration_text(configuration);
 }
 
 }  // namespace
 
 tuning_line parse_tuning_line(std::string_view text) {
-  constexpr std::size_t longest_line = 4096;
-  tuning_line line{std::string(text)};
-  try {
-    if (text.size() > longest_line) refuse("it is longer than ", longest_line, " bytes");
-    if (const auto words = words_of(text); !words.empty()) read_choice(words, line);
-  } catch (const gemm_error& error) {
-    line.fault = error.what();
-    // The reason quotes the line, and may be printed on a terminal.
-    std::ranges::replace_if(line.fault, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
-  }
-  return line;
+  return parse_choice_line(text, line_owner::library, read_settings);
 }
 
 }  // namespace mathdx::detail::gemm

@@ -1,13 +1,12 @@
 #include "device.hpp"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 #include <tuple>
 #include <utility>
 
 #include "capture.hpp"
 #include "driver.hpp"
+#include "memo.hpp"
 
 namespace mathdx::detail {
 namespace {
@@ -93,35 +92,6 @@ status ask_for_resident_blocks(const kernel_facts& kernel, int threads, number s
   blocks = count * cluster;
   return {};
 }
-
-// Finds each value once. It has no destructor, so that launches from other destructors still work.
-template <class Key, class Value>
-class memo {
- public:
-  template <class Find>
-  status get(const Key& key, const Value*& value, Find find) {
-    const std::scoped_lock lock(mutex_);
-    if (values_ == nullptr) values_ = new std::map<Key, Value>;
-    auto known = values_->find(key);
-    if (known == values_->end()) {
-      const relaxed_capture_mode beside_captures;
-      Value found{};
-      MATHDX_TRY(find(found));
-      known = values_->emplace(key, std::move(found)).first;
-    }
-    value = &known->second;
-    return {};
-  }
-
-  void forget() {
-    const std::scoped_lock lock(mutex_);
-    delete std::exchange(values_, nullptr);
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<Key, Value>* values_ = nullptr;
-};
 
 constinit memo<std::pair<unsigned long long, const void*>, kernel_facts> known_kernels;
 constinit memo<std::tuple<const kernel_facts*, int, number, int>, int> known_counts;

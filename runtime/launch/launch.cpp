@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include <mathdx/launch/runtime.hpp>
 
@@ -56,6 +57,12 @@ class launcher {
     return list_work(request, all);
   }
 
+  status foresee(foreseen_launch& first) {
+    foreseen_ = &first;
+    status result = run(nullptr);
+    return result.ok() && pipelines_ == 0 ? bad_argument("the kernel takes no pipeline") : result;
+  }
+
  private:
   status look_at_arguments() {
     MATHDX_TRY(check());
@@ -92,7 +99,7 @@ class launcher {
     if (aim_ == purpose::count) return {};
     MATHDX_TRY(find_safe_forms(kernel_, arguments, count, blocks, safe_forms_));
     MATHDX_TRY(check_uses(kernel_, arguments, count));
-    if (aim_ == purpose::launch) MATHDX_TRY(check_repacks(kernel_, arguments, count));
+    if (aim_ != purpose::prepare) MATHDX_TRY(check_repacks(kernel_, arguments, count));
     MATHDX_TRY(check_workspace(kernel_.device, config_, arguments, count));
     if (config_.workspace.pointer != nullptr) {
       memory_.confine(static_cast<char*>(config_.workspace.pointer), config_.workspace.bytes.value);
@@ -239,6 +246,7 @@ class launcher {
       request.open.most_splits = clamped(affordable, 1, work.splits - 1);
     }
     form = chosen.choices.form;
+    if (foreseen_ != nullptr) *std::exchange(foreseen_, nullptr) = {request, chosen};
     if (!has_grid()) shape_.grid.x = greater(shape_.grid.x, static_cast<unsigned>(chosen.work.blocks()));
     if (given_cluster_blocks() == 1) cluster_ = dim3(chosen.work.launched_cluster());
     return {};
@@ -311,6 +319,7 @@ class launcher {
   workspace& memory_;
   purpose aim_;
   const chosen_launch* chosen_;
+  foreseen_launch* foreseen_ = nullptr;
   launch_shape shape_;
   kernel_placement fitted_;
   int pipelines_ = 0;
@@ -365,6 +374,13 @@ status list_launches(const kernel_facts& kernel, const launch_config& config, st
   workspace memory(kernel.device, config.stream);
   memory.count_only();
   return launcher(kernel, config, arguments, memory, purpose::list).list(all);
+}
+
+status foresee_launch(const kernel_facts& kernel, const launch_config& config, std::span<const argument> arguments,
+                      foreseen_launch& foreseen, const chosen_launch* chosen) {
+  workspace memory(kernel.device, config.stream);
+  memory.count_only();
+  return launcher(kernel, config, arguments, memory, purpose::list, chosen).foresee(foreseen);
 }
 
 status MATHDX_VERSION_NAME::prepare_pipeline(const kernel_description& kernel, const launch_config& config,

@@ -1,7 +1,7 @@
 // A launch whose caller makes the choices that `launch` would. Tuning and the GEMM library rank and time them.
 #pragma once
 
-#include "../schedule/choose.hpp"
+#include "work_order.hpp"
 #include "workspace.hpp"
 
 namespace mathdx::detail {
@@ -20,5 +20,14 @@ status launch_as_chosen(const kernel_facts& kernel, const launch_config& config,
 // All that `launch` would choose among for the kernel's first pipeline, its own choice first.
 status list_launches(const kernel_facts& kernel, const launch_config& config, std::span<const argument> arguments,
                      std::vector<candidate>& all);
+
+struct foreseen_launch {
+  schedule_request request;
+  candidate chosen;
+};
+
+// Takes a launch's steps but the last, and tells what became of the kernel's first pipeline.
+status foresee_launch(const kernel_facts& kernel, const launch_config& config, std::span<const argument> arguments,
+                      foreseen_launch& foreseen, const chosen_launch* chosen = nullptr);
 
 }  // namespace mathdx::detail

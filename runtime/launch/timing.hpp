@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -47,6 +48,7 @@ enum class pacing : std::uint8_t {
 struct timing_effort {
   int rounds = 5;
   double batch_seconds = 1e-3;
+  int most_runs = INT_MAX;  // in a batch
 };
 
 class stopwatch {
@@ -55,6 +57,8 @@ class stopwatch {
   using progress = std::function<void(std::int64_t done, std::int64_t total)>;
   // Throws the caller's kind of exception on an error. `doing` completes "CUDA could not ...".
   using error_check = void (*)(cudaError_t error, const char* doing);
+
+  static constexpr int trial_rounds = 2;  // the first loads the code
 
   // `delay_kernel` is for behind_delay. It takes the clock cycles to wait, as a long long.
   stopwatch(pacing pace, error_check require, const void* delay_kernel = nullptr)
@@ -68,13 +72,14 @@ class stopwatch {
   cudaStream_t stream() const { return stream_.get(); }
   // What is queued before each graph, and not timed.
   void lead_graphs_with(std::function<void()> lead_in) { graph_lead_in_ = std::move(lead_in); }
+  // The same before each batch of any kind, trials included.
+  void lead_batches_with(std::function<void()> lead_in) { batch_lead_in_ = std::move(lead_in); }
 
   // The median seconds of one run of each. A round gives each a batch, so that changing clocks treat them alike.
   // Successive runs take successive sets of operands.
   std::vector<double> time(
       const std::vector<contestant>& all, int sets, timing_effort effort = {},
       const progress& report = [](std::int64_t, std::int64_t) {}) {
-    constexpr int trial_rounds = 2;  // the first loads the code
     const std::int64_t total = (trial_rounds + effort.rounds) * std::ssize(all);
     std::int64_t done = 0;
     const auto count_batch = [&] { report(++done, total); };
@@ -89,8 +94,9 @@ class stopwatch {
       const double one_run = std::max(std::ranges::min(trials[who]), waits() ? 1e-5 : 1e-6);
       // A batch that stands alone goes through all the sets equally often.
       const int step = waits() && one_run < effort.batch_seconds ? sets : 1;
-      const int runs = step * static_cast<int>(std::ceil(effort.batch_seconds / one_run / step));
-      batches[who] = paced({queue_of(all[who], runs, sets), runs});
+      const int wanted = step * static_cast<int>(std::ceil(effort.batch_seconds / one_run / step));
+      const int runs = std::min(wanted, effort.most_runs);
+      batches[who] = paced({queue_of(all[who], runs, sets), runs}, wanted > 1);
       round_seconds += runs * one_run;
     }
     // Where single runs outlast a batch, fewer rounds take the same time.
@@ -118,9 +124,10 @@ class stopwatch {
     };
   }
 
-  batch paced(const batch& plain) const {
+  // Beside a long run the host's time does not count.
+  batch paced(const batch& plain, bool runs_are_short) const {
     if (pace_ == pacing::in_graphs) return in_graph(plain);
-    return pace_ == pacing::behind_delay && plain.runs > 1 ? behind_delay(plain) : plain;
+    return pace_ == pacing::behind_delay && runs_are_short ? behind_delay(plain) : plain;
   }
 
   batch in_graph(const batch& plain) const {
@@ -184,6 +191,7 @@ class stopwatch {
       for (std::size_t place = 0; place < batches.size(); ++place) {
         const std::size_t who = whose_turn(round, place, batches.size());
         event end = new_event();
+        batch_lead_in_();
         batches[who].lead_in();
         cudaEvent_t start = waits() || events.empty() ? record(new_event()) : events.back().get();
         batches[who].queue();
@@ -208,6 +216,7 @@ class stopwatch {
   owned<cudaStream_t, cudaStreamDestroy> stream_;
   std::size_t turn_ = 0;
   std::function<void()> graph_lead_in_ = [] {};
+  std::function<void()> batch_lead_in_ = [] {};
 };
 
 }  // namespace mathdx::detail

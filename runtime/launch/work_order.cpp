@@ -1,6 +1,7 @@
 #include "work_order.hpp"
 
 #include <array>
+#include <atomic>
 
 #include "failure.hpp"
 #include "validate.hpp"
@@ -8,9 +9,8 @@
 namespace mathdx::detail {
 namespace {
 
-std::span<const operation_plan> forms_of(const schedule_request& request) {
-  return request.kernel->forms.empty() ? std::span(request.op, 1) : request.kernel->forms;
-}
+constinit std::atomic<tuned_finder> find_tuned = nullptr;
+constinit std::atomic<std::uint64_t> tuning_changes = 0;
 
 // The address is left out, so that a problem's choice, and with it the result's bits, do not depend on it.
 int alignment_of(const raw_matrix& matrix) {
@@ -46,7 +46,9 @@ status choose_anew(const schedule_request& request, candidate& chosen) {
   }
   gpu_share share;
   MATHDX_TRY(find_share(request, share));
-  const std::optional<candidate> best = choose_candidate(forms_of(request), size, request.open, share);
+  const tuned_finder find = find_tuned;
+  std::optional<candidate> best = find != nullptr ? find(request) : std::nullopt;
+  if (!best) best = choose_candidate(request.forms(), size, request.open, share);
   if (!best) {
     return bad_launch("the device cannot run a cluster of ", request.open.given.launched_cluster(),
                       " blocks of this kernel");
@@ -75,6 +77,7 @@ status choose_work(const schedule_request& request, candidate& chosen) {
   struct entry {
     schedule_request request;
     candidate chosen;
+    std::uint64_t tuning_changes = 0;
   };
   constexpr std::size_t ways = 4;
   struct entry_set {
@@ -85,22 +88,28 @@ status choose_work(const schedule_request& request, candidate& chosen) {
   const auto hash = static_cast<std::uint64_t>((request.size.m * 31 + request.size.n) * 31 + request.size.k) +
                     reinterpret_cast<std::uintptr_t>(request.op);
   entry_set& own = recent[hash * 0x9e3779b97f4a7c15 >> 60];
+  const std::uint64_t changes = tuning_changes;
   for (const entry& each : own.entries) {
-    if (each.request != request) continue;
+    if (each.request != request || each.tuning_changes != changes) continue;
     chosen = each.chosen;
     return {};
   }
   MATHDX_TRY(choose_anew(request, chosen));
-  own.entries[own.replaced++ % ways] = {request, chosen};
+  own.entries[own.replaced++ % ways] = {request, chosen, changes};
   return {};
 }
 
 status list_work(const schedule_request& request, std::vector<candidate>& all) {
   gpu_share share;
   MATHDX_TRY(find_share(request, share));
-  all = list_candidates(forms_of(request), request.size, request.open, share);
+  all = list_candidates(request.forms(), request.size, request.open, share);
   std::erase_if(all, [](const candidate& each) { return !check_tile_count(each.work).ok(); });
   return {};
+}
+
+void set_tuned_finder(tuned_finder find) {
+  find_tuned = find;
+  ++tuning_changes;
 }
 
 void write_work_order(const operation_plan& op, int stages, const candidate& chosen, pipeline_state& pipeline) {

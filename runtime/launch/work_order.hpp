@@ -17,6 +17,7 @@ struct schedule_request {
   int given_blocks = 0;  // zero if the grid is ours to choose
   int most_blocks = INT_MAX;
 
+  std::span<const operation_plan> forms() const { return kernel->forms.empty() ? std::span(op, 1) : kernel->forms; }
   bool operator==(const schedule_request&) const = default;
 };
 
@@ -24,6 +25,11 @@ problem_size problem_size_of(const pipeline_state& pipeline);
 
 status choose_work(const schedule_request& request, candidate& chosen);
 status list_work(const schedule_request& request, std::vector<candidate>& all);
+
+// Gives what was tuned for a request, if the request allows it. The code that tunes sets it whenever its choices
+// change, so a program that never tunes links none of that.
+using tuned_finder = std::optional<candidate> (*)(const schedule_request& request);
+void set_tuned_finder(tuned_finder find);
 
 // Fills in `pipeline.work` but for its workspace. `op` is the chosen form, with so many stages.
 void write_work_order(const operation_plan& op, int stages, const candidate& chosen, pipeline_state& pipeline);

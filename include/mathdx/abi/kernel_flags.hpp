@@ -17,6 +17,7 @@ enum kernel_flag : unsigned {  // NOLINT(performance-enum-size): they are added 
   observes_stores = 32,        // its own code may read or publish a tile's C while a store of it is in flight
   reduces_whole_rows = 64,     // it takes a pipeline's reduce_rows for the whole row of the matrix
   transforms_inputs = 128,     // it gives for_each_tile a load functor
+  hides_writes = 256,          // it may write memory that no argument points into
   reads_block_index = 512,     // so its epilogues may share memory that is the block's own
 };
 

@@ -20,6 +20,9 @@ enum class status_code : std::uint8_t {
   no_code,  // the binary holds nothing that this GPU runs
   out_of_memory,
   cuda_error,
+  cannot_tune,  // `tune` could not keep the outputs from harm, or does not serve the kernel
+  cancelled,    // by its listener
+  bad_file,     // a tuning file
 };
 
 class [[nodiscard]] status {

@@ -132,12 +132,6 @@ __global__ void __launch_bounds__(finish_threads* finish_rows) finish_striding(c
   }
 }
 
-__global__ void delay(long long cycles) {
-  const long long start = clock64();
-  while (clock64() - start < cycles) {
-  }
-}
-
 template <class Job>
 const void* address_of(void (*kernel)(Job)) {
   return reinterpret_cast<const void*>(kernel);
@@ -213,6 +207,6 @@ finish_kernels find_finish(format accumulator, format scale, std::initializer_li
   return {};
 }
 
-const void* find_delay() { return address_of(delay); }
+const void* find_delay() { return delay_kernel<find_delay>(); }
 
 }  // namespace mathdx::detail::gemm

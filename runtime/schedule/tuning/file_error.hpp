@@ -13,11 +13,16 @@ struct file_error : std::runtime_error {
 };
 
 template <class... Parts>
+std::string text_of(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class... Parts>
 [[noreturn]] void refuse_file(const Parts&... parts) {
-  std::ostringstream message;
-  message.imbue(std::locale::classic());
-  (message << ... << parts);
-  throw file_error(message.str());
+  throw file_error(text_of(parts...));
 }
 
 // With the reason that errno gives.

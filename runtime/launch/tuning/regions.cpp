@@ -1,0 +1,201 @@
+#include "regions.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "../driver.hpp"
+#include "../validate.hpp"
+#include "thrown_status.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+enum class memory_use : std::uint8_t { written, streamed, read };
+
+std::uintptr_t word_at(const void* place) {
+  std::uintptr_t word = 0;
+  std::memcpy(&word, place, sizeof(word));
+  return word;
+}
+
+address_range range_of(const raw_matrix& matrix) {
+  const matrix_view<char>& m = matrix.view;
+  const long long last_batch = (m.batch_count - 1) * m.batch_stride;
+  const long long one_batch = (outer_extent(m) - 1) * m.ld + inner_extent(m);
+  const auto at = [&](long long index) {
+    return reinterpret_cast<std::uintptr_t>(m.data) + index * matrix.kind.bytes();
+  };
+  return {at(lesser(last_batch, 0LL)), at(greater(last_batch, 0LL) + one_batch)};
+}
+
+class allocation_finder {
+ public:
+  explicit allocation_finder(const device_facts& device) : device_(device) {
+    throw_if_failed(find_in_driver("cuMemGetAddressRange", get_mapping_));
+  }
+
+  // The address may also be the allocation's end.
+  std::optional<address_range> around(std::uintptr_t address) const {
+    if (address == 0) return std::nullopt;
+    const std::optional<address_range> own = holding(address);
+    return own ? own : holding(address - 1);
+  }
+
+ private:
+  std::optional<address_range> holding(std::uintptr_t address) const {
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    unsigned type = 0;
+    CUdeviceptr start = 0;
+    std::size_t bytes = 0;
+    void* answers[] = {&type, &start, &bytes};
+    if (device_.describe_pointer(3, asked, answers, address) != CUDA_SUCCESS || type == 0 || bytes == 0)
+      return std::nullopt;
+    const address_range reserved{start, start + bytes};
+    return type == CU_MEMORYTYPE_DEVICE ? mapped_part(reserved, address) : reserved;
+  }
+
+  // An allocator that grows by cuMemMap reserves more than it has mapped, and an array may span several mappings.
+  address_range mapped_part(address_range reserved, std::uintptr_t address) const {
+    CUdeviceptr start = 0;
+    std::size_t bytes = 0;
+    const auto is_mapped = [&](std::uintptr_t at) { return get_mapping_(&start, &bytes, at) == CUDA_SUCCESS; };
+    if (!is_mapped(address)) return reserved;
+    address_range mapped{start, start + bytes};
+    while (mapped.start > reserved.start && is_mapped(mapped.start - 1)) mapped.start = start;
+    while (mapped.end < reserved.end && is_mapped(mapped.end)) mapped.end = start + bytes;
+    return {greater(mapped.start, reserved.start), lesser(mapped.end, reserved.end)};
+  }
+
+  const device_facts& device_;
+  decltype(&cuMemGetAddressRange) get_mapping_ = nullptr;
+};
+
+// Ranges that only touch are joined too, because a pointer to the end of one is also the start of the next.
+bool meet(address_range x, address_range y) { return x.start <= y.end && y.start <= x.end; }
+
+void join(memory_region& kept, const memory_region& other) {
+  kept.whole = {lesser(kept.whole.start, other.whole.start), greater(kept.whole.end, other.whole.end)};
+  kept.pieces.insert(kept.pieces.end(), other.pieces.begin(), other.pieces.end());
+  kept.slots.insert(kept.slots.end(), other.slots.begin(), other.slots.end());
+  kept.is_written |= other.is_written;
+  kept.unbounded_argument = greater(kept.unbounded_argument, other.unbounded_argument);
+}
+
+// Leaves each byte in one piece.
+void trim_pieces(memory_region& region) {
+  std::ranges::sort(region.pieces, {}, &address_range::start);
+  std::uintptr_t covered = 0;
+  for (address_range& piece : region.pieces) {
+    piece = {greater(piece.start, covered), greater(piece.end, covered)};
+    covered = piece.end;
+  }
+  std::erase_if(region.pieces, [](address_range piece) { return piece.bytes() == 0; });
+}
+
+class region_finder {
+ public:
+  region_finder(const device_facts& device, const kernel_call& call) : allocations_(device), call_(call) {}
+
+  std::vector<memory_region> find() && {
+    // What is only read matters where it is also written, which is known last.
+    for (const memory_use pass : {memory_use::written, memory_use::streamed, memory_use::read}) {
+      pass_ = pass;
+      for (int i = 0; i < call_.count; ++i) look_at(i);
+    }
+    std::ranges::for_each(regions_, trim_pieces);
+    return std::move(regions_);
+  }
+
+ private:
+  void look_at(int index) {
+    argument& given = call_.arguments[index];
+    void* const own = call_.addresses[index];
+    if (given.pipeline != nullptr) {
+      if (given.pipeline->has_c) add_matrix(given.pipeline->c, memory_use::written);
+      for (int i = 0; i < given.pipeline->input_count; ++i)
+        add_matrix(given.pipeline->inputs[i].given, memory_use::streamed);
+    } else if (given.source != nullptr) {
+      add_matrix(given.source->input.given, memory_use::streamed);
+    } else if (given.is_matrix) {
+      static_assert(offsetof(matrix_view<char>, data) == 0);
+      add_matrix(given.matrix, given.is_written ? memory_use::written : memory_use::read, own);
+    } else if (call_.parameters[index].is_pointer) {
+      add_pointer(index, given, own);
+    } else if (call_.parameters[index].copy_fields != nullptr && pass_ == memory_use::written) {
+      add_fields(index, call_.parameters[index], static_cast<char*>(own));
+    }
+  }
+
+  // `twin` holds the same pointer.
+  void add_matrix(raw_matrix& matrix, memory_use use, void* twin = nullptr) {
+    if (use != pass_ || is_empty(matrix.view)) return;
+    const address_range range = range_of(matrix);
+    if (use == memory_use::read && !is_written(range)) return;
+    add(range, {static_cast<void*>(&matrix.view.data), twin});
+  }
+
+  void add_pointer(int index, argument& given, void* own) {
+    const std::uintptr_t address = word_at(own);
+    const memory_use use = call_.parameters[index].points_to_const ? memory_use::read : memory_use::written;
+    if (use != pass_ || address == 0 || (use == memory_use::read && !is_written({address, address + 1}))) return;
+    const std::optional<address_range> allocation = allocations_.around(address);
+    if (!allocation && use == memory_use::read) return;
+    if (!allocation) {
+      refuse_to_tune(argument_name(index), " points to memory that CUDA did not allocate or register, so there is no ",
+                     "telling how much of it to copy; pass a matrix_view, or if it is only read, a pointer to const");
+    }
+    const auto if_set = [](const void*& pointer) {
+      return pointer != nullptr ? static_cast<void*>(&pointer) : nullptr;
+    };
+    add(*allocation, {own, if_set(given.pointer), if_set(given.written_pointer)}, index);
+  }
+
+  // Any word that points into an allocation counts as a pointer that writes.
+  void add_fields(int index, const parameter& type, char* own) {
+    std::vector<char> fields(type.bytes);
+    type.copy_fields(own, fields.data());
+    constexpr std::size_t word = sizeof(void*);
+    for (std::size_t at = 0; at + word <= type.bytes;) {
+      const std::optional<address_range> allocation = allocations_.around(word_at(&fields[at]));
+      if (allocation) add(*allocation, {own + at}, index);
+      at += allocation ? word : lesser(type.alignment, word);
+    }
+  }
+
+  bool is_written(address_range range) const {
+    return std::ranges::any_of(regions_, [&](const memory_region& each) {
+      return each.is_written && range.start < each.whole.end && each.whole.start < range.end;
+    });
+  }
+
+  void add(address_range range, std::initializer_list<void*> places, int unbounded_argument = -1) {
+    memory_region added{range, {range}, {}, pass_ == memory_use::written, unbounded_argument};
+    for (void* const place : places) {
+      if (place != nullptr) added.slots.push_back({place, word_at(place)});
+    }
+    const auto is_apart = [&](const memory_region& each) {
+      // An input that only lies beside an output need not be copied with it.
+      const bool only_touches = each.whole.end == range.start || each.whole.start == range.end;
+      return !meet(each.whole, range) || (only_touches && pass_ != memory_use::written);
+    };
+    const auto met = std::ranges::partition(regions_, is_apart);
+    for (const memory_region& each : met) join(added, each);
+    regions_.erase(met.begin(), met.end());
+    regions_.push_back(std::move(added));
+  }
+
+  allocation_finder allocations_;
+  const kernel_call& call_;
+  memory_use pass_ = memory_use::written;
+  std::vector<memory_region> regions_;
+};
+
+}  // namespace
+
+std::vector<memory_region> find_regions(const device_facts& device, const kernel_call& call) {
+  return region_finder(device, call).find();
+}
+
+}  // namespace mathdx::detail
