@@ -133,7 +133,9 @@ struct traits {
   }
   template <operand Which>
   static constexpr auto suggested_layout() {
-    return swizzled_layout<of_tile<"a tile's layout">(suggested_swizzle(with_tile(D, target), Which))>{};
+    // Named, because GCC 12 crashes on this call as the alias's argument.
+    constexpr swizzle panels = of_tile<"a tile's layout">(suggested_swizzle(with_tile(D, target), Which));
+    return swizzled_layout<panels>{};
   }
   // Of the tensors that mm.shared() returns.
   template <operand Which>
