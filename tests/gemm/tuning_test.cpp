@@ -196,6 +196,15 @@ TEST_F(tuning, uses_each_sound_line_and_reports_and_keeps_the_others) {
   EXPECT_TRUE(holds("size=24x"));
 }
 
+TEST_F(tuning, keeps_the_lines_of_users_kernels_and_does_not_report_them) {
+  const std::string line = "A GPU, sm_90, 132 multiprocessors\tkernel=linear-5f0c9a1e size=8x8x8\tform=16x64x256\n";
+  write("mathdx-gemm-tuning 1\n" + line);
+  EXPECT_EQ(load(), MATHDX_GEMM_OK);
+  EXPECT_TRUE(unused_lines().empty());
+  EXPECT_EQ(save(), MATHDX_GEMM_OK);
+  EXPECT_TRUE(holds(line));
+}
+
 TEST_F(tuning, survives_any_changed_byte_and_any_cut) {
   const std::string sound = line_for(24);
   for (std::size_t at = 0; at + 1 < sound.size(); ++at) {

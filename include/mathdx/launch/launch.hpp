@@ -53,9 +53,11 @@ argument describe_argument(T& value) {
             .is_matrix = true,
             .is_written = !std::is_const_v<std::remove_pointer_t<decltype(value.data)>>};
   } else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, void*>) {
-    return {.pointer = value, .written_pointer = value, .may_hide_pointers = !storable<std::remove_pointer_t<T>>};
+    return {.pointer = static_cast<void*>(value),
+            .written_pointer = static_cast<void*>(value),
+            .may_hide_pointers = !storable<std::remove_pointer_t<T>>};
   } else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, const void*>) {
-    return {.pointer = value, .may_hide_pointers = !storable<std::remove_pointer_t<T>>};
+    return {.pointer = static_cast<const void*>(value), .may_hide_pointers = !storable<std::remove_pointer_t<T>>};
   } else if constexpr (std::is_pointer_v<T>) {
     return {.may_hide_pointers = !storable<std::remove_pointer_t<T>>};
   } else {

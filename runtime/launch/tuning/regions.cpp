@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 
 #include "../driver.hpp"
 #include "../validate.hpp"
@@ -10,6 +9,9 @@
 
 namespace mathdx::detail {
 namespace {
+
+// In the order of their addresses, with no gaps.
+using piece_list = std::vector<address_range>;
 
 enum class memory_use : std::uint8_t { written, streamed, read };
 
@@ -35,37 +37,43 @@ class allocation_finder {
     throw_if_failed(find_in_driver("cuMemGetAddressRange", get_mapping_));
   }
 
-  // The address may also be the allocation's end.
-  std::optional<address_range> around(std::uintptr_t address) const {
-    if (address == 0) return std::nullopt;
-    const std::optional<address_range> own = holding(address);
-    return own ? own : holding(address - 1);
+  // Empty if CUDA knows no such memory. The address may also be the allocation's end.
+  piece_list around(std::uintptr_t address) const {
+    if (address == 0) return {};
+    const piece_list own = holding(address);
+    return own.empty() ? holding(address - 1) : own;
   }
 
  private:
-  std::optional<address_range> holding(std::uintptr_t address) const {
+  piece_list holding(std::uintptr_t address) const {
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                                    CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     unsigned type = 0;
     CUdeviceptr start = 0;
     std::size_t bytes = 0;
     void* answers[] = {&type, &start, &bytes};
-    if (device_.describe_pointer(3, asked, answers, address) != CUDA_SUCCESS || type == 0 || bytes == 0)
-      return std::nullopt;
+    if (device_.describe_pointer(3, asked, answers, address) != CUDA_SUCCESS || type == 0 || bytes == 0) return {};
     const address_range reserved{start, start + bytes};
-    return type == CU_MEMORYTYPE_DEVICE ? mapped_part(reserved, address) : reserved;
+    return type == CU_MEMORYTYPE_DEVICE ? mappings_around(address, reserved) : piece_list{reserved};
   }
 
   // An allocator that grows by cuMemMap reserves more than it has mapped, and an array may span several mappings.
-  address_range mapped_part(address_range reserved, std::uintptr_t address) const {
-    CUdeviceptr start = 0;
-    std::size_t bytes = 0;
-    const auto is_mapped = [&](std::uintptr_t at) { return get_mapping_(&start, &bytes, at) == CUDA_SUCCESS; };
-    if (!is_mapped(address)) return reserved;
-    address_range mapped{start, start + bytes};
-    while (mapped.start > reserved.start && is_mapped(mapped.start - 1)) mapped.start = start;
-    while (mapped.end < reserved.end && is_mapped(mapped.end)) mapped.end = start + bytes;
-    return {greater(mapped.start, reserved.start), lesser(mapped.end, reserved.end)};
+  piece_list mappings_around(std::uintptr_t address, address_range reserved) const {
+    piece_list found;
+    const auto find = [&](std::uintptr_t at) {
+      CUdeviceptr start = 0;
+      std::size_t bytes = 0;
+      if (at < reserved.start || at >= reserved.end || get_mapping_(&start, &bytes, at) != CUDA_SUCCESS) return false;
+      found.push_back({start, start + bytes});
+      return true;
+    };
+    if (!find(address)) return {reserved};
+    while (find(found.back().start - 1)) {
+    }
+    std::ranges::reverse(found);
+    while (find(found.back().end)) {
+    }
+    return found;
   }
 
   const device_facts& device_;
@@ -133,23 +141,23 @@ class region_finder {
     if (use != pass_ || is_empty(matrix.view)) return;
     const address_range range = range_of(matrix);
     if (use == memory_use::read && !is_written(range)) return;
-    add(range, {static_cast<void*>(&matrix.view.data), twin});
+    add({range}, {static_cast<void*>(&matrix.view.data), twin});
   }
 
   void add_pointer(int index, argument& given, void* own) {
     const std::uintptr_t address = word_at(own);
     const memory_use use = call_.parameters[index].points_to_const ? memory_use::read : memory_use::written;
     if (use != pass_ || address == 0 || (use == memory_use::read && !is_written({address, address + 1}))) return;
-    const std::optional<address_range> allocation = allocations_.around(address);
-    if (!allocation && use == memory_use::read) return;
-    if (!allocation) {
+    const piece_list allocation = allocations_.around(address);
+    if (allocation.empty() && use == memory_use::read) return;
+    if (allocation.empty()) {
       refuse_to_tune(argument_name(index), " points to memory that CUDA did not allocate or register, so there is no ",
                      "telling how much of it to copy; pass a matrix_view, or if it is only read, a pointer to const");
     }
     const auto if_set = [](const void*& pointer) {
       return pointer != nullptr ? static_cast<void*>(&pointer) : nullptr;
     };
-    add(*allocation, {own, if_set(given.pointer), if_set(given.written_pointer)}, index);
+    add(allocation, {own, if_set(given.pointer), if_set(given.written_pointer)}, index);
   }
 
   // Any word that points into an allocation counts as a pointer that writes.
@@ -158,9 +166,9 @@ class region_finder {
     type.copy_fields(own, fields.data());
     constexpr std::size_t word = sizeof(void*);
     for (std::size_t at = 0; at + word <= type.bytes;) {
-      const std::optional<address_range> allocation = allocations_.around(word_at(&fields[at]));
-      if (allocation) add(*allocation, {own + at}, index);
-      at += allocation ? word : lesser(type.alignment, word);
+      const piece_list allocation = allocations_.around(word_at(&fields[at]));
+      if (!allocation.empty()) add(allocation, {own + at}, index);
+      at += allocation.empty() ? lesser(type.alignment, word) : word;
     }
   }
 
@@ -170,8 +178,9 @@ class region_finder {
     });
   }
 
-  void add(address_range range, std::initializer_list<void*> places, int unbounded_argument = -1) {
-    memory_region added{range, {range}, {}, pass_ == memory_use::written, unbounded_argument};
+  void add(const piece_list& pieces, std::initializer_list<void*> places, int unbounded_argument = -1) {
+    const address_range range{pieces.front().start, pieces.back().end};
+    memory_region added{range, pieces, {}, pass_ == memory_use::written, unbounded_argument};
     for (void* const place : places) {
       if (place != nullptr) added.slots.push_back({place, word_at(place)});
     }

@@ -44,8 +44,9 @@ class setting_list {
     const char* next = value.data();
     const char* const end = next + value.size();
     const auto read = [&](auto& number) {
-      if (next != value.data() && (next == end || *next++ != 'x')) return false;
-      const auto [stop, error] = std::from_chars(next, end, number);
+      const bool is_first = next == value.data();
+      if (!is_first && (next == end || *next != 'x')) return false;
+      const auto [stop, error] = std::from_chars(is_first ? next : next + 1, end, number);
       next = stop;
       return error == std::errc{} && number >= 0;
     };
