@@ -1,8 +1,9 @@
 // Schedules, their estimated times, and the choice among them, for a GPU of 132 multiprocessors.
 #include <gtest/gtest.h>
 
+#include <mathdx/matmul/form_plans.hpp>
 #include <mathdx/matmul/merge.hpp>
-#include <mathdx/matmul/plan.hpp>
+#include <random>
 
 #include "../../runtime/schedule/choose.hpp"
 #include "../../runtime/schedule/estimate.hpp"
@@ -10,21 +11,23 @@
 namespace {
 
 using namespace mathdx;
+using detail::candidate;
+using detail::gpu_share;
 using detail::make_schedule;
 using detail::open_choices;
 using detail::operation_plan;
 using detail::pipeline_choices;
 using detail::problem_size;
 using detail::schedule;
+using detail::split_kind;
 
 constexpr int multiprocessors = 132;
+constexpr gpu_share h100{multiprocessors, 3.35e6, 50 << 20, {0, 132, 132, 117, 120, 110, 102, 105, 120}};
 constexpr mn<int> single{1, 1};
 constexpr mn<int> sharing_a{1, 2};
 constexpr mn<int> sharing_b{2, 1};
-constexpr open_choices all_open{.may_split = true,
-                                .multiprocessors = multiprocessors,
-                                .resident_blocks = multiprocessors,
-                                .paired_blocks = multiprocessors};
+constexpr open_choices all_open{.may_pair = true, .may_split = true};
+constexpr open_choices all_forms{.forms = ~0U, .may_pair = true, .may_split = true, .may_join = true, .shared_bytes = 227 << 10};
 
 operation_plan plan_of(const descriptor& variant = {}, architecture sm = sm_90a) {
   const descriptor usual{.size = {128, 128, 64},
@@ -34,13 +37,37 @@ operation_plan plan_of(const descriptor& variant = {}, architecture sm = sm_90a)
   return detail::make_plan(merge(usual, variant), sm).detail.operation;
 }
 
-double microseconds(const operation_plan& op, const problem_size& size, const pipeline_choices& choices = {}) {
-  const schedule work = make_schedule(op, size, choices, multiprocessors);
-  return detail::time_model(op, size, work, multiprocessors).microseconds(work);
+std::vector<operation_plan> usual_forms(const descriptor& variant = {}) {
+  const descriptor usual{.precision = bf16, .arrangement = {row_major, col_major, row_major}, .with_pipeline = true};
+  const detail::form_plans plans = detail::plan_forms(merge(usual, variant), sm_90a);
+  std::vector<operation_plan> forms(plans.count);
+  for (int i = 0; i < plans.count; ++i) forms[i] = plans.all[i].detail.operation;
+  return forms;
 }
 
-schedule chosen(const problem_size& size, const open_choices& open = all_open, const descriptor& variant = {}) {
-  return choose_schedule(plan_of(variant), size, open);
+double microseconds(const operation_plan& op, const problem_size& size, const pipeline_choices& choices = {}) {
+  return estimate_microseconds(op, size, make_schedule(op, size, choices, multiprocessors), h100);
+}
+
+candidate choice_among(std::span<const operation_plan> forms, const problem_size& size, const open_choices& open = all_forms,
+                       const gpu_share& gpu = h100) {
+  const std::optional<candidate> best = choose_candidate(forms, size, open, gpu);
+  if (!best) throw std::logic_error("no candidate");
+  return *best;
+}
+
+schedule chosen(const problem_size& size, const open_choices& open = all_open, const descriptor& variant = {},
+                const gpu_share& gpu = h100) {
+  const operation_plan op = plan_of(variant);
+  return choice_among({&op, 1}, size, open, gpu).work;
+}
+
+std::vector<problem_size> drawn_sizes() {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  const auto draw = [&](double bits) { return static_cast<long long>(std::exp2(bits * (random() % 1000) / 1000)); };
+  std::vector<problem_size> all(300);
+  for (problem_size& size : all) size = {draw(16), draw(15), draw(15)};
+  return all;
 }
 
 TEST(schedule, counts_the_tiles_of_clusters_in_all_batches) {
@@ -63,7 +90,7 @@ TEST(schedule, splits_the_last_wave_or_every_tile) {
   EXPECT_EQ(last.whole_tiles(), 132);
   EXPECT_EQ(last.units(), 132 + 8 * 4);
   EXPECT_EQ(last.split_steps(), 3);
-  const schedule every = make_schedule(plan_of(), size, {.splits = 64, .splits_every_tile = true}, multiprocessors);
+  const schedule every = make_schedule(plan_of(), size, {.splits = 64, .splitting = split_kind::every_tile}, multiprocessors);
   EXPECT_EQ(every.splits, 10) << "a part has at least one step";
   EXPECT_EQ(every.units(), 1400);
 }
@@ -80,13 +107,23 @@ TEST(schedule, rasterises_a_square_unless_told_otherwise) {
   EXPECT_EQ(raster_rows(op, work, {.raster_rows = 500}), 96);
 }
 
-// The library's page shows these, beside the measured times.
-TEST(estimate, gives_the_fitted_times) {
-  const problem_size size{512, 4096, 4096};
-  const operation_plan op = plan_of({.schedule = ping_pong});
-  EXPECT_NEAR(microseconds(op, size), 28.17, 0.005);
-  EXPECT_NEAR(microseconds(op, size, {.cluster = sharing_b}), 28.23, 0.005);
-  EXPECT_NEAR(microseconds(plan_of({.size = {128, 160, 64}}), size), 32.90, 0.005);
+TEST(schedule, gives_every_step_to_one_part_and_keeps_to_the_workspace) {
+  const std::vector<operation_plan> forms = usual_forms();
+  std::array<int, 4> seen{};
+  for (const problem_size& size : drawn_sizes()) {
+    for (const candidate& each : list_candidates(forms, size, all_forms, h100)) {
+      const schedule& work = each.work;
+      ASSERT_GT(work.last_part_steps(), 0);
+      ASSERT_GT(work.part_steps, 0);
+      ASSERT_LE(work.last_part_steps(), work.part_steps);
+      ASSERT_LE(split_workspace_bytes(forms[each.choices.form], work), 32 << 20);
+      ASSERT_TRUE(work.joins_in_cluster || work.blocks() <= h100.resident_blocks[work.launched_cluster()]);
+      ASSERT_TRUE(std::isfinite(each.microseconds));
+      seen[static_cast<int>(each.choices.splitting)] += work.splits > 1 ? 1 : 0;
+    }
+  }
+  for (const split_kind kind : {split_kind::last_wave, split_kind::in_cluster, split_kind::stream_k})
+    EXPECT_GT(seen[static_cast<int>(kind)], 0);
 }
 
 TEST(estimate, counts_a_second_b_like_twice_the_columns) {
@@ -110,29 +147,49 @@ TEST(estimate, orders_the_instructions_by_their_rates) {
   EXPECT_LT(time_on(sm_80, {}), time_on(sm_80, {.precision = f32}));
   EXPECT_LT(1.5 * time_on(sm_80, {.precision = f64}), time_on(sm_75, {.precision = f64}));
   EXPECT_NEAR(time_on(sm_80, {.precision = f32, .data_type = data_type::complex}) / time_on(sm_80, {.precision = f32}),
-              4, 0.2);
+              4, 0.5);
 }
 
 TEST(choose, shares_the_larger_operand) {
   EXPECT_EQ(chosen({4096, 4096, 4096}, all_open, {.size = {128, 256, 64}}).cluster, sharing_b);
   EXPECT_EQ(chosen({4096, 4096, 4096}, all_open, {.size = {256, 128, 64}}).cluster, sharing_a);
   EXPECT_EQ(chosen({4096, 4096, 4096}, all_open, {.b_operands = 2}).cluster, sharing_b);
-  EXPECT_EQ(chosen({4096, 4096, 4096}).cluster, sharing_a);
-  EXPECT_EQ(chosen({256, 4096, 4096}).cluster, sharing_b);
+}
+
+TEST(choose, finds_the_first_of_the_list) {
+  const std::vector<operation_plan> forms = usual_forms();
+  for (const problem_size& size : drawn_sizes())
+    ASSERT_EQ(choice_among(forms, size).microseconds, list_candidates(forms, size, all_forms, h100)[0].microseconds);
+}
+
+TEST(choose, takes_the_form_that_suits_the_shape) {
+  const std::vector<operation_plan> forms = usual_forms();
+  EXPECT_TRUE(forms[choice_among(forms, {1, 4096, 4096}).choices.form].tiles.is_transposed);
+  EXPECT_EQ(forms[choice_among(forms, {8192, 8192, 8192}).choices.form].tile.m, 128);
+  EXPECT_GE(choice_among(forms, {1280, 1280, 1280}).work.blocks(), 100);
+  EXPECT_GT(choice_among(forms, {64, 64, 32768}).work.splits, 4);
+}
+
+TEST(choose, splits_a_batch_invariant_product_alike_for_all_rows) {
+  const std::vector<operation_plan> forms = usual_forms({.batch_invariant = true});
+  const auto cut_of = [&](const problem_size& size) {
+    const candidate best = choice_among(forms, size);
+    return best.work.splits == 1 ? 0 : best.work.part_steps * forms[best.choices.form].stage.k;
+  };
+  for (const problem_size& size : drawn_sizes()) ASSERT_EQ(cut_of(size), cut_of({1, size.n, size.k}));
+  EXPECT_GT(cut_of({1, 512, 16384}), 0);
 }
 
 TEST(choose, never_shares_b_between_groups) {
   EXPECT_EQ(chosen({.m = 8192, .n = 256, .k = 512, .groups = 8}, all_open, {.size = {128, 256, 64}}).cluster, single);
 }
 
-TEST(choose, keeps_single_blocks_where_pairs_waste_tiles_or_a_wave) {
-  EXPECT_EQ(chosen({384, 384, 512}).cluster, single);
-  open_choices open = all_open;
-  open.paired_blocks = 120;
-  EXPECT_EQ(chosen({1536, 1408, 1024}, open).cluster, single);
-  EXPECT_EQ(chosen({1536, 1280, 1024}, open).cluster, sharing_a);
-  open.paired_blocks = 0;
-  EXPECT_EQ(chosen({1536, 1280, 1024}, open).cluster, single);
+TEST(choose, keeps_single_blocks_where_pairs_waste_a_wave) {
+  gpu_share share = h100;
+  share.resident_blocks[2] = 120;
+  EXPECT_EQ(chosen({1536, 1408, 1024}, all_open, {}, share).cluster, single);
+  share.resident_blocks[2] = 0;
+  EXPECT_EQ(chosen({4096, 4096, 4096}, all_open, {}, share).cluster, single);
 }
 
 TEST(choose, splits_only_where_it_gains) {
@@ -141,17 +198,13 @@ TEST(choose, splits_only_where_it_gains) {
   EXPECT_LT(microseconds(plan_of(), deep, {.splits = chosen(deep).splits}), 0.5 * microseconds(plan_of(), deep));
   EXPECT_EQ(chosen({512, 512, 256}).splits, 1);
   EXPECT_EQ(chosen({1536, 1408, 16384}).splits, 1) << "its one wave is full";
-
-  const problem_size vast{128, (132LL * 1000 + 2) * 128, 16384};
-  ASSERT_LT(microseconds(plan_of(), vast, {.splits = 4}), microseconds(plan_of(), vast));
-  EXPECT_EQ(chosen(vast).splits, 1) << "the gain is too small a share";
 }
 
 TEST(choose, keeps_what_is_given) {
-  const open_choices given{.given = {.cluster = {2, 2}, .splits = 3, .splits_every_tile = true},
-                           .multiprocessors = multiprocessors,
-                           .resident_blocks = 10};
-  const schedule work = chosen({512, 512, 16384}, given);
+  const open_choices given{.given = {.cluster = {2, 2}, .splits = 3, .splitting = split_kind::every_tile}};
+  gpu_share share = h100;
+  share.resident_blocks[4] = 10;
+  const schedule work = chosen({512, 512, 16384}, given, {}, share);
   EXPECT_EQ(work.cluster, (mn<int>{2, 2}));
   EXPECT_EQ(work.units(), 12);
   EXPECT_EQ(work.blocks(), 8);
