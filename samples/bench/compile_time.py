@@ -23,6 +23,13 @@ __global__ void product_{m}_{n}(const float* a, const float* b, float* c) {{
 }}
 """
 LINEAR = f'#include "{ROOT}/samples/linear.cu"\n'
+LINEAR_WITH_TILE = (
+    Path(ROOT, "samples/linear.cu")
+    .read_text(encoding="utf-8")
+    .replace('#include "linear.hpp"', Path(ROOT, "samples/linear.hpp").read_text(encoding="utf-8"))
+    .replace("#pragma once", "")
+    .replace("{.precision", "{.size = {128, 256, 64}, .precision")
+)
 
 
 def products(count: int) -> str:
@@ -36,15 +43,21 @@ CASES = {
     "the linear sample": ("clang", LINEAR),
     "the same by mathdx c++, cold": ("cold", LINEAR),
     "the same by mathdx c++, warm": ("warm", LINEAR),
+    "with one tile": ("clang", LINEAR_WITH_TILE),
+    "with one tile, cold": ("cold", LINEAR_WITH_TILE),
+    "with one tile, warm": ("warm", LINEAR_WITH_TILE),
     "an invalid descriptor": ("warm", HEADER + KERNEL.format(m=0, n=8)),
     "10 descriptors": ("clang", products(10)),
     "100 descriptors": ("clang", products(100)),
 }
 # What is measured, what it is divided by, and the limit.
 RATIOS = [
-    ("the linear sample", "an empty file", 4),
-    ("the same by mathdx c++, cold", "an empty file", 5),
-    ("the same by mathdx c++, warm", "an empty file", 1.5),
+    ("the linear sample", "an empty file", 6),
+    ("the same by mathdx c++, cold", "an empty file", 6),
+    ("the same by mathdx c++, warm", "an empty file", 6),
+    ("with one tile", "an empty file", 4),
+    ("with one tile, cold", "an empty file", 5),
+    ("with one tile, warm", "an empty file", 1.5),
     ("an invalid descriptor", "an empty file", 1),
     ("100 descriptors", "10 descriptors", 10),
 ]
