@@ -1,4 +1,4 @@
-// The demo: the linear sample's plan, its error and, on a GPU, its speed beside cuBLAS.
+// The demo: the linear sample's choice of tile, its error and, on a GPU, its speed beside cuBLAS.
 #include <cstdio>
 #include <cstdlib>
 
@@ -11,32 +11,28 @@ namespace {
 constexpr int exit_without_gpu = 69;
 
 // As the first call of CUDA, this names what the device or its driver lacks.
-mathdx::status prepare_nothing(mathdx::device_pipeline<__nv_bfloat16>& empty) {
+mathdx::status prepare_nothing() {
   const auto none = [](mathdx::arrangement order) { return mathdx::matrix<__nv_bfloat16>(nullptr, 0, 0, order); };
-  empty = mathdx::make_pipeline(none(mathdx::row_major), none(mathdx::col_major), none(mathdx::row_major));
+  auto empty = mathdx::make_pipeline(none(mathdx::row_major), none(mathdx::col_major), none(mathdx::row_major));
   return mathdx::prepare<sample::linear>(empty);
 }
 
-void demonstrate(const mathdx::device_pipeline<__nv_bfloat16>& prepared) {
+void demonstrate() {
   const bool simulated = std::getenv("MATHDX_SIM") != nullptr;
   const problem task = linear_problem(simulated ? shape{200, 328, 136} : cube(4096));
   const runner layer = [&](const operands& on) { launch_linear(task, on); };
+  std::string choice;
+  const verdict result = check(task, [&](const operands& on) {
+    choice = mathdx::describe_launch<sample::linear>({}, pipeline_of<__nv_bfloat16, __nv_bfloat16>(task, on), on.bias.get<const float>()).text;
+    layer(on);
+  });
   cudaDeviceProp device{};
   require(cudaGetDeviceProperties(&device, 0));
 
-  // The binary holds these two; any other GPU runs sm_80's code.
-  using product = mathdx::matmul_of<sample::linear>;
-  constexpr auto hopper_plan = product::plan(mathdx::sm_90a);
-  constexpr auto ampere_plan = product::plan(mathdx::sm_80);
-  auto plan = device.major == 9 ? hopper_plan : ampere_plan;
-  plan.stages = prepared.pipeline_depth();
-  plan.shared_bytes = static_cast<decltype(plan.shared_bytes)>(prepared.shared_bytes());
   std::printf("kernel  y = relu(x w + bias) in bf16, from samples/linear.hpp\n");
   std::printf("size    %s\n", to_string(task.size).c_str());
   std::printf("device  %s\n", device.name);
-  std::printf("plan    %s\n", mathdx::to_string(plan).c_str());
-
-  const verdict result = check(task, layer);
+  std::printf("choice  %s\n", choice.c_str());
   std::printf("error   at most %.3g against an f64 reference, on values up to %.3g; every element within its bound\n",
               result.largest_error, result.largest_value);
   if (simulated) {
@@ -52,15 +48,14 @@ void demonstrate(const mathdx::device_pipeline<__nv_bfloat16>& prepared) {
 }  // namespace bench
 
 int main() {
-  mathdx::device_pipeline<__nv_bfloat16> empty{};
-  if (const mathdx::status ready = bench::prepare_nothing(empty); !ready.ok()) {
+  if (const mathdx::status ready = bench::prepare_nothing(); !ready.ok()) {
     std::fprintf(stderr, "mathdx-demo: %s\n", ready.message().c_str());
     const bool lacks_gpu =
         ready.code() == mathdx::status_code::no_device || ready.code() == mathdx::status_code::no_code;
     return lacks_gpu ? bench::exit_without_gpu : 1;
   }
   try {
-    bench::demonstrate(empty);
+    bench::demonstrate();
   } catch (const std::exception& fault) {
     std::fprintf(stderr, "mathdx-demo: %s\n", fault.what());
     return 1;

@@ -60,9 +60,9 @@ class cluster_join {
 
     (acc.clear(), ...);
     wait_for_phase(has_landed, 0);
-    const char* from = lanes_own + warp * work.part_bytes;
 #pragma nounroll
-    for (int nth = warp < own_warps ? 0 : work.splits; nth < work.splits; ++nth, from += shared_warps * work.part_bytes) {
+    for (int nth = warp < own_warps ? 0 : work.splits; nth < work.splits; ++nth) {
+      const char* from = sums::part_at(lanes_own, nth * shared_warps + warp, work.part_bytes);
       sums::template for_each_vector<1>(
           work, [&](int i, sum* values) MATHDX_LAMBDA { sums::add(from + i * row_bytes, values); }, acc...);
     }

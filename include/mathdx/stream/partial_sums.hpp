@@ -36,6 +36,12 @@ struct partial_sums {
     }
   }
 
+  // Hides that a loop counts the part: LLVM would take long to weigh an induction variable for each vector's address.
+  static MATHDX_DEVICE const char* part_at(const char* first, int part, std::size_t stride) {
+    ptx::pin(part);
+    return first + static_cast<unsigned>(part) * stride;
+  }
+
   static MATHDX_DEVICE vector packed(const sum* values) {
     return narrow_run<format_in<sum>, length>([&](int i) MATHDX_LAMBDA { return values[i]; });
   }

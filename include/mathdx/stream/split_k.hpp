@@ -55,10 +55,10 @@ class split_tile {
     if (!keeps_own) (acc.clear(), ...);
     // Few values stay live here, because ptxas fills the other registers with loads, and would spill.
     const int kept = keeps_own ? item_.part : -1;
-    char* own = own_values(0);
+    const char* own = own_values(0);
 #pragma nounroll
-    for (int part = 0; part < work_.splits; ++part, own += part_bytes()) {
-      if (part != kept) add(own, acc...);
+    for (int part = 0; part < work_.splits; ++part) {
+      if (part != kept) add(sums::part_at(own, part, part_bytes()), acc...);
     }
     return true;
   }
