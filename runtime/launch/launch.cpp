@@ -215,19 +215,19 @@ class launcher {
   }
 
   // The caller's choices stand unless the launch has had to give up what they need, such as direct inputs.
-  void follow_caller(open_choices& open) const {
-    if (chosen_ == nullptr || (open.forms >> chosen_->choices.form & 1) == 0) return;
-    if (chosen_->may_give_way && !has_extras_) return;
+  bool follow_caller(open_choices& open) const {
+    if (chosen_ == nullptr || (open.forms >> chosen_->choices.form & 1) == 0) return false;
+    if (chosen_->may_give_way && !has_extras_) return false;
     open = {.given = chosen_->choices, .forms = 1U << chosen_->choices.form, .shared_bytes = open.shared_bytes};
+    return true;
   }
 
   // A split that was chosen for speed shrinks until its partial results have memory.
   status schedule(std::span<const operation_plan> forms, pipeline_state& pipeline, int& form) {
-    const bool is_given = (chosen_ != nullptr && !chosen_->may_give_way) || forms[0].split_k > 0;
     schedule_request request;
     MATHDX_TRY(make_request(forms[0], pipeline, request));
     const open_choices own = request.open;
-    follow_caller(request.open);
+    const bool is_given = (follow_caller(request.open) && !chosen_->may_give_way) || forms[0].split_k > 0;
     candidate chosen;
     while (true) {
       MATHDX_TRY(choose_work(request, chosen));
