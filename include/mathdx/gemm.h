@@ -17,7 +17,7 @@ extern "C" {
 struct CUstream_st; /* what a cudaStream_t points to */
 
 /* 1000 times the major version, plus the minor one. */
-#define MATHDX_GEMM_VERSION 1002
+#define MATHDX_GEMM_VERSION 1003
 int32_t mathdx_gemm_version(void);
 
 typedef int32_t mathdx_gemm_status;

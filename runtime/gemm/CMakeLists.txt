@@ -1,9 +1,10 @@
 # libmathdx-gemm and the mathdx-gemm command.
 
 set(kernel_options -Xarch_host -O1 -fplugin-arg-mathdx-no-slow-path)
-mathdx_add_program(gemm-sm90 OBJECT TUNED ARCHITECTURES sm_90a OPTIONS ${kernel_options}
-                   SOURCES kernels/sm90_bf16.cu kernels/sm90_f16.cu kernels/sm90_others.cu)
-mathdx_add_program(gemm-sm80 OBJECT TUNED ARCHITECTURES sm_80 OPTIONS ${kernel_options} SOURCES kernels/sm80.cu)
+file(GLOB sm90_sources CONFIGURE_DEPENDS kernels/sm90_*.cu)
+file(GLOB sm80_sources CONFIGURE_DEPENDS kernels/sm80_*.cu)
+mathdx_add_program(gemm-sm90 OBJECT TUNED ARCHITECTURES sm_90a OPTIONS ${kernel_options} SOURCES ${sm90_sources})
+mathdx_add_program(gemm-sm80 OBJECT TUNED ARCHITECTURES sm_80 OPTIONS ${kernel_options} SOURCES ${sm80_sources})
 mathdx_add_program(gemm-passes OBJECT OPTIONS ${kernel_options} SOURCES kernels/passes.cu)
 set(kernels gemm-sm90 gemm-sm80 gemm-passes)
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 #include <optional>
+
+#include <mathdx/matmul/form_plans.hpp>
 
 #include "estimate.hpp"
 #include "execute.hpp"
@@ -11,54 +14,113 @@
 namespace mathdx::detail::gemm {
 namespace {
 
-enum reduction : std::uint8_t { no_reduction, every_tile, last_wave };
-constexpr const char* reduction_names[] = {"none", "every_tile", "last_wave"};
+enum reduction : std::uint8_t { no_reduction, every_tile, last_wave, in_cluster, stream_k };
+constexpr const char* reduction_names[] = {"none", "every_tile", "last_wave", "cluster", "stream_k"};
+constexpr split_kind split_kinds[] = {split_kind::last_wave, split_kind::every_tile, split_kind::last_wave,
+                                      split_kind::in_cluster, split_kind::stream_k};
 constexpr const char* instruction_names[] = {"fma", "mma", "wgmma"};
 
 constexpr int most_splits = 64;
-constexpr int largest_cluster = 4;
 
-int max_cluster_size(const method& how) { return has(how.facts().sm, capability::clusters) ? largest_cluster : 1; }
+int max_cluster_size(const method& how) { return has(how.facts().sm, capability::clusters) ? most_cluster_blocks : 1; }
 
-struct kernel_attributes {
-  attribute id, tile, stages, inner_shape, custom_option;
-};
-
-kernel_attributes attributes_of_kernel(const method& how) {
-  const descriptor& d = how.described();
-  const plan p = make_plan(d, how.facts().sm);
-  return {text_attribute("id", how.id()), list_attribute("tile", {d.size.m, d.size.n, d.size.k}, 1),
-          integer_attribute("stages", p.stages),
-          list_attribute("inner_shape", {p.instruction.m, p.instruction.n, p.instruction.k}, 1),
-          integer_attribute("custom_option", d.schedule.value == ping_pong ? 1 : 0)};
+reduction scheme_of(const pipeline_choices& choices) {
+  if (choices.splits == 1) return no_reduction;
+  return static_cast<reduction>(std::find(split_kinds + 1, std::end(split_kinds), choices.splitting) - split_kinds);
 }
 
-// Empty for a run-time value.
-std::string word_of_kernel(const method& how, const char* name) {
-  kernel_attributes own = attributes_of_kernel(how);
-  for (const attribute* each : attributes_of(own)) {
-    if (same_name(each->name, name)) return each->to_word();
+// Nothing for a run-time value. Each is made only on request, since `stages` loads the kernel's code.
+std::optional<attribute> attribute_of_form(const method& how, std::string_view name) {
+  if (same_name(name, "id")) return text_attribute("id", how.id());
+  if (same_name(name, "tile")) {
+    const auto [m, n, k] = how.named_tile();
+    return list_attribute("tile", {m, n, k}, 1);
   }
+  if (same_name(name, "stages")) return integer_attribute("stages", count_stages(how));
+  if (same_name(name, "inner_shape")) {
+    const instruction op = plan_form(how.described(), how.shape, how.described().sm).instruction;
+    return list_attribute("inner_shape", {op.m, op.n, op.k}, 1);
+  }
+  if (same_name(name, "custom_option"))
+    return integer_attribute("custom_option", how.shape.schedule == ping_pong ? 1 : 0);
   return {};
 }
 
-// Of the kernels that have the value, the one that looks fastest.
-algorithm with_kernel_for(const algorithm& chosen, const attribute& changed) {
+attribute own_attribute(const method& how, std::string_view name) {
+  return attribute_of_form(how, name).value_or(attribute{});
+}
+
+std::string obstacle_to_joining(const algorithm& chosen) {
+  const operation_plan& op = chosen.how->planned();
+  const int blocks = chosen.choices.launched_cluster();
+  if (max_cluster_size(*chosen.how) == 1) return "the kernels for this GPU have no clusters";
+  if (op.unit != instruction_family::wgmma) return "that needs a kernel whose instruction is wgmma";
+  if (!op.can_join_in_cluster()) return concat(chosen.how->id(), " cannot add up parts in its shared memory");
+  if (blocks > most_cluster_blocks) {
+    return concat("split_k times the blocks of cluster_shape is ", blocks, ", and may be at most ",
+                  most_cluster_blocks);
+  }
+  if (!has_room_to_join(chosen)) {
+    return concat("the stages of ", chosen.how->id(), " have no room for ", chosen.choices.splits, " parts");
+  }
+  const schedule work = schedule_of(chosen);
+  const int most = chosen.where->most_blocks();
+  if (most < INT32_MAX && work.units() * work.cluster_blocks() > most) {
+    return concat("its ", work.units() * work.cluster_blocks(), " parts take a block each, and multiprocessors is ",
+                  most);
+  }
+  return work.workers == 0 ? concat("the device cannot run a cluster of ", blocks, " blocks") : "";
+}
+
+std::string obstacle_to_stream_k(const algorithm& chosen) {
+  const schedule work = schedule_of(chosen);
+  if (work.workers == 0 || work.helpers > 0) return {};
+  const long long tail = work.partial_wave_tiles();
+  if (tail == 0) return "the tiles leave no partial wave";
+  if (const long long long_parts = tail * (chosen.choices.splits - 1); long_parts >= work.workers) {
+    return concat("the last wave's ", long_parts, " long parts (split_k - 1 for each tile) leave none of its ",
+                  work.workers, " places idle");
+  }
+  return "k is too short for idle blocks to take a part of it";
+}
+
+// Why the reduction scheme is impossible; empty if it is not.
+std::string obstacle_to_scheme(const algorithm& chosen) {
+  switch (scheme_of(chosen.choices)) {
+    case in_cluster: return obstacle_to_joining(chosen);
+    case stream_k: return obstacle_to_stream_k(chosen);
+    default: return {};
+  }
+}
+
+// A plan may have chosen a scheme that has conditions, and that must not keep its user from setting anything else.
+algorithm with_possible_scheme(algorithm chosen) {
+  if (!obstacle_to_scheme(chosen).empty()) chosen.choices.splitting = split_kind::last_wave;
+  return chosen;
+}
+
+algorithm moved_to(const method& how, const algorithm& chosen) {
+  algorithm moved{chosen.where, &how, chosen.choices};
+  moved.choices.form = how.form_index;
+  moved.choices.cluster = how.turned(chosen.how->turned(chosen.choices.cluster));
+  moved.choices.splits = lesser(moved.choices.splits, max_splits(chosen.where->task, how));
+  return moved;
+}
+
+// Of the forms that have the value, the one that looks fastest.
+algorithm with_form_for(const algorithm& chosen, const attribute& changed) {
   const std::string wanted = changed.to_word();
-  if (same_name(word_of_kernel(*chosen.how, changed.name), wanted)) return chosen;
-  std::optional<algorithm> best;
+  if (same_name(own_attribute(*chosen.how, changed.name).to_word(), wanted)) return chosen;
+  std::map<detour, std::vector<algorithm>> found;
   std::vector<std::string> offered;
   for (const method& how : chosen.where->methods) {
-    const std::string word = word_of_kernel(how, changed.name);
+    const std::string word = own_attribute(how, changed.name).to_word();
     if (std::ranges::find(offered, word) == offered.end()) offered.push_back(word);
-    if (!same_name(word, wanted)) continue;
-    algorithm other{chosen.where, &how, chosen.choices};
-    other.choices.splits = lesser(other.choices.splits, max_splits(chosen.where->task, how));
-    other.estimated_seconds = estimate_seconds(other);
-    if (!best || other.estimated_seconds < best->estimated_seconds) best = other;
+    if (same_name(word, wanted)) found[detour_of(chosen.where->task, how)].push_back(moved_to(how, chosen));
   }
-  if (!best) refuse(changed.name, " is ", wanted, ", but the kernels for this problem have ", joined(offered));
-  return *best;
+  if (found.empty()) refuse(changed.name, " is ", wanted, ", but the kernels for this problem have ", joined(offered));
+  return std::ranges::min(found.begin()->second, {},
+                          [](const algorithm& each) { return estimate_seconds(with_possible_scheme(each)); });
 }
 
 mn<int> checked_cluster(const attribute& shape, int most_blocks) {
@@ -68,7 +130,7 @@ mn<int> checked_cluster(const attribute& shape, int most_blocks) {
     return {static_cast<int>(extents[0]), static_cast<int>(extents[1])};
   }
   refuse("cluster_shape is ", shape.to_word(), ", but must be ",
-         most_blocks == 1 ? "1x1 on this GPU" : "one of 1x1, 2x1, 1x2, 2x2, 4x1, 1x4");
+         most_blocks == 1 ? "1x1 on this GPU" : "one of 1x1, 2x1, 1x2, 2x2, 4x1, 1x4, 4x2, 2x4");
 }
 
 void check_scheme(const attribute& scheme, std::int64_t splits) {
@@ -101,23 +163,28 @@ struct configuration {
 
 algorithm with_value(algorithm chosen, const attribute& changed) {
   pipeline_choices& choices = chosen.choices;
-  if (!word_of_kernel(*chosen.how, changed.name).empty()) return with_kernel_for(chosen, changed);
+  if (attribute_of_form(*chosen.how, changed.name)) return with_form_for(chosen, changed);
   if (same_name(changed.name, "split_k")) {
     choices.splits = static_cast<int>(changed.integer);
   } else if (same_name(changed.name, "reduction_scheme")) {
     check_scheme(changed, choices.splits);
-    choices.splits_every_tile = changed.integer == every_tile;
+    choices.splitting = split_kinds[changed.integer];
   } else if (same_name(changed.name, "cta_swizzling")) {
     choices.raster_rows = static_cast<int>(changed.integer);
   } else {
-    choices.cluster = checked_cluster(changed, max_cluster_size(*chosen.how));
+    choices.cluster = chosen.how->turned(checked_cluster(changed, max_cluster_size(*chosen.how)));
   }
   return chosen;
 }
 
 algorithm completed(algorithm chosen) {
+  if (chosen.choices.splits == 1 && chosen.choices.splitting != split_kind::every_tile)
+    chosen.choices.splitting = split_kind::last_wave;
   if (const int blocks = chosen.choices.cluster.m * chosen.choices.cluster.n; blocks > chosen.where->most_blocks()) {
     refuse("cluster_shape has ", blocks, " blocks, but multiprocessors is ", chosen.where->most_blocks());
+  }
+  if (const std::string obstacle = obstacle_to_scheme(chosen); !obstacle.empty()) {
+    refuse("reduction_scheme is ", reduction_names[scheme_of(chosen.choices)], ", but ", obstacle, "; use last_wave");
   }
   if (const long long tiles = schedule_of(chosen).tile_count; tiles > INT_MAX / 2 / chosen.choices.splits) {
     refuse("split_k is ", chosen.choices.splits, " and there are ", tiles, " tiles, but there may be ", INT_MAX / 2,
@@ -136,7 +203,7 @@ algorithm completed(algorithm chosen) {
 }  // namespace
 
 int max_splits(const problem& task, const method& how) {
-  return static_cast<int>(clamped<long long>(ceil_div(task.a.view.cols, how.described().size.k), 1, most_splits));
+  return static_cast<int>(clamped<long long>(ceil_div(task.a.view.cols, how.shape.size.k), 1, most_splits));
 }
 
 algorithm_attributes attributes_for(const algorithm& chosen) {
@@ -148,30 +215,29 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
   std::vector<mnk<int>> seen;
   integers tiles;
   for (const method& other : chosen.where->methods) {
-    const mnk<int> tile = tile_of(other.described());
+    const mnk<int> tile = other.named_tile();
     if (std::ranges::find(seen, tile) != seen.end()) continue;
     seen.push_back(tile);
     tiles.insert(tiles.end(), {tile.m, tile.n, tile.k});
   }
-  const reduction scheme = choices.splits == 1 ? no_reduction : choices.splits_every_tile ? every_tile : last_wave;
+  const mn<int> cluster = how.turned(choices.cluster);
   const ab<bool> copied = repacks(task, how);
   const schedule work = schedule_of(chosen);
   const auto fact = [](const char* name, std::int64_t value) { return read_only(integer_attribute(name, value)); };
-  const auto [id, tile, stages, inner_shape, custom_option] = attributes_of_kernel(how);
-  return {id,
-          tile,
-          stages,
-          inner_shape,
-          custom_option,
+  return {own_attribute(how, "id"),
+          own_attribute(how, "tile"),
+          own_attribute(how, "stages"),
+          own_attribute(how, "inner_shape"),
+          own_attribute(how, "custom_option"),
           integer_attribute("split_k", choices.splits, 1, max_splits(task, how)),
-          choice_attribute("reduction_scheme", reduction_names, scheme),
+          choice_attribute("reduction_scheme", reduction_names, scheme_of(choices)),
           integer_attribute("cta_swizzling", choices.raster_rows, 0, INT_MAX),
-          list_attribute("cluster_shape", {choices.cluster.m, choices.cluster.n}, 1),
+          list_attribute("cluster_shape", {cluster.m, cluster.n}, 1),
           read_only(list_attribute("tiles", tiles)),
           fact("max_split_k", max_splits(task, how)),
           fact("max_cluster_size", max_cluster_size(how)),
           read_only(choice_attribute("instruction", instruction_names, static_cast<int>(how.planned().unit))),
-          fact("swaps_operands", how.swaps),
+          fact("swaps_operands", how.swaps != how.is_named_transposed()),
           read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
           fact("second_pass", !how.is_fused()),
           fact("workspace_bytes", static_cast<std::int64_t>(chosen.workspace_bytes)),
@@ -181,7 +247,8 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
 }
 
 algorithm reconfigured(const algorithm& chosen, const attribute& changed) {
-  return completed(with_value(chosen, changed));
+  const algorithm next = with_value(chosen, changed);
+  return completed(same_name(changed.name, "reduction_scheme") ? next : with_possible_scheme(next));
 }
 
 std::string configuration_text(const algorithm& chosen) {
@@ -200,16 +267,20 @@ void check_configuration_text(std::string_view text) {
     const attribute& changed = set_by_word(attributes_of(all), word);
     if (&changed == &all.id && !is_kernel_id(changed.text)) refuse("this library has no kernel '", changed.text, "'");
     if (&changed == &all.reduction_scheme) check_scheme(changed, all.split_k.integer);
-    if (&changed == &all.cluster_shape) checked_cluster(changed, largest_cluster);
+    if (&changed == &all.cluster_shape) checked_cluster(changed, most_cluster_blocks);
   }
 }
 
 algorithm from_configuration_text(const std::shared_ptr<const setting>& where, std::string_view text) {
   check_configuration_text(text);
   algorithm chosen{where, where->methods.data()};
+  configuration all;
   for (const std::string_view word : words_of(text)) {
-    algorithm_attributes all = attributes_for(chosen);
-    chosen = with_value(chosen, set_by_word(attributes_of(all), word));
+    const attribute& changed = set_by_word(attributes_of(all), word);
+    if (const int most = max_splits(where->task, *chosen.how); &changed == &all.split_k && changed.integer > most) {
+      refuse("split_k is ", changed.integer, ", but must be from 1 to ", most);
+    }
+    chosen = with_value(chosen, changed);
   }
   return completed(chosen);
 }

@@ -3,11 +3,13 @@
 #include <cmath>
 
 #include "../launch/validate.hpp"
+#include "../launch/work_order.hpp"
 #include "../schedule/estimate.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
 
+constexpr double extra_pass_start = 2;   // microseconds
 constexpr double extra_pass_rate = 2e6;  // bytes a microsecond, roughly
 
 double elements_of(const raw_matrix& matrix) {
@@ -16,48 +18,95 @@ double elements_of(const raw_matrix& matrix) {
          static_cast<double>(is_batched(m) ? m.batch_count : 1);
 }
 
-// As the kernel sees it.
-problem_size size_of(const algorithm& chosen) {
-  const auto [a, b] = planned_inputs(chosen.where->task, *chosen.how);
-  return {.m = a.view.rows,
-          .n = b.view.cols,
-          .k = a.view.cols,
-          .batches = a.view.batch_count,
-          .is_broadcast = {!is_batched(a.view), !is_batched(b.view)}};
+// As the kernel sees it. A repacked input has aligned rows or columns.
+problem_size size_of(const problem& task, const method& how) {
+  const auto [a, b] = planned_inputs(task, how);
+  pipeline_state product{};
+  product.inputs[0].given = product.inputs[0].direct = a;
+  product.inputs[1].given = product.inputs[1].direct = b;
+  problem_size size = problem_size_of(product);
+  const ab<bool> copied = repacks(task, how);
+  if (copied.a) size.alignment.a = cache_line_bytes;
+  if (copied.b) size.alignment.b = cache_line_bytes;
+  return size;
 }
 
-double extra_pass_microseconds(const problem& task, const method& how) {
-  const auto pass = [](bool runs, const raw_matrix& matrix, format staged) {
-    const double bytes = elements_of(matrix) * (matrix.kind.bytes() + staged.bytes());
-    return runs ? launch_microseconds + bytes / extra_pass_rate : 0;
-  };
-  const operation_plan& op = how.planned();
-  const auto [a, b] = planned_inputs(task, how);
-  const ab<bool> copied = repacks(task, how);
-  return pass(copied.a, a, op.inputs[0].kind) + pass(copied.b, b, op.inputs[1].kind) +
-         pass(!how.is_fused(), task.d, op.accumulator);
+number shared_bytes_of(const kernel_facts& kernel) {
+  launch_shape shape;
+  kernel_placement memory;
+  require(check_config(kernel, {}, shape, memory));
+  return static_cast<number>(shape.shared_bytes);
+}
+
+// `clusters` has a bit for each size that matters.
+gpu_share share_of(const setting& where, const kernel_facts& kernel, unsigned clusters) {
+  gpu_share share;
+  require(find_gpu_share(kernel, shared_bytes_of(kernel), where.most_blocks(), clusters, share));
+  return share;
+}
+
+gpu_share share_of(const algorithm& chosen) {
+  return share_of(*chosen.where, chosen.how->facts(), 1U << chosen.choices.launched_cluster());
 }
 
 }  // namespace
 
+detour detour_of(const problem& task, const method& how) {
+  const auto pass = [](bool runs, const raw_matrix& matrix, format staged) {
+    const double bytes = elements_of(matrix) * (matrix.kind.bytes() + staged.bytes());
+    return runs ? extra_pass_start + bytes / extra_pass_rate : 0;
+  };
+  const auto transposes = [](const raw_matrix& input, const stage_format& stage) {
+    return input.view.arrangement != stage.layout.order ? 1 : 0;
+  };
+  const auto [a, b] = planned_inputs(task, how);
+  const ab<stage_format> stages = stages_of(how);
+  const ab<bool> copied = repacks(task, how);
+  return {stages.a.kind.bytes() > a.kind.bytes(),
+          pass(copied.a, a, stages.a.kind) + pass(copied.b, b, stages.b.kind) +
+              pass(!how.is_fused(), task.d, accumulator_format(how.described())),
+          transposes(a, stages.a) + transposes(b, stages.b)};
+}
+
+std::vector<algorithm> list_algorithms(const std::shared_ptr<const setting>& where, const method& first) {
+  const kernel_facts& kernel = first.facts();
+  const bool has_clusters = has(kernel.sm, capability::clusters);
+  const open_choices open{.forms = ~0U,
+                          .may_pair = has_clusters,
+                          .may_split = true,
+                          .may_join = has_clusters,
+                          .shared_bytes = shared_bytes_of(kernel)};
+  const gpu_share share = share_of(*where, kernel, has_clusters ? ~0U : 1U << 1);
+  const double passes = detour_of(where->task, first).microseconds;
+  std::vector<algorithm> all;
+  for (const candidate& each : list_candidates(kernel.forms, size_of(where->task, first), open, share)) {
+    all.push_back({.where = where,
+                   .how = &first + each.choices.form,
+                   .choices = each.choices,
+                   .estimated_seconds = 1e-6 * (each.microseconds + passes)});
+  }
+  return all;
+}
+
 schedule schedule_of(const algorithm& chosen) {
-  const kernel_facts& kernel = chosen.how->facts();
-  int blocks = 0;
-  const int cluster = chosen.choices.cluster.m * chosen.choices.cluster.n;
-  const status counted =
-      count_resident_blocks(kernel, kernel.block().launch_threads, kernel.placement->shared_bytes(), cluster, blocks);
-  // A device that cannot tell how many clusters it runs still runs single blocks.
-  if (cluster == 1) require(counted);
-  blocks = lesser(blocks, chosen.where->most_blocks());
-  return make_schedule(kernel.operations[0], size_of(chosen), chosen.choices, blocks);
+  return make_schedule(chosen.how->planned(), size_of(chosen.where->task, *chosen.how), chosen.choices,
+                       share_of(chosen).resident_blocks[chosen.choices.launched_cluster()]);
 }
 
 double estimate_seconds(const algorithm& chosen) {
+  const problem& task = chosen.where->task;
+  const method& how = *chosen.how;
   const schedule work = schedule_of(chosen);
   if (work.workers == 0) return HUGE_VAL;
-  const time_model kernel(chosen.how->planned(), size_of(chosen), work,
-                          lesser(chosen.where->device->multiprocessors, chosen.where->most_blocks()));
-  return 1e-6 * (kernel.microseconds(work) + extra_pass_microseconds(chosen.where->task, *chosen.how));
+  return 1e-6 * (estimate_microseconds(how.planned(), size_of(task, how), work, share_of(chosen)) +
+                 detour_of(task, how).microseconds);
+}
+
+int count_stages(const method& how) { return fitted_alone(how.planned().memory, shared_bytes_of(how.facts())).stages; }
+
+bool has_room_to_join(const algorithm& chosen) {
+  const method& how = *chosen.how;
+  return joined_warps(how.planned(), size_of(chosen.where->task, how), chosen.choices.splits, count_stages(how)) > 0;
 }
 
 }  // namespace mathdx::detail::gemm

@@ -103,12 +103,17 @@ status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_argu
   if (product.inputs[0].given.view.cols > 0) choices.repacks = task.conjugate;
   if (how.swaps) swap_operands(product, steps, choices.repacks);
   void* addresses[] = {&pipeline, &steps};
-  const int most_blocks = chosen.where->most_blocks();
-  status launched = launch_as_chosen(
-      how.facts(), addresses, {.pipeline = &product, .repack = how.repack},
-      {choices, chooser == chosen_by::library, may_gather(product, how, choices.repacks), most_blocks}, memory);
+  const argument described{.pipeline = &product, .repack = how.repack};
+  launch_config config{.stream = memory.stream()};
+  config.multiprocessors = task.multiprocessors;
+  status launched = launch_as_chosen(how.facts(), config, addresses, {&described, 1},
+                                     {.choices = choices,
+                                      .may_give_way = chooser == chosen_by::library,
+                                      .may_gather = may_gather(product, how, choices.repacks),
+                                      .is_checked = true},
+                                     memory);
   if (!launched.ok() || is_fused || memory.counts_only()) return launched;
-  MATHDX_TRY(launch_finish(finish, how.second_pass, most_blocks, memory.stream()));
+  MATHDX_TRY(launch_finish(finish, how.second_pass, chosen.where->most_blocks(), memory.stream()));
   return launched;
 }
 
@@ -133,7 +138,7 @@ std::string execute(const algorithm& chosen, const mathdx_gemm_arguments& argume
   const auto addresses = reinterpret_cast<std::uintptr_t>(arguments.a) | reinterpret_cast<std::uintptr_t>(arguments.b);
   if (chosen.workspace_bytes > capacity || addresses % max_vector_bytes != 0) {
     algorithm least = chosen;
-    if (chooser == chosen_by::library) least.choices.splits = 1;
+    if (chooser == chosen_by::library) least.choices = {.form = chosen.choices.form};
     if (const std::size_t needed = count_workspace(least, arguments); needed > capacity) {
       fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "the algorithm needs a workspace of ", needed, " bytes, but ",
            is_given ? "workspace_bytes" : "max_workspace_bytes", " is ", capacity,

@@ -28,8 +28,11 @@ const kernel_list& collected() {
   return all;
 }
 
-const kernel_list& sm90_kernels() { return collected<add_sm90_bf16, add_sm90_f16, add_sm90_others>(); }
-const kernel_list& sm80_kernels() { return collected<add_sm80>(); }
+const kernel_list& sm90_kernels() {
+  return collected<add_sm90_half<bf16, row_major>, add_sm90_half<bf16, col_major>, add_sm90_half<f16, row_major>,
+                   add_sm90_half<f16, col_major>, add_sm90_8_bit, add_sm90_other_fp8, add_sm90_wide>();
+}
+const kernel_list& sm80_kernels() { return collected<add_sm80_half<bf16>, add_sm80_half<f16>, add_sm80_others>(); }
 
 // The driver compiles the PTX for sm_80 on GPUs after sm_90.
 const kernel_list& kernels_for(const gpu& device) {
@@ -78,9 +81,17 @@ bool fit_to(const problem& task, method& how) {
   const format bias = task.axis != bias_axis::none ? task.bias_type : task.d.kind;
   if (!is_fused) how.second_pass = find_finish(accumulator_format(d), task.scale, {task.c.kind, task.d.kind, bias});
   if (how.repack.a == nullptr || how.repack.b == nullptr || (!is_fused && how.is_fused())) {
-    fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a pass that ", how.id(), " needs for ", key_of(task));
+    fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a pass for ", key_of(task));
   }
   return true;
+}
+
+void add_forms(method how, std::vector<method>& all) {
+  const form_list forms = forms_on(how.described(), how.described().sm);
+  for (how.form_index = 0; how.form_index < forms.count; ++how.form_index) {
+    how.shape = forms.all[how.form_index];
+    all.push_back(how);
+  }
 }
 
 }  // namespace
@@ -105,21 +116,29 @@ const kernel_facts& method::facts() const {
   return *found;
 }
 
+mnk<int> method::named_tile() const {
+  const auto [m, n] = turned({shape.size.m, shape.size.n});
+  return {m, n, shape.size.k};
+}
+
 std::string method::id() const {
-  const descriptor& d = described();
+  const descriptor d = is_named_transposed() ? transposed_product(described()) : described();
+  const auto [m, n, k] = named_tile();
   const auto letter = [](arrangement order) { return order == row_major ? "r" : "c"; };
-  return concat(name_of(d.sm.value), "-", is_complex(d) ? "complex-" : "", name_of(d.precision.a), "-",
+  return concat(name_of(d.sm.value), "-", is_complex(described()) ? "complex-" : "", name_of(d.precision.a), "-",
                 name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
-                letter(d.arrangement.b), letter(d.arrangement.c), "-", d.size.m, "x", d.size.n, "x", d.size.k,
-                d.schedule.value == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
+                letter(d.arrangement.b), letter(d.arrangement.c), "-", m, "x", n, "x", k,
+                shape.schedule == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
 }
 
 bool is_kernel_id(std::string_view id) {
   static const auto& all = []() -> const std::vector<std::string>& {
     auto& ids = until_unload(new std::vector<std::string>);
+    std::vector<method> methods;
     for (const kernel_list* list : {&sm90_kernels(), &sm80_kernels()}) {
-      for (const catalogued_kernel& kernel : *list) ids.push_back(method{&kernel}.id());
+      for (const catalogued_kernel& kernel : *list) add_forms({&kernel}, methods);
     }
+    for (const method& how : methods) ids.push_back(how.id());
     return ids;
   }();
   return std::ranges::any_of(all, [&](const std::string& each) { return same_name(each, id); });
@@ -128,7 +147,7 @@ bool is_kernel_id(std::string_view id) {
 std::shared_ptr<const setting> make_setting(const problem& task) {
   setting made{task, &current_gpu(), {}};
   for (const catalogued_kernel& kernel : kernels_for(*made.device)) {
-    if (method how{&kernel}; fit_to(task, how)) made.methods.push_back(how);
+    if (method how{&kernel}; fit_to(task, how)) add_forms(how, made.methods);
   }
   if (made.methods.empty()) fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a kernel for ", key_of(task));
   return std::make_shared<const setting>(std::move(made));
@@ -151,12 +170,18 @@ ab<raw_matrix> planned_inputs(const problem& task, const method& how) {
 }
 
 ab<bool> repacks(const problem& task, const method& how) {
-  const descriptor& d = how.described();
-  const auto is_copied = [&](const raw_matrix& input, operand which) {
-    return !is_direct(input, {suggested_swizzle(d, which), format_of(d, which)}, loader_on(d.sm));
-  };
+  const loader_kind loader = loader_on(how.described().sm);
+  const ab<stage_format> stages = stages_of(how);
   const auto [a, b] = planned_inputs(task, how);
-  return {conjugates(task, how).a || is_copied(a, operand::a), conjugates(task, how).b || is_copied(b, operand::b)};
+  return {conjugates(task, how).a || !is_direct(a, stages.a, loader),
+          conjugates(task, how).b || !is_direct(b, stages.b, loader)};
+}
+
+// From the descriptor, since asking for the kernel's facts would load its code.
+ab<stage_format> stages_of(const method& how) {
+  const descriptor d = in_form(how.described(), how.shape, how.described().sm);
+  const auto stage = [&](operand which) { return stage_format{suggested_swizzle(d, which), format_of(d, which)}; };
+  return {stage(operand::a), stage(operand::b)};
 }
 
 }  // namespace mathdx::detail::gemm

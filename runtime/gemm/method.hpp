@@ -19,17 +19,25 @@ struct gpu {
 const gpu& gpu_at(int ordinal);
 const gpu& current_gpu();
 
-// One kernel of the catalogue, and what has to happen around it.
+// One form of one kernel of the catalogue, and what has to happen around it.
 struct method {
   const catalogued_kernel* kernel = nullptr;
-  bool swaps = false;            // it computes D's transpose, from B's times A's
+  int form_index = 0;
+  form shape{};
+  bool swaps = false;            // the kernel is given D's transpose, as B's times A's
   finish_kernels second_pass{};  // null unless it stores its accumulators in the workspace
   ab<const void*> repack{};      // for the kernel's own A and B
 
   bool is_fused() const { return second_pass.whole == nullptr; }
   const descriptor& described() const { return kernel->described; }
   const kernel_facts& facts() const;
-  const operation_plan& planned() const { return facts().operations[0]; }
+  const operation_plan& planned() const { return facts().forms[form_index]; }
+
+  // WGMMA has 64 rows, so a form with fewer computes its transpose. Ids, tiles and clusters name that, on every GPU.
+  bool is_named_transposed() const { return shape.size.m < 64; }
+  // From the kernel's directions to the named ones, and back.
+  mn<int> turned(mn<int> pair) const { return is_named_transposed() ? mn<int>{pair.n, pair.m} : pair; }
+  mnk<int> named_tile() const;
   std::string id() const;
 };
 
@@ -40,7 +48,7 @@ bool is_kernel_id(std::string_view id);
 struct setting {
   problem task;
   const gpu* device = nullptr;
-  std::vector<method> methods;
+  std::vector<method> methods;  // each kernel's forms follow each other, in their order
 
   // Blocks spread over all multiprocessors, so under a limit each counts as one.
   int most_blocks() const { return task.multiprocessors < device->multiprocessors ? task.multiprocessors : INT32_MAX; }
@@ -52,7 +60,7 @@ void require_current_device(const setting& where);
 struct algorithm {
   std::shared_ptr<const setting> where;
   const method* how = nullptr;
-  pipeline_choices choices{};
+  pipeline_choices choices{};  // its form is that of `how`
   std::size_t workspace_bytes = 0;
   double estimated_seconds = 0;
   double measured_seconds = 0;
@@ -62,5 +70,7 @@ struct algorithm {
 ab<raw_matrix> planned_inputs(const problem& task, const method& how);
 // Whether the kernel's A and B pass through the workspace.
 ab<bool> repacks(const problem& task, const method& how);
+// How their tiles lie in a stage. The order and the format are the same in every form.
+ab<stage_format> stages_of(const method& how);
 
 }  // namespace mathdx::detail::gemm

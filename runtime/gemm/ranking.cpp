@@ -1,9 +1,9 @@
 #include "ranking.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
-#include "../schedule/choose.hpp"
 #include "configuration.hpp"
 #include "estimate.hpp"
 #include "execute.hpp"
@@ -12,53 +12,44 @@
 namespace mathdx::detail::gemm {
 namespace {
 
-void add_variants(const algorithm& base, std::vector<algorithm>& all) {
-  const schedule whole = schedule_of(base);
-  if (whole.workers == 0) return;
-  const long long tail = whole.partial_wave_tiles();
-  for (const int splits : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
-    // Parts of one step, or more parts than fill two waves, only add traffic.
-    const bool helps = tail > 0 && tail * splits <= 2 * whole.workers && 2 * splits <= whole.steps;
-    if (splits > 1 && !helps) break;
-    algorithm& added = all.emplace_back(base);
-    added.choices.splits = splits;
-    added.estimated_seconds = estimate_seconds(added);
+// The first form of each kernel, by what the kernel needs besides its product.
+std::map<detour, std::vector<const method*>> kernels_by_detour(const setting& where) {
+  std::map<detour, std::vector<const method*>> kernels;
+  for (const method& how : where.methods) {
+    if (how.form_index == 0) kernels[detour_of(where.task, how)].push_back(&how);
   }
+  return kernels;
 }
 
-std::vector<algorithm> all_algorithms(const std::shared_ptr<const setting>& where) {
-  std::vector<algorithm> all;
-  for (const method& how : where->methods) {
-    const algorithm alone{where, &how};
-    add_variants(alone, all);
-    if (!gains_from_pairs(how.planned())) continue;
-    const mn<long long> tiles = schedule_of(alone).tiles;
-    if (tiles.m > 1) add_variants({where, &how, {.cluster = {2, 1}}}, all);
-    if (tiles.n > 1) add_variants({where, &how, {.cluster = {1, 2}}}, all);
-  }
+// The model errs most between forms, so no form may fill the list with its variants. Lowers `smallest` to the least
+// workspace that it has seen.
+std::vector<algorithm> best_within_limit(std::vector<algorithm> all, std::size_t most, std::size_t& smallest) {
   std::ranges::sort(all, {}, &algorithm::estimated_seconds);
-  return all;
-}
-
-// The model errs most between kernels, so no kernel may fill the list with its variants.
-std::vector<algorithm> best_within_limit(std::vector<algorithm> all, std::size_t most) {
-  const std::size_t limit = all.at(0).where->task.max_workspace_bytes;
   const std::size_t most_of_one = greater<std::size_t>(3, most / 4);
   std::map<const method*, std::size_t> taken;
-  std::size_t smallest = SIZE_MAX;
   std::vector<algorithm> best;
   for (algorithm& each : all) {
     if (best.size() == most) break;
     if (taken[each.how] == most_of_one) continue;
     each.workspace_bytes = count_workspace(each);
     smallest = lesser(smallest, each.workspace_bytes);
-    if (each.workspace_bytes > limit) continue;
+    if (each.workspace_bytes > each.where->task.max_workspace_bytes) continue;
     ++taken[each.how];
     best.push_back(std::move(each));
   }
-  if (!best.empty()) return best;
-  fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "max_workspace_bytes is ", limit, ", but this problem needs at least ",
-       smallest, " bytes, to repack an input or for a second pass");
+  return best;
+}
+
+// A kernel with a longer detour is neither loaded nor ranked, unless the others need too much memory.
+std::vector<algorithm> best_algorithms(const std::shared_ptr<const setting>& where, std::size_t most) {
+  std::size_t smallest = SIZE_MAX;
+  for (const auto& [_, kernels] : kernels_by_detour(*where)) {
+    std::vector<algorithm> all;
+    for (const method* first : kernels) std::ranges::move(list_algorithms(where, *first), std::back_inserter(all));
+    if (auto best = best_within_limit(std::move(all), most, smallest); !best.empty()) return best;
+  }
+  fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "max_workspace_bytes is ", where->task.max_workspace_bytes,
+       ", but this problem needs at least ", smallest, " bytes, to repack an input or for a second pass");
 }
 
 void put_remembered_first(ranking& ranked, std::size_t most) {
@@ -79,7 +70,7 @@ void put_remembered_first(ranking& ranked, std::size_t most) {
 }  // namespace
 
 ranking rank_algorithms(const problem& task, std::size_t most) {
-  ranking ranked{best_within_limit(all_algorithms(make_setting(task)), most), false, {}};
+  ranking ranked{best_algorithms(make_setting(task), most), false, {}};
   put_remembered_first(ranked, most);
   return ranked;
 }

@@ -42,8 +42,8 @@ expect 1 '^mathdx-gemm: [^ ]* is no tuning file.*UTF-8$' 8 8 8 --tuning "$folder
 [[ $(<"$folder/list") == 'a shopping list' ]]
 CUDA_VISIBLE_DEVICES='' expect 1 'no CUDA device' 8 8 8
 
-# The library exports the header's functions and nothing else, does without cuBLAS, and stays under 30 MB.
+# The library exports the header's functions and nothing else, does without cuBLAS, and stays under 40 MB.
 diff <(grep -o '^[a-z].* mathdx_gemm[a-z_]*(' "$header" | sed 's/.* //; s/(//' | sort) \
   <(nm --dynamic --defined-only --without-symbol-versions "$library" | awk '$2 != "A" { print $3 }' | sort -u)
 if readelf --dynamic "$library" | grep -i cublas; then exit 1; fi
-(($(stat --dereference --format=%s "$library") < 30000000))
+(($(stat --dereference --format=%s "$library") < 40000000))

@@ -12,7 +12,8 @@ namespace {
 
 using support::watched_cuda;
 
-const product_spec splits{.m = 8, .n = 8, .k = 8192};
+// Its kernel cannot join parts in a cluster, so they need memory.
+const product_spec splits{.m = 8, .n = 8, .k = 2048, .a = MATHDX_GEMM_F64};
 const product_spec repacks{.m = 150, .n = 140, .k = 40, .padding = 1};
 const product_spec transposes{.orders = {col_major, row_major, row_major}, .padding = 1};
 const product_spec converts_twice{.m = 9,
@@ -85,6 +86,18 @@ TEST(guest, a_plan_runs_on_a_full_device_and_says_how) {
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
     product.d.expect_matches(product.reference());
   }
+}
+
+TEST(guest, an_algorithm_of_any_form_gathers_on_a_full_device) {
+  product_case product({.m = 8, .n = 8, .k = 1024, .padding = 1});
+  gemm_algorithm chosen = product.plan().algorithm(0);
+  chosen.set("tile", {64, 16, support::compute_capability() == 90 ? 256 : 128});
+  chosen.set("split_k", 1);
+  watched_cuda cuda;
+  cuda.is_full = true;
+  EXPECT_EQ(mathdx_gemm_execute(chosen.handle(), &product.arguments), MATHDX_GEMM_OK);
+  support::expect_contains(mathdx_gemm_message(), "gathered");
+  product.d.expect_matches(product.reference());
 }
 
 TEST(guest, what_needs_memory_is_refused_on_a_full_device_but_runs_without_pools) {

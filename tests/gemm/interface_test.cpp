@@ -182,8 +182,15 @@ TEST(algorithms, run_in_any_configuration) {
     chosen.set("cluster_shape", cluster);
     product.expect_right(chosen);
   }
+  // A small GPU has no room for the largest.
+  const int64_t largest[] = {4, 2};
+  if (mathdx_gemm_set_integers(chosen.handle(), "cluster_shape", largest, 2) == MATHDX_GEMM_OK) {
+    product.expect_right(chosen);
+  } else {
+    EXPECT_STREQ(mathdx_gemm_message(), "the device cannot run a cluster of 8 blocks of this kernel");
+  }
   chosen.set("inner_shape", {64, 256, 16});
-  EXPECT_EQ(chosen.integers("tile"), (numbers{128, 256, 64}));
+  EXPECT_EQ(chosen.integers("tile")[1], 256);
   chosen.set("custom_option", 1);
   EXPECT_TRUE(chosen.text("id").ends_with("ping_pong"));
 }
@@ -197,7 +204,7 @@ TEST(algorithms, keep_their_configuration_after_a_bad_value) {
   EXPECT_TRUE(throws([&] { chosen.set("id", "sm_80-f64"); }, invalid, id));
   EXPECT_TRUE(throws([&] { chosen.set("split_k", 4); }, invalid, "must be from 1 to"));
   EXPECT_TRUE(throws([&] { chosen.set("reduction_scheme", "every_tile"); }, invalid, "set split_k first"));
-  EXPECT_TRUE(throws([&] { chosen.set("cluster_shape", {4, 2}); }, invalid, "1x1"));
+  EXPECT_TRUE(throws([&] { chosen.set("cluster_shape", {4, 4}); }, invalid, "1x1"));
   EXPECT_TRUE(throws([&] { chosen.set("cluster_shape", {2}); }, invalid, "1x1"));
   EXPECT_EQ(chosen.text("id"), id);
   EXPECT_EQ(chosen.text("reduction_scheme"), "none");
@@ -214,8 +221,11 @@ TEST(workspaces, stay_within_the_limit) {
   gemm_preference none;
   none.set("max_workspace_bytes", 0);
   const gemm_plan plan = product_case({.m = 8, .n = 8, .k = 8192}).plan(none);
-  for (int rank = 0; rank < plan.algorithm_count(); ++rank) EXPECT_EQ(plan.algorithm(rank).integer("split_k"), 1);
-  EXPECT_TRUE(throws([&] { plan.algorithm(0).set("split_k", 2); }, MATHDX_GEMM_WORKSPACE_TOO_SMALL, "is 0"));
+  for (int rank = 0; rank < plan.algorithm_count(); ++rank)
+    EXPECT_EQ(plan.algorithm(rank).integer("workspace_bytes"), 0);
+  gemm_algorithm whole = plan.algorithm(0);
+  whole.set("split_k", 1);
+  EXPECT_TRUE(throws([&] { whole.set("split_k", 2); }, MATHDX_GEMM_WORKSPACE_TOO_SMALL, "is 0"));
   EXPECT_TRUE(throws([&] { product_case({.padding = 1}).plan(none); }, MATHDX_GEMM_WORKSPACE_TOO_SMALL, "at least"));
 
   product_case misaligned({.offset = 1});

@@ -110,21 +110,32 @@ host_matrix product_case::reference() const {
   return result;
 }
 
-void product_case::expect_right(const gemm_object& plan_or_algorithm) {
+void product_case::expect_right(const gemm_object& plan_or_algorithm) { expect_right(plan_or_algorithm, reference()); }
+
+void product_case::expect_right(const gemm_object& plan_or_algorithm, const host_matrix& expected) {
   d.poison();
   if (spec.in_place) d.fill(c.values());
   ASSERT_EQ(mathdx_gemm_execute(plan_or_algorithm.handle(), &arguments), MATHDX_GEMM_OK) << mathdx_gemm_message();
-  d.expect_matches(reference());
+  d.expect_matches(expected);
   c.expect_untouched();
 }
 
-void product_case::expect_every_kernel_right() {
+std::vector<gemm_algorithm> product_case::one_of_each_form() const {
   const gemm_plan all = plan(all_algorithms());
   std::set<std::string> seen;
+  std::vector<gemm_algorithm> found;
   for (int rank = 0; rank < all.algorithm_count(); ++rank) {
-    const gemm_algorithm each = all.algorithm(rank);
+    gemm_algorithm each = all.algorithm(rank);
+    if (seen.insert(each.text("id")).second) found.push_back(std::move(each));
+  }
+  return found;
+}
+
+void product_case::expect_every_kernel_right() {
+  const host_matrix expected = reference();
+  for (const gemm_algorithm& each : one_of_each_form()) {
     SCOPED_TRACE(each.text("id"));
-    if (seen.insert(each.text("id")).second) expect_right(each);
+    expect_right(each, expected);
   }
 }
 

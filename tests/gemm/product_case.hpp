@@ -45,6 +45,9 @@ class product_case {
   support::host_matrix reference() const;
   // Checks every element of D, and its surroundings.
   void expect_right(const gemm_object& plan_or_algorithm);
+  void expect_right(const gemm_object& plan_or_algorithm, const support::host_matrix& expected);
+  // The best algorithm with each id that a plan ranks.
+  std::vector<gemm_algorithm> one_of_each_form() const;
   void expect_every_kernel_right();
 
   product_spec spec;

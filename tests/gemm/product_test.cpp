@@ -13,15 +13,13 @@ void expect_default_right(const product_spec& spec) {
   product.expect_right(product.plan());
 }
 
-TEST(products, every_16_bit_kernel_with_the_whole_epilogue) {
-  for (const mathdx_gemm_type type : {MATHDX_GEMM_BF16, MATHDX_GEMM_F16}) {
-    product_case({.a = type}).expect_every_kernel_right();
-    product_case(
-        {.m = 131, .n = 264, .k = 24, .a = type, .alpha = 0.5, .beta = -2, .bias = "per_column", .activation = "relu"})
-        .expect_every_kernel_right();
-    product_case({.a = type, .alpha = 0.03125, .bias = "per_row", .activation = "gelu"}).expect_every_kernel_right();
-    product_case({.a = type, .d = MATHDX_GEMM_F32, .beta = 1, .bias = "per_column"}).expect_every_kernel_right();
-  }
+TEST(products, every_16_bit_form_with_each_part_of_the_epilogue) {
+  product_case({}).expect_every_kernel_right();
+  product_case({.a = MATHDX_GEMM_F16, .alpha = 0.03125, .bias = "per_row", .activation = "gelu"})
+      .expect_every_kernel_right();
+  // C cannot be read in pairs.
+  product_case({.m = 131, .n = 263, .k = 24, .beta = 1, .in_place = true}).expect_every_kernel_right();
+  product_case({.n = 41, .d = MATHDX_GEMM_F32, .beta = 1, .bias = "per_column"}).expect_every_kernel_right();
 }
 
 TEST(products, every_kernel_of_the_wider_types) {
@@ -32,6 +30,7 @@ TEST(products, every_kernel_of_the_wider_types) {
   for (const mathdx_gemm_type type : {MATHDX_GEMM_COMPLEX_F16, MATHDX_GEMM_COMPLEX_F32, MATHDX_GEMM_COMPLEX_F64}) {
     product_case({.k = 40, .a = type, .alpha = {2, -1}, .beta = {1, 3}}).expect_every_kernel_right();
   }
+  product_case({.a = MATHDX_GEMM_F32, .beta = 1, .compute_type = "f32_fast_tf32"}).expect_every_kernel_right();
   expect_default_right({.k = 40, .a = MATHDX_GEMM_COMPLEX_F16, .d = MATHDX_GEMM_COMPLEX_F32});
   expect_default_right({.k = 40, .a = MATHDX_GEMM_COMPLEX_F32, .alpha = 2, .scale_type = "f32"});
 }

@@ -34,14 +34,14 @@ std::string extra_passes(const mathdx::gemm_algorithm& each) {
 
 // `operations` is zero where nothing was timed.
 void print_algorithms(const mathdx::gemm_plan& plan, double operations) {
-  std::printf("%4s  %-56s %7s %7s %6s %10s %9s %9s %8s\n", "rank", "id", "split_k", "cluster", "waves", "workspace",
-              "model us", "us", "TFLOP/s");
+  std::printf("%4s  %-56s %7s %-10s %7s %6s %10s %9s %9s %8s\n", "rank", "id", "split_k", "scheme", "cluster", "waves",
+              "workspace", "model us", "us", "TFLOP/s");
   for (int rank = 0; rank < plan.algorithm_count(); ++rank) {
     const mathdx::gemm_algorithm each = plan.algorithm(rank);
-    std::printf("%4d  %-56s %7d %7s %6.2f %10s %9.2f", rank, each.text("id").c_str(),
-                static_cast<int>(each.integer("split_k")), gemm::joined(each.integers("cluster_shape"), "x").c_str(),
-                each.real("waves"), std::to_string(each.integer("workspace_bytes")).c_str(),
-                1e6 * each.real("estimated_seconds"));
+    std::printf("%4d  %-56s %7d %-10s %7s %6.2f %10s %9.2f", rank, each.text("id").c_str(),
+                static_cast<int>(each.integer("split_k")), each.text("reduction_scheme").c_str(),
+                gemm::joined(each.integers("cluster_shape"), "x").c_str(), each.real("waves"),
+                std::to_string(each.integer("workspace_bytes")).c_str(), 1e6 * each.real("estimated_seconds"));
     if (const double seconds = each.real("measured_seconds"); seconds > 0) {
       std::printf(" %9.2f %8.1f", 1e6 * seconds, operations / seconds / 1e12);
     } else {

@@ -8,17 +8,22 @@
 
 namespace mathdx::detail::gemm {
 
-// Each takes a pipeline and an epilogue, and stores C in its descriptor's precision.
+// Each takes a pipeline with no tile and an epilogue, and stores a row-major C in its descriptor's precision.
 struct catalogued_kernel {
   kernel_description code;
   descriptor described;
 };
 using kernel_list = std::vector<catalogued_kernel>;
 
-void add_sm90_bf16(kernel_list& list);
-void add_sm90_f16(kernel_list& list);
-void add_sm90_others(kernel_list& list);
-void add_sm80(kernel_list& list);
+// Each is a file of its own, so that they build side by side.
+template <precision P, arrangement A>
+void add_sm90_half(kernel_list& list);
+void add_sm90_8_bit(kernel_list& list);
+void add_sm90_other_fp8(kernel_list& list);
+void add_sm90_wide(kernel_list& list);
+template <precision P>
+void add_sm80_half(kernel_list& list);
+void add_sm80_others(kernel_list& list);
 
 // The kernel that copies an input into a product's format, or null if there is none.
 const void* find_repack(format from, format to, bool conjugates);

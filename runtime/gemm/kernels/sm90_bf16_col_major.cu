@@ -2,6 +2,6 @@
 
 namespace mathdx::detail::gemm {
 
-void add_sm90_bf16(kernel_list& list) { add_sm90_half<bf16>(list); }
+template void add_sm90_half<bf16, col_major>(kernel_list& list);
 
 }  // namespace mathdx::detail::gemm

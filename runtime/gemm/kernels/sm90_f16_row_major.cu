@@ -2,6 +2,6 @@
 
 namespace mathdx::detail::gemm {
 
-void add_sm90_f16(kernel_list& list) { add_sm90_half<f16>(list); }
+template void add_sm90_half<f16, row_major>(kernel_list& list);
 
 }  // namespace mathdx::detail::gemm

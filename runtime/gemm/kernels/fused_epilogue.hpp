@@ -1,0 +1,152 @@
+// What a product kernel does with its accumulators before it stores them.
+#pragma once
+
+#include <mathdx/mathdx.hpp>
+
+#include "epilogue.hpp"
+
+namespace mathdx::detail::gemm {
+
+// Consecutive ones of a thread's values.
+template <int First, int End>
+struct value_span {
+  static constexpr int first = First, end = End;
+};
+
+template <class Layout>
+constexpr position least_offset(int first, int end) {
+  position least = Layout::offset(first);
+  for (int i = first; i < end; ++i)
+    least = {lesser(least.row, Layout::offset(i).row), lesser(least.col, Layout::offset(i).col)};
+  return least;
+}
+
+// Calls visit(span) on each `Length` values that reach into the tile, so that a narrow form skips the others.
+template <class Layout, int Length = 16, int First = 0, int End = Layout::size, class Tile, class Visit>
+MATHDX_DEVICE void for_each_span(const Tile& tile, Visit visit) {
+  constexpr int end = lesser(First + Length, End);
+  constexpr position least = least_offset<Layout>(First, end);
+  if (least.row < tile.rows && least.col < tile.cols) visit(value_span<First, end>{});
+  if constexpr (end < End) for_each_span<Layout, Length, end, End>(tile, visit);
+}
+
+// As `transform`, for a function that may also see values beyond the tile's edge. That spares two of the three copies
+// of its code, which the library would build for every kernel.
+template <class Accumulator, class Tile, class F>
+MATHDX_DEVICE void change_values(Accumulator& acc, const Tile& tile, F f) {
+  for_each_span<typename Accumulator::register_layout>(tile, [&](auto span) MATHDX_LAMBDA {
+    MATHDX_UNROLL
+    for (int i = span.first; i < span.end; ++i) acc[i] = f(acc[i]);
+  });
+}
+
+// Calls take(index, element) on the caller's values in a tile of C, with zeros beyond its edge. Not by `transform`,
+// which would spill beside 128 accumulators, and reads single values for a form that is narrower than its epilogue.
+template <class Layout, class Tile, class Tensor, class Take>
+MATHDX_DEVICE void read_tile(const Tile& tile, const Tensor& c, Take take) {
+  constexpr int length = register_runs<Layout, Tensor>::length;
+  static_assert(Tensor::layout_type::order == row_major && (length == 1 || !Layout::tiles.is_transposed));
+  using values = run<format_stored<Tensor>, length>;
+  // Or each narrow value would take a register.
+  using packed = std::conditional_t<sizeof(values) == 4, std::uint32_t,
+                                    std::conditional_t<sizeof(values) == 2, std::uint16_t, values>>;
+  constexpr int spare_registers = 32;
+  constexpr int at_once = spare_registers / ceil_div<int>(sizeof(values), 4) * length;
+
+  const own_view<Layout, Tensor> own(c);
+  const position origin = Layout::template origin<true>();
+  const extents room{tile.rows - origin.row, tile.cols - origin.col};
+  const auto is_inside = [&](int i) MATHDX_LAMBDA {
+    return Layout::offset(i).row < room.rows && Layout::offset(i).col < room.cols;
+  };
+  if (length > 1 && (!has_runs<length>(c) || tile.cols % length != 0)) [[unlikely]] {
+    return for_each_span<Layout>(tile, [&](auto span) MATHDX_LAMBDA {
+      MATHDX_UNROLL
+      for (int i = span.first; i < span.end; ++i) {
+        take(i, is_inside(i) ? own.template read<1>(i).values[0] : element<format_stored<Tensor>>{});
+      }
+    });
+  }
+  for_each_span<Layout, at_once>(tile, [&]<int First, int End>(value_span<First, End>) MATHDX_LAMBDA {
+    // A branch follows the loads, or ptxas would keep only a few in flight.
+    packed held[(End - First) / length]{};
+    MATHDX_UNROLL
+    for (int i = First; i < End; i += length) {
+      if (is_inside(i)) held[(i - First) / length] = same_bits<packed>(own.template read<length>(i));
+    }
+    for_each_span<Layout, 16, First, End>(tile, [&](auto span) MATHDX_LAMBDA {
+      MATHDX_UNROLL
+      for (int i = span.first; i < span.end; ++i)
+        take(i, same_bits<values>(held[(i - First) / length]).values[i % length]);
+    });
+  });
+}
+
+template <class Stored, class Accumulator, class Tile, class Scale>
+MATHDX_DEVICE void add_c(Accumulator& acc, const Tile& tile, const epilogue& steps, Scale alpha) {
+  if (!acc.is_thread_active()) return;
+  auto beta = factor_as<Scale>(steps.beta);
+  if constexpr (is_fp8(precision_of<Stored>)) beta *= scale_at(steps.c_scale);
+  const auto blend = [&](int i, auto c) MATHDX_LAMBDA {
+    acc[i] = convert<typename Accumulator::value_type>(alpha * acc[i] + beta * convert<Scale>(c));
+  };
+  read_tile<typename Accumulator::register_layout>(tile, tile.of(steps.c.as<const Stored>()), blend);
+}
+
+// x = alpha x + bias, where a `Vector` would hold the bias. Loading all of one beside 128 accumulators would spill.
+template <class Vector, class Accumulator, class Tile, class Bias>
+MATHDX_DEVICE void add_bias(Accumulator& acc, const Tile& tile, float alpha, const Bias* bias, int count) {
+  using layout = typename Accumulator::register_layout;
+  using map = typename Vector::vector_map;
+  // Past the edge the last value serves, which spares a test for each load.
+  const int last = count - 1 - map::first();
+  bias += map::first();
+  for_each_span<layout, 64>(tile, [&](auto span) MATHDX_LAMBDA {
+    MATHDX_UNROLL
+    for (int i = span.first; i < span.end; ++i) {
+      const int offset = map::offset(Vector::template index_for<layout>(i));
+      acc[i] = alpha * acc[i] + convert<float>(bias[lesser(offset, last)]);
+    }
+  });
+}
+
+// The tanh form as x times a sigmoid, which does not cancel where x is negative. A finite numerator takes minus
+// infinity to zero, and NaN passes by the denominator.
+MATHDX_DEVICE float gelu(float x) {
+  return __fdividef(fmaxf(x, std::numeric_limits<float>::lowest()),
+                    1 + fast_exp2(x * (-2.3022082F - 0.10294324F * x * x)));
+}
+
+template <class Bias, class Accumulator, class Tile>
+MATHDX_DEVICE void scale_and_activate(Accumulator& acc, const Tile& tile, const epilogue& steps, float alpha) {
+  const auto* const bias = static_cast<const Bias*>(steps.bias);
+  if (steps.axis == bias_axis::per_column) {
+    add_bias<decltype(tile.make_col_vector(0.F))>(acc, tile, alpha, bias + tile.col, tile.cols);
+  } else if (steps.axis == bias_axis::per_row) {
+    add_bias<decltype(tile.make_row_vector(0.F))>(acc, tile, alpha, bias + tile.row, tile.rows);
+  } else if (alpha != 1) {
+    change_values(acc, tile, [=](float x) { return alpha * x; });
+  }
+  if (steps.function == activation::relu) change_values(acc, tile, [](float x) { return x < 0 ? 0 : x; });
+  if (steps.function == activation::gelu) change_values(acc, tile, [](float x) { return gelu(x); });
+}
+
+// Integers are scaled in 64 bits, so that only the final narrowing saturates.
+template <class Stored, class Accumulator, class Tile>
+MATHDX_DEVICE void apply_epilogue(Accumulator& acc, const Tile& tile, const epilogue& steps) {
+  using value = typename Accumulator::value_type;
+  auto alpha = factor_as<std::conditional_t<std::is_integral_v<value>, long long, value>>(steps.alpha);
+  if constexpr (std::is_same_v<value, float>) {
+    alpha *= scale_at(steps.a_scale) * scale_at(steps.b_scale);
+    if (steps.reads_c) add_c<Stored>(acc, tile, steps, alpha);
+    scale_and_activate<value_type<fused_bias(format_in<Stored>)>>(acc, tile, steps, steps.reads_c ? 1 : alpha);
+    if constexpr (is_fp8(precision_of<Stored>))
+      change_values(acc, tile, [by = scale_at(steps.d_scale)](float x) { return x * by; });
+  } else if (steps.reads_c) {
+    add_c<Stored>(acc, tile, steps, alpha);
+  } else {
+    change_values(acc, tile, [=](value x) { return convert<value>(alpha * x); });
+  }
+}
+
+}  // namespace mathdx::detail::gemm
