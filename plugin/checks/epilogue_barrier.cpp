@@ -30,7 +30,7 @@ void check_epilogue_barrier(reporter& report, const kernel& checked) {
     const std::string instruction = block_barrier_in_ptx(call.at);
     const bool is_ptx = !instruction.empty();
     if (!is_clear && !is_ptx && !call.is({"block_barrier", "copy", "copy_wait"})) continue;
-    const std::string product = checked.spelling(loop->object.written, "mm");
+    const std::string product = checked.group_in(*loop);
     const std::string instead = product + "." + (is_ptx || call.is("block_barrier") ? "sync" : call.name());
     finding found =
         checked.finding_at(call, "epilogue-barrier", "", {{loop->location(), "the epilogue is passed here"}});
@@ -42,7 +42,8 @@ void check_epilogue_barrier(reporter& report, const kernel& checked) {
                 : is_hidden ? "use a warp's collective or the accumulator's reductions, and '" + product + ".sync'"
                             : "use '" + instead + "'");
     const SourceRange callee = is_ptx ? SourceRange() : cast<CallExpr>(call.at)->getCallee()->getSourceRange();
-    const bool sees_product = sources.isPointWithin(found.at, loop->at->getBeginLoc(), loop->at->getEndLoc());
+    const bool sees_product = sources.isPointWithin(found.at, loop->at->getBeginLoc(), loop->at->getEndLoc()) &&
+                              !(loop->product->has_forms && loop->tile_name().empty());
     if (sees_product && !is_hidden && !is_clear && !is_ptx && callee.getBegin().isFileID() &&
         (!call.is("block_barrier") || call.name() == "__syncthreads")) {
       found.fixes.push_back(FixItHint::CreateReplacement(callee, instead));

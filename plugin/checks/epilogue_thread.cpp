@@ -116,9 +116,9 @@ void check_epilogue_thread(reporter& report, const kernel& checked) {
     const auto describe = [&](const Stmt* at, StringRef problem) {
       return checked.finding_at(
           body, at, "epilogue-thread",
-          formatv("two groups of {0} threads run a ping_pong epilogue in turn, and {1}; use {2}.thread_rank() in place "
-                  "of threadIdx.x",
-                  threads, problem, checked.spelling(body->epilogue->object.written, "mm")),
+          formatv("two groups of {0} threads run {3} in turn, and {1}; use {2}.thread_rank() in place of threadIdx.x",
+                  threads, problem, checked.group_in(*body->epilogue),
+                  body->epilogue->product->has_forms ? "the epilogue of some forms" : "a ping_pong epilogue"),
           {{body->epilogue->location(), "the epilogue is passed here"}});
     };
     for (const thread_element* element : overruns.lookup(body)) {

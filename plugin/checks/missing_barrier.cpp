@@ -57,12 +57,15 @@ void check_missing_barrier(reporter& report, const kernel& checked) {
       return was_read ? effects_on_reads(call) : effects_on_writes(checked, call);
     };
     for (const hazard& found : find_hazards(checked, effects_of)) {
-      const bool is_epilogue = found.later.call->owner->epilogue != nullptr;
+      const event* loop = found.later.call->owner->epilogue;
+      const std::string group = loop == nullptr            ? "__syncthreads() or mm"
+                                : loop->product->has_forms ? checked.group_in(*loop)
+                                                           : "mm";
       report.error_unless_silenced(
           found.describe(checked, "missing-barrier",
-                         formatv("{0} is {1} while other threads may still be {2} it; call {3}mm.sync() first",
+                         formatv("{0} is {1} while other threads may still be {2} it; call {3}.sync() first",
                                  checked.quoted(found.later.written, "the tensor"), was_read ? "refilled" : "read",
-                                 was_read ? "reading" : "writing", is_epilogue ? "" : "__syncthreads() or "),
+                                 was_read ? "reading" : "writing", group),
                          was_read ? "they read it here" : "they write it here"));
     }
   }

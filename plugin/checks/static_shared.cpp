@@ -29,21 +29,28 @@ void check_static_shared(session& unit, const FunctionDecl* function) {
 
   const int limit = detail::shared_memory_limit(*sm);
   const detail::kernel_placement placed = detail::fitted(place_products(resolved->products, *sm), limit - fixed);
-  const long long dynamic = placed.shared_bytes();
+  const product& first = resolved->products.front();
+  const product_facts facts = first.kind().facts({first.described, placed, 0});
+  const long long dynamic = facts.has_forms ? facts.least_form_bytes : placed.shared_bytes();
   if (largest == nullptr || fixed + dynamic <= limit) return;
   finding found{"shared-memory", largest->getLocation(),
                 formatv("the kernel needs {0} bytes of shared memory (static {1} + dynamic {2}) and {3} has {4}",
                         fixed + dynamic, fixed, dynamic, detail::name_of(*sm), limit)};
-  const product& first = resolved->products.front();
   const detail::memory_slot& planned = placed.slots[0];
   const long long stages =
       planned.stages - detail::ceil_div(fixed + dynamic - limit, std::max(1LL, planned.needs.stage_bytes));
-  found.notes.push_back(
-      {first.spelling.of(stages >= 2 ? "pipeline_depth" : "size").value.getBegin(),
-       stages >= 2
-           ? formatv("the dynamic part is the pipeline's {0} stages; set a smaller 'pipeline_depth'", planned.stages)
-                 .str()
-           : "the dynamic part holds this tile; shrink it, or reserve less with 'shared'"});
+  if (facts.has_forms) {
+    found.notes.push_back({first.spelling.of("forms").value.getBegin(),
+                           "the dynamic part holds the smallest form; each epilogue has its own copy of a __shared__ "
+                           "variable in it, so declare those before for_each_tile"});
+  } else {
+    found.notes.push_back(
+        {first.spelling.of(stages >= 2 ? "pipeline_depth" : "size").value.getBegin(),
+         stages >= 2
+             ? formatv("the dynamic part is the pipeline's {0} stages; set a smaller 'pipeline_depth'", planned.stages)
+                   .str()
+             : "the dynamic part holds this tile; shrink it, or reserve less with 'shared'"});
+  }
   llvm::append_range(found.notes, instantiation_notes(function));
   unit.report.error_unless_silenced(found);
 }

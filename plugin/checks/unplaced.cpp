@@ -5,8 +5,6 @@
 namespace mathdx::plugin {
 namespace {
 
-constexpr StringRef make_it_an_attribute = "make it an attribute of the kernel, and pass that to its helpers";
-
 bool claims_memory(const event& call) {
   return call.takes_reserved_memory() || call.is_queue() || call.is_pipeline() || call.is("product.turns");
 }
@@ -33,13 +31,19 @@ class placement_check {
       refuse(call,
              formatv("'{0}' of a product that is not the kernel's own counts threads from the first, but two groups "
                      "run a ping_pong epilogue in turn; {1}",
-                     call.name(), make_it_an_attribute),
+                     call.name(), remedy()),
              {{call.owner->epilogue->location(), "the epilogue is passed here"}});
     }
     if (uses_named_barrier(call)) judge_barrier(call);
   }
 
  private:
+  std::string remedy() const {
+    const bool is_alone = !kernel_.own_products.empty() && kernel_.own_products.front()->has_forms;
+    return std::string(is_alone ? "give the pipeline a 'size', make this" : "make it") +
+           " an attribute of the kernel, and pass that to its helpers";
+  }
+
   void refuse(const event& call, std::string message, std::vector<note> notes = {}) {
     if (!reported_.insert(call.product).second) return;
     report_.error_unless_silenced(kernel_.finding_at(call, "unplaced", std::move(message), std::move(notes)));
@@ -50,7 +54,7 @@ class placement_check {
     if (!call.takes_reserved_memory()) {
       return refuse(call, formatv("only a kernel's own attributes have memory and barriers for '{0}', and '{1}' is a "
                                   "__device__ function's; {2}",
-                                  call.name(), product, make_it_an_attribute));
+                                  call.name(), product, remedy()));
     }
     reported_.insert(call.product);
     report_.error(kernel_.finding_at(
@@ -65,7 +69,7 @@ class placement_check {
     if (call.is_pipeline() || !kernel_.own_products.empty()) {
       return refuse(call, formatv("only a kernel's own attributes have memory and barriers for '{0}', and this "
                                   "product is none of them; {1}",
-                                  name, make_it_an_attribute));
+                                  name, remedy()));
     }
     if (first_claim_ == nullptr) first_claim_ = &call;
     if (first_claim_->product == call.product) return;
@@ -85,7 +89,7 @@ class placement_check {
       refuse(
           culprit,
           formatv("this product of {0} threads is not the kernel's own, so it shares its barrier with one of {1}; {2}",
-                  culprit.product->threads, victim.product->threads, make_it_an_attribute),
+                  culprit.product->threads, victim.product->threads, remedy()),
           {{victim.location(), "the other product uses the barrier here"}});
     }
     barriers_.try_emplace(call.product, &call);

@@ -168,9 +168,11 @@ void remark_on_plan(session& unit, ArrayRef<product> products, int index) {
   const product& one = products[index];
   const explanation explained = one.kind().explain({one.described, place_products(products, *sm), index});
   const std::string name = one.name.empty() ? "" : "'" + one.name + "' ";
+  const std::string how =
+      explained.forms.empty() ? explained.instruction + ", " + explained.resources : "each launch takes one";
   finding found{"", one.spelling.at,
-                formatv("{0}({1}) on {2}: {3}, {4}", name, explained.subject, detail::name_of(*sm),
-                        explained.instruction, explained.resources)};
+                formatv("{0}({1}) on {2}: {3}", name, explained.subject, detail::name_of(*sm), how)};
+  for (const std::string& line : explained.lines_of_forms()) found.notes.push_back({found.at, line});
   if (!explained.passed_over.empty()) found.notes.push_back({found.at, explained.shortfall()});
   unit.report.remark(found);
 }

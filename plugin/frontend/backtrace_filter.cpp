@@ -2,6 +2,7 @@
 #include "frontend/backtrace_filter.hpp"
 
 #include "base/library.hpp"
+#include "model/labels.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -48,7 +49,8 @@ void backtrace_filter::HandleDiagnostic(DiagnosticsEngine::Level level, const Di
   const std::string message = text.str().contains("mathdx::") ? without_fields(text) : std::string(text);
   const bool is_inside = in_library(unit_.sema.Context, diagnostic.getLocation());
   if (level != DiagnosticsEngine::Note) {
-    hides_notes_ = level == DiagnosticsEngine::Error && is_inside && absorbs_error(diagnostic.getLocation(), message);
+    hides_notes_ = is_inside ? level == DiagnosticsEngine::Error && absorbs_error(diagnostic.getLocation(), message)
+                             : repeats_for_another_form(level, diagnostic);
   }
   if (hides_notes_ || (level == DiagnosticsEngine::Note && is_inside && is_backtrace_step(message))) return;
   if (level >= DiagnosticsEngine::Error) {
@@ -77,10 +79,31 @@ bool backtrace_filter::absorbs_error(SourceLocation at, const std::string& messa
     has_printed_error_ = true;
     return true;
   }
-  if (!has_printed_error_) return false;
+  if (has_printed_error_) count_hidden_error();
+  return has_printed_error_;
+}
+
+// An epilogue and its helpers are instantiated for several forms, and each instantiation holds the same mistakes.
+bool backtrace_filter::repeats_for_another_form(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) {
+  const auto differs_by_form = [](const ParmVarDecl* parameter) {
+    return llvm::is_contained({"accumulator", "fragment", "vector", "tile"}, kind_of(parameter->getType()));
+  };
+  const auto is_for_form = [&](const Sema::CodeSynthesisContext& step) {
+    const auto* function = dyn_cast_or_null<FunctionDecl>(step.Entity);
+    return function != nullptr && llvm::any_of(function->parameters(), differs_by_form);
+  };
+  if (diagnostic.getID() >= diag::DIAG_UPPER_LIMIT || level == DiagnosticsEngine::Fatal ||
+      llvm::none_of(unit_.sema.CodeSynthesisContexts, is_for_form) ||
+      seen_in_forms_.emplace(diagnostic.getLocation(), diagnostic.getID()).second) {
+    return false;
+  }
+  if (level == DiagnosticsEngine::Error) count_hidden_error();
+  return true;
+}
+
+void backtrace_filter::count_hidden_error() {
   const unsigned limit = engine_.getDiagnosticOptions().ErrorLimit;
   if (limit != 0) engine_.setErrorLimit(limit + ++hidden_errors_);
-  return true;
 }
 
 void backtrace_filter::print(DiagnosticsEngine::Level level, SourceLocation at, const std::string& message) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace mathdx::plugin {
 
@@ -13,6 +14,18 @@ struct explanation {
   std::string reason{};
   std::string change{};       // what would bring it back, if anything would
   bool is_slow_path = false;  // the hardware has a much faster way, and the descriptor does not ask to go without
+  // Of a pipeline with no tile, the rest of whose explanation is that of its first form.
+  std::vector<explanation> forms{};
+
+  std::vector<std::string> lines_of_forms() const {
+    std::vector<std::string> lines;
+    lines.reserve(forms.size());
+    for (const explanation& form : forms) {
+      lines.push_back(form.subject + ": " + form.instruction + ", " + form.resources +
+                      (form.passed_over.empty() ? "" : "; " + form.shortfall()));
+    }
+    return lines;
+  }
 
   // "not wgmma, because m is 32 and not a multiple of 64; use m = 64"
   std::string shortfall() const {

@@ -80,4 +80,15 @@ std::string kernel::quoted(const Expr* expression, StringRef otherwise) const {
   return text.empty() ? otherwise.str() : "'" + text + "'";
 }
 
+StringRef event::tile_name() const {
+  const auto epilogue = llvm::find_if(runs, [&](const invocation* run) { return run->epilogue == this; });
+  if (epilogue == runs.end() || (*epilogue)->function->param_empty()) return {};
+  return (*epilogue)->function->parameters().back()->getName();
+}
+
+std::string kernel::group_in(const event& loop) const {
+  if (!loop.product->has_forms) return spelling(loop.object.written, "mm");
+  return loop.tile_name().empty() ? "tile" : loop.tile_name().str();
+}
+
 }  // namespace mathdx::plugin

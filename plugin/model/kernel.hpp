@@ -60,7 +60,8 @@ struct event {
 
   SmallVector<const argument*, 3> inputs_in_memory() const;  // of an execute: A and B, unless they are in registers
 
-  std::string name() const;  // as it is called
+  std::string name() const;     // as it is called
+  StringRef tile_name() const;  // in the epilogue of a for_each_tile; empty if it has none
   SourceLocation location() const;
 };
 
@@ -168,6 +169,8 @@ struct kernel {
   // The source text, or `otherwise` if that is long or hidden by a macro.
   std::string spelling(const Expr* expression, StringRef otherwise) const;
   std::string quoted(const Expr* expression, StringRef otherwise) const;  // the text, but not `otherwise`
+  // What has `sync` and `thread_rank` in the epilogue of a for_each_tile: its product, or with forms its tile.
+  std::string group_in(const event& loop) const;
 };
 
 }  // namespace mathdx::plugin

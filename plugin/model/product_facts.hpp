@@ -19,6 +19,7 @@ struct product_facts {
   bool pipelined = false;
   bool ping_pong = false;  // in some form
   bool has_forms = false;
+  long long least_form_bytes = 0;  // of shared memory, in which one of them runs
   bool whole_rows = false;
   bool promotes = false;             // its WGMMA ends within each call
   int cluster = 1;                   // blocks, if the key is given

@@ -37,8 +37,10 @@ class gatherer : public pass_reader {
 
 void print_text(llvm::raw_ostream& out, const explained_product& one) {
   const explanation explained = one.kind().explain(one.placed());
-  out << formatv("{0}:{1}: {2} ({3}) on {4}\n  {5}\n  {6}\n", one.file, one.line, one.title(), explained.subject,
-                 detail::name_of(one.kernel.block.sm), explained.instruction, explained.resources);
+  out << formatv("{0}:{1}: {2} ({3}) on {4}\n", one.file, one.line, one.title(), explained.subject,
+                 detail::name_of(one.kernel.block.sm));
+  if (explained.forms.empty()) out << formatv("  {0}\n  {1}\n", explained.instruction, explained.resources);
+  for (const std::string& line : explained.lines_of_forms()) out << "  " << line << '\n';
   if (!explained.passed_over.empty()) out << "  " << explained.shortfall() << '\n';
 }
 

@@ -28,10 +28,16 @@ void draw_figure(llvm::raw_ostream& out, const figure& one) {
 
 void draw_product(llvm::raw_ostream& out, const explained_product& one) {
   const explanation explained = one.kind().explain(one.placed());
-  out << formatv(
-      "<section>\n<h2>{0} on {1}</h2>\n<p class=\"place\">{2}:{3}</p>\n<p>{4}: <code>{5}</code></p>\n<p>{6}</p>\n",
-      escaped(one.title()), detail::name_of(one.kernel.block.sm), escaped(one.file), one.line,
-      escaped(explained.subject), explained.instruction, explained.resources);
+  out << formatv("<section>\n<h2>{0} on {1}</h2>\n<p class=\"place\">{2}:{3}</p>\n", escaped(one.title()),
+                 detail::name_of(one.kernel.block.sm), escaped(one.file), one.line);
+  if (explained.forms.empty()) {
+    out << formatv("<p>{0}: <code>{1}</code></p>\n<p>{2}</p>\n", escaped(explained.subject), explained.instruction,
+                   explained.resources);
+  } else {
+    out << "<p>" << escaped(explained.subject) << "; the figures show the first</p>\n<ul>\n";
+    for (const std::string& line : explained.lines_of_forms()) out << "<li>" << escaped(line) << "</li>\n";
+    out << "</ul>\n";
+  }
   if (!explained.passed_over.empty()) out << "<p class=\"advice\">" << escaped(explained.shortfall()) << "</p>\n";
   out << "<div class=\"figures\">\n";
   for (const figure& each : one.kind().draw(one.placed())) draw_figure(out, each);

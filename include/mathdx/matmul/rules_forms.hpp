@@ -42,9 +42,9 @@ constexpr void check_forms(const descriptor& d, fault_list& faults) {
   refuse(d.block_size, "its forms share a block of 256 threads that compute");
   refuse(d.pipeline_depth, "each form has the stages that fit");
   refuse(d.schedule, "each form has its own, as in '.forms = {tile_form(128, 128, 64, ping_pong)}'");
-  for (int i = 0; i < longest_list && d.forms.given() && faults.empty(); ++i) {
-    if (i == 0 || d.forms[i] != 0) check_named_form(d, i, faults);
-  }
+  int count = d.forms.given() ? longest_list : 0;
+  while (count > 1 && d.forms[count - 1] == 0) --count;
+  for (int i = 0; i < count && faults.empty(); ++i) check_named_form(d, i, faults);
 }
 
 // The usual forms fit every architecture.

@@ -1,6 +1,8 @@
 // A product's plan in words: what was chosen, and why nothing faster was.
 #include "families/matmul/explanation.hpp"
 
+#include <algorithm>
+
 #include <mathdx/matmul/plan_text.hpp>
 #include <mathdx/matmul/rules.hpp>
 
@@ -13,6 +15,10 @@ using std::string;
 using std::to_string;
 
 string spell(abc<precision> p) { return string(name_of(p.a)) + " x " + name_of(p.b) + " -> " + name_of(p.c); }
+
+string spell_numbers(const descriptor& d) { return (detail::is_complex(d) ? "complex " : "") + spell(d.precision); }
+
+string spell_tile(mnk<int> tile) { return to_string(tile.m) + "x" + to_string(tile.n) + "x" + to_string(tile.k); }
 
 bool uses_wgmma(const descriptor& d) {
   const architecture sm = detail::oldest_with<detail::capability::wgmma>;
@@ -83,7 +89,8 @@ void explain_mma(const descriptor& d, const plan& planned, explanation& out) {
   const architecture specific = detail::specific_form(planned.sm);
   const bool has_wgmma = detail::has(planned.sm, detail::capability::wgmma);
   const bool exists = detail::find_instruction(instruction_family::wgmma, d.precision, specific) != no_instruction;
-  if (!exists || (!has_wgmma && !uses_wgmma(d))) return;
+  const bool has_forms = detail::has_forms(d);
+  if (!exists || (!has_wgmma && !(has_forms ? detail::runs_on_wgmma(d, specific) : uses_wgmma(d)))) return;
   out.passed_over = "wgmma";
   if (!has_wgmma) {
     out.reason = string("the target is ") + name_of(planned.sm);
@@ -93,6 +100,10 @@ void explain_mma(const descriptor& d, const plan& planned, explanation& out) {
   } else if (d.execution.value != per_block) {
     out.reason = "it needs four warps and the product is per_warp";
     out.change = "use per_block";
+  } else if (has_forms) {
+    out.reason = wgmma_obstacle(d, planned);
+    out.change = "give the form an m of 64, 128 or 256";
+    out.is_slow_path = true;
   } else if (planned.instruction.family == instruction_family::wgmma) {
     out.reason = "'leading_dimension' gives mm.shared() plain layouts";
     out.change = "remove it, or use suggest_layout_smem_a() and suggest_layout_smem_b()";
@@ -115,9 +126,28 @@ explanation explain(const descriptor& described, const plan& planned) {
   return out;
 }
 
-string describe_product(const descriptor& d) {
-  return to_string(d.size.m) + "x" + to_string(d.size.n) + "x" + to_string(d.size.k) + ", " +
-         (detail::is_complex(d) ? "complex " : "") + spell(d.precision);
+explanation explain_forms(const descriptor& described, architecture sm) {
+  const detail::form_list forms = detail::forms_on(described, sm);
+  std::vector<explanation> each;
+  for (int i = 0; i < forms.count; ++i) {
+    const plan planned = detail::plan_form(described, forms.all[i], sm);
+    each.push_back(explain(detail::in_form(described, forms.all[i], sm), planned));
+    each.back().subject = spell_tile(forms.all[i].size) + (planned.detail.operation.consumers > 1 ? " ping_pong" : "") +
+                          (planned.detail.math.swaps ? " swapped" : "");
+  }
+  explanation out = each.front();
+  // What keeps all forms from an instruction is said once.
+  const bool is_common = std::ranges::all_of(each, [&](const explanation& one) { return one.reason == out.reason; });
+  if (is_common) {
+    for (explanation& one : each) one = {one.subject, one.instruction, one.resources};
+  } else {
+    out = {{}, out.instruction, out.resources};
+  }
+  out.subject = to_string(forms.count) + (forms.count == 1 ? " form, " : " forms, ") + spell_numbers(described);
+  out.forms = std::move(each);
+  return out;
 }
+
+string describe_product(const descriptor& d) { return spell_tile(detail::tile_of(d)) + ", " + spell_numbers(d); }
 
 }  // namespace mathdx::plugin

@@ -1,4 +1,8 @@
 // What the checks of kernels are told of a product.
+#include <climits>
+
+#include <mathdx/matmul/form_plans.hpp>
+
 #include "families/matmul/family.hpp"
 
 namespace mathdx::plugin {
@@ -13,6 +17,14 @@ descriptor strictest_form(const descriptor& d) {
     if (const descriptor one = detail::in_form(d, forms.all[i], sm); detail::consumers_of(one, sm) == 2) return one;
   }
   return d;
+}
+
+long long least_form_bytes(const descriptor& d, architecture sm) {
+  const detail::form_plans plans = detail::plan_forms(d, sm);
+  long long least = LLONG_MAX;
+  for (const plan& form : ArrayRef(plans.all, plans.count))
+    least = std::min(least, detail::fitted_alone(form.detail.operation.memory, 0).bytes());
+  return least;
 }
 
 }  // namespace
@@ -35,6 +47,7 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
           .pipelined = d.with_pipeline.value,
           .ping_pong = d.with_pipeline.value && (d.schedule.value == ping_pong || detail::is_stacked(d)),
           .has_forms = has_forms,
+          .least_form_bytes = has_forms ? least_form_bytes(d, placed.kernel.block.sm) : 0,
           .whole_rows = d.whole_rows.value,
           .promotes = planned.detail.math.promote,
           .cluster = has_cluster ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,

@@ -1,6 +1,7 @@
 // The row of [[mathdx::matmul]]: its words, and the way to its rules and its planner.
 #include "families/matmul/family.hpp"
 
+#include <mathdx/matmul/plan_text.hpp>
 #include <mathdx/matmul/rules.hpp>
 
 #include "families/matmul/advice.hpp"
@@ -8,6 +9,29 @@
 #include "model/session.hpp"
 
 namespace mathdx::plugin {
+namespace {
+
+llvm::json::Value forms_as_json(const descriptor& d, architecture sm) {
+  using llvm::json::Array;
+  if (!detail::has_forms(d)) return nullptr;
+  const detail::form_plans plans = detail::plan_forms(d, sm);
+  Array forms;
+  for (const plan& planned : ArrayRef(plans.all, plans.count)) {
+    const detail::operation_plan& op = planned.detail.operation;
+    forms.push_back(llvm::json::Object{{"size", Array{op.tile.m, op.tile.n, op.tile.k}},
+                                       {"schedule", op.consumers > 1 ? "ping_pong" : "cooperative"},
+                                       {"swapped", planned.detail.math.swaps},
+                                       {"epilogue", op.epilogue_form},
+                                       {"instruction", detail::instruction_text(planned.instruction)},
+                                       {"warps", Array{planned.warps.m, planned.warps.n}},
+                                       {"stages", planned.stages},
+                                       {"shared_bytes", planned.shared_bytes},
+                                       {"accumulator_registers", planned.accumulator_registers}});
+  }
+  return forms;
+}
+
+}  // namespace
 
 matmul_family::matmul_family()
     : family_of({.attribute = "matmul",
@@ -54,7 +78,9 @@ long long matmul_family::registers_needed(const placed_operation& placed) const 
 }
 
 explanation matmul_family::explain(const placed_operation& placed) const {
-  return plugin::explain(detail::in_block(unpack(placed.described), placed.kernel.block), plan_of(placed));
+  const descriptor d = unpack(placed.described);
+  if (detail::has_forms(d)) return explain_forms(d, placed.kernel.block.sm);
+  return plugin::explain(detail::in_block(d, placed.kernel.block), plan_of(placed));
 }
 
 llvm::json::Object matmul_family::plan_as_json(const placed_operation& placed) const {
@@ -64,6 +90,7 @@ llvm::json::Object matmul_family::plan_as_json(const placed_operation& placed) c
   const plan planned = plan_of(placed);
   return llvm::json::Object{
       {"size", Array{d.size.m, d.size.n, d.size.k}},
+      {"forms", forms_as_json(unpack(placed.described), placed.kernel.block.sm)},
       {"precision", Array{name_of(d.precision.a), name_of(d.precision.b), name_of(d.precision.c)}},
       {"complex", detail::is_complex(d)},
       {"warps", Array{planned.warps.m, planned.warps.n}},

@@ -61,7 +61,7 @@ std::vector<figure> matmul_family::draw(const placed_operation& placed) const {
   const descriptor resolved = detail::resolve(detail::with_tile(unpack(placed.described), placed.kernel.block.sm));
   std::vector<figure> figures{draw_banks(resolved, operand::a), draw_banks(resolved, operand::b)};
   if (detail::is_shared(resolved.shared, operand::c)) figures.push_back(draw_banks(resolved, operand::c));
-  figures.push_back(draw_owners(plan_of(placed).detail.math.tiles));
+  figures.push_back(draw_owners(plan_of(placed).detail.operation.tiles));
   return figures;
 }
 

@@ -111,7 +111,8 @@ bool may_touch_global_memory(const llvm::Instruction& each) {
   if (const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&each)) return !is_own_memory(pointer);
   if (const llvm::InlineAsm* assembly = assembly_of(&each)) {
     const llvm::StringRef text = assembly->getAsmString();
-    return !text.starts_with("mov.u32") && !text.starts_with("{ mathdx_");
+    const bool is_one_move = text.starts_with("mov.u32") && text.count(';') == 1;
+    return !is_one_move && !text.starts_with("{ mathdx_");
   }
   if (const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&each)) {
     if (intrinsic->isAssumeLikeIntrinsic() || intrinsic->getIntrinsicID() == llvm::Intrinsic::nvvm_bar_warp_sync ||
