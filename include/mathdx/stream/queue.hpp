@@ -170,6 +170,7 @@ class tma_queue : public queue_stages<Op, Input> {
     while (this->size() > 0) pop();
     Op::threads::sync();
     this->barriers().close(threads::thread());
+    __syncwarp();  // one lane opens all barriers of the next queue
   }
 
   MATHDX_OPERATION("queue.push")

@@ -123,9 +123,21 @@ class stages {
     ptx::mbarrier_init(pair(0) + warp * mbarrier_bytes, warp == 4 ? joiners : warpgroup_threads / warp_threads);
     ptx::fence_mbarrier_init();
   }
+  // Each warp closes those that it opens, since no barrier of the block comes before the pipeline's next use.
   MATHDX_DEVICE void close_barriers() const {
-    if (pairs > 0 && static_cast<int>(threadIdx.x) < 2 * pairs) ptx::mbarrier_invalidate(pair(0) + threadIdx.x * mbarrier_bytes);
-    barriers().close(threadIdx.x);
+    if constexpr (is_form) {
+      const unsigned warp = threadIdx.x / warp_threads;
+      const unsigned lane = lane_of_thread();
+      if (warp < computing_warps && lane < 2) {
+        barriers().close(lane * computing_warps + warp);
+        ptx::mbarrier_invalidate(pair(4 * lane) + warp * mbarrier_bytes);
+      }
+    } else {
+      const unsigned nth = threadIdx.x - 2 * warp_threads;
+      if (pairs > 0 && nth < 2U * pairs) ptx::mbarrier_invalidate(pair(0) + nth * mbarrier_bytes);
+      barriers().close(threadIdx.x);
+    }
+    __syncwarp();
   }
 
  private:
