@@ -42,10 +42,10 @@ class MATHDX_KIND("tile") pipeline_tile {
   // The product's own calls, for the form that runs.
   template <storable T>
   MATHDX_OPERATION("product.make_row_vector")
-  static MATHDX_DEVICE auto make_row_vector(const T& value) { return make_vector<true, registers>(value); }
+  MATHDX_DEVICE auto make_row_vector(const T& value) const { return vector_of<true>(value, m - rows); }
   template <storable T>
   MATHDX_OPERATION("product.make_col_vector")
-  static MATHDX_DEVICE auto make_col_vector(const T& value) { return make_vector<false, registers>(value); }
+  MATHDX_DEVICE auto make_col_vector(const T& value) const { return vector_of<false>(value, n - cols); }
   MATHDX_OPERATION("tile.reduction_buffer")
   static MATHDX_DEVICE tile_buffer reduction_buffer() { return {}; }
 
@@ -118,6 +118,15 @@ class MATHDX_KIND("tile") pipeline_tile {
 
  private:
   static constexpr arrangement order = Op::plan.arrangements.c;
+
+  // A form may be smaller than its accumulator anywhere in the matrix, so its vectors must know where they end.
+  template <bool OfRows, class T>
+  static MATHDX_DEVICE auto vector_of(const T& value, int outside) {
+    auto made = make_vector<OfRows, registers>(value);
+    made.has_edge = threads::has_forms;
+    made.outside = threads::has_forms ? outside : 0;
+    return made;
+  }
 
   const pipeline_state* state_;
   stages<Op> memory_;

@@ -146,9 +146,9 @@ MATHDX_DEVICE void join_shares(Vector& reduced, T* buffer, int extent, Op op) {
 }
 
 // What a tile's reduction_buffer() gives.
-struct MATHDX_KIND("reduction_buffer") tile_buffer {};
+struct tile_buffer {};
 
-// All forms of a kernel share this memory, unless one needs more than the usual ones do.
+// The forms of a kernel share this memory where they ask for as much.
 template <int Bytes>
 static MATHDX_DEVICE void* shared_scratch() {
   __shared__ __align__(max_vector_bytes) char bytes[Bytes];
@@ -157,9 +157,11 @@ static MATHDX_DEVICE void* shared_scratch() {
 
 template <class T, class Plan, class Threads>
 MATHDX_DEVICE T* own_scratch() {
-  constexpr int usual_values = 2048;
+  // The few values that swapped forms need for their rows fit beside the widest form's stages and store buffers.
+  constexpr int few = 256, many = 2048;
   constexpr int values = Threads::count * Plan::buffer_size;
-  void* const all = shared_scratch<greater(values, Threads::has_forms ? usual_values : 0) * sizeof(T)>();
+  constexpr int rounded = !Threads::has_forms ? values : values <= few ? few : greater(values, many);
+  void* const all = shared_scratch<rounded * sizeof(T)>();
   return static_cast<T*>(all) + (Threads::member() ? Threads::index() : 0) * Plan::buffer_size;
 }
 

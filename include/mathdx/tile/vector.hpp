@@ -115,7 +115,7 @@ struct MATHDX_KIND("vector") tile_vector {
   MATHDX_OPERATION("vector.load")
   MATHDX_DEVICE void load(const Stored* from, long long count = length) {
     if constexpr (detail::check_storable<T>() && detail::check_storable<Stored>()) {
-      visit(count, [&](int i, int at) MATHDX_LAMBDA {
+      visit(ends_at_edge ? detail::lesser(count, inside()) : count, [&](int i, int at) MATHDX_LAMBDA {
         values[i] = detail::convert<T>(detail::load_aligned<detail::element<detail::format_in<Stored>>>(from + at));
       });
     }
@@ -139,6 +139,9 @@ struct MATHDX_KIND("vector") tile_vector {
   }
 
  private:
+  // What lies past a form's edge may belong to another tile, or to no matrix even if whole tiles would divide it.
+  static constexpr bool ends_at_edge = Map::layout::threads::has_forms;
+
   template <class F, class... Args>
   static MATHDX_DEVICE auto call(F& f, [[maybe_unused]] int at, T x, const Args&... others) {
     if constexpr (std::is_invocable_v<F&, T&, const Args&...>) {
@@ -173,14 +176,14 @@ struct MATHDX_KIND("vector") tile_vector {
 
   template <class To, class F, class... Others>
   MATHDX_DEVICE void apply(To& to, F& f, const Others&... others) const {
-    visit(length, [&](int i, int at) MATHDX_LAMBDA {
-      to[i] = detail::held_as<typename To::value_type>(call(f, at, values[i], others[i]...));
-    });
     [[maybe_unused]] const auto cover = [&](const auto& other) MATHDX_LAMBDA {
       if (other.has_edge) to.outside = to.has_edge ? detail::lesser(to.outside, other.outside) : other.outside;
       to.has_edge |= other.has_edge;
     };
     (cover(others), ...);
+    visit(ends_at_edge ? length - static_cast<int>(to.outside) : length, [&](int i, int at) MATHDX_LAMBDA {
+      to[i] = detail::held_as<typename To::value_type>(call(f, at, values[i], others[i]...));
+    });
   }
 
   MATHDX_DEVICE long long inside() const { return length - static_cast<int>(outside); }
