@@ -75,7 +75,7 @@ void* device_matrix::first_element(std::size_t bytes_per_element) const {
   return memory_ + byte_offset({});
 }
 
-void device_matrix::upload() {
+void device_matrix::upload() const {
   require(cudaMemcpy(memory_, written_.data(), written_.size(), cudaMemcpyHostToDevice));
   require(cudaDeviceSynchronize());  // non-blocking streams do not wait for that copy
 }

@@ -46,6 +46,8 @@ class device_matrix {
   void fill_integers(std::uint64_t seed, index_t limit = 3);
   void fill_reals(std::uint64_t seed, double low = -1, double high = 1);
   void poison();
+  // Puts back what the host last wrote.
+  void restore() const { upload(); }
 
   // What the host last wrote, whatever kernels have done since.
   host_matrix values() const;
@@ -61,7 +63,7 @@ class device_matrix {
   void* first_element(std::size_t bytes_per_element) const;
   host_matrix decoded(const std::vector<std::byte>& bytes) const;
   std::vector<std::byte> download() const;
-  void upload();
+  void upload() const;
   bool expect_same_bytes(const std::vector<std::byte>& bytes, location where) const;
 
   matrix_spec spec_;
