@@ -125,6 +125,10 @@ class reader {
     const StringRef name = kind_.keys()[key].name;
     for (const Expr* value : read.values) {
       const QualType type = value->getType();
+      if (isa<InitListExpr>(value) && kind_.keys()[key].takes.is_list) {
+        refuse("value", value, formatv("the values of '{0}' are not in braces; write tile_form(m, n, k)", name));
+        return;
+      }
       if (isa<InitListExpr, DesignatedInitExpr>(value)) {
         refuse("syntax", value, formatv("the values of '{0}' go in order, in one pair of braces", name));
         return;

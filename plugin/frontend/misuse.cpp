@@ -44,12 +44,14 @@ bool has_broken_call_operator(const session& unit, const CXXRecordDecl* lambda) 
 }
 
 // The headers may object to what has already drawn an error: a kernel whose attribute was refused seems to have no
-// products, and a lambda with a mistake in its body seems to take other arguments.
+// products, a lambda with a mistake in its body seems to take other arguments, and a refused call gives a stand-in.
 bool is_diagnosed(const session& unit, const TemplateArgument& argument) {
   switch (argument.getKind()) {
     case TemplateArgument::Declaration: return unit.refused.contains(argument.getAsDecl()->getCanonicalDecl());
-    case TemplateArgument::Type:
-      return has_broken_call_operator(unit, argument.getAsType().getNonReferenceType()->getAsCXXRecordDecl());
+    case TemplateArgument::Type: {
+      const CXXRecordDecl* record = argument.getAsType().getNonReferenceType()->getAsCXXRecordDecl();
+      return (record != nullptr && record == unit.stand_in) || has_broken_call_operator(unit, record);
+    }
     case TemplateArgument::Pack:
       return llvm::any_of(argument.pack_elements(),
                           [&](const TemplateArgument& one) { return is_diagnosed(unit, one); });

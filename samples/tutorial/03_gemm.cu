@@ -6,8 +6,7 @@
 
 using namespace mathdx;
 
-[[mathdx::matmul(mm, {.size = {128, 128, 64},  // the tile
-                      .precision = {f16, f16, f32},
+[[mathdx::matmul(mm, {.precision = {f16, f16, f32},
                       .arrangement = {row_major, row_major, row_major},
                       .with_pipeline = true})]]
 __global__ void gemm(device_pipeline<__half, __half, float> p, float alpha) {
@@ -17,7 +16,7 @@ __global__ void gemm(device_pipeline<__half, __half, float> p, float alpha) {
   });
 }
 
-constexpr int m = 150, n = 264, k = 72;  // none is a whole number of tiles
+constexpr int m = 150, n = 264, k = 72;  // any sizes will do
 
 struct arrays {
   __half a[m * k], b[k * n];

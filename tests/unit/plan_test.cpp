@@ -56,6 +56,40 @@ TEST(plan, uses_tensor_cores_wherever_the_architecture_has_them) {
   }
 }
 
+void expect_usual_forms_fit(const descriptor& d, architecture sm) {
+  const detail::form_list forms = detail::forms_on(d, sm);
+  EXPECT_GE(forms.count, 3);
+  for (int i = 0; i < forms.count; ++i) {
+    const plan p = detail::plan_form(d, forms.all[i], sm);
+    detail::fault_list faults;
+    detail::check_fit(detail::in_form(d, forms.all[i], sm), p, faults);
+    const auto [m, n, k] = forms.all[i].size;
+    SCOPED_TRACE(testing::Message() << m << "x" << n << "x" << k << " on " << to_string(p));
+    EXPECT_TRUE(faults.empty());
+    EXPECT_EQ(p.launch_threads, make_plan(d, sm).launch_threads);
+    EXPECT_EQ(p.instruction.family == wgmma, detail::runs_on_wgmma(d, sm));
+  }
+}
+
+TEST(plan, the_usual_forms_fit_everywhere) {
+  const abc<precision> all[] = {{f16, f16, f32},  {bf16, bf16, bf16}, {tf32, tf32, f32}, {e4m3, e5m2, f32},
+                                {i8, u8, i32},    {f32, f32, f32},    {f64, f64, f64},   {i16, i16, i32},
+                                {i64, i64, i64},  {e4m3, f16, f32},   {f16, f16, f64},   {i8, i64, i64}};
+  for (const abc<precision> types : all) {
+    for (int keys = 0; keys < 16; ++keys) {
+      const descriptor d{.precision = types,
+                         .data_type = (keys & 1) != 0 ? data_type::complex : data_type::real,
+                         .arrangement = {(keys & 2) != 0 ? col_major : row_major, row_major, row_major},
+                         .with_pipeline = true,
+                         .whole_rows = (keys & 4) != 0,
+                         .b_operands = 1 + (keys >> 3)};
+      SCOPED_TRACE(testing::Message() << detail::name_of(types.a) << " " << detail::name_of(types.b) << " "
+                                      << detail::name_of(types.c) << " with keys " << keys);
+      for (const auto& target : all_architectures) expect_usual_forms_fit(d, target.sm);
+    }
+  }
+}
+
 TEST(plan, runs_the_rest_on_fma) {
   for (const auto& target : all_architectures) {
     EXPECT_EQ(family(tile_of({f32, f32, f32}), target.sm), fma) << "f32 must not become tf32";

@@ -64,12 +64,12 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   }
 
   MATHDX_OPERATION("product.get_accumulator")
-  static MATHDX_DEVICE accumulator_type get_accumulator() {
+  static MATHDX_DEVICE auto get_accumulator() {
     ask_tile<"get_accumulator()">();
-    return {};
+    return std::conditional_t<(matmul::form_count > 0), answer<silent_members>, accumulator_type>{};
   }
   MATHDX_OPERATION("product.suggest_accumulator")
-  static MATHDX_DEVICE accumulator_type suggest_accumulator() { return get_accumulator(); }
+  static MATHDX_DEVICE auto suggest_accumulator() { return get_accumulator(); }
   template <storable T>
   MATHDX_OPERATION("product.make_row_vector")
   static MATHDX_DEVICE auto make_row_vector(const T& value) {

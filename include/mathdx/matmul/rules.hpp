@@ -14,6 +14,7 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   fault_list faults;
   check_required_keys(d, faults);
   check_enumerators(d, faults);
+  if (faults.empty()) check_keys_beside_forms(d, faults);
   if (!faults.empty()) return faults;
 
   if (!has_forms(d)) check_size(d, faults);
@@ -31,7 +32,7 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   check_block(d, faults);
   if (d.with_pipeline.value) {
     check_pipeline(d, faults);
-    check_forms(d, faults);
+    check_named_forms(d, faults);
   } else {
     check_without_pipeline(d, faults);
   }

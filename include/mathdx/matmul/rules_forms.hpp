@@ -28,20 +28,25 @@ constexpr void check_named_form(const descriptor& d, int index, fault_list& faul
   }
 }
 
-constexpr void check_forms(const descriptor& d, fault_list& faults) {
-  if (!has_forms(d)) {
-    if (d.forms.given()) faults.add({"conflict", {d.forms}, "'forms' and 'size' are both given; keep one"});
-    return;
+constexpr void check_keys_beside_forms(const descriptor& d, fault_list& faults) {
+  if (d.forms.given() && d.size.given()) {
+    faults.add({"conflict", {d.forms}, "'forms' and 'size' are both given; keep one"});
+  } else if (d.forms.given() && !d.with_pipeline.value) {
+    faults.add({"pipeline", {d.forms}, "'forms' is a key of pipelines; add '.with_pipeline = true'"});
   }
+  if (!has_forms(d)) return;
   const auto refuse = [&](const auto& key, const char* because) {
     if (!key.given() || !faults.empty()) return;
     const key_place place{key};
     faults.add({"forms", place, "a pipeline with no 'size' takes no '%0', because %1; remove it", {place.key, because}});
   };
-  refuse(d.block_dim, "its forms share a block of 256 threads that compute");
-  refuse(d.block_size, "its forms share a block of 256 threads that compute");
+  refuse(d.block_dim, "each form has its own threads");
+  refuse(d.block_size, "each form has its own threads");
   refuse(d.pipeline_depth, "each form has the stages that fit");
   refuse(d.schedule, "each form has its own, as in '.forms = {tile_form(128, 128, 64, ping_pong)}'");
+}
+
+constexpr void check_named_forms(const descriptor& d, fault_list& faults) {
   int count = d.forms.given() ? longest_list : 0;
   while (count > 1 && d.forms[count - 1] == 0) --count;
   for (int i = 0; i < count && faults.empty(); ++i) check_named_form(d, i, faults);

@@ -39,7 +39,7 @@ constexpr void check_required_keys(const descriptor& d, fault_list& faults) {
     if (!given)
       faults.add({"missing-key", {key}, "the descriptor has no '%0'; add one, such as '.%0 = %1'", {key, example}});
   };
-  require(d.size.given() || d.with_pipeline.value, d.size.name, "{32, 16, 64}");
+  require(d.size.given() || d.with_pipeline.value || d.forms.given(), d.size.name, "{32, 16, 64}");
   require(d.precision.given(), d.precision.name, "{f16, f16, f32}");
   require(d.arrangement.given() || d.transpose_mode.given(), d.arrangement.name, "{row_major, col_major, row_major}");
 }

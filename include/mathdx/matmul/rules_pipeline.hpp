@@ -60,7 +60,6 @@ constexpr void check_without_pipeline(const descriptor& d, fault_list& faults) {
   consider(d.split_k);
   consider(d.b_operands);
   consider(d.batch_invariant);
-  consider(d.forms);
   if (needs_pipeline == nullptr) {
     if (has_queues(d)) check_queues(d, faults);
     return;

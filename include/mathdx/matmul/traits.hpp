@@ -73,8 +73,9 @@ struct traits {
   static constexpr abc<mathdx::arrangement> arrangement = description.arrangement;
   static constexpr ab<bool> conjugate = description.conjugate;
   static constexpr ab<mathdx::transpose_mode> transpose_mode = description.transpose_mode;
-  static constexpr abc<int> leading_dimension = to_ints(description.leading_dimension);
-  static constexpr abc<int> shared_leading_dimension = to_ints(description.shared_leading_dimension);
+  static constexpr abc<int> leading_dimension = of_tile<"leading_dimension">(to_ints(description.leading_dimension));
+  static constexpr abc<int> shared_leading_dimension =
+      of_tile<"a tile's layout">(to_ints(description.shared_leading_dimension));
   static constexpr abc<int> alignment = to_ints(description.alignment);
   static constexpr abc<int> global_memory_alignment = to_ints(description.global_memory_alignment);
   static constexpr block_extents block_dim = of_tile<"block_dim">(to_block_extents(description.block_dim));
@@ -95,9 +96,11 @@ struct traits {
 
   static constexpr int products_per_block = detail::products_per_block(description);
   static constexpr int max_threads_per_block = place_all(oldest_with<capability::tma>, Ds...).block.launch_threads;
-  static constexpr block_extents suggested_block_dim = to_block_extents({suggested_block_size(D)});
+  static constexpr block_extents suggested_block_dim =
+      of_tile<"suggested_block_dim">(to_block_extents({suggested_block_size(D)}));
   static constexpr abc<int> suggested_leading_dimension =
-      for_operands([](operand which) { return detail::suggested_leading_dimension(D, which); });
+      of_tile<"suggested_leading_dimension">(
+          for_operands([](operand which) { return detail::suggested_leading_dimension(with_tile(D, target), which); }));
   static constexpr std::size_t shared_bytes =
       with_pipeline ? greater(plan(oldest_with<capability::tma>).shared_bytes,
                               plan(generic_form(oldest_with<capability::tma>)).shared_bytes)

@@ -102,7 +102,7 @@ void explain_mma(const descriptor& d, const plan& planned, explanation& out) {
     out.change = "use per_block";
   } else if (has_forms) {
     out.reason = wgmma_obstacle(d, planned);
-    out.change = "give the form an m of 64, 128 or 256";
+    out.change = "give the form an m of 64 or 128";
     out.is_slow_path = true;
   } else if (planned.instruction.family == instruction_family::wgmma) {
     out.reason = "'leading_dimension' gives mm.shared() plain layouts";
@@ -132,8 +132,9 @@ explanation explain_forms(const descriptor& described, architecture sm) {
   for (int i = 0; i < forms.count; ++i) {
     const plan planned = detail::plan_form(described, forms.all[i], sm);
     each.push_back(explain(detail::in_form(described, forms.all[i], sm), planned));
-    each.back().subject = spell_tile(forms.all[i].size) + (planned.detail.operation.consumers > 1 ? " ping_pong" : "") +
-                          (planned.detail.math.swaps ? " swapped" : "");
+    const detail::operation_plan& op = planned.detail.operation;
+    each.back().subject = spell_tile(forms.all[i].size) + (op.alternates() ? " ping_pong" : "") +
+                          (op.is_stacked ? " stacked" : "") + (planned.detail.math.swaps ? " swapped" : "");
   }
   explanation out = each.front();
   // What keeps all forms from an instruction is said once.

@@ -19,7 +19,8 @@ llvm::json::Value forms_as_json(const descriptor& d, architecture sm) {
   for (const plan& planned : ArrayRef(plans.all, plans.count)) {
     const detail::operation_plan& op = planned.detail.operation;
     forms.push_back(llvm::json::Object{{"size", Array{op.tile.m, op.tile.n, op.tile.k}},
-                                       {"schedule", op.consumers > 1 ? "ping_pong" : "cooperative"},
+                                       {"schedule", op.alternates() ? "ping_pong" : "cooperative"},
+                                       {"stacked", op.is_stacked},
                                        {"swapped", planned.detail.math.swaps},
                                        {"epilogue", op.epilogue_form},
                                        {"instruction", detail::instruction_text(planned.instruction)},
@@ -40,7 +41,7 @@ matmul_family::matmul_family()
                  .example = ".size = {32, 16, 64}",
                  .stand_in = "{.size = {64, 64, 64}, .precision = ::mathdx::f32,"
                              ".arrangement = {::mathdx::row_major, ::mathdx::col_major, ::mathdx::row_major}}",
-                 .classes = {"matmul", "chosen_tile", "copying_queue"}}) {}
+                 .classes = {"matmul", "chosen_tile", "copying_queue", "accumulator", "tile_vector"}}) {}
 
 plan matmul_family::plan_of(const placed_operation& placed) {
   return detail::make_plan(unpack(placed.described), placed.kernel, placed.index);

@@ -94,6 +94,12 @@ DEVICE_TEST(forms, complex_f32) {
                                .arrangement = {col_major, row_major, row_major}})>();
 }
 
+// Long steps keep two warpgroups on one tile, and 40 rows or 72 fill no whole instructions.
+DEVICE_TEST(forms, of_unusual_shapes) {
+  check_kinds<descriptor{.forms = {tile_form(128, 24, 128), tile_form(128, 32, 16, ping_pong), tile_form(72, 40, 32),
+                                   tile_form(256, 16, 32), tile_form(40, 24, 16), tile_form(8, 64, 64)}}>();
+}
+
 DEVICE_TEST(forms, a_given_cluster_and_split) {
   bodyless_ways<kernel_for<merge(two_forms, {.cluster = {2, 2}, .split_k = 3})>> ran;
   ran.check({{.m = 37, .n = 72, .k = 200, .beta = 1}});

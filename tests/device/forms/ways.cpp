@@ -13,7 +13,7 @@ using namespace mathdx::detail;
 unsigned traits_of(const operation_plan& op, mathdx::mn<int> cluster, bool splits, bool joins, bool has_helpers) {
   const auto bit = [](bool is_so, trait which) { return is_so ? which : 0U; };
   return bit(op.tiles.is_transposed, swapped) | bit(op.epilogue_form != op.form, narrow) |
-         bit(op.consumers > 1, alternating) | bit(cluster.n > 1, shares_a) | bit(cluster.m > 1, shares_b) |
+         bit(op.alternates(), alternating) | bit(op.is_stacked, stacked) | bit(cluster.n > 1, shares_a) | bit(cluster.m > 1, shares_b) |
          bit(splits && !joins && !has_helpers, split) | bit(joins, joined) | bit(has_helpers, stream_k);
 }
 
@@ -82,7 +82,7 @@ void ways::expect_ran(unsigned traits, location where) const {
 }
 
 void ways::expect_all_kinds_ran(location where) const {
-  for (const unsigned form : {0U + narrow, 0U + swapped, 0U + alternating}) {
+  for (const unsigned form : {0U + narrow, 0U + swapped, 0U + alternating, 0U + stacked}) {
     for (const unsigned way : {0U + split, 0U + joined, joined | shares_a}) expect_ran(form | way, where);
   }
   expect_ran(shares_b, where);

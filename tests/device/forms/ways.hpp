@@ -20,6 +20,7 @@ enum trait : unsigned {  // NOLINT(performance-enum-size): they are added up
   split = 32,  // in a workspace
   joined = 64,
   stream_k = 128,
+  stacked = 256,
 };
 
 struct expected_output {
@@ -46,7 +47,7 @@ class ways {
   int forms() const;
   // Some launch had all of these traits. Those of sm_90a are asked for only there.
   void expect_ran(unsigned traits, location where = location::current()) const;
-  // Swapped, narrow and ping-pong forms, and each way to split k.
+  // Each kind of form, in each way to split k.
   void expect_all_kinds_ran(location where = location::current()) const;
 
  private:

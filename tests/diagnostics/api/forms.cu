@@ -23,12 +23,8 @@ KERNEL(traits) {
   get_tile(matrix(out, 4, 4, row_major), mm.c_dim, 0, 0);
   // expected-error@+1 {{a tile's layout differs between the forms}}
   make_tensor(out, mm.get_layout_gmem_c());
-  // expected-error@+1 {{a tile's layout differs between the forms}}
-  mm.suggest_layout_smem_c();
   // expected-error@+1 {{leading_dimension differs between the forms}}
   out[2] = mm.leading_dimension.c;
-  // expected-error@+1 {{differs between the forms}}
-  out[3] = mm.get_shared_storage_size();
   static_assert(mm.precision.a == f16 && mm.with_pipeline && !mm.batch_invariant && mm.max_threads_per_block == 384);
 }
 
@@ -64,6 +60,8 @@ __device__ void broken_helper(Accumulator& acc) {
 }
 
 KERNEL(in_the_epilogue) {
+  // expected-note@+2 {{in instantiation of}} expected-note@+3 {{in instantiation of}}
+  // expected-note@+3 {{in instantiation of}}
   mm.for_each_tile(p, [&](auto& acc, auto tile) { acc.stor(tile.c()); });  // expected-error {{no member named 'stor'}}
   mm.for_each_tile(p, [&](auto& acc, auto tile) -> void { *out = tile.rank; });  // expected-error {{no member named}}
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
@@ -73,10 +71,10 @@ KERNEL(in_the_epilogue) {
     acc.transform([](float x, int row) { return x; });  // expected-error {{[mathdx-transform]}}
   });
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    acc.store(make_tensor(out, make_layout<128, 64>()));  // expected-error {{[mathdx-shape]}}
+    acc.store(make_tensor(out, make_layout<64, 64>()));  // expected-error {{[mathdx-shape]}}
   });
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    slice_rows<64, 64>(acc).for_each([&](float x) { *out = x; });  // expected-error {{[mathdx-shape]}}
+    slice_rows<32, 32>(acc).for_each([&](float x) { *out = x; });  // expected-error {{[mathdx-shape]}}
   });
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     acc.store(tile.of(out));  // expected-error {{[mathdx-tensor]}}

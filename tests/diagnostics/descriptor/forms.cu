@@ -14,7 +14,7 @@ constexpr auto wide = tile_form(128, 256, 64);
 #define FOUR wide, wide, wide, wide
 // expected-error@+1 {{'forms' takes one to 16 values of tile_form(m, n, k), but has 17 values}}
 [[mathdx::matmul(mm, open, {.forms = {FOUR, FOUR, FOUR, FOUR, wide}})]] __global__ void too_many() {}
-// expected-error@+1 {{'forms' takes one to 16 values of tile_form(m, n, k)}}
+// expected-error@+1 {{the values of 'forms' are not in braces; write tile_form(m, n, k)}}
 [[mathdx::matmul(mm, open, {.forms = {{128, 256, 64}, {64, 64, 64}}})]] __global__ void in_braces() {}
 // expected-error@+1 {{'forms' takes one to 16 values of tile_form(m, n, k)}}
 [[mathdx::matmul(mm, open, {.forms = suggested})]] __global__ void as_suggested() {}
@@ -34,12 +34,12 @@ constexpr auto wide = tile_form(128, 256, 64);
 
 // expected-error@+1 {{'forms' and 'size' are both given; keep one [mathdx-conflict]}}
 [[mathdx::matmul(mm, piped, {.forms = {wide}})]] __global__ void with_a_size() {}
-// expected-error@+1 {{'forms' needs '.with_pipeline = true'}}
+// expected-error@+1 {{'forms' is a key of pipelines; add '.with_pipeline = true'}}
 [[mathdx::matmul(mm, base, {.forms = {wide}})]] __global__ void without_a_pipeline() {}
-// expected-error@+1 {{'batch_invariant' needs '.with_pipeline = true'}}
+// expected-error@+1 {{'batch_invariant' is a key of pipelines; add '.with_pipeline = true'}}
 [[mathdx::matmul(mm, small, {.batch_invariant = true})]] __global__ void invariant_tile() {}
 
-// expected-error@+1 {{a pipeline with no 'size' takes no 'block_size', because its forms share a block of 256 threads}}
+// expected-error@+1 {{a pipeline with no 'size' takes no 'block_size', because each form has its own threads}}
 [[mathdx::matmul(mm, open, {.block_size = 128})]] __global__ void with_threads() {}
 // expected-error@+1 {{a pipeline with no 'size' takes no 'block_dim'}}
 [[mathdx::matmul(mm, open, {.block_dim = {2000, 1, 1}})]] __global__ void with_a_block() {}

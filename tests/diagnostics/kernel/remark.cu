@@ -22,3 +22,9 @@
 // CHECK: remark: 'mm' (32x16x64, f32 x f32 -> f32) on sm_90a: fma.f32
 // CHECK: note: not tensor cores, because no instruction does f32 x f32 -> f32; use tf32 for A and B, if 10 bits of mantissa are enough
 [[mathdx::matmul(mm, small, {.precision = f32})]] __global__ void single() {}
+
+// CHECK: remark: 'mm' (2 forms, f16 x f16 -> f32) on sm_90a: each launch takes one
+// CHECK: note: 64x128x64 ping_pong: wgmma.m64n128k16.f32.f16.f16, 4x1 warps, 384 threads
+// CHECK: note: 32x64x64 ping_pong swapped: wgmma.m64n32k16.f32.f16.f16
+[[mathdx::matmul(mm, base, {.with_pipeline = true, .forms = {tile_form(64, 128, 64), tile_form(32, 64, 64)}})]]
+__global__ void with_forms() {}

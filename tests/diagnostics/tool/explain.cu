@@ -30,6 +30,18 @@ template __global__ void tile<ROWS>();
 // HTML: Accumulator by owner: 48x16
 // HTML-NEXT: data-values="[0,0,1,1,2,2,3,3,
 
+// CHECK:      'mm' in tileless (2 forms, f16 x f16 -> f32) on sm_80
+// CHECK-NEXT:   128x64x64: mma.sync.m16n8k16.f32.f16.f16, {{.*}} 256 threads
+// CHECK-NEXT:   16x64x64: mma.sync
+// CHECK:      'mm' in tileless (2 forms, f16 x f16 -> f32) on sm_90a
+// CHECK-NEXT:   128x64x64 stacked: wgmma.m64n64k16.f32.f16.f16, 4x1 warps, 384 threads
+// CHECK-NEXT:   16x64x64 ping_pong swapped: wgmma.m64n16k16.f32.f16.f16, 1x4 warps, 384 threads
+// JSON-SAME: "forms":[{{.*}}"size":[128,64,64]{{.*}}"epilogue":1,{{.*}}"size":[16,64,64]{{.*}}],"function":"tileless"
+// HTML: 2 forms, f16 x f16 -&gt; f32; the figures show the first
+// HTML: <li>16x64x64: mma.sync
+[[mathdx::matmul(mm, base, {.with_pipeline = true, .forms = {tile_form(128, 64, 64), tile_form(16, 64, 64)}})]]
+__global__ void tileless() {}
+
 // CHECK:      matmul_type (32x16x64, f32 x f32 -> f32) on sm_80
 // CHECK-NEXT:   fma.f32
 // CHECK:        not tensor cores, because no instruction does f32 x f32 -> f32
