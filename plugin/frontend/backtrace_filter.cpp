@@ -2,6 +2,7 @@
 #include "frontend/backtrace_filter.hpp"
 
 #include "base/library.hpp"
+#include "frontend/recovery.hpp"
 #include "model/labels.hpp"
 
 namespace mathdx::plugin {
@@ -67,7 +68,8 @@ void backtrace_filter::HandleDiagnostic(DiagnosticsEngine::Level level, const Di
 // The first error that a line of the user's causes in our headers moves to that line, and the rest are dropped.
 bool backtrace_filter::absorbs_error(SourceLocation at, const std::string& message) {
   const origin asked = unit_.report.current_origin();
-  if (asked.at.isValid() && unit_.blamed.insert(asked.at).second) {
+  if (asked.at.isValid() && !(has_printed_error_ && follows_from_error(unit_, asked.entered)) &&
+      unit_.blamed.insert(asked.at).second) {
     const auto* entered = dyn_cast_or_null<NamedDecl>(asked.entered);
     const PresumedLoc place = unit_.sema.SourceMgr.getPresumedLoc(at);
     const SourceLocation line = visible(unit_.sema.SourceMgr, asked.at);

@@ -59,14 +59,14 @@ bool is_diagnosed(const session& unit, const TemplateArgument& argument) {
   }
 }
 
+}  // namespace
+
 bool follows_from_error(const session& unit, const Decl* entered) {
   const auto* function = dyn_cast_or_null<FunctionDecl>(entered);
   const TemplateArgumentList* arguments = function != nullptr ? function->getTemplateSpecializationArgs() : nullptr;
   return arguments != nullptr && unit.sema.Diags.hasErrorOccurred() &&
          llvm::any_of(arguments->asArray(), [&](const TemplateArgument& one) { return is_diagnosed(unit, one); });
 }
-
-}  // namespace
 
 void report_misuse(session& unit, const ClassTemplateSpecializationDecl* misuse) {
   add_silent_members(unit);

@@ -14,8 +14,11 @@ bool lost_attribute(session& unit, const FunctionDecl* function);
 // Reports each definition that lacks the attribute of its forward declaration.
 void check_forward_declarations(session& unit);
 
-// Gives the stand-in the member names of a product, a tile and a queue, all invalid, which Clang lets be used in any
-// way without a word. The headers may name the class before they define all three, so each misuse calls this again.
+// Whether a template of the headers was entered with something that has already drawn an error.
+bool follows_from_error(const session& unit, const Decl* entered);
+
+// Gives the stand-in the member names of a product and of all that it makes, invalid, which Clang lets be used in any
+// way without a word. The headers may name the class before they define those, so each misuse calls this again.
 void add_silent_members(session& unit);
 
 }  // namespace mathdx::plugin

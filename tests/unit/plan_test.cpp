@@ -72,9 +72,9 @@ void expect_usual_forms_fit(const descriptor& d, architecture sm) {
 }
 
 TEST(plan, the_usual_forms_fit_everywhere) {
-  const abc<precision> all[] = {{f16, f16, f32},  {bf16, bf16, bf16}, {tf32, tf32, f32}, {e4m3, e5m2, f32},
-                                {i8, u8, i32},    {f32, f32, f32},    {f64, f64, f64},   {i16, i16, i32},
-                                {i64, i64, i64},  {e4m3, f16, f32},   {f16, f16, f64},   {i8, i64, i64}};
+  const abc<precision> all[] = {{f16, f16, f32}, {bf16, bf16, bf16}, {tf32, tf32, f32}, {e4m3, e5m2, f32},
+                                {i8, u8, i32},   {f32, f32, f32},    {f64, f64, f64},   {i16, i16, i32},
+                                {i64, i64, i64}, {e4m3, f16, f32},   {f16, f16, f64},   {i8, i64, i64}};
   for (const abc<precision> types : all) {
     for (int keys = 0; keys < 16; ++keys) {
       const descriptor d{.precision = types,

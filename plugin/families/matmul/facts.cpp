@@ -30,9 +30,11 @@ long long least_form_bytes(const descriptor& d, architecture sm) {
 }  // namespace
 
 product_facts matmul_family::facts(const placed_operation& placed) const {
-  const descriptor d = detail::resolve_in(strictest_form(unpack(placed.described)), placed.kernel.block);
+  const descriptor strictest = strictest_form(unpack(placed.described));
+  const descriptor d = detail::resolve_in(strictest, placed.kernel.block);
   const plan planned = plan_of(placed);
   const bool has_forms = detail::has_forms(d);
+  const bool has_two_groups = strictest.schedule.value == ping_pong || detail::is_stacked(strictest);
   const auto numbers = [](auto... values) { return std::vector<long long>{static_cast<long long>(values)...}; };
   const auto contiguous_bytes = [&](detail::operand which) -> long long {
     return detail::extents_of(detail::tile_of(d), which).along(d.arrangement[which]) *
@@ -41,11 +43,11 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
   const bool has_cluster = d.cluster.given();
   return {.scope = d.execution.value,
           .block = detail::block_dim_of(d),
-          .threads = has_forms ? detail::suggested_block_size(d) : planned.threads,
+          .threads = has_forms && has_two_groups ? detail::warpgroup_threads : planned.threads,
           .launch_threads = planned.launch_threads,
           .static_block_dim = d.static_block_dim.value,
           .pipelined = d.with_pipeline.value,
-          .ping_pong = d.with_pipeline.value && (d.schedule.value == ping_pong || detail::is_stacked(d)),
+          .ping_pong = d.with_pipeline.value && has_two_groups,
           .has_forms = has_forms,
           .least_form_bytes = has_forms ? least_form_bytes(d, placed.kernel.block.sm) : 0,
           .whole_rows = d.whole_rows.value,

@@ -41,8 +41,8 @@ DEVICE_TEST(batch_invariance, of_forms_that_split_a_long_k) {
 }
 
 DEVICE_TEST(batch_invariance, of_forms_with_a_given_split) {
-  check_equal_rows<merge(descriptor{.forms = {tile_form(64, 32, 32), tile_form(16, 64, 128)}}, {.split_k = 3})>(
-      24, 840, {1, 70})
+  check_equal_rows<merge(descriptor{.forms = {tile_form(64, 32, 32), tile_form(16, 64, 128)}}, {.split_k = 3})>(24, 840,
+                                                                                                                {1, 70})
       .expect_ran(swapped | split);
 }
 

@@ -7,9 +7,9 @@
 namespace pipelines {
 
 // On sm_90a the first three share an epilogue, and so do the two swapped ones.
-inline constexpr descriptor small_forms = pipelined<descriptor{
-    .forms = {tile_form(128, 64, 64), tile_form(128, 40, 64), tile_form(64, 48, 64), tile_form(32, 64, 64),
-              tile_form(16, 64, 128)}}>;
+inline constexpr descriptor small_forms =
+    pipelined<descriptor{.forms = {tile_form(128, 64, 64), tile_form(128, 40, 64), tile_form(64, 48, 64),
+                                   tile_form(32, 64, 64), tile_form(16, 64, 128)}}>;
 inline constexpr descriptor two_forms = pipelined<descriptor{.forms = {tile_form(128, 48, 64), tile_form(16, 64, 64)}}>;
 
 template <auto Kernel, class... Params, std::size_t... Index>

@@ -89,15 +89,21 @@ constexpr descriptor of_words{.forms = {tile_form(64, 32, 16), tile_form(16, 64,
 DEVICE_TEST(forms, f64) { check_kinds<merge(of_words, {.precision = f64})>(); }
 
 DEVICE_TEST(forms, complex_f32) {
-  check_kinds<merge(of_words, {.precision = f32,
-                               .data_type = data_type::complex,
-                               .arrangement = {col_major, row_major, row_major}})>();
+  check_kinds<merge(
+      of_words,
+      {.precision = f32, .data_type = data_type::complex, .arrangement = {col_major, row_major, row_major}})>();
 }
 
 // Long steps keep two warpgroups on one tile, and 40 rows or 72 fill no whole instructions.
 DEVICE_TEST(forms, of_unusual_shapes) {
-  check_kinds<descriptor{.forms = {tile_form(128, 24, 128), tile_form(128, 32, 16, ping_pong), tile_form(72, 40, 32),
-                                   tile_form(256, 16, 32), tile_form(40, 24, 16), tile_form(8, 64, 64)}}>();
+  constexpr descriptor unusual{.forms = {tile_form(128, 24, 128), tile_form(128, 32, 16, ping_pong),
+                                         tile_form(72, 40, 32), tile_form(256, 16, 32), tile_form(40, 24, 16),
+                                         tile_form(8, 64, 64)}};
+  bodyless_ways<kernel_for<unusual>> ran;
+  ran.check({{.m = 259, .n = 56, .k = 24, .beta = 1}, 2});
+  ran.check({{.m = 7, .n = 24, .k = 520}, 4});
+  ran.expect_ran(swapped | joined);
+  support::expect_equal(ran.forms(), 6, "the number of forms");
 }
 
 DEVICE_TEST(forms, a_given_cluster_and_split) {

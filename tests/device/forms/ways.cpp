@@ -13,8 +13,9 @@ using namespace mathdx::detail;
 unsigned traits_of(const operation_plan& op, mathdx::mn<int> cluster, bool splits, bool joins, bool has_helpers) {
   const auto bit = [](bool is_so, trait which) { return is_so ? which : 0U; };
   return bit(op.tiles.is_transposed, swapped) | bit(op.epilogue_form != op.form, narrow) |
-         bit(op.alternates(), alternating) | bit(op.is_stacked, stacked) | bit(cluster.n > 1, shares_a) | bit(cluster.m > 1, shares_b) |
-         bit(splits && !joins && !has_helpers, split) | bit(joins, joined) | bit(has_helpers, stream_k);
+         bit(op.alternates(), alternating) | bit(op.is_stacked, stacked) | bit(cluster.n > 1, shares_a) |
+         bit(cluster.m > 1, shares_b) | bit(splits && !joins && !has_helpers, split) | bit(joins, joined) |
+         bit(has_helpers, stream_k);
 }
 
 std::string describe(const operation_plan& op, const pipeline_state& pipeline, const candidate& way, unsigned traits) {

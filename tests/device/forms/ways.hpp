@@ -60,7 +60,8 @@ struct shaped_case {
   int multiprocessors = 8;  // few, so that a GPU has the simulator's choices
 };
 
-// For tiles of up to 128 x 64: several for a block, few enough for clusters to split, and two long ones for three blocks.
+// For tiles of up to 128 x 64: several for a block, few enough for clusters to split, and two long ones for three
+// blocks.
 inline constexpr shaped_case many_tiles{{.m = 139, .n = 104, .k = 72}, 4};
 inline constexpr shaped_case few_tiles{{.m = 27, .n = 72, .k = 264}};
 inline constexpr shaped_case long_tiles{{.m = 13, .n = 72, .k = 8200}, 3};

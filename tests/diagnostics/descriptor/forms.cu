@@ -60,8 +60,10 @@ constexpr auto wide = tile_form(128, 256, 64);
 // expected-error@+1 {{has no 'size', so its threads differ}}
 [[mathdx::matmul(mm, open)]] [[mathdx::matmul(second, open)]] __global__ void both_open() {}
 
+#ifdef __CUDA_ARCH__
 // expected-warning@+1 {{the form runs on mma.sync and not wgmma, because}}
 [[mathdx::matmul(mm, open, {.forms = {wide, tile_form(192, 200, 64)}})]] __global__ void slow_form() {}
+#endif
 
 [[mathdx::matmul(mm, open, {.block_size = suggested, .pipeline_depth = suggested, .schedule = suggested})]]
 __global__ void all_suggested() {}
