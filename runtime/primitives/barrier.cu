@@ -28,9 +28,12 @@ MATHDX_PRIMITIVE void mbarrier_arrive(unsigned barrier) {
 }
 
 MATHDX_PRIMITIVE void mbarrier_arrive_in_block(unsigned barrier, unsigned cluster_rank) {
-  unsigned remote = 0;
-  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(barrier), "r"(cluster_rank));
-  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(remote) : "memory");
+  // One statement, or nvcc maps the address also in lanes whose rank is outside the cluster.
+  asm volatile(
+      "{ .reg .u32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+      " mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "r"(cluster_rank)
+      : "memory");
 }
 
 MATHDX_PRIMITIVE void mbarrier_arrive_expecting(unsigned barrier, int bytes) {
