@@ -68,10 +68,11 @@ constexpr void add_wgmma_forms(const descriptor& d, form_list& forms) {
 
 // Each has an epilogue of its own, so they are few.
 constexpr void add_other_forms(const descriptor& d, architecture sm, form_list& forms) {
-  const int k = usual_step(d);
-  const int share = b_operands_of(d);
   const bool is_mma = find_instruction(instruction_family::mma, d.precision, sm) != no_instruction;
   const int bytes = accumulator_format(d).bytes();
+  const int k = usual_step(d);
+  // For whole rows, FMA keeps each in one thread's registers.
+  const int share = b_operands_of(d) * (!is_mma && d.whole_rows.value && bytes == 16 ? 2 : 1);
   const bool is_light = is_mma && bytes == 4;
   if (is_light) forms.add({{128, 256 / share, k}});
   forms.add({{128, (bytes == 4 || (is_mma && !is_complex(d)) ? 128 : 64) / share, k}});

@@ -71,7 +71,7 @@ class staged_tile : public Window {
         for (unsigned i = 0; i < chunks; ++i) {
           const position first = first_of(i);
           if (first.row >= at_.inside.rows || first.col >= at_.inside.cols) {
-            if (i >= chunks - per_row) break;
+            if (i + per_row >= chunks) break;
             continue;
           }
           wait_for_buffer(!rotates || stored_chunks == 0);

@@ -39,10 +39,9 @@ MATHDX_DEVICE void blend_into(const Values& acc, const Alpha& alpha, const Beta&
         for (int i = 0; i < own_layout::size; ++i) done.values[i] = narrow<stored>(finish(scaled<wide>(alpha, acc[i])));
       } else {
         // Each result starts as its sum, so that one register holds both where a form's branches pass it by.
-        if constexpr (own_layout::tiles.piece_ends != 0 && stored.bytes() <= sizeof(held)) {
+        if constexpr (own_layout::tiles.piece_ends != 0 && stored.bytes() == sizeof(held)) {
           MATHDX_UNROLL
-          for (int i = 0; i < own_layout::size; ++i)
-            __builtin_memcpy(static_cast<void*>(&done.values[i]), &acc[i], sizeof(done.values[i]));
+          for (int i = 0; i < own_layout::size; ++i) done.values[i] = same_bits<element<stored>>(acc[i]);
         }
         read_values<own_layout, false>(t, [&](int i, auto x) MATHDX_LAMBDA {
           done.values[i] = narrow<stored>(finish(add_c(scaled<wide>(alpha, acc[i]), x)));
