@@ -6,7 +6,7 @@
 
 using namespace mathdx;
 
-[[mathdx::matmul(mm, {.precision = {f16, f16, f32},
+[[mathdx::matmul(mm, {.precision = {f16, f16, f32},  // no size: each launch chooses the tile
                       .arrangement = {row_major, row_major, row_major},
                       .with_pipeline = true})]]
 __global__ void gemm(device_pipeline<__half, __half, float> p, float alpha) {

@@ -7,7 +7,7 @@
 
 using namespace mathdx;
 
-[[mathdx::matmul(mm, {.precision = {bf16, bf16, f32},
+[[mathdx::matmul(mm, {.precision = {bf16, bf16, f32},  // no size: each launch chooses the tile
                       .arrangement = {row_major, col_major, row_major},
                       .with_pipeline = true})]]
 __global__ void layer(device_pipeline<__nv_bfloat16> p, const float* bias, matrix_view<const __nv_bfloat16> skip) {
