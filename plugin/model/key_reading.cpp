@@ -86,7 +86,8 @@ key_reading read_key(ASTContext& context, const family& kind, int key, ArrayRef<
 
   if (count == 1 && info.takes.one_for_all) {
     read.elements.fill(detail::number{read.elements[0]});
-  } else if (count != info.arity && !((info.takes.trailing_ones || info.takes.is_list) && count > 0 && count < info.arity)) {
+  } else if (count != info.arity &&
+             !((info.takes.trailing_ones || info.takes.is_list) && count > 0 && count < info.arity)) {
     return {.complaint =
                 formatv("{0}, but has {1} value{2}", expectation(context, kind, key), count, count == 1 ? "" : "s"),
             .wants_repeating = count == 1 && element->isEnumeralType()};

@@ -182,8 +182,10 @@ const term* kernel_reader::call_library(const CallExpr* call, StringRef label) {
                                  llvm::is_contained(file_.attributes_of(function), variable);
   }
   // Without a buffer a reduction concerns one warp, and a thread clears its own registers.
-  const bool finds_buffer = made.is("accumulator.reduce_cols") || (made.product != nullptr && !made.product->whole_rows);
-  const bool has_buffer = made.arguments.size() >= 2 || (made.product != nullptr && made.product->has_forms && finds_buffer);
+  const bool finds_buffer =
+      made.is("accumulator.reduce_cols") || (made.product != nullptr && !made.product->whole_rows);
+  const bool has_buffer =
+      made.arguments.size() >= 2 || (made.product != nullptr && made.product->has_forms && finds_buffer);
   if ((made.is({"accumulator.reduce_rows", "accumulator.reduce_cols"}) && !has_buffer) ||
       (made.is("clear") && made.arguments[0].kind != "tensor")) {
     made.does.needs = callers::any;

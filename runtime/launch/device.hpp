@@ -32,7 +32,7 @@ struct kernel_facts {
   cudaFuncAttributes attributes{};
   const kernel_placement* placement = nullptr;
   std::span<const operation_plan> operations;
-  std::span<const operation_plan> forms;  // of its only operation, if that has no tile
+  std::span<const operation_plan> forms;   // of its only operation, if that has no tile
   std::vector<int> pipelined;              // indices of operations
   unsigned flags = 0, views_of_tiles = 0;  // the words of its probes
 
@@ -43,7 +43,9 @@ struct kernel_facts {
     return operations[pipelined[lesser<std::size_t>(nth, pipelined.size() - 1)]];
   }
   // What a launch may choose among for that pipeline.
-  std::span<const operation_plan> forms_of(int nth) const { return forms.empty() ? std::span(&operation_of(nth), 1) : forms; }
+  std::span<const operation_plan> forms_of(int nth) const {
+    return forms.empty() ? std::span(&operation_of(nth), 1) : forms;
+  }
 };
 
 // Unlike a device's number, the id changes with cudaDeviceReset, which also resets kernels' attributes.

@@ -187,8 +187,8 @@ class launcher {
     const bool has_clusters = aim_ != purpose::prepare && has(kernel_.sm, capability::clusters);
     const bool has_workspace = aim_ != purpose::prepare || config_.workspace.pointer != nullptr;
     // All pipelines share the launch's cluster, and all passes over one would share its partial results.
-    const bool may_cluster =
-        has_clusters && is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && has_extras_ && !has_grid() && op.cluster.m == 0;
+    const bool may_cluster = has_clusters && is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && has_extras_ &&
+                             !has_grid() && op.cluster.m == 0;
     const bool may_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) && op.split_k == 0 &&
                            pipeline.inputs[0].given.view.row_offsets == nullptr;
     // A split that follows from n and k alone takes a block for each part of each tile.
@@ -237,7 +237,8 @@ class launcher {
       if (split_workspace_bytes(op, work) == 0) break;
       const auto tiles = static_cast<std::size_t>(work.split_tiles * work.cluster_blocks() * op.halves());
       const std::size_t bytes = tiles * work.splits * static_cast<std::size_t>(op.partial_bytes());
-      const status taken = memory_.take(bytes, tiles, is_given ? fallback::none : fallback::fewer_splits, pipeline.work);
+      const status taken =
+          memory_.take(bytes, tiles, is_given ? fallback::none : fallback::fewer_splits, pipeline.work);
       if (taken.ok()) break;
       if (is_given) return needed_for(taken, "split_k is given, and its parts meet in a workspace");
       if (request.open.most_splits == INT_MAX) note("k is split less than would be fastest", taken);
@@ -274,9 +275,9 @@ class launcher {
     }
     pipeline.waits_for_stores = kernel_.has(observes_stores);
     // Whatever else is in shared memory has one copy, which two epilogues must not use at once.
-    pipeline.orders_epilogues =
-        kernel_.operations.size() > 1 || kernel_.attributes.sharedSizeBytes > 0 || config_.extra_shared_bytes.value > 0 ||
-        (op.is_form() && kernel_.has(reads_block_index));
+    pipeline.orders_epilogues = kernel_.operations.size() > 1 || kernel_.attributes.sharedSizeBytes > 0 ||
+                                config_.extra_shared_bytes.value > 0 ||
+                                (op.is_form() && kernel_.has(reads_block_index));
   }
 
   // Blocks that start early wait on multiprocessors of their own, beside those of the launch before.

@@ -7,7 +7,8 @@
 
 namespace mathdx::detail {
 
-status find_safe_forms(const kernel_facts& kernel, const argument* arguments, int count, number blocks, unsigned& forms) {
+status find_safe_forms(const kernel_facts& kernel, const argument* arguments, int count, number blocks,
+                       unsigned& forms) {
   forms = ~0U;
   if (kernel.forms.empty()) return check_overlaps(kernel, arguments, count, blocks);
   static constexpr operation_plan smallest{.tile = {1, 1, 1}};
@@ -21,12 +22,14 @@ status find_safe_forms(const kernel_facts& kernel, const argument* arguments, in
   return check_overlaps(kernel, arguments, count, blocks, &*std::ranges::max_element(kernel.forms, {}, area));
 }
 
-status keep_forms_for(const kernel_facts& kernel, const pipeline_state& pipeline, number shared_bytes, unsigned& forms) {
+status keep_forms_for(const kernel_facts& kernel, const pipeline_state& pipeline, number shared_bytes,
+                      unsigned& forms) {
   if (kernel.forms.empty()) return {};
   const operation_plan& first = kernel.forms[0];
   const long long n = pipeline.inputs[1].given.view.cols;
   const bool needs_whole_rows = first.whole_rows && kernel.has(reduces_whole_rows);
-  const bool gathers = first.loader == loader_kind::by_tma && (!pipeline.direct_inputs || kernel.has(transforms_inputs));
+  const bool gathers =
+      first.loader == loader_kind::by_tma && (!pipeline.direct_inputs || kernel.has(transforms_inputs));
   const operation_plan* narrowest = nullptr;
   for (const operation_plan& form : kernel.forms) {
     const bool serves = fitted_alone(form.memory, shared_bytes).bytes() <= shared_bytes &&

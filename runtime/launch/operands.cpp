@@ -9,8 +9,10 @@
 #include "validate.hpp"
 
 namespace mathdx::detail {
-int knobs[8] = {48, 1, 1};  // KNOB
 namespace {
+
+// By each block. More would delay the first loads of a block that starts late.
+constexpr unsigned prefetched_bytes = 32 << 10;
 
 // TMA counts the parts of a complex value as elements.
 int parts_of(format kind) { return kind.complex ? 2 : 1; }
@@ -46,7 +48,7 @@ CUtensorMapSwizzle swizzle_mode(const swizzle& layout) {
   }
 }
 
-// A box is one panel wide. Fetching 256 bytes at a time gains 5% where rows or columns do not start on 128.
+// A box is one panel wide.
 status encode(const device_facts& device, tensor_map& map, const raw_matrix& matrix, const stage_format& stage,
               int box_outer) {
   static_assert(sizeof(tensor_map) == sizeof(CUtensorMap));
@@ -66,7 +68,7 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
   const CUresult result =
       device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), 3, m.data, extents, strides,
                                box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
-                               static_cast<CUtensorMapL2promotion>(3 - knobs[2]), CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                               CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return failure(status_code::cuda_error, "the driver refused a tensor map for a ", m.rows, " x ", m.cols,
                    " matrix with leading dimension ", m.ld, " (error ", static_cast<int>(result), ")");
@@ -176,10 +178,10 @@ status map_form_inputs(const device_facts& device, const operation_plan& op, pip
     if (!p.direct_inputs || op.loader != loader_kind::by_tma) continue;
     MATHDX_TRY(map_form_input(device, p.inputs[i], stage, (stage.layout.order == row_major) == (i == 0), boxes));
     const bool serves_many = p.work.batches > 1 && boxes.batch_mask == 0;
-    boxes.is_read_once = knobs[1] == 1 && (i == 0 ? p.work.tiles.n : p.work.tiles.m) == 1 && !serves_many;
+    boxes.is_read_once = (i == 0 ? p.work.tiles.n : p.work.tiles.m) == 1 && !serves_many;
     step_bytes += boxes.bytes;
   }
-  p.form.prefetched_steps = knobs[0] == 0 || step_bytes == 0 ? 0 : clamped<int>(knobs[0] * 1024 / step_bytes, 1, 16);
+  p.form.prefetched_steps = step_bytes == 0 ? 0 : clamped<int>(prefetched_bytes / step_bytes, 1, 16);
   return {};
 }
 

@@ -206,7 +206,8 @@ status check_overlaps(const kernel_facts& kernel, const argument* arguments, int
     if (!arguments[i].is_written) continue;
     const named_matrix out{.matrix = arguments[i].matrix, .index = i};
     if (last != nullptr || blocks != 1) MATHDX_TRY(check_batches_apart(out, last));
-    if (last != nullptr) MATHDX_TRY(check_against_pipeline(out, *last, form != nullptr ? *form : kernel.operation_of(0)));
+    if (last != nullptr)
+      MATHDX_TRY(check_against_pipeline(out, *last, form != nullptr ? *form : kernel.operation_of(0)));
     MATHDX_TRY(last != nullptr ? others.check_as_elements(out) : others.check_as_operands(out, blocks == 1));
   }
   return {};

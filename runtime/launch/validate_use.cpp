@@ -14,7 +14,8 @@ long long rows_of(const pipeline_state& pipeline) { return pipeline.inputs[0].gi
 long long cols_of(const pipeline_state& pipeline) { return pipeline.inputs[1].given.view.cols; }
 
 status check_whole_rows(const pipeline_state& pipeline, std::span<const operation_plan> forms) {
-  const operation_plan& op = *std::ranges::max_element(forms, {}, [](const operation_plan& each) { return each.tile.n; });
+  const operation_plan& op =
+      *std::ranges::max_element(forms, {}, [](const operation_plan& each) { return each.tile.n; });
   if (!op.whole_rows || cols_of(pipeline) <= op.tile.n) return {};
   if (op.is_form()) {
     return bad_argument("n is ", cols_of(pipeline), ", but the kernel reduces whole rows and its widest form has ",

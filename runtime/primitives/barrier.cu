@@ -49,6 +49,15 @@ MATHDX_PRIMITIVE bool mbarrier_try_wait(unsigned barrier, unsigned parity) {
   return done != 0;
 }
 
+MATHDX_PRIMITIVE bool mbarrier_test(unsigned barrier, unsigned parity) {
+  unsigned done = 0;
+  asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+               : "=r"(done)
+               : "r"(barrier), "r"(parity)
+               : "memory");
+  return done != 0;
+}
+
 MATHDX_PRIMITIVE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 MATHDX_PRIMITIVE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 MATHDX_PRIMITIVE void fence_async_proxy_global() { asm volatile("fence.proxy.async.global;" ::: "memory"); }

@@ -54,7 +54,8 @@ class candidate_walk {
       // Rows of different groups have different B.
       if ((shape.m * shape.n > 2 && !op.is_form()) || (shape.m > 1 && size_.groups > 0)) continue;
       choices.cluster = shape;
-      if (size_.m > number{shape.m - 1} * op.tile.m && size_.n > number{shape.n - 1} * op.tile.n) through_splits(op, choices);
+      if (size_.m > number{shape.m - 1} * op.tile.m && size_.n > number{shape.n - 1} * op.tile.n)
+        through_splits(op, choices);
     }
   }
 
@@ -63,7 +64,8 @@ class candidate_walk {
     if (whole.workers == 0 || whole.partial_wave_tiles() == 0 || op.batch_invariant) return;
     if (open_.may_join && whole.tile_count < whole.workers) {
       choices.splitting = split_kind::in_cluster;
-      const long long most = lesser<long long>(whole.steps, lesser<long long>(whole.workers / whole.tile_count, most_cluster_blocks));
+      const long long most =
+          lesser<long long>(whole.steps, lesser<long long>(whole.workers / whole.tile_count, most_cluster_blocks));
       for (choices.splits = 2; choices.splits <= most; ++choices.splits) offer(op, choices);
     }
     if (!open_.may_split) return;

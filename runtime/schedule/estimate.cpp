@@ -36,10 +36,12 @@ double sum_bytes(const operation_plan& op) {
 
 // One input in one step of a block.
 struct input_load {
-  double bytes;        // inside the matrix, on average
-  double lines;        // that the block itself asks for
-  double zero_lines;   // of the last tile
+  double bytes;         // inside the matrix, on average
+  double lines;         // that the block itself asks for
+  double zero_lines;    // of the last tile
   double misalignment;  // from 0 to 1
+  double readers;       // clusters that load the same tile
+  double crowd;         // requests that all blocks make of one line at once
   int sharers;
 };
 
@@ -47,22 +49,30 @@ class launch_model {
  public:
   launch_model(const operation_plan& op, const problem_size& size, const schedule& work, const gpu_share& gpu,
                const estimate_constants& constants)
-      : op_(op), size_(size), work_(work), gpu_(gpu), c_(constants),
+      : op_(op),
+        size_(size),
+        work_(work),
+        gpu_(gpu),
+        c_(constants),
         // The groups' last tiles are half full on average.
-        tile_rows_(size.groups > 0 ? real(work.tiles.m) - real(lesser(size.groups, work.tiles.m - 1)) / 2 : real(work.tiles.m)),
+        tile_rows_(size.groups > 0 ? real(work.tiles.m) - real(lesser(size.groups, work.tiles.m - 1)) / 2
+                                   : real(work.tiles.m)),
         block_tiles_(tile_rows_ * real(work.tiles.n) * real(size.batches) * work.cluster_blocks()),
         inside_{lesser<double>(op.stage.m, real(size.m) / greater(tile_rows_ * work.cluster.m, 1.0)),
                 lesser<double>(op.stage.n, real(size.n) / greater(real(work.tiles.n) * work.cluster.n, 1.0))},
-        a_(load_of(0)), b_(load_of(1)) {}
+        a_(load_of(0)),
+        b_(load_of(1)) {}
 
   double microseconds() const {
     const double blocks = lesser(work_.blocks(), work_.workers * work_.cluster_blocks());
     const int cluster = work_.launched_cluster();
     const double start = c_.launch + (cluster > 1 ? c_.cluster + c_.cluster_block * cluster : 0) +
-                         (a_.bytes + b_.bytes) / c_.first_load_rate + c_.crowding * lesser(blocks / gpu_.multiprocessors, 1.0);
+                         (a_.bytes + b_.bytes) / c_.first_load_rate + greater(a_.crowd, b_.crowd) * c_.first_request +
+                         c_.crowding * lesser(blocks / gpu_.multiprocessors, 1.0);
     const double neighbours = std::ceil(blocks / gpu_.multiprocessors);
     const double last_epilogue = epilogue_time(work_.joins_in_cluster ? work_.splits : 1);
-    return start + overlapped(busiest_block(step_time() * neighbours), cache_time(), memory_time(), power_time()) +
+    return start + c_.memory_ramp * lesser(memory_time(), c_.ramp_time) +
+           overlapped(busiest_block(step_time() * neighbours), cache_time(), memory_time(), power_time()) +
            reduction_time() + last_epilogue;
   }
 
@@ -79,10 +89,21 @@ class launch_model {
     const long long last = whole % extent;
     const bool shrinks = op_.is_form() && whole < extent;
     const double weight = c_.half_aligned_weight;
+    const double misalignment = alignment >= stage.layout.panel_bytes ? 0
+                                : alignment == 64                     ? weight * weight
+                                : alignment == 32                     ? weight
+                                                                      : 1;
+    const long long inner = (stage.layout.order == row_major) == is_a ? size_.k : whole;
+    const double rows_in_line = greater(cache_line_bytes / real(greater(inner, 1LL) * stage.kind.bytes()), 1.0);
+    const double others = is_a ? real(work_.tiles.m) : real(work_.tiles.n);
+    const double at_once =
+        lesser(is_a ? real(work_.tiles.n) : tile_rows_, real(work_.workers) / clamped(others, 1.0, 8.0));
     return {.bytes = (is_a ? inside_.m : inside_.n) * row_bytes,
             .lines = real(lesser<long long>(whole, extent)) * lines,
             .zero_lines = last == 0 || shrinks ? 0 : real(extent - last) * lines,
-            .misalignment = alignment >= stage.layout.panel_bytes ? 0 : alignment == 64 ? weight * weight : alignment == 32 ? weight : 1,
+            .misalignment = misalignment,
+            .readers = greater(is_a ? real(work_.tiles.n) : tile_rows_, 1.0),
+            .crowd = at_once * rows_in_line * (1 + c_.misaligned_crowd_weight * misalignment),
             .sharers = sharers};
   }
 
@@ -97,7 +118,8 @@ class launch_model {
     const double time = multiply_adds(op_) / c_.wgmma_rate;
     if (op_.unit != instruction_family::wgmma) return time + c_.lone_step;
     const bool is_lone = op_.alternates() || op_.tiles.threads() * op_.halves() == warpgroup_threads;
-    const double instructions = real(op_.tiles.down().blocks) * op_.b_operands() * op_.stage.k * op_.inputs[0].kind.bytes() / 32;
+    const double instructions =
+        real(op_.tiles.down().blocks) * op_.b_operands() * op_.stage.k * op_.inputs[0].kind.bytes() / 32;
     const double promotion = !op_.promotes ? 0 : is_lone ? c_.lone_promotion : c_.promotion;
     return overlapped(time * (1 + promotion),
                       instructions * c_.least_wgmma + c_.lone_step + time * c_.lone_share / (is_lone ? 1 : 2));
@@ -108,16 +130,24 @@ class launch_model {
       return input.lines * (c_.line + input.misalignment * c_.misaligned_line) + input.zero_lines * c_.zero_line;
     };
     const double shared = (read_bytes() + c_.shared_write_weight * (a_.bytes + b_.bytes)) / c_.shared_rate;
-    return overlapped(multiply_time(), shared, requests(a_) + requests(b_), c_.latency / greater(op_.memory.stages, 1));
+    const double latency = c_.latency + c_.multicast_latency * (work_.cluster_blocks() - 1);
+    const double from_memory =
+        (a_.bytes / a_.sharers / a_.readers + b_.bytes / b_.sharers / b_.readers) / c_.block_memory_rate;
+    const double issue =
+        c_.producer_step + c_.box * greater(op_.inputs[0].layout.panels(), op_.inputs[1].layout.panels());
+    return overlapped(multiply_time(), shared, requests(a_) + requests(b_), latency / greater(op_.memory.stages, 1),
+                      from_memory, issue, greater(a_.crowd, b_.crowd) * c_.request);
   }
 
   // Of a tile that so many blocks share.
   double epilogue_time(int blocks) const {
     const double cols = lesser<double>(op_.stage.n, real(size_.n));
     if (op_.tiles.is_transposed)
-      return c_.swapped_epilogue + lesser<double>(op_.stage.m, real(size_.m)) * cols * op_.output.bytes() / c_.swapped_store_rate;
+      return c_.swapped_epilogue +
+             lesser<double>(op_.stage.m, real(size_.m)) * cols * op_.output.bytes() / c_.swapped_store_rate;
     const double rows = op_.alternates() ? op_.stage.m : op_.stage.m * (1 + c_.stacked_store_weight / blocks) / 2;
-    const bool ends_in_chunk = op_.is_form() && size_.n > op_.stage.n && op_.stage.n * op_.output.bytes() % cache_line_bytes != 0;
+    const bool ends_in_chunk =
+        op_.is_form() && size_.n > op_.stage.n && op_.stage.n * op_.output.bytes() % cache_line_bytes != 0;
     return c_.epilogue + rows * cols * op_.output.bytes() / c_.store_rate + (ends_in_chunk ? c_.partial_chunk : 0);
   }
 
@@ -128,19 +158,26 @@ class launch_model {
     if (tiles <= 1) return loop;
     const double each = loop / tiles;
     const double epilogue = epilogue_time(1) * c_.warm_epilogue_share;
-    return each + (tiles - 1) * (op_.alternates() ? overlapped(each + c_.turn, (each + epilogue) / 2) : each + epilogue);
+    return each +
+           (tiles - 1) * (op_.alternates() ? overlapped(each + c_.turn, (each + epilogue) / 2) : each + epilogue);
   }
 
   double loaded_bytes(double misaligned_weight) const {
-    const auto bytes = [&](const input_load& input, double readers) {
-      return input.bytes / input.sharers * (1 + misaligned_weight * input.misalignment) * (1 - c_.merged_share * (1 - 1 / greater(readers, 1.0)));
+    const auto bytes = [&](const input_load& input, double merged) {
+      return input.bytes * (1 + misaligned_weight * input.misalignment) / input.sharers /
+             (1 + merged * (1 - 1 / input.readers));
     };
-    return block_tiles_ * work_.steps * (bytes(a_, real(work_.tiles.n)) + bytes(b_, tile_rows_));
+    // Neighbouring blocks go down a column of tiles, so the hardware merges their loads of B most.
+    const double merged_b = work_.cluster_blocks() == 1 ? c_.merged_b : c_.merged_b_of_clusters;
+    return block_tiles_ * work_.steps * (bytes(a_, c_.merged_a) + bytes(b_, merged_b));
   }
 
   double cache_time() const {
-    const double partial = work_.joins_in_cluster ? 0 : real(work_.split_tiles) * work_.cluster_blocks() * 2 * (work_.splits - 1) * sum_bytes(op_);
-    return (loaded_bytes(c_.misaligned_cache_weight) + c_.partial_cache_weight * partial) / (c_.cache_rate * gpu_.multiprocessors);
+    const double partial = work_.joins_in_cluster ? 0
+                                                  : real(work_.split_tiles) * work_.cluster_blocks() * 2 *
+                                                        (work_.splits - 1) * sum_bytes(op_);
+    return (loaded_bytes(c_.misaligned_cache_weight) + c_.partial_cache_weight * partial) /
+           (c_.cache_rate * gpu_.multiprocessors);
   }
 
   // Each wave reads its rows of A and its columns of B anew, unless they have stayed in the cache.
@@ -158,19 +195,23 @@ class launch_model {
     const double again = a * greater(cols * rows / workers - 1, 0.0) * missed(a * rows / greater(tile_rows_, 1.0)) +
                          b * greater(tile_rows_ / rows - 1, 0.0) * missed(b);
     const double written = real(size_.m) * real(size_.n) * batches * op_.output.bytes();
-    return (once + c_.reread_weight * again * batches + c_.write_weight * written) / (c_.memory_share * gpu_.memory_rate);
+    return (once + c_.reread_weight * again * batches + c_.write_weight * written) /
+           (c_.memory_share * gpu_.memory_rate);
   }
 
   double power_time() const {
     const double filled = inside_.m * inside_.n / (op_.stage.m * op_.stage.n);
-    const double step = multiply_adds(op_) * (filled + c_.padding_energy * (1 - filled)) / c_.powered_rate + read_bytes() * c_.read_energy;
-    return (block_tiles_ * work_.steps * step + loaded_bytes(c_.misaligned_energy_weight) * c_.load_energy) / gpu_.multiprocessors;
+    const double step = multiply_adds(op_) * (filled + c_.padding_energy * (1 - filled)) / c_.powered_rate +
+                        read_bytes() * c_.read_energy;
+    return (block_tiles_ * work_.steps * step + loaded_bytes(c_.misaligned_energy_weight) * c_.load_energy) /
+           gpu_.multiprocessors;
   }
 
   double reduction_time() const {
     if (work_.split_tiles == 0) return 0;
     const double waves = real(work_.split_waves());
-    const double rows = op_.tiles.is_transposed ? op_.stage.m : lesser<double>(op_.stage.m, real(round_up(size_.m, 16)));
+    const double rows =
+        op_.tiles.is_transposed ? op_.stage.m : lesser<double>(op_.stage.m, real(round_up(size_.m, 16)));
     const double bytes = sum_bytes(op_) * rows / op_.stage.m;
     const int parts = work_.splits;
     if (work_.joins_in_cluster) {
@@ -179,7 +220,8 @@ class launch_model {
     }
     // A helper's part has been written long before.
     const bool waits = work_.helpers == 0 || parts > 2;
-    return waves * ((waits ? c_.split : c_.helped_split) + bytes * (parts - (waits ? 0 : 1)) / c_.partial_rate + c_.part * parts);
+    return waves * ((waits ? c_.split : c_.helped_split) + bytes * (parts - (waits ? 0 : 1)) / c_.partial_rate +
+                    c_.part * parts);
   }
 
   const operation_plan& op_;

@@ -79,7 +79,8 @@ number joined_bytes(const operation_plan& op) {
 
 number split_workspace_bytes(const operation_plan& op, const schedule& work) {
   if (work.joins_in_cluster) return 0;
-  return work.split_tiles * work.cluster_blocks() * op.halves() * (work.splits * op.partial_bytes() + number{sizeof(long long)});
+  return work.split_tiles * work.cluster_blocks() * op.halves() *
+         (work.splits * op.partial_bytes() + number{sizeof(long long)});
 }
 
 ab<number> stage_input_bytes(const operation_plan& op) {

@@ -23,7 +23,9 @@ void demonstrate() {
   const runner layer = [&](const operands& on) { launch_linear(task, on); };
   std::string choice;
   const verdict result = check(task, [&](const operands& on) {
-    choice = mathdx::describe_launch<sample::linear>({}, pipeline_of<__nv_bfloat16, __nv_bfloat16>(task, on), on.bias.get<const float>()).text;
+    choice = mathdx::describe_launch<sample::linear>({}, pipeline_of<__nv_bfloat16, __nv_bfloat16>(task, on),
+                                                     on.bias.get<const float>())
+                 .text;
     layer(on);
   });
   cudaDeviceProp device{};

@@ -27,7 +27,8 @@ constexpr mn<int> single{1, 1};
 constexpr mn<int> sharing_a{1, 2};
 constexpr mn<int> sharing_b{2, 1};
 constexpr open_choices all_open{.may_pair = true, .may_split = true};
-constexpr open_choices all_forms{.forms = ~0U, .may_pair = true, .may_split = true, .may_join = true, .shared_bytes = 227 << 10};
+constexpr open_choices all_forms{
+    .forms = ~0U, .may_pair = true, .may_split = true, .may_join = true, .shared_bytes = 227 << 10};
 
 operation_plan plan_of(const descriptor& variant = {}, architecture sm = sm_90a) {
   const descriptor usual{.size = {128, 128, 64},
@@ -49,8 +50,8 @@ double microseconds(const operation_plan& op, const problem_size& size, const pi
   return estimate_microseconds(op, size, make_schedule(op, size, choices, multiprocessors), h100);
 }
 
-candidate choice_among(std::span<const operation_plan> forms, const problem_size& size, const open_choices& open = all_forms,
-                       const gpu_share& gpu = h100) {
+candidate choice_among(std::span<const operation_plan> forms, const problem_size& size,
+                       const open_choices& open = all_forms, const gpu_share& gpu = h100) {
   const std::optional<candidate> best = choose_candidate(forms, size, open, gpu);
   if (!best) throw std::logic_error("no candidate");
   return *best;
@@ -90,7 +91,8 @@ TEST(schedule, splits_the_last_wave_or_every_tile) {
   EXPECT_EQ(last.whole_tiles(), 132);
   EXPECT_EQ(last.units(), 132 + 8 * 4);
   EXPECT_EQ(last.split_steps(), 3);
-  const schedule every = make_schedule(plan_of(), size, {.splits = 64, .splitting = split_kind::every_tile}, multiprocessors);
+  const schedule every =
+      make_schedule(plan_of(), size, {.splits = 64, .splitting = split_kind::every_tile}, multiprocessors);
   EXPECT_EQ(every.splits, 10) << "a part has at least one step";
   EXPECT_EQ(every.units(), 1400);
 }

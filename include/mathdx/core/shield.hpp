@@ -13,15 +13,15 @@
   _(Current) _(Cycles) _(D) _(Depth) _(Descriptor) _(Descriptors) _(Dim) _(Down) _(DownBlocks) _(Ds) _(E) \
   _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(F) _(Factor) _(Factors) _(Family) _(Field) _(Fifth) \
   _(First) _(ForC) _(Form) _(Format) _(Fourth) _(Fragment) _(From) _(Functor) _(Functors) _(G) _(Given) _(Group) \
-  _(Groups) _(H) _(Half) _(I) _(Id) _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(J) _(K) \
-  _(Kernel) _(Key) _(Kind) _(L) _(Last) _(Later) _(Layout) _(Ld) _(Listener) _(Load) _(LoadA) _(LoadB) _(Loads) _(M) \
-  _(MM) _(Map) _(Math) _(Matrix) _(Max) _(MayFuse) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(N) _(Name) \
-  _(Needed) _(Next) _(Nth) _(O) _(OfRows) _(Op) _(Operand) _(Operations) _(Order) _(Other) _(Others) _(Out) \
+  _(Groups) _(H) _(Half) _(I) _(Id) _(InSpans) _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) \
+  _(J) _(K) _(Kernel) _(Key) _(Kind) _(L) _(Last) _(Later) _(Layout) _(Ld) _(Listener) _(Load) _(LoadA) _(LoadB) \
+  _(Loads) _(M) _(MM) _(Map) _(Math) _(Matrix) _(Max) _(MayFuse) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(N) \
+  _(Name) _(Needed) _(Next) _(Nth) _(O) _(OfRows) _(Op) _(Operand) _(Operations) _(Order) _(Other) _(Others) _(Out) \
   _(Overhangs) _(Own) _(P) _(Panels) _(Param) _(Parameters) _(Params) _(Part) _(Parts) _(Pending) _(PerThread) \
   _(Permute) _(Pipeline) _(Place) _(Plan) _(Position) _(Product) _(Products) _(Q) _(Question) _(R) _(Rare) _(Readers) \
   _(Real) _(Register) _(Rest) _(Result) _(Role) _(Row) _(Rows) _(Run) _(S) _(Scalars) _(Scaled) _(Second) _(Shape) \
-  _(Shared) _(Shuffle) _(Site) _(Size) _(Sm) _(Source) _(Stage) _(Static) _(Steps) _(Store) _(Stored) _(T) _(TRACE) \
-  _(Tag) _(Take) _(Takes) _(TakesPlace) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) _(Tile) _(Tiles) _(To) \
+  _(Shared) _(Shuffle) _(Site) _(Size) _(Sm) _(Source) _(Stage) _(Static) _(Steps) _(Store) _(Stored) _(T) _(Tag) \
+  _(Take) _(Takes) _(TakesPlace) _(TakesTurns) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) _(Tile) _(Tiles) _(To) \
   _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) _(Tuple) _(Type) _(Types) _(U) _(Use) _(V) _(Value) \
   _(Values) _(Vector) _(View) _(Visit) _(W) _(Wanted) _(Warpgroups) _(Warps) _(Where) _(Which) _(Whole) _(Window) \
   _(Word) _(Words) _(Written) _(X) _(Y) _(Z) _(Zeros) _(a) _(alpha) _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) \
@@ -115,6 +115,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Half
 #undef I
 #undef Id
+#undef InSpans
 #undef InStep
 #undef Index
 #undef Indices
@@ -211,11 +212,11 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Store
 #undef Stored
 #undef T
-#undef TRACE
 #undef Tag
 #undef Take
 #undef Takes
 #undef TakesPlace
+#undef TakesTurns
 #undef Tensor
 #undef Tests
 #undef Text

@@ -60,7 +60,8 @@ static __global__ void __launch_bounds__(max_block_threads) repack(repack_job jo
     char* const to = job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes;
     if constexpr (From == To && count > 2) {
       // Both vectors lie inside the row or column.
-      if (job.from_step == 1 && first > 0 && first + 2 * count <= job.length) return store_aligned(to, load_unaligned(from));
+      if (job.from_step == 1 && first > 0 && first + 2 * count <= job.length)
+        return store_aligned(to, load_unaligned(from));
     }
     run<To, count> values{};
     MATHDX_UNROLL

@@ -8,7 +8,7 @@
 
 namespace mathdx::detail {
 
-// Whether each thread's values of the `inner` tile are the first rows and columns of its values of the `outer` one.
+// Whether each thread's values of the `inner` tile are the first columns of its values of the `outer` one.
 constexpr bool holds_registers_of(const plan& outer, const plan& inner) {
   const tiling& large = outer.detail.operation.tiles;
   const tiling& small = inner.detail.operation.tiles;
@@ -18,7 +18,7 @@ constexpr bool holds_registers_of(const plan& outer, const plan& inner) {
   };
   return is_strip(outer) && is_strip(inner) && outer.threads == inner.threads &&
          large.is_transposed == small.is_transposed && large.down().warps == small.down().warps &&
-         large.rows.extent >= small.rows.extent && large.cols.extent >= small.cols.extent;
+         large.down().extent == small.down().extent && large.across().extent >= small.across().extent;
 }
 
 // Longer pieces would leave more values to be tested one by one at a matrix's edge.

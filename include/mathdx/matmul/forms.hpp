@@ -48,22 +48,18 @@ constexpr int usual_step(const descriptor& d) {
 constexpr void add_wgmma_forms(const descriptor& d, form_list& forms) {
   const int k = usual_step(d);
   const int share = b_operands_of(d);
-#ifndef X_WIDTHS  // KNOB
-#define X_WIDTHS 256, 192, 160, 128, 96, 64, 32  // KNOB
-#endif  // KNOB
-  const int widths[] = {X_WIDTHS};
-  for (const int n : widths) {
-    if (n * share > max_form_extent) continue;
+  for (int n = max_form_extent / share; n >= 64 / share; n -= 32) {
     forms.add({{128, n, k}});
     forms.add({{64, n, k}});
   }
-#ifdef X_EXTRA  // KNOB
-  for (form f : {X_EXTRA}) forms.add(f);  // KNOB
-#endif  // KNOB
+  // Its epilogue hides behind the other group's K loop. Partial sums of fp8 leave it too few registers.
+  if (share == 1 && !promotes_partials(d)) forms.add({{128, 128, k}, ping_pong});
   if (d.whole_rows.value) return;
   const int longer = lesser(2 * k, max_form_extent);
+  const bool is_8_bit = k == 128;
   forms.add({{32, 64, longer}});
   forms.add({{16, 64, longer}});
+  forms.add({{is_8_bit ? 48 : 8, 64, longer}});
 }
 
 // Each has an epilogue of its own, so they are few.

@@ -13,7 +13,7 @@ struct math_plan {
   format accumulator{};
   ab<bool> conjugate{};
   bool promote = false;
-  bool swaps = false;  // the plan is for C's transpose, as B's times A's
+  bool swaps = false;          // the plan is for C's transpose, as B's times A's
   int mma = no_instruction;    // rows of the instruction table
   int wgmma = no_instruction;  // serves suggested layouts; mma serves the rest
   int wgmma_n = 0;

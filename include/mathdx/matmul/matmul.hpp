@@ -72,9 +72,7 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   static MATHDX_DEVICE auto suggest_accumulator() { return get_accumulator(); }
   template <storable T>
   MATHDX_OPERATION("product.make_row_vector")
-  static MATHDX_DEVICE auto make_row_vector(const T& value) {
-    return vector_of<true, "make_row_vector(value)">(value);
-  }
+  static MATHDX_DEVICE auto make_row_vector(const T& value) { return vector_of<true, "make_row_vector(value)">(value); }
   template <storable T>
   MATHDX_OPERATION("product.make_col_vector")
   static MATHDX_DEVICE auto make_col_vector(const T& value) {

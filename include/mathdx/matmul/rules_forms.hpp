@@ -16,7 +16,8 @@ constexpr void check_named_form(const descriptor& d, int index, fault_list& faul
   const auto [m, n, k] = unpacked_form(d.forms[index]).size;
   const int narrowest = lesser(format_of(d, operand::a).bytes(), format_of(d, operand::b).bytes());
   const int unit = narrowest == 1 ? 16 : 8;
-  const int least_k = promotes_partials(d) ? 128 : greater(8, 32 / lesser(bytes_of(d.precision.a), bytes_of(d.precision.b)));
+  const int least_k =
+      promotes_partials(d) ? 128 : greater(8, 32 / lesser(bytes_of(d.precision.a), bytes_of(d.precision.b)));
   const auto is_extent = [&](int extent) { return extent >= unit && extent <= max_form_extent && extent % unit == 0; };
   if (!is_extent(m) || !is_extent(n)) {
     faults.add({"forms",
@@ -38,7 +39,8 @@ constexpr void check_keys_beside_forms(const descriptor& d, fault_list& faults) 
   const auto refuse = [&](const auto& key, const char* because) {
     if (!key.given() || !faults.empty()) return;
     const key_place place{key};
-    faults.add({"forms", place, "a pipeline with no 'size' takes no '%0', because %1; remove it", {place.key, because}});
+    faults.add(
+        {"forms", place, "a pipeline with no 'size' takes no '%0', because %1; remove it", {place.key, because}});
   };
   refuse(d.block_dim, "each form has its own threads");
   refuse(d.block_size, "each form has its own threads");

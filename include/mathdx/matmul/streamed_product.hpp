@@ -63,7 +63,8 @@ struct form_of {
   static constexpr tiling tiles = planned.detail.operation.epilogue_tiles;
 
   using threads = group<planned.detail.group>;
-  using place_type = tile_place<tiles.rows.extent, tiles.cols.extent, current_tile<planned.detail.group.block_warps, 0>>;
+  using place_type =
+      tile_place<tiles.rows.extent, tiles.cols.extent, current_tile<planned.detail.group.block_warps, 0>>;
   using accumulator_type = accumulator<value_type<planned.detail.math.accumulator>, planned.detail.operation.output,
                                        register_layout<tiles, planned.detail.group>, place_type>;
 };

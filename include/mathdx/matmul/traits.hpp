@@ -98,9 +98,8 @@ struct traits {
   static constexpr int max_threads_per_block = place_all(oldest_with<capability::tma>, Ds...).block.launch_threads;
   static constexpr block_extents suggested_block_dim =
       of_tile<"suggested_block_dim">(to_block_extents({suggested_block_size(D)}));
-  static constexpr abc<int> suggested_leading_dimension =
-      of_tile<"suggested_leading_dimension">(
-          for_operands([](operand which) { return detail::suggested_leading_dimension(with_tile(D, target), which); }));
+  static constexpr abc<int> suggested_leading_dimension = of_tile<"suggested_leading_dimension">(
+      for_operands([](operand which) { return detail::suggested_leading_dimension(with_tile(D, target), which); }));
   static constexpr std::size_t shared_bytes =
       with_pipeline ? greater(plan(oldest_with<capability::tma>).shared_bytes,
                               plan(generic_form(oldest_with<capability::tma>)).shared_bytes)

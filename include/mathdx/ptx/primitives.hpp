@@ -65,6 +65,8 @@ __device__ void mbarrier_arrive(unsigned barrier);
 __device__ void mbarrier_arrive_in_block(unsigned barrier, unsigned cluster_rank);
 __device__ void mbarrier_arrive_expecting(unsigned barrier, int bytes);
 __device__ bool mbarrier_try_wait(unsigned barrier, unsigned parity);
+// The same, but it never waits.
+__device__ bool mbarrier_test(unsigned barrier, unsigned parity);
 __device__ void fence_mbarrier_init();
 __device__ void fence_async_proxy();
 __device__ void fence_async_proxy_global();

@@ -64,13 +64,7 @@ class block_roles {
   MATHDX_DEVICE void end_consumer() const {
     Op::place_type::make_current();
     if constexpr (memory_type::is_form) {
-      TRACE(6);  // KNOB
-#ifdef READ_ONLY_WAIT  // KNOB
-      ptx::tma_store_wait_read<0>();  // KNOB
-#else  // KNOB
       ptx::tma_store_wait_all();
-#endif  // KNOB
-      TRACE(7);  // KNOB
       __syncwarp();
     } else {
       Op::threads::finish_stores();

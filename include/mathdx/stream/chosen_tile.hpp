@@ -38,7 +38,7 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
       if (i >= 0 && i < ceil_div(rows.end - rows.begin, Op::plan.tile.m) && j >= 0 &&
           j < ceil_div(work.size.n, Op::plan.tile.n)) {
         at = origin_of_tile(work, {Op::plan.tile.m, Op::plan.tile.n}, rows, static_cast<int>(i), static_cast<int>(j),
-                                                              static_cast<int>(batch));
+                            static_cast<int>(batch));
       }
     }
     this->move_to(

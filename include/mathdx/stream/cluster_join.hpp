@@ -34,7 +34,8 @@ class cluster_join {
     const int own_warps = ceil_div(own_down, warp_rows);
     const unsigned lane = lane_of_thread();
 
-    if (static_cast<int>(lane) < work.splits) ptx::mbarrier_arrive_in_block(has_room, lane * cluster.size + cluster.rank);
+    if (static_cast<int>(lane) < work.splits)
+      ptx::mbarrier_arrive_in_block(has_room, lane * cluster.size + cluster.rank);
     wait_for_phase(has_room, 0);
 
     const unsigned all_parts = work.splits * shared_warps * work.part_bytes;
@@ -44,7 +45,9 @@ class cluster_join {
     // The way between blocks is slow, also from one to itself.
     if (owner == part) {
       sums::template for_each_vector<1>(
-          work, [&](int i, const sum* values) MATHDX_LAMBDA { store_aligned(to + i * row_bytes, sums::packed(values)); }, acc...);
+          work,
+          [&](int i, const sum* values) MATHDX_LAMBDA { store_aligned(to + i * row_bytes, sums::packed(values)); },
+          acc...);
     } else if (warp * warp_rows < down) {
       const auto send = [&](int nth, const sum* values) MATHDX_LAMBDA {
         const auto words = same_bits<int4>(sums::packed(values));
@@ -56,7 +59,8 @@ class cluster_join {
     if (own_warps == 0) return false;
     __syncwarp();
     if (ptx::elect_one())
-      ptx::mbarrier_arrive_expecting(has_landed, warp < own_warps ? (work.splits - 1) * static_cast<int>(work.part_bytes) : 0);
+      ptx::mbarrier_arrive_expecting(has_landed,
+                                     warp < own_warps ? (work.splits - 1) * static_cast<int>(work.part_bytes) : 0);
 
     (acc.clear(), ...);
     wait_for_phase(has_landed, 0);

@@ -1,6 +1,7 @@
 // The K loop of the threads that compute, where a producer fills the stages.
 #pragma once
 
+#include <mathdx/stream/form_operands.hpp>
 #include <mathdx/stream/form_switch.hpp>
 #include <mathdx/stream/stages.hpp>
 #include <mathdx/tile/fragment.hpp>
@@ -35,7 +36,8 @@ class consumer {
       pass_turn();
       return meanwhile();
     }
-    const auto add_stage = [&](unsigned stage) MATHDX_LAMBDA { multiply_stage(memory_, stage, warp_, acc...); };
+    const auto add_stage = [&](unsigned stage, unsigned /*next*/)
+                               MATHDX_LAMBDA { multiply_stage(memory_, stage, warp_, acc...); };
     run_steps<Op>(steps, true, add_stage, meanwhile, acc...);
   }
 
@@ -50,9 +52,9 @@ class consumer {
     }
     switch_on_form<Op, Op::plan.form>(form.loop, [&]<class Form>(std::type_identity<Form>) MATHDX_LAMBDA {
       [&](auto... own) MATHDX_LAMBDA {
-        const auto add_stage = [&](unsigned stage) MATHDX_LAMBDA {
-          multiply_form<Form>(form, memory_.first_stage() + stage * form.stage_bytes, own...);
-        };
+        form_operands<Form> operands(form, memory_.first_stage(), index_, cursor_.stage);
+        const auto add_stage = [&](unsigned /*stage*/, unsigned next)
+                                   MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
         run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
         (place_values(own, acc), ...);
       }(zeros_of<Form>(acc)...);
@@ -60,18 +62,6 @@ class consumer {
   }
 
  private:
-  // Stacked forms and those of half their rows share this, so places in the stage are run-time values.
-  template <class Form, int Input = 1, class Values, class... More>
-  MATHDX_DEVICE void multiply_form(const form_state& form, char* stage, Values& values, More&... more) const {
-    constexpr stage_format a = Form::plan.inputs[0];
-    constexpr stage_format b = Form::plan.inputs[Input];
-    constexpr swizzle own_a = make_swizzle(a.layout.rows / Form::plan.halves(), a.layout.cols, a.layout.order, a.kind.bytes());
-    constexpr auto a_bytes = static_cast<unsigned>(own_a.bytes());
-    Form::multiply(tile_at<a.kind, own_a>(stage + (form.is_stacked ? index_ * a_bytes : 0)),
-                   tile_at<b.kind, b.layout>(stage + form.boxes[Input].offset), warp_, values);
-    if constexpr (sizeof...(More) > 0) multiply_form<Form, Input + 1>(form, stage, more...);
-  }
-
   template <class Form, class T, class Layout>
   static MATHDX_DEVICE auto zeros_of(const fragment<T, Layout>& /*shared*/) {
     return fragment<T, typename Layout::template with_tiles<Form::plan.tiles>>{};
@@ -89,18 +79,16 @@ class consumer {
   MATHDX_DEVICE void run_steps(int steps, bool takes_turns, AddStage add_stage, Meanwhile meanwhile, Accs&... acc) {
     constexpr bool lags = Form::is_asynchronous;
     unsigned previous = 0;
-    [[maybe_unused]] bool is_full = false;  // KNOB
     int step = 0;
+    bool is_full = false;
 #pragma nounroll
     do {
-#ifdef X_EARLY  // KNOB
-      if (!is_full) memory_.barriers().wait_until_full(cursor_);  // KNOB
-      { ring_cursor next = cursor_; next.advance(memory_.depth()); unsigned d; asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }" : "=r"(d) : "r"(memory_.barriers().full(next.stage)), "r"(next.parity) : "memory"); is_full = d; }  // KNOB
-#else  // KNOB
-      memory_.barriers().wait_until_full(cursor_);
-#endif  // KNOB
-      if (step == 0) TRACE(3);  // KNOB
-      add_stage(cursor_.stage);
+      if (!is_full) memory_.barriers().wait_until_full(cursor_);
+      ring_cursor next = cursor_;
+      next.advance(memory_.depth());
+      // A narrow WGMMA ends too soon to hide the test after it.
+      if constexpr (lags && memory_type::is_form) is_full = memory_.barriers().is_full(next);
+      add_stage(cursor_.stage, next.stage);
       if constexpr (lags) {
         // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back. Idle warps wait too:
         // under a branch, ptxas would serialise the products.
@@ -110,7 +98,7 @@ class consumer {
       } else {
         release(cursor_.stage);
       }
-      cursor_.advance(memory_.depth());
+      cursor_ = next;
     } while (++step < steps);
     if (takes_turns) pass_turn();
     meanwhile();

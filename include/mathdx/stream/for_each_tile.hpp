@@ -117,13 +117,8 @@ class form_loop : public block_roles<Op, Inputs> {
     if (warp >= memory_type::producer_warp) {
       produce(warp - memory_type::producer_warp, is_first);
     } else {
-      TRACE(0);  // KNOB
       consume(warp, epilogue);
     }
-#ifdef TRACING  // KNOB
-    if (threadIdx.x == 0) TRACE(8);  // KNOB
-    if (threadIdx.x == 0 && blockIdx.x == 0) { unsigned* o = (unsigned*)state().inputs[2].direct.view.data; for (int i = 0; i < 12; ++i) o[i] = trace_buf()[i]; }  // KNOB
-#endif  // KNOB
     memory_.close_barriers();
   }
 
@@ -165,7 +160,6 @@ class form_loop : public block_roles<Op, Inputs> {
         this->wait_for_cluster();
         ptx::wait_for_earlier_grids();
         if (!is_first) publish_global_writes();
-        TRACE(9);  // KNOB
       }
       if (inputs_.direct()) [[likely]] {
         streamer.stream(next.at, next.item.first_step, next.item.steps);
@@ -180,16 +174,13 @@ class form_loop : public block_roles<Op, Inputs> {
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
     const int warps = state().form.reading_warps;
     const int fillers = inputs_.direct() ? 1 + memory_type::b_count : warpgroup_threads;
-    memory_.open_barriers(warp, fillers, warps * static_cast<int>(cluster_.size),
-                          warps * state().work.splits);
+    memory_.open_barriers(warp, fillers, warps * static_cast<int>(cluster_.size), warps * state().work.splits);
     __syncwarp();
     this->meet_first();
     base::registers::take_from_producer();
     clear_gaps(state().form, memory_);
     this->wait_for_cluster();
-    TRACE(1);  // KNOB
     ptx::wait_for_earlier_grids();
-    TRACE(2);  // KNOB
     with_consumer<Op, C>(state(), memory_, cluster_, multiplies_,
                          [&](const auto& each) MATHDX_LAMBDA { each.run_form(warp, epilogue); });
     this->end_consumer();

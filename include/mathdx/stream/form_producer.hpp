@@ -18,38 +18,40 @@ class form_producer {
                               unsigned input)
       : state_(state), memory_(memory), cluster_(cluster), input_(input) {}
 
-  // The L2 cache follows every write, so this may come before the wait for earlier grids.
+  // The L2 cache follows every write, so this may come before the wait for earlier grids. All blocks that read the same
+  // tile take its steps in turns.
   MATHDX_DEVICE void prefetch(const tile_origin& at, int first_step, int steps) const {
     const walk boxes(*this, at);
-    const int end = lesser<int>(steps, state_.form.prefetched_steps);
+    const work_order& work = state_.work;
+    const bool is_a = input_ == 0;
+    const int readers = is_a ? work.tiles.n * work.cluster.n : work.tiles.m * work.cluster.m;
+    const unsigned own = static_cast<unsigned>(is_a ? at.col : at.row) / (is_a ? work.tile.n : work.tile.m);
+    const int end = lesser<int>(steps, lesser(readers, 8) * state_.form.prefetched_steps);
 #pragma nounroll
-    for (int step = boxes.turn; step < end; step += boxes.last_turn + 1) {
+    for (auto step = static_cast<int>(own); step < end; step += readers) {
       boxes.for_each(first_step + step, [&](unsigned /*offset*/, int x, int y) MATHDX_LAMBDA {
         if (ptx::elect_one()) ptx::tma_prefetch(boxes.map, x, y, boxes.z);
       });
     }
   }
 
+  // A small tile's step is shorter than a loop that would choose among these for each.
   MATHDX_DEVICE void stream(const tile_origin& at, int first_step, int steps) {
-    const auto barriers = memory_.barriers();
     const walk boxes(*this, at);
-    const auto sharers = static_cast<std::uint16_t>(cluster_.sharers(input_ == 0, state_.work.cluster.m) << cluster_.first);
-#pragma nounroll
-    for (int step = 0; step < steps; ++step, cursor_.advance(memory_.depth())) {
-      const unsigned full = barriers.full(cursor_.stage);
-      const unsigned stage = shared_address(memory_.first_stage()) + cursor_.stage * state_.form.stage_bytes;
-      barriers.wait_until_empty(cursor_);
-      if (!ptx::elect_one()) continue;
-      ptx::mbarrier_arrive_expecting(full, static_cast<int>(boxes.shape.bytes));
-      if ((step & boxes.last_turn) != boxes.turn) continue;
-      boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
-        if (boxes.last_turn != 0) {
-          ptx::tma_load_multicast(stage + offset, boxes.map, x, y, boxes.z, full, sharers);
-        } else if (boxes.shape.is_read_once) {
-          ptx::tma_load_once(stage + offset, boxes.map, x, y, boxes.z, full);
-        } else {
-          ptx::tma_load(stage + offset, boxes.map, x, y, boxes.z, full);
-        }
+    const auto sharers =
+        static_cast<std::uint16_t>(cluster_.sharers(input_ == 0, state_.work.cluster.m) << cluster_.first);
+    if (steps == 0) return;
+    if (boxes.last_turn != 0) {
+      load_steps<true>(boxes, first_step, steps, [&](unsigned to, int x, int y, unsigned full) MATHDX_LAMBDA {
+        ptx::tma_load_multicast(to, boxes.map, x, y, boxes.z, full, sharers);
+      });
+    } else if (boxes.shape.is_read_once) {
+      load_steps<false>(boxes, first_step, steps, [&](unsigned to, int x, int y, unsigned full) MATHDX_LAMBDA {
+        ptx::tma_load_once(to, boxes.map, x, y, boxes.z, full);
+      });
+    } else {
+      load_steps<false>(boxes, first_step, steps, [&](unsigned to, int x, int y, unsigned full) MATHDX_LAMBDA {
+        ptx::tma_load(to, boxes.map, x, y, boxes.z, full);
       });
     }
   }
@@ -70,8 +72,11 @@ class form_producer {
     int x, y, z, x_step, y_step;
 
     MATHDX_DEVICE walk(const form_producer& of, const tile_origin& at)
-        : shape(of.state_.form.boxes[of.input_]), map(&of.state_.inputs[of.input_].map), z(at.batch & shape.batch_mask) {
-      constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major, Op::plan.inputs[1].layout.order == col_major};
+        : shape(of.state_.form.boxes[of.input_]),
+          map(&of.state_.inputs[of.input_].map),
+          z(at.batch & shape.batch_mask) {
+      constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major,
+                                 Op::plan.inputs[1].layout.order == col_major};
       constexpr int parts = Op::plan.inputs[0].kind.complex ? 2 : 1;
       const bool is_a = of.input_ == 0;
       const bool k_is_inner = is_a ? along_k.a : along_k.b;
@@ -90,10 +95,30 @@ class form_producer {
       int panel = 0;
 #pragma nounroll
       do {
-        visit(shape.offset + panel * shape.panel_stride, x + step * x_step + panel * shape.panel_width, y + step * y_step);
+        visit(shape.offset + panel * shape.panel_stride, x + step * x_step + panel * shape.panel_width,
+              y + step * y_step);
       } while (++panel < shape.panels);
     }
   };
+
+  template <bool TakesTurns, class Load>
+  MATHDX_DEVICE void load_steps(const walk& boxes, int first_step, int steps, Load load) {
+    const auto barriers = memory_.barriers();
+    const unsigned stage_bytes = state_.form.stage_bytes;
+    int step = 0;
+#pragma nounroll
+    do {
+      const unsigned full = barriers.full(cursor_.stage);
+      const unsigned stage = shared_address(memory_.first_stage()) + cursor_.stage * stage_bytes;
+      barriers.wait_until_empty(cursor_);
+      if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(boxes.shape.bytes));
+      if (!TakesTurns || (step & boxes.last_turn) == boxes.turn)
+        boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
+          if (ptx::elect_one()) load(stage + offset, x, y, full);
+        });
+      cursor_.advance(memory_.depth());
+    } while (++step < steps);
+  }
 
   const pipeline_state& state_;
   memory_type memory_;

@@ -16,7 +16,8 @@ template <class Op>
 constexpr int next_form(int epilogue, int index) {
   for (; index < Op::form_count; ++index) {
     const operation_plan& form = Op::plan_of_form(index);
-    if (epilogue == any_epilogue ? form.epilogue_form == index : form.epilogue_form == epilogue && form.loop_form == index)
+    if (epilogue == any_epilogue ? form.epilogue_form == index
+                                 : form.epilogue_form == epilogue && form.loop_form == index)
       break;
   }
   return index;

@@ -14,8 +14,8 @@ struct partial_sums {
   using vector = run<format_in<sum>, length>;
 
   // Calls visit(nth, values) on each vector that the running form has in the first `DownBlocks` blocks of rows.
-  // `nth` is a constant, and narrow forms have the first ones.
-  template <int DownBlocks = layout::tiles.down().blocks, class Visit, class... Accs>
+  // `nth` is a constant, and narrow forms have the first ones. With `InSpans`, more code lets more loads overlap.
+  template <int DownBlocks = layout::tiles.down().blocks, bool InSpans = false, class Visit, class... Accs>
   static MATHDX_DEVICE void for_each_vector(const work_order& work, Visit visit, Accs&... acc) {
     constexpr int count = sizeof...(Accs);
     sum* const all[] = {acc.values...};
@@ -32,7 +32,15 @@ struct partial_sums {
           visit(i, all[i % count] + (block % DownBlocks * across_blocks + block / DownBlocks) * length);
         }
       };
-      for_each_piece<layout>(as_multiplied<layout>(work.tile.m, work.tile.n).across, visit_piece);
+      const int width = as_multiplied<layout>(work.tile.m, work.tile.n).across;
+      if constexpr (InSpans) {
+        // A form ends where a piece does, so only the widest has one left.
+        for_each_span_of_pieces<layout>(width, visit_piece, [&](auto first, auto end) MATHDX_LAMBDA {
+          if constexpr (decltype(end)::value == across_blocks) visit_piece(first, end);
+        });
+      } else {
+        for_each_piece<layout>(width, visit_piece);
+      }
     }
   }
 

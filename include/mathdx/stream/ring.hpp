@@ -40,6 +40,7 @@ struct ring_barriers {
   MATHDX_DEVICE unsigned empty(unsigned stage) const { return full(Depth + stage); }
 
   MATHDX_DEVICE void wait_until_full(ring_cursor at) const { wait_for_phase(full(at.stage), at.parity); }
+  MATHDX_DEVICE bool is_full(ring_cursor at) const { return ptx::mbarrier_test(full(at.stage), at.parity); }
   // A new barrier counts as having ended an odd phase, so the first lap does not wait.
   MATHDX_DEVICE void wait_until_empty(ring_cursor at) const { wait_for_phase(empty(at.stage), at.parity ^ 1); }
 

@@ -35,7 +35,8 @@ class split_tile {
   template <class... Accs>
   MATHDX_DEVICE bool join(extents inside, Accs&... acc) {
     const position first = tiling(layout::tiles).warp_origin(layout::threads::rank());
-    has_values_ = layout::is_thread_active() && (!stages<Op>::is_form || (first.row < inside.rows && first.col < inside.cols));
+    has_values_ =
+        layout::is_thread_active() && (!stages<Op>::is_form || (first.row < inside.rows && first.col < inside.cols));
     if (is_leased()) slot_ = wait_for_slot();
     unsigned& earlier = memory_.flag(Op::threads::index());
     if (counts()) earlier = static_cast<unsigned>(atomicAdd(counter(), 1ULL) % one_written);
@@ -105,16 +106,15 @@ class split_tile {
   // Neighbouring threads' vectors are neighbours.
   template <class... Accs>
   MATHDX_DEVICE void save(char* own, Accs&... acc) const {
-    const auto write = [&](int nth, const sum* values) MATHDX_LAMBDA {
-      store_aligned(own + nth * row_bytes, sums::packed(values));
-    };
+    const auto write = [&](int nth, const sum* values)
+                           MATHDX_LAMBDA { store_aligned(own + nth * row_bytes, sums::packed(values)); };
     if (has_values_) sums::for_each_vector(work_, write, acc...);
   }
 
   template <class... Accs>
   MATHDX_DEVICE void add(const char* own, Accs&... acc) const {
     const auto read = [&](int nth, sum* values) MATHDX_LAMBDA { sums::add(own + nth * row_bytes, values); };
-    if (has_values_) sums::for_each_vector(work_, read, acc...);
+    if (has_values_) sums::template for_each_vector<layout::tiles.down().blocks, true>(work_, read, acc...);
   }
 
   const stages<Op>& memory_;

@@ -26,8 +26,11 @@ class staged_tile : public Window {
   using staging_for_stores = chunk;
 
   MATHDX_DEVICE staged_tile(const Window& window, const pipeline_state& state, const tile_origin& at,
-                            const stages<Op>& memory)
-      : Window(window), state_(&state), at_(at), memory_(memory) {}
+                            const stages<Op>& memory, bool* was_stored)
+      : Window(window), state_(&state), at_(at), memory_(memory), was_stored_(was_stored) {}
+
+  // Whether an earlier store to this tile could land after a new one. Waiting for that empties the L1 cache.
+  MATHDX_DEVICE bool may_be_in_flight() const { return !stages<Op>::is_form || *was_stored_; }
 
   // Each warp stores its own values, a chunk at a time, with no barrier among warps.
   template <class Layout, class Value>
@@ -65,6 +68,7 @@ class staged_tile : public Window {
         __syncwarp();
       };
       if constexpr (stages<Op>::is_form) {
+        *was_stored_ = true;
         // Rolled, because a block that has few tiles spends most of its epilogue on fetching instructions.
         int stored_chunks = 0;
 #pragma nounroll
@@ -163,11 +167,12 @@ class staged_tile : public Window {
     constexpr extents shape{chunk::rows, chunk::cols};
     if constexpr (stages<Op>::is_form && shape.along(order) % vector == 0) {
       if (state_->direct_c && at_.inside.along(order) % vector == 0) {
-        share_runs<shape, order, vector>(copiers<0>{lane_of_thread(), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
-          if (!contains(static_cast<const Window&>(*this), first.row + row, first.col + col)) return;
-          store_aligned(address_of<1>(static_cast<const Window&>(*this), first.row + row, first.col + col),
-                        same_bits<int4>(read_run<vector>(buffer, row, col)));
-        });
+        share_runs<shape, order, vector>(
+            copiers<0>{lane_of_thread(), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
+              if (!contains(static_cast<const Window&>(*this), first.row + row, first.col + col)) return;
+              store_aligned(address_of<1>(static_cast<const Window&>(*this), first.row + row, first.col + col),
+                            same_bits<int4>(read_run<vector>(buffer, row, col)));
+            });
         return;
       }
     }
@@ -183,8 +188,7 @@ class staged_tile : public Window {
       for (int further = 0; further < along; further += lanes_along) {
         const position at = position_in<order>(nth + lane / lanes_along, further + lane % lanes_along);
         const auto value = read_run<1>(buffer, at.row, at.col);
-        if (at.row < room.rows && at.col < room.cols)
-          store_aligned(address_of<1>(to, at.row, at.col), value);
+        if (at.row < room.rows && at.col < room.cols) store_aligned(address_of<1>(to, at.row, at.col), value);
       }
     }
   }
@@ -192,6 +196,7 @@ class staged_tile : public Window {
   const pipeline_state* state_;
   tile_origin at_;
   stages<Op> memory_;
+  bool* was_stored_;
 };
 
 }  // namespace mathdx::detail

@@ -5,12 +5,6 @@
 #include <mathdx/kernel/shared_memory.hpp>
 #include <mathdx/stream/work_queue.hpp>
 
-#ifdef TRACING  // KNOB
-#define TRACE(i) do { unsigned t; asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(t) :: "memory"); if (threadIdx.x % 256 == 0) trace_buf()[i] = t; } while (0)  // KNOB
-__device__ inline unsigned* trace_buf() { __shared__ unsigned b[16]; return b; }  // KNOB
-#else  // KNOB
-#define TRACE(i) (void)0  // KNOB
-#endif  // KNOB
 namespace mathdx::detail {
 
 template <format Kind, swizzle Layout>
@@ -44,7 +38,8 @@ class stages {
   // Beside a ping-pong pipeline, a cooperative one leaves the second consumer idle.
   static constexpr int producer_warp = Op::plan.block.consumers * consumer_warps;
   static constexpr int launch_threads = Op::plan.block.launch_threads;
-  static constexpr int store_buffers = is_form && Op::plan.memory.buffers > 0 ? form_store_buffers : Op::plan.memory.buffers;
+  static constexpr int store_buffers =
+      is_form && Op::plan.memory.buffers > 0 ? form_store_buffers : Op::plan.memory.buffers;
   static constexpr int loaded_bytes =
       static_cast<int>(Op::plan.inputs[0].layout.bytes() + b_count * Op::plan.inputs[1].layout.bytes());
 
@@ -77,7 +72,8 @@ class stages {
   }
 
   // Where each warp has `count`.
-  MATHDX_DEVICE char* store_buffers_of(const pipeline_state& state, unsigned consumer, unsigned warp, unsigned count) const {
+  MATHDX_DEVICE char* store_buffers_of(const pipeline_state& state, unsigned consumer, unsigned warp,
+                                       unsigned count) const {
     constexpr unsigned storing_warps = Op::plan.tiles.warps();
     const unsigned all_stages = depth_ * (is_form ? state.form.stage_bytes : stage_bytes);
     return base_ + (all_stages + (consumer * storing_warps + warp) * count * store_buffer_bytes);
@@ -104,8 +100,7 @@ class stages {
   MATHDX_DEVICE void open_barriers(int fillers, int emptiers) const {
     if (pairs > 0 && threadIdx.x == 2 * warp_threads) {
       MATHDX_UNROLL
-      for (int i = 0; i < 2 * pairs; ++i)
-        ptx::mbarrier_init(pair(0) + i * mbarrier_bytes, i < 4 ? consumer_warps : 1);
+      for (int i = 0; i < 2 * pairs; ++i) ptx::mbarrier_init(pair(0) + i * mbarrier_bytes, i < 4 ? consumer_warps : 1);
       ptx::fence_mbarrier_init();
     }
     barriers().open(threadIdx.x, fillers, emptiers);

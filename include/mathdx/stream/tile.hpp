@@ -26,8 +26,10 @@ class MATHDX_KIND("tile") pipeline_tile {
   // How much of it lies inside the matrix, or inside its group.
   int rows = 0, cols = 0;
 
-  MATHDX_DEVICE pipeline_tile(const pipeline_state& state, const stages<Op>& memory, const tile_origin& at)
-      : state_(&state), memory_(memory) {
+  // A form needs `was_stored`, which all copies of the tile share.
+  MATHDX_DEVICE pipeline_tile(const pipeline_state& state, const stages<Op>& memory, const tile_origin& at,
+                              bool* was_stored = nullptr)
+      : state_(&state), memory_(memory), was_stored_(was_stored) {
     move_to(at);
   }
 
@@ -96,7 +98,7 @@ class MATHDX_KIND("tile") pipeline_tile {
       const long long first = part(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
       const tensor<C, layout<form>> window(advanced(reinterpret_cast<C*>(whole.data), first), part);
       if constexpr (stages<Op>::store_buffers > 0 && !format_in<C>.complex) {
-        return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_);
+        return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_, was_stored_);
       } else {
         return window;
       }
@@ -130,6 +132,7 @@ class MATHDX_KIND("tile") pipeline_tile {
 
   const pipeline_state* state_;
   stages<Op> memory_;
+  bool* was_stored_;
 };
 
 }  // namespace mathdx::detail

@@ -89,18 +89,13 @@ class tile_consumer {
       }
       const bool fills_cluster = at.is_empty();
       if (is_stacked) take_half(loop.index(), item, at);
-#ifdef X_HOOK  // KNOB
-      X_HOOK;  // KNOB
-#endif  // KNOB
       begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
         loop.multiply_as(state_.form, item.steps, acc.get_results()...);
-        TRACE(4);  // KNOB
         bool is_complete = !fills_cluster;
         if (Op::plan.split_k != 1 && is_complete && item.split_tile >= 0) [[unlikely]] {
           is_complete = join(item, at, loop, acc.get_results()...);
         }
-        TRACE(5);  // KNOB
         if (is_ordered) turns.take();
         if (is_complete && !at.is_empty()) run_epilogue(at, epilogue, acc...);
       });
@@ -142,13 +137,15 @@ class tile_consumer {
   MATHDX_DEVICE bool join(const work_item& item, tile_origin& at, const consumer<Op>& own, Values&... values) const {
     if constexpr (cluster_join<Op>::is_possible) {
       if (joins_in_cluster())
-        return cluster_join<Op>::join(memory_, state_.work, cluster_, item.part, own.index(), own.warp(), at, values...);
+        return cluster_join<Op>::join(memory_, state_.work, cluster_, item.part, own.index(), own.warp(), at,
+                                      values...);
     }
     return split_tile<Op>(memory_, state_.work, item).join(at.inside, values...);
   }
 
   template <class Epilogue, class... Accumulators>
-  MATHDX_DEVICE void finish(const work_item& item, const tile_origin& at, Epilogue& epilogue, Accumulators&... acc) const {
+  MATHDX_DEVICE void finish(const work_item& item, const tile_origin& at, Epilogue& epilogue,
+                            Accumulators&... acc) const {
     if (at.is_empty()) return;
     if constexpr (Op::plan.split_k != 1) {
       if (item.split_tile >= 0) [[unlikely]] {
@@ -161,7 +158,8 @@ class tile_consumer {
   template <class Epilogue, class... Accumulators>
   MATHDX_DEVICE void run_epilogue(const tile_origin& at, Epilogue& epilogue, Accumulators&... acc) const {
     (place_at(acc, at), ...);
-    pipeline_tile<Op, C> tile(state_, memory_, at);
+    bool was_stored = false;
+    pipeline_tile<Op, C> tile(state_, memory_, at, memory_type::is_form ? &was_stored : nullptr);
     MATHDX_INLINE_CALL epilogue(acc..., tile);
   }
 

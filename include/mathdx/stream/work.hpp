@@ -61,7 +61,8 @@ constexpr bool is_within(const work_order& work, row_range rows) {
   return rows.begin >= 0 && rows.end >= rows.begin && rows.end <= work.size.m;
 }
 
-MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, mn<int> tile, row_range rows, int i, int j, int batch) {
+MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, mn<int> tile, row_range rows, int i, int j,
+                                         int batch) {
   const int row = rows.begin + i * tile.m;
   const int col = j * tile.n;
   return {row, col, batch, {lesser(rows.end - row, tile.m), lesser(work.size.n - col, tile.n)}};
@@ -107,7 +108,7 @@ class work_walker {
     }
     const mn<unsigned> at = rasterised(tile - batch_start_, tile_rows);
     return origin_of_tile(work_, extents_of_tile(), rows, at.m * work_.cluster.m + cluster_.row,
-                                          at.n * work_.cluster.n + cluster_.col, batch_);
+                          at.n * work_.cluster.n + cluster_.col, batch_);
   }
 
  private:
@@ -132,7 +133,8 @@ class work_walker {
     const unsigned tile = by_tiles ? slow : fast;
     const unsigned longer = work_.longer_parts;
     const auto first = static_cast<int>(part * work_.part_steps + lesser(part, longer));
-    const int steps = static_cast<int>(part) + 1 == work_.splits ? work_.steps - first : work_.part_steps + (part < longer ? 1 : 0);
+    const int steps =
+        static_cast<int>(part) + 1 == work_.splits ? work_.steps - first : work_.part_steps + (part < longer ? 1 : 0);
     return {work_.whole_units + tile, first, steps, static_cast<int>(tile * cluster_.size + cluster_.rank),
             static_cast<int>(part)};
   }

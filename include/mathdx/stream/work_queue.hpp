@@ -35,7 +35,8 @@ class work_queue {
     const int own = reinterpret_cast<const int*>(slots_ + 2 * cursor_.stage)[lane_of_thread() % 8];
     // The shuffles tell ptxas that the lanes agree.
     const auto word = [&](int nth) MATHDX_LAMBDA { return __shfl_sync(all_lanes, own, nth); };
-    next = {{.steps = word(0), .split_tile = word(1), .part = word(2)}, {word(4), word(5), word(3), {word(6), word(7)}}};
+    next = {{.steps = word(0), .split_tile = word(1), .part = word(2)},
+            {word(4), word(5), word(3), {word(6), word(7)}}};
     __syncwarp();
     if (ptx::elect_one()) ptx::mbarrier_arrive(barriers_.empty(cursor_.stage));
     cursor_.advance(queued_items);

@@ -189,7 +189,8 @@ MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&.
     const int extent = OfRows ? place.valid().cols : place.valid().rows;
     if (own_layout::is_thread_active()) {
       // The two paths round differently, so in a pipeline the choice must not depend on the other axis's edge.
-      const bool is_whole = Place::in_pipeline ? extent == (OfRows ? own_layout::cols : own_layout::rows) : place.is_whole();
+      const bool is_whole =
+          Place::in_pipeline ? extent == (OfRows ? own_layout::cols : own_layout::rows) : place.is_whole();
       reduced = !plan::overhangs && !needs_one_path<own_layout, Place> && is_whole
                     ? reduce_share<OfRows, true>(acc, extent, op)
                     : reduce_share<OfRows, false>(acc, extent, op);

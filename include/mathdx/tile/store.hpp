@@ -99,7 +99,11 @@ MATHDX_DEVICE void store_fragment(const Values& from, const Tensor& to, int alig
   if constexpr (check_counterpart<"the destination", Tensor, Values, true>() && device_pass) {
     own_layout::threads::require_threads();
     if (!own_layout::is_thread_active()) return;
-    own_layout::finish_stores();
+    if constexpr (requires { typename Tensor::staging_for_stores; }) {
+      if (to.may_be_in_flight()) own_layout::finish_stores();
+    } else {
+      own_layout::finish_stores();
+    }
     write_values<own_layout>(to, [&](int i) MATHDX_LAMBDA { return from[i]; }, alignment);
   }
 }

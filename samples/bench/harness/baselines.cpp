@@ -79,9 +79,8 @@ void run_gemm_ex(const cublaslt::problem& call, const pointers& on, cudaStream_t
   }
   const auto op = [](const cublaslt::matrix& given) { return given.row_major ? CUBLAS_OP_N : CUBLAS_OP_T; };
   require(cublasGemmEx(handles().blas, op(call.b), op(call.a), call.d.cols, call.d.rows, call.a.cols,
-                       cublaslt::one_as(call.scale), on.b, call.b.type, call.b.ld, on.a, call.a.type,
-                       call.a.ld, cublaslt::zero, on.c, call.d.type, call.d.ld, call.compute,
-                       CUBLAS_GEMM_DEFAULT));
+                       cublaslt::one_as(call.scale), on.b, call.b.type, call.b.ld, on.a, call.a.type, call.a.ld,
+                       cublaslt::zero, on.c, call.d.type, call.d.ld, call.compute, CUBLAS_GEMM_DEFAULT));
 }
 
 }  // namespace
@@ -90,16 +89,18 @@ std::vector<baseline> find_baselines(const problem& task) {
   const cublaslt::problem call = describe(task);
   std::vector<baseline> baselines;
   if (task.input != format::e4m3 && task.epilogue != epilogue::bias_gelu) {
-    baselines.push_back({"cublasGemmEx", [call](const pointers& on, cudaStream_t stream) { run_gemm_ex(call, on, stream); }});
+    baselines.push_back(
+        {"cublasGemmEx", [call](const pointers& on, cudaStream_t stream) { run_gemm_ex(call, on, stream); }});
   }
   const buffer& workspace = handles().workspace;
   const auto light =
       std::make_shared<cublaslt::product>(call, std::span{workspace.get<std::byte>(), workspace.bytes()});
   int rank = 0;
   for (const cublasLtMatmulAlgo_t& algorithm : light->choices(heuristic_choices)) {
-    baselines.push_back({"cuBLASLt choice " + std::to_string(++rank), [light, algorithm](const pointers& on, cudaStream_t stream) {
-                           light->run(algorithm, {on.a, on.b, on.c, on.bias}, stream);
-                         }});
+    baselines.push_back(
+        {"cuBLASLt choice " + std::to_string(++rank), [light, algorithm](const pointers& on, cudaStream_t stream) {
+           light->run(algorithm, {on.a, on.b, on.c, on.bias}, stream);
+         }});
   }
   if (baselines.empty()) throw std::runtime_error("cuBLASLt has no algorithm for this problem");
   return baselines;

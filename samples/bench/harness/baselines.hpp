@@ -19,7 +19,9 @@ struct baseline {
   std::function<void(const pointers&, cudaStream_t)> queue;
 
   runner run() const {
-    return [queue = queue](const operands& on) { queue({on.a.get(), on.b.get(), on.c.get(), on.narrow_bias.get()}, nullptr); };
+    return [queue = queue](const operands& on) {
+      queue({on.a.get(), on.b.get(), on.c.get(), on.narrow_bias.get()}, nullptr);
+    };
   }
 };
 

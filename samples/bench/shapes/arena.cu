@@ -15,7 +15,8 @@ std::size_t cache_bytes() { return device_attribute(cudaDevAttrL2CacheSize); }
 
 std::size_t largest(const std::vector<set_member>& all, int shape::* rows, int shape::* cols) {
   std::size_t most = least_count;
-  for (const set_member& each : all) most = std::max(most, std::size_t{1} * each.task.size.*rows * each.task.size.*cols);
+  for (const set_member& each : all)
+    most = std::max(most, std::size_t{1} * each.task.size.*rows * each.task.size.*cols);
   return most + guard_bytes;
 }
 
@@ -101,7 +102,8 @@ void arena::check(const contestant& run, bool adds_bias_and_relu, const std::str
       c_.get<unsigned char>(), static_cast<unsigned char*>(on.c) + bytes, wrong_.get<unsigned long long>());
   unsigned long long wrong = 0;
   require(cudaMemcpy(&wrong, wrong_.get(), sizeof(wrong), cudaMemcpyDeviceToHost));
-  if (wrong != 0) throw std::runtime_error(to_string(task_) + ": " + name + " has " + std::to_string(wrong) + " wrong elements");
+  if (wrong != 0)
+    throw std::runtime_error(to_string(task_) + ": " + name + " has " + std::to_string(wrong) + " wrong elements");
 }
 
 contestant arena::fastest_peer() {
@@ -117,13 +119,15 @@ std::vector<double> arena::time(const std::vector<contestant>& all, mathdx::deta
   const std::size_t input_bytes = padded_bytes(task_.input, m, k) + padded_bytes(task_.input, k, n);
   // Small problems take a set for each run of a graph, before which the cache is emptied.
   const std::size_t wanted = 2 * cache_bytes() / input_bytes + 1;
-  const std::size_t fitting = std::min({from.a.bytes() / padded_bytes(task_.input, m, k), from.b.bytes() / padded_bytes(task_.input, k, n),
+  const std::size_t fitting =
+      std::min({from.a.bytes() / padded_bytes(task_.input, m, k), from.b.bytes() / padded_bytes(task_.input, k, n),
                 (c_.bytes() - guard_bytes) / padded_bytes(task_.output, m, n)});
   const int sets = static_cast<int>(std::min({wanted, fitting, std::size_t{most_sets}}));
   if (wanted > most_sets) effort.batch_seconds = std::min(effort.batch_seconds, 3e-4);
   std::vector<mathdx::detail::stopwatch::contestant> runs;
   runs.reserve(all.size());
-  for (const contestant& each : all) runs.emplace_back([&](int set, cudaStream_t stream) { each(set_of(from, set), stream); });
+  for (const contestant& each : all)
+    runs.emplace_back([&](int set, cudaStream_t stream) { each(set_of(from, set), stream); });
   std::vector<double> times = watch_.time(runs, sets, effort);
   for (double& each : times) each *= 1e6;
   return times;

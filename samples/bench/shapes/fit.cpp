@@ -54,9 +54,14 @@ double loss(const swept_problem& problem, const constant_list& constants) {
 
 // A search along one constant at a time, whose steps grow while they help.
 constant_list fit(const std::vector<swept_problem>& all, constant_list best) {
-  constexpr int rounds = 60;
+  constexpr int rounds = 150;
+  // The sweep holds only candidates that the earlier constants found likely, so it says little of values far from them.
+  constexpr double loyalty = 0.1;
+  const constant_list earlier = best;
   const auto total = [&](const constant_list& constants) {
     double sum = 0;
+    for (std::size_t i = 0; i < constants.size(); ++i)
+      sum += loyalty * std::pow(std::log(constants[i] / earlier[i]), 2);
     for (const swept_problem& problem : all) sum += problem.is_fitted ? loss(problem, constants) : 0;
     return sum;
   };
@@ -71,7 +76,8 @@ constant_list fit(const std::vector<swept_problem>& all, constant_list best) {
       // A gain within the noise must not drive a constant that hardly matters away.
       const bool helps = found < least * (1 - 1e-3 * std::abs(steps[i]));
       if (helps) best = tried, least = found;
-      steps[i] = std::copysign(std::clamp(std::abs(steps[i]) * (helps ? 1.6 : 0.7), 0.01, 0.7), helps ? steps[i] : -steps[i]);
+      steps[i] =
+          std::copysign(std::clamp(std::abs(steps[i]) * (helps ? 1.6 : 0.7), 0.01, 0.7), helps ? steps[i] : -steps[i]);
     }
   }
   return best;
@@ -84,7 +90,8 @@ void report(const std::vector<swept_problem>& all, const constant_list& constant
   for (const swept_problem& problem : all) {
     if (problem.is_fitted != fitted) continue;
     const std::vector<double> guessed = estimates(problem, constants);
-    const double share = fastest(problem) / problem.runs[std::ranges::min_element(guessed) - guessed.begin()].microseconds;
+    const double share =
+        fastest(problem) / problem.runs[std::ranges::min_element(guessed) - guessed.begin()].microseconds;
     logarithms += std::log(share);
     lowest = std::min(lowest, share);
     ++count;
@@ -102,11 +109,13 @@ void rewrite(const char* path, const constant_list& constants) {
   const std::regex definition(R"((double \w+ = )[^;]+)");
   for (const double value : constants) {
     std::smatch found;
-    if (!std::regex_search(rest, found, definition)) throw std::runtime_error(std::string(path) + " lacks some constants");
+    if (!std::regex_search(rest, found, definition))
+      throw std::runtime_error(std::string(path) + " lacks some constants");
     rewritten << found.prefix() << found[1] << value;
     rest = found.suffix();
   }
-  if (!(std::ofstream(path) << rewritten.str() << rest << std::flush)) throw std::runtime_error(std::string("cannot write ") + path);
+  if (!(std::ofstream(path) << rewritten.str() << rest << std::flush))
+    throw std::runtime_error(std::string("cannot write ") + path);
 }
 
 }  // namespace
@@ -114,7 +123,8 @@ void rewrite(const char* path, const constant_list& constants) {
 
 int main(int count, char** arguments) {
   try {
-    if (count < 3) throw std::invalid_argument("give runtime/schedule/estimate_constants.hpp, and then the sweeps' files");
+    if (count < 3)
+      throw std::invalid_argument("give runtime/schedule/estimate_constants.hpp, and then the sweeps' files");
     std::vector<bench::swept_problem> all;
     for (int i = 2; i < count; ++i) bench::read_sweep(arguments[i], all);
     const auto constants = bench::fit(all, std::bit_cast<bench::constant_list>(mathdx::detail::fitted_constants));

@@ -12,7 +12,7 @@ namespace bench {
 using namespace mathdx;
 
 template <arrangement A, arrangement B>
-[[mathdx::matmul(mm, {.precision = {bf16, bf16, f32}, .arrangement = {A, B, row_major}, .with_pipeline = true FORMS})]]
+[[mathdx::matmul(mm, {.precision = {bf16, bf16, f32}, .arrangement = {A, B, row_major}, .with_pipeline = true})]]
 __global__ void linear(device_pipeline<__nv_bfloat16> p, const float* bias) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     acc.transform([&](float x, int /*row*/, int col) { return x + bias[col] <= 0 ? 0 : x + bias[col]; });
@@ -46,9 +46,6 @@ struct kernel_calls {
     auto p = pipeline_of(task, on);
     const auto* bias = static_cast<const float*>(on.bias);
     if (choices == nullptr) return require_ok(launch<Kernel>({.stream = stream}, p, bias));
-#ifdef HACK  // KNOB
-    HACK;  // KNOB
-#endif  // KNOB
     void* addresses[] = {&p, static_cast<void*>(&bias)};
     const detail::argument described = detail::describe_argument<Kernel, 0>(p);
     detail::workspace memory(facts().device, stream);

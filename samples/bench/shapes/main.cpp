@@ -15,16 +15,17 @@ namespace bench {
 namespace {
 
 mathdx::gemm_layout layout_of(format type, int rows, int cols, bool row_major) {
-  const mathdx_gemm_type stored = type == format::e4m3   ? MATHDX_GEMM_E4M3
-                                  : type == format::i8   ? MATHDX_GEMM_I8
-                                  : type == format::i32  ? MATHDX_GEMM_I32
-                                                         : MATHDX_GEMM_BF16;
+  const mathdx_gemm_type stored = type == format::e4m3  ? MATHDX_GEMM_E4M3
+                                  : type == format::i8  ? MATHDX_GEMM_I8
+                                  : type == format::i32 ? MATHDX_GEMM_I32
+                                                        : MATHDX_GEMM_BF16;
   return {stored, rows, cols, row_major ? MATHDX_GEMM_ROW_MAJOR : MATHDX_GEMM_COL_MAJOR};
 }
 
 contestant library_for(const problem& task) {
   const auto [m, n, k] = task.size;
-  const auto plan = std::make_shared<mathdx::gemm_plan>(mathdx::gemm_operation{}, layout_of(task.input, m, k, task.a_row_major),
+  const auto plan = std::make_shared<mathdx::gemm_plan>(
+      mathdx::gemm_operation{}, layout_of(task.input, m, k, task.a_row_major),
       layout_of(task.input, k, n, task.b_row_major), layout_of(task.output, m, n, true));
   return [plan](const pointers& on, cudaStream_t stream) {
     mathdx::gemm_arguments arguments(on.a, on.b, on.c);
@@ -76,14 +77,19 @@ void summarise(const char* name, const std::vector<result>& all, Chosen chosen) 
 }
 
 void summarise(const std::vector<result>& all) {
-  std::fprintf(stderr, "%-34s %8s %7s %8s %7s %7s\n", "the peer's time over ours", "kernel", "lowest", "library", "lowest", "shapes");
+  std::fprintf(stderr, "%-34s %8s %7s %8s %7s %7s\n", "the peer's time over ours", "kernel", "lowest", "library",
+               "lowest", "shapes");
   for (const purpose half : {purpose::fitted, purpose::held_out}) {
-    const auto in_half = [=](const result& each) { return each.member.purpose == half && each.member.task.input == format::bf16; };
+    const auto in_half = [=](const result& each) {
+      return each.member.purpose == half && each.member.task.input == format::bf16;
+    };
     summarise((std::string("bf16, ") + name_of(half)).c_str(), all, in_half);
     summarise("  under 20 us", all, [&](const result& each) { return in_half(each) && each.peer < 20; });
+    for (const format input : {format::e4m3, format::i8}) {
+      summarise((std::string(facts(input).name) + ", " + name_of(half)).c_str(), all,
+                [=](const result& each) { return each.member.purpose == half && each.member.task.input == input; });
+    }
   }
-  for (const format input : {format::e4m3, format::i8})
-    summarise(facts(input).name, all, [=](const result& each) { return each.member.task.input == input; });
   for (const result& named : all) {
     if (named.member.purpose != purpose::named) continue;
     summarise(to_string(named.member.task).c_str(), all, [&](const result& each) { return &each == &named; });
@@ -105,7 +111,8 @@ void measure(const std::vector<set_member>& all) {
     // A GPU's clock takes some milliseconds to settle under its limit on power.
     const std::vector<double> times = memory.time(runs, {member.purpose == purpose::named ? 41 : 7, 1e-3});
     results.push_back({member, times[0], times[1], times[2]});
-    std::printf("%s,%s,%s,%.2f,%.2f,%.2f\n", device.name, name_of(member.purpose), to_string(task).c_str(), times[0], times[1], times[2]);
+    std::printf("%s,%s,%s,%.2f,%.2f,%.2f\n", device.name, name_of(member.purpose), to_string(task).c_str(), times[0],
+                times[1], times[2]);
   }
   std::fflush(stdout);
   summarise(results);

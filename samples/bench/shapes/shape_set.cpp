@@ -12,13 +12,13 @@ struct model {
 
 // BERT base and large, GPT-2 XL, Qwen2.5 0.5B, 1.5B, 7B and 32B, Llama 3.2 1B and 3B, Llama 2 7B and 13B, Llama 3 8B
 // and 70B, Gemma 2 9B, Phi-3 mini, and an expert of DeepSeek-V3.
-constexpr model models[] = {{768, 2304, 3072},   {1024, 3072, 4096},   {1600, 4800, 6400},   {896, 1152, 4864},
-                            {1536, 2048, 8960},  {3584, 4608, 18944},  {5120, 7168, 27648},  {2048, 3072, 8192},
-                            {3072, 5120, 8192},  {4096, 12288, 11008}, {5120, 15360, 13824}, {4096, 6144, 14336},
-                            {8192, 10240, 28672}, {3584, 8192, 14336}, {3072, 9216, 8192},   {7168, 1536, 2048}};
+constexpr model models[] = {{768, 2304, 3072},    {1024, 3072, 4096},   {1600, 4800, 6400},   {896, 1152, 4864},
+                            {1536, 2048, 8960},   {3584, 4608, 18944},  {5120, 7168, 27648},  {2048, 3072, 8192},
+                            {3072, 5120, 8192},   {4096, 12288, 11008}, {5120, 15360, 13824}, {4096, 6144, 14336},
+                            {8192, 10240, 28672}, {3584, 8192, 14336},  {3072, 9216, 8192},   {7168, 1536, 2048}};
 
 constexpr int count_of_each_source = 160;
-constexpr int eight_bit_count = 50;
+constexpr int eight_bit_count = 50;  // in each half
 
 // The engine's output is the same in every standard library, which that of the distributions is not.
 class draws {
@@ -60,7 +60,9 @@ problem in_bf16(shape size, int orders = 0) {
 
 }  // namespace
 
-const char* name_of(purpose of) { return of == purpose::fitted ? "fitted" : of == purpose::held_out ? "held_out" : "named"; }
+const char* name_of(purpose of) {
+  return of == purpose::fitted ? "fitted" : of == purpose::held_out ? "held_out" : "named";
+}
 
 std::vector<set_member> shape_set(std::uint64_t seed) {
   draws random(seed);
@@ -71,9 +73,9 @@ std::vector<set_member> shape_set(std::uint64_t seed) {
   }
   // cuBLASLt takes these types only with k contiguous.
   for (const auto& [input, output] : {std::pair{format::e4m3, format::bf16}, std::pair{format::i8, format::i32}}) {
-    for (int i = 0; i < eight_bit_count; ++i) {
-      const auto [m, n, k] = all[2 * i + 1].task.size;
-      all.push_back({{{m, rounded_up(n, 16), rounded_up(k, 16)}, input, output}, purpose::held_out});
+    for (int i = 0; i < 2 * eight_bit_count; ++i) {
+      const auto [m, n, k] = all[i].task.size;
+      all.push_back({{{m, rounded_up(n, 16), rounded_up(k, 16)}, input, output}, all[i].purpose});
     }
   }
   for (const shape size : {cube(1280), cube(1536), cube(2560), cube(4000), cube(4096), cube(4099), cube(8192),

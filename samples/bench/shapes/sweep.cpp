@@ -16,7 +16,8 @@ using mathdx::detail::number;
 gpu_share whole_gpu(const kernel_facts& kernel) {
   gpu_share gpu;
   const auto room = static_cast<number>(kernel.device.shared_limit - kernel.attributes.sharedSizeBytes);
-  if (!find_gpu_share(kernel, room, INT_MAX, ~0U, gpu).ok()) throw std::runtime_error("the GPU has no room for a block");
+  if (!find_gpu_share(kernel, room, INT_MAX, ~0U, gpu).ok())
+    throw std::runtime_error("the GPU has no room for a block");
   return gpu;
 }
 
@@ -30,7 +31,8 @@ std::vector<candidate> likely_ones(const std::vector<candidate>& sorted) {
   for (const candidate& each : sorted) {
     const int kind = each.choices.splits == 1 ? -1 : static_cast<int>(each.choices.splitting);
     const int before = seen[{each.choices.form, kind}]++;
-    if ((kept.size() < first_few && before < 3) || (before == 0 && each.microseconds < most && kept.size() < 2 * first_few))
+    if ((kept.size() < first_few && before < 3) ||
+        (before == 0 && each.microseconds < most && kept.size() < 2 * first_few))
       kept.push_back(each);
   }
   return kept;
@@ -48,7 +50,8 @@ void sweep(const std::vector<set_member>& all, std::ostream& file) {
     const std::vector<candidate> kept = likely_ones(kernel.list(task, memory.exact_operands()));
     std::vector<contestant> runs{memory.fastest_peer()};
     for (const candidate& each : kept) {
-      runs.emplace_back([&](const pointers& on, cudaStream_t stream) { kernel.queue(task, on, stream, &each.choices); });
+      runs.emplace_back(
+          [&](const pointers& on, cudaStream_t stream) { kernel.queue(task, on, stream, &each.choices); });
       memory.check(runs.back(), task.input == format::bf16, "a candidate");
     }
     const std::vector<double> times = memory.time(runs, {3, 3e-4});

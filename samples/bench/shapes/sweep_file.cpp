@@ -28,10 +28,11 @@ const detail::operation_plan* plan_of(const kernel_kind& kind, detail::number fo
   const auto [found, is_new] = known.try_emplace({kind, form});
   if (is_new) {
     const precision input = kind.input_precision();
-    const descriptor d{.precision = {input, input, input == i8 ? i32 : bf16},
-                       .arrangement = {kind.a_row_major ? row_major : col_major, kind.b_row_major ? row_major : col_major, row_major},
-                       .with_pipeline = true,
-                       .forms = {form}};
+    const descriptor d{
+        .precision = {input, input, input == i8 ? i32 : bf16},
+        .arrangement = {kind.a_row_major ? row_major : col_major, kind.b_row_major ? row_major : col_major, row_major},
+        .with_pipeline = true,
+        .forms = {form}};
     found->second = detail::plan_forms(d, sm_90a).all[0].detail.operation;
   }
   return &found->second;
@@ -57,18 +58,22 @@ swept_run read_run(std::istream& file, const kernel_kind& kind, const swept_prob
   int splitting = 0;
   detail::pipeline_choices choices;
   double microseconds = 0;
-  file >> tile.m >> tile.n >> tile.k >> alternates >> choices.cluster.m >> choices.cluster.n >> choices.splits >> splitting >> microseconds;
+  file >> tile.m >> tile.n >> tile.k >> alternates >> choices.cluster.m >> choices.cluster.n >> choices.splits >>
+      splitting >> microseconds;
   if (!file) throw std::runtime_error("a sweep's file ends inside a line");
   choices.splitting = static_cast<detail::split_kind>(splitting);
-  const detail::operation_plan* form = plan_of(kind, tile_form(tile.m, tile.n, tile.k, alternates ? ping_pong : cooperative));
-  return {form, make_schedule(*form, problem.size, choices, problem.gpu.resident_blocks.at(choices.launched_cluster())), microseconds};
+  const detail::operation_plan* form =
+      plan_of(kind, tile_form(tile.m, tile.n, tile.k, alternates ? ping_pong : cooperative));
+  return {form, make_schedule(*form, problem.size, choices, problem.gpu.resident_blocks.at(choices.launched_cluster())),
+          microseconds};
 }
 
 }  // namespace
 
 void write_gpu(std::ostream& file, const detail::gpu_share& gpu) {
   write_line(file, "gpu", gpu.multiprocessors, gpu.memory_rate, gpu.cache_bytes);
-  for (int size = 1; size <= detail::most_cluster_blocks; ++size) write_line(file, "resident", size, gpu.resident_blocks[size]);
+  for (int size = 1; size <= detail::most_cluster_blocks; ++size)
+    write_line(file, "resident", size, gpu.resident_blocks[size]);
 }
 
 void write_problem(std::ostream& file, const set_member& member, double peer_microseconds) {
@@ -79,8 +84,8 @@ void write_problem(std::ostream& file, const set_member& member, double peer_mic
 
 void write_run(std::ostream& file, const detail::operation_plan& form, const detail::pipeline_choices& choices,
                double microseconds) {
-  write_line(file, "run", form.tile.m, form.tile.n, form.tile.k, form.alternates(), choices.cluster.m, choices.cluster.n,
-             choices.splits, static_cast<int>(choices.splitting), microseconds);
+  write_line(file, "run", form.tile.m, form.tile.n, form.tile.k, form.alternates(), choices.cluster.m,
+             choices.cluster.n, choices.splits, static_cast<int>(choices.splitting), microseconds);
 }
 
 void read_sweep(const char* path, std::vector<swept_problem>& all) {
