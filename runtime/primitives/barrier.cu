@@ -89,6 +89,7 @@ MATHDX_FOR_0_TO_7(MATHDX_WGMMA_WAIT)
 MATHDX_PRIMITIVE void pin(float& value) { asm volatile("" : "+f"(value)); }
 MATHDX_PRIMITIVE void pin(int& value) { asm volatile("" : "+r"(value)); }
 MATHDX_PRIMITIVE void pin(unsigned& value) { asm volatile("" : "+r"(value)); }
+MATHDX_PRIMITIVE void pin(long long& value) { asm volatile("" : "+l"(value)); }
 MATHDX_PRIMITIVE void pin_memory() { asm volatile("" ::: "memory"); }
 
 }  // namespace mathdx::detail::ptx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/layout/matrix.hpp>
+#include <mathdx/ptx/primitives.hpp>
 
 namespace mathdx::detail {
 
@@ -15,6 +16,12 @@ struct repack_job {
 };
 
 #ifdef __CUDACC__
+// Most threads take one run, and would gain nothing from the sums that a compiler prepares ahead of the loops.
+MATHDX_DEVICE long long unprepared(long long value) {
+  ptx::pin(value);
+  return value;
+}
+
 // Calls visit(batch, outer, first) for each of the caller's runs of `count` elements. Any grid covers the job.
 template <class Visit>
 MATHDX_DEVICE void for_each_repacked_run(const repack_job& job, long long count, Visit visit) {
@@ -26,7 +33,7 @@ MATHDX_DEVICE void for_each_repacked_run(const repack_job& job, long long count,
 #pragma nounroll
       for (long long outer = blockIdx.y * blockDim.y + threadIdx.y; outer < job.outer_count;
            outer += gridDim.y * blockDim.y) {
-        visit(batch, outer, first);
+        visit(unprepared(batch), unprepared(outer), unprepared(first));
       }
     }
   }
@@ -38,10 +45,13 @@ MATHDX_DEVICE uint4 load_unaligned(const char* from) {
   const auto low = load_aligned<uint4>(from - skipped);
   const auto high = load_aligned<uint4>(from - skipped + max_vector_bytes);
   unsigned words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+  // By value, or Clang would choose an index, and then compare it with every register's.
+  const auto either = [](bool is_first, unsigned first, unsigned second)
+                          MATHDX_LAMBDA { return is_first ? first : second; };
   MATHDX_UNROLL
-  for (int i = 0; i < 6; ++i) words[i] = (skipped & 8) != 0 ? words[i + 2] : words[i];
+  for (int i = 0; i < 6; ++i) words[i] = either((skipped & 8) != 0, words[i + 2], words[i]);
   MATHDX_UNROLL
-  for (int i = 0; i < 5; ++i) words[i] = (skipped & 4) != 0 ? words[i + 1] : words[i];
+  for (int i = 0; i < 5; ++i) words[i] = either((skipped & 4) != 0, words[i + 1], words[i]);
   const auto word = [&](int i) MATHDX_LAMBDA { return __funnelshift_r(words[i], words[i + 1], skipped * 8); };
   return {word(0), word(1), word(2), word(3)};
 }
@@ -55,7 +65,7 @@ static __global__ void __launch_bounds__(max_block_threads) repack(repack_job jo
   constexpr int to_bytes = To.bytes();
   for_each_repacked_run(job, count, [&](long long batch, long long outer, long long first) MATHDX_LAMBDA {
     const int inside = static_cast<int>(lesser<long long>(job.length - first, count));
-    const char* const from =
+    const char* from =
         job.from + (batch * job.from_batch + outer * job.from_outer + first * job.from_step) * from_bytes;
     char* const to = job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes;
     if constexpr (From == To && count > 2) {
@@ -64,9 +74,13 @@ static __global__ void __launch_bounds__(max_block_threads) repack(repack_job jo
         return store_aligned(to, load_unaligned(from));
     }
     run<To, count> values{};
+    const long long step = unprepared(job.from_step * from_bytes);
     MATHDX_UNROLL
     for (int i = 0; i < count; ++i) {
-      if (i < inside) values.values[i] = narrow<To>(load_aligned<element<From>>(from + i * job.from_step * from_bytes));
+      // Past the end the last value is read again, since loads that have no condition overlap.
+      const auto value = load_aligned<element<From>>(from);
+      if (i + 1 < inside) from += step;
+      if (i < inside) values.values[i] = narrow<To>(value);
     }
     store_aligned(to, values);
   });

@@ -24,6 +24,7 @@ __device__ void wgmma_wait();
 __device__ void pin(float& value);
 __device__ void pin(int& value);
 __device__ void pin(unsigned& value);
+__device__ void pin(long long& value);
 // The same for loads and stores.
 __device__ void pin_memory();
 

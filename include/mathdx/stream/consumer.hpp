@@ -19,7 +19,9 @@ class consumer {
         index_(memory_type::consumers == 1 ? 0 : warp / memory_type::consumer_warps),
         warp_(warp - index_ * memory_type::consumer_warps),
         cluster_size_(cluster_size),
-        listener_(first_rank + lane_of_thread()),
+        listener_(memory_type::is_form ? first_rank + lane_of_thread()
+                  : cluster_size == 1  ? first_rank
+                                       : lane_of_thread()),
         turns_(memory.multiplying_turns(index_)) {}
 
   MATHDX_DEVICE unsigned index() const { return index_; }

@@ -13,6 +13,14 @@ constexpr int largest_divisor(int value, int limit) {
   return limit;
 }
 
+template <class Window>
+MATHDX_DEVICE Window window_of_c(const pipeline_state& state, const tile_origin& at) {
+  const matrix_view<char>& whole = state.c.view;
+  const typename Window::layout_type part(whole.ld, 1, at.inside, {});
+  const long long first = part(at.row, at.col) + (whole.batch_count > 1 ? at.batch * whole.batch_stride : 0);
+  return {advanced(reinterpret_cast<typename Window::element_type*>(whole.data), first), part};
+}
+
 template <class Op, class Window>
 class staged_tile : public Window {
   using stored = typename Window::value_type;
@@ -165,32 +173,39 @@ class staged_tile : public Window {
   MATHDX_DEVICE void flush_by_threads(const chunk& buffer, position first) const {
     constexpr int vector = max_vector_bytes / value_bytes;
     constexpr extents shape{chunk::rows, chunk::cols};
+    const extents room{at_.inside.rows - first.row, at_.inside.cols - first.col};
+    tile_origin from{at_.row + first.row, at_.col + first.col, at_.batch, room};
+    unsigned thread = threadIdx.x;
+    if constexpr (stages<Op>::is_form) {
+      // Or every tile would work out these addresses before its loop over chunks.
+      ptx::pin(from.row), ptx::pin(from.col), ptx::pin(from.batch), ptx::pin(thread);
+    }
+    const auto lane = static_cast<int>(thread % warp_threads);
+    const Window to = window_of_c<Window>(*state_, from);
     if constexpr (stages<Op>::is_form && shape.along(order) % vector == 0) {
       if (state_->direct_c && at_.inside.along(order) % vector == 0) {
         share_runs<shape, order, vector>(
-            copiers<0>{lane_of_thread(), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
-              if (!contains(static_cast<const Window&>(*this), first.row + row, first.col + col)) return;
-              store_aligned(address_of<1>(static_cast<const Window&>(*this), first.row + row, first.col + col),
-                            same_bits<int4>(read_run<vector>(buffer, row, col)));
+            copiers<0>{static_cast<unsigned>(lane), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
+              if (contains(to, row, col))
+                store_aligned(address_of<1>(to, row, col), same_bits<int4>(read_run<vector>(buffer, row, col)));
             });
         return;
       }
     }
-    constexpr int along = shape.along(order);
-    constexpr int lanes_along = lesser(along, warp_threads);
+    constexpr int lanes_along = lesser(shape.along(order), warp_threads);
     constexpr int together = stages<Op>::is_form ? 4 : 1;
-    const auto lane = static_cast<int>(lane_of_thread());
-    const extents room{at_.inside.rows - first.row, at_.inside.cols - first.col};
-    const auto to = shifted(static_cast<const Window&>(*this), first.row, first.col);
+    // Along the outside, which needs few predicates. ptxas would keep more in a register, all through the K loop.
+#pragma nounroll
+    for (int along = lane % lanes_along; along < lesser(shape.along(order), room.along(order)); along += lanes_along) {
 #pragma unroll together
-    for (int nth = 0; nth < shape.across(order); nth += warp_threads / lanes_along) {
-      MATHDX_UNROLL
-      for (int further = 0; further < along; further += lanes_along) {
-        const position at = position_in<order>(nth + lane / lanes_along, further + lane % lanes_along);
+      for (int nth = 0; nth < shape.across(order); nth += warp_threads / lanes_along) {
+        const int across = nth + lane / lanes_along;
+        const position at = position_in<order>(across, along);
         const auto value = read_run<1>(buffer, at.row, at.col);
-        if (at.row < room.rows && at.col < room.cols) store_aligned(address_of<1>(to, at.row, at.col), value);
+        if (across < room.across(order)) store_aligned(address_of<1>(to, at.row, at.col), value);
       }
     }
+    __syncwarp();
   }
 
   const pipeline_state* state_;

@@ -92,11 +92,8 @@ class MATHDX_KIND("tile") pipeline_tile {
       misuse<"pipeline", "the pipeline has no C; give make_pipeline one, or store to tile.of(matrix)", Op>{};
       return of(matrix_view<value_type<Op::plan.output>>{});
     } else {
-      const matrix_view<char>& whole = state_->c.view;
       constexpr layout_form form = window_form(m, n, order);
-      const layout<form> part(whole.ld, 1, {rows, cols}, {});
-      const long long first = part(row, col) + (whole.batch_count > 1 ? batch * whole.batch_stride : 0);
-      const tensor<C, layout<form>> window(advanced(reinterpret_cast<C*>(whole.data), first), part);
+      const auto window = window_of_c<tensor<C, layout<form>>>(*state_, origin());
       if constexpr (stages<Op>::store_buffers > 0 && !format_in<C>.complex) {
         return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_, was_stored_);
       } else {

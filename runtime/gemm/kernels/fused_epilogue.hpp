@@ -60,7 +60,8 @@ MATHDX_DEVICE void read_tile(const Tile& tile, const Tensor& c, Take take) {
     return Layout::offset(i).row < room.rows && Layout::offset(i).col < room.cols;
   };
   if (length > 1 && (!has_runs<length>(c) || tile.cols % length != 0)) [[unlikely]] {
-    return for_each_span<Layout>(tile, [&](auto span) MATHDX_LAMBDA {
+    // Short spans, since each value has an address of its own.
+    return for_each_span<Layout, 8>(tile, [&](auto span) MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int i = span.first; i < span.end; ++i) {
         take(i, is_inside(i) ? own.template read<1>(i).values[0] : element<format_stored<Tensor>>{});

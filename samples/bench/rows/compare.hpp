@@ -21,10 +21,10 @@ void require_none_wrong(Count count) {
   if (wrong != 0) throw std::runtime_error(std::to_string(wrong) + " values are wrong");
 }
 
-inline outcome time_beside(double operations, stopwatch& watch, const runner& ours, const baseline& other,
-                           effort level) {
-  const std::vector<double> seconds = watch.time({ours, other.run}, level == effort::quick ? 6 : 18, 4e-3);
-  return {operations, seconds[0], seconds[1], other.name};
+inline outcome time_beside(double operations, stopwatch& watch, const runner& ours, const runner& other,
+                           const std::string& others_name, effort level) {
+  const std::vector<double> seconds = watch.time({ours, other}, level == effort::quick ? 6 : 18, 4e-3);
+  return {operations, seconds[0], seconds[1], others_name};
 }
 
 }  // namespace bench

@@ -61,7 +61,7 @@ outcome measure_gated(effort level) {
     product.run()(on);
     apply_gate<<<dim3((width + 255) / 256, size.m), 256>>>(on.c.get<eight>(), exact.c.get<eight>(), width);
   };
-  return time_beside(both.operations(), watch, ours, {product.name + " and a gate kernel", unfused}, level);
+  return time_beside(both.operations(), watch, ours, unfused, product.name + " and a gate kernel", level);
 }
 
 template <descriptor Layer>

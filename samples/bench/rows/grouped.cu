@@ -79,7 +79,7 @@ outcome measure_grouped(effort level) {
   const operands weights(stacked, data::uniform, 1);
   const runner loop = [&](const operands& on) { loop_of_calls(on, weights.a.get<brain>(), offsets, width); };
   stopwatch watch(task);
-  return time_beside(task.operations(), watch, ours_with(weights), {"a loop of cublasGemmEx", loop}, level);
+  return time_beside(task.operations(), watch, ours_with(weights), loop, "a loop of cublasGemmEx", level);
 }
 
 template <mathdx::descriptor Layer>

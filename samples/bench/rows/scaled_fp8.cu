@@ -85,9 +85,8 @@ outcome measure_layer(effort level) {
   if (level == effort::smoke) return {};
 
   stopwatch watch(task);
-  baseline plain = fastest_baseline(task, watch);
-  plain.name += " with no scales or epilogue";
-  return time_beside(task.operations(), watch, ours, plain, level);
+  const baseline plain = fastest_baseline(task, watch);
+  return time_beside(task.operations(), watch, ours, plain.run(), plain.name + " with no scales or epilogue", level);
 }
 
 template <descriptor Layer, bool ByBlocks = false>

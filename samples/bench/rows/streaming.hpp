@@ -63,7 +63,7 @@ inline outcome measure_beside_copy(double operations, std::size_t bytes, const s
   };
   // Both sides bring their own buffers, which are many times the cache.
   stopwatch watch({cube(1), format::f32, format::f32});
-  return time_beside(operations, watch, [&](const operands&) { ours(); }, {"a copy of as many bytes", copy}, level);
+  return time_beside(operations, watch, [&](const operands&) { ours(); }, copy, "a copy of as many bytes", level);
 }
 
 }  // namespace bench
