@@ -88,6 +88,8 @@ void arena::take(const problem& task) {
   exact.output = format::f32;
   const inputs& from = inputs_of(format::bf16, data::small_integers);
   find_baselines(exact).front().queue({from.a.get(), from.b.get(), sums_.get(), nullptr}, nullptr);
+  // The peers that are timed next, in another stream, use the same workspace of cuBLAS.
+  require(cudaDeviceSynchronize());
 }
 
 void arena::check(const contestant& run, bool adds_bias_and_relu, const std::string& name) const {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <iostream>
 #include <mathdx/gemm.hpp>
+#include <regex>
 
 #include "../harness/measure.hpp"
 #include "arena.hpp"
@@ -62,6 +63,7 @@ struct result {
 
 template <class Chosen>
 void summarise(const char* name, const std::vector<result>& all, Chosen chosen) {
+  if (std::ranges::none_of(all, chosen)) return;
   std::fprintf(stderr, "%-34s", name);
   for (const auto ours : {&result::kernel, &result::library}) {
     double logarithms = 0;
@@ -118,6 +120,14 @@ void measure(const std::vector<set_member>& all) {
   summarise(results);
 }
 
+std::vector<set_member> chosen_shapes(const shapes_options& chosen) {
+  std::vector<set_member> all = shape_set(chosen.seed);
+  const std::regex filter(chosen.filter);
+  std::erase_if(all, [&](const set_member& each) { return !std::regex_search(to_string(each.task), filter); });
+  if (all.empty()) throw std::invalid_argument("no shape's name matches the filter");
+  return all;
+}
+
 }  // namespace
 }  // namespace bench
 
@@ -128,9 +138,9 @@ int main(int count, char** arguments) {
     if (chosen->is_smoke) {
       bench::check_small_problems();
     } else if (chosen->sweeps) {
-      bench::sweep(bench::shape_set(chosen->seed), std::cout);
+      bench::sweep(bench::chosen_shapes(*chosen), std::cout);
     } else {
-      bench::measure(bench::shape_set(chosen->seed));
+      bench::measure(bench::chosen_shapes(*chosen));
     }
     return 0;
   } catch (const std::exception& error) {

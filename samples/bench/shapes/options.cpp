@@ -11,6 +11,7 @@ std::optional<shapes_options> parse_shapes_options(int count, char** arguments) 
       "Each shape is a line of CSV on standard output, and the means go to standard error.",
       "mathdx-shapes-bench");
   app.add_option("--seed", chosen.seed, "Draw another set");
+  app.add_option("--filter", chosen.filter, "Only the shapes whose name contains a match")->type_name("REGEX");
   app.add_flag("--sweep", chosen.sweeps, "Time the kernel's likely candidates instead, for mathdx-fit-estimate");
   app.add_flag("--smoke", chosen.is_smoke, "Only check, at small sizes; this works under mathdx-sim");
   try {

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace bench {
 
 struct shapes_options {
   std::uint64_t seed = 1;
+  std::string filter;
   bool sweeps = false;
   bool is_smoke = false;
 };

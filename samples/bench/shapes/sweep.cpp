@@ -52,7 +52,7 @@ void sweep(const std::vector<set_member>& all, std::ostream& file) {
     for (const candidate& each : kept) {
       runs.emplace_back(
           [&](const pointers& on, cudaStream_t stream) { kernel.queue(task, on, stream, &each.choices); });
-      memory.check(runs.back(), task.input == format::bf16, "a candidate");
+      memory.check(runs.back(), task.input == format::bf16, "candidate " + std::to_string(runs.size() - 1));
     }
     const std::vector<double> times = memory.time(runs, {3, 3e-4});
     write_problem(file, member, times[0]);
