@@ -68,12 +68,12 @@ class launch_model {
     const int cluster = work_.launched_cluster();
     const double start = c_.launch + (cluster > 1 ? c_.cluster + c_.cluster_block * cluster : 0) +
                          (a_.bytes + b_.bytes) / c_.first_load_rate + greater(a_.crowd, b_.crowd) * c_.first_request +
-                         c_.crowding * lesser(blocks / gpu_.multiprocessors, 1.0);
+                         (2 * blocks > gpu_.multiprocessors ? c_.crowding : 0);
     const double neighbours = std::ceil(blocks / gpu_.multiprocessors);
-    const double last_epilogue = epilogue_time(work_.joins_in_cluster ? work_.splits : 1);
-    return start + c_.memory_ramp * lesser(memory_time(), c_.ramp_time) +
-           overlapped(busiest_block(step_time() * neighbours), cache_time(), memory_time(), power_time()) +
-           reduction_time() + last_epilogue;
+    const double running = overlapped(busiest_block(step_time() * neighbours), cache_time(), memory_time()) +
+                           loaded_bytes(0) * c_.load_energy / gpu_.multiprocessors;
+    const double cold_code = (op_.tiles.is_transposed ? op_.stage.m : op_.stage.n) * c_.cold_column;
+    return start + running + reduction_time() + epilogue_time() + cold_code;
   }
 
  private:
@@ -120,9 +120,13 @@ class launch_model {
     const bool is_lone = op_.alternates() || op_.tiles.threads() * op_.halves() == warpgroup_threads;
     const double instructions =
         real(op_.tiles.down().blocks) * op_.b_operands() * op_.stage.k * op_.inputs[0].kind.bytes() / 32;
-    const double promotion = !op_.promotes ? 0 : is_lone ? c_.lone_promotion : c_.promotion;
-    return overlapped(time * (1 + promotion),
-                      instructions * c_.least_wgmma + c_.lone_step + time * c_.lone_share / (is_lone ? 1 : 2));
+    const double promotion = !op_.promotes             ? 0
+                             : op_.tiles.is_transposed ? c_.swapped_promotion
+                             : is_lone                 ? c_.lone_promotion
+                                                       : c_.promotion;
+    return overlapped(time * (1 + promotion), instructions * c_.least_wgmma +
+                                                  (op_.tiles.is_transposed ? c_.swapped_step : c_.lone_step) +
+                                                  time * c_.lone_share / (is_lone ? 1 : 2));
   }
 
   double step_time() const {
@@ -131,24 +135,29 @@ class launch_model {
     };
     const double shared = (read_bytes() + c_.shared_write_weight * (a_.bytes + b_.bytes)) / c_.shared_rate;
     const double latency = c_.latency + c_.multicast_latency * (work_.cluster_blocks() - 1);
-    const double from_memory =
-        (a_.bytes / a_.sharers / a_.readers + b_.bytes / b_.sharers / b_.readers) / c_.block_memory_rate;
+    const double from_memory = (a_.bytes / a_.sharers / a_.readers + b_.bytes / b_.sharers / b_.readers) /
+                               (op_.tiles.is_transposed ? c_.swapped_memory_rate : c_.block_memory_rate);
     const double issue =
         c_.producer_step + c_.box * greater(op_.inputs[0].layout.panels(), op_.inputs[1].layout.panels());
     return overlapped(multiply_time(), shared, requests(a_) + requests(b_), latency / greater(op_.memory.stages, 1),
                       from_memory, issue, greater(a_.crowd, b_.crowd) * c_.request);
   }
 
-  // Of a tile that so many blocks share.
-  double epilogue_time(int blocks) const {
-    const double cols = lesser<double>(op_.stage.n, real(size_.n));
+  // From 0 to 1, if C's rows are packed.
+  double store_misalignment() const {
+    const long long row_bytes = size_.n * op_.output.bytes();
+    return row_bytes % 32 != 0 ? 1 : row_bytes % cache_line_bytes != 0 ? 0.3 : 0;
+  }
+
+  double epilogue_time() const {
+    const double row_bytes = lesser<double>(op_.stage.n, real(size_.n)) * op_.output.bytes();
     if (op_.tiles.is_transposed)
-      return c_.swapped_epilogue +
-             lesser<double>(op_.stage.m, real(size_.m)) * cols * op_.output.bytes() / c_.swapped_store_rate;
-    const double rows = op_.alternates() ? op_.stage.m : op_.stage.m * (1 + c_.stacked_store_weight / blocks) / 2;
+      return c_.swapped_epilogue + lesser<double>(op_.stage.m, real(size_.m)) * row_bytes / c_.swapped_store_rate;
+    const double rows = op_.alternates() ? op_.stage.m : op_.stage.m / 2.0;
+    const double stores = rows * row_bytes * (1 + c_.misaligned_store_weight * store_misalignment()) / c_.store_rate;
     const bool ends_in_chunk =
         op_.is_form() && size_.n > op_.stage.n && op_.stage.n * op_.output.bytes() % cache_line_bytes != 0;
-    return c_.epilogue + rows * cols * op_.output.bytes() / c_.store_rate + (ends_in_chunk ? c_.partial_chunk : 0);
+    return (op_.alternates() ? c_.epilogue : c_.stacked_epilogue) + stores + (ends_in_chunk ? c_.partial_chunk : 0);
   }
 
   // Up to its last epilogue. Two consumers that alternate hide each other's.
@@ -157,7 +166,7 @@ class launch_model {
     const double loop = real(work_.whole_waves() * work_.steps + work_.split_steps()) * step;
     if (tiles <= 1) return loop;
     const double each = loop / tiles;
-    const double epilogue = epilogue_time(1) * c_.warm_epilogue_share;
+    const double epilogue = epilogue_time() * (op_.alternates() ? c_.warm_alternating_share : c_.warm_epilogue_share);
     return each +
            (tiles - 1) * (op_.alternates() ? overlapped(each + c_.turn, (each + epilogue) / 2) : each + epilogue);
   }
@@ -197,14 +206,6 @@ class launch_model {
     const double written = real(size_.m) * real(size_.n) * batches * op_.output.bytes();
     return (once + c_.reread_weight * again * batches + c_.write_weight * written) /
            (c_.memory_share * gpu_.memory_rate);
-  }
-
-  double power_time() const {
-    const double filled = inside_.m * inside_.n / (op_.stage.m * op_.stage.n);
-    const double step = multiply_adds(op_) * (filled + c_.padding_energy * (1 - filled)) / c_.powered_rate +
-                        read_bytes() * c_.read_energy;
-    return (block_tiles_ * work_.steps * step + loaded_bytes(c_.misaligned_energy_weight) * c_.load_energy) /
-           gpu_.multiprocessors;
   }
 
   double reduction_time() const {

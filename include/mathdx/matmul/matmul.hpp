@@ -63,13 +63,15 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
     copy_by<threads>(from, to, alignment);
   }
 
+  // Not deduced, or nvcc would refuse a `decltype` of the call outside device code.
+  using new_accumulator = std::conditional_t<(matmul::form_count > 0), answer<silent_members>, accumulator_type>;
   MATHDX_OPERATION("product.get_accumulator")
-  static MATHDX_DEVICE auto get_accumulator() {
+  static MATHDX_DEVICE new_accumulator get_accumulator() {
     ask_tile<"get_accumulator()">();
-    return std::conditional_t<(matmul::form_count > 0), answer<silent_members>, accumulator_type>{};
+    return {};
   }
   MATHDX_OPERATION("product.suggest_accumulator")
-  static MATHDX_DEVICE auto suggest_accumulator() { return get_accumulator(); }
+  static MATHDX_DEVICE new_accumulator suggest_accumulator() { return get_accumulator(); }
   template <storable T>
   MATHDX_OPERATION("product.make_row_vector")
   static MATHDX_DEVICE auto make_row_vector(const T& value) { return vector_of<true, "make_row_vector(value)">(value); }

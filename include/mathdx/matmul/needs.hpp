@@ -42,7 +42,7 @@ constexpr memory_needs memory_of_product(const descriptor& d, const block_plan& 
   if (has_queues(d)) return {skipped + 2LL * queue_barrier_bytes(depth), shared.slice_bytes, depth, depth};
   if (!d.with_pipeline.value) return {skipped + products_per_block(d) * shared.slice_bytes};
 
-  memory_needs needs{skipped + pipeline_barrier_bytes, shared.slice_bytes, depth, depth};
+  memory_needs needs{skipped + pipeline_barrier_bytes(has_forms(d)), shared.slice_bytes, depth, depth};
   const bool by_tma = loader_on(block.sm) == loader_kind::by_tma;
   if (!d.pipeline_depth.given()) {
     // Without cp.async a second stage only saves a barrier.

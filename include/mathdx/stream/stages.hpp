@@ -44,7 +44,7 @@ class stages {
       static_cast<int>(Op::plan.inputs[0].layout.bytes() + b_count * Op::plan.inputs[1].layout.bytes());
 
   MATHDX_DEVICE stages(const pipeline_state& state, void* memory)
-      : base_(aligned_up(static_cast<char*>(memory) + pipeline_barrier_bytes, stage_alignment)),
+      : base_(aligned_up(static_cast<char*>(memory) + control_bytes, stage_alignment)),
         depth_(least_stages == most_stages && !is_form ? most_stages : region_in(state).depth) {}
   // The same memory, as another form uses it.
   template <class Other>
@@ -137,14 +137,15 @@ class stages {
 
  private:
   static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
-  // After the ring's barriers come four pairs of others and those of the work queue, a word for each consumer, the
-  // leased slot, and the mailboxes.
-  static constexpr int all_pairs = 4 + queued_items;
+  // After the ring's barriers come three pairs of others, or for forms four and those of the work queue. Then come a
+  // word for each consumer, the leased slot, and the mailboxes.
+  static constexpr int control_bytes = pipeline_barrier_bytes(is_form);
+  static constexpr int all_pairs = is_form ? 4 + queued_items : 3;
   static constexpr int pairs = is_form ? all_pairs : Op::plan.block.cluster_blocks > 1 ? 3 : consumers == 2 ? 2 : 0;
   static constexpr unsigned first_pair = queue_barrier_bytes(max_pipeline_depth);
   static constexpr unsigned flags = first_pair + all_pairs * alternation::bytes;
 
-  MATHDX_DEVICE char* control() const { return base_ - pipeline_barrier_bytes; }
+  MATHDX_DEVICE char* control() const { return base_ - control_bytes; }
   MATHDX_DEVICE unsigned pair(unsigned nth) const {
     return shared_address(control()) + first_pair + nth * alternation::bytes;
   }

@@ -77,6 +77,7 @@ std::size_t count_queued(const launch_config& config, const gemm_matrices& on) {
 }  // namespace
 
 kernel free_choice = kernel_with<descriptor{}>();
+kernel many_stages = kernel_with<descriptor{.pipeline_depth = 16}>();
 kernel split_in_two = kernel_with<descriptor{.split_k = 2}>();
 kernel in_clusters = kernel_with<descriptor{.cluster = {2, 2}}>();
 kernel queued{launch_queued, count_queued};

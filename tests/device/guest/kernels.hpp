@@ -26,6 +26,7 @@ struct kernel {
 
 // Not const, or Clang would make copies for the device.
 extern kernel free_choice;   // 64 x 64 x 32, with any cluster and split
+extern kernel many_stages;   // the same with enough stages to gain from a cluster
 extern kernel split_in_two;  // the same with split_k = 2
 extern kernel in_clusters;   // the same with a cluster of 2 x 2
 extern kernel queued;        // no pipeline; one tile of 64 x 64

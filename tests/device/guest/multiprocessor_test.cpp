@@ -79,15 +79,15 @@ DEVICE_TEST(multiprocessors, that_cannot_be_kept_to_are_refused) {
 
 DEVICE_TEST(plain_device, runs_without_a_chosen_cluster_or_an_early_start) {
   if (!has_clusters()) return support::skip("this architecture asks for neither");
-  gemm_matrices on = matrices_for({.m = 128, .n = 128, .k = 64});
+  gemm_matrices on = matrices_for({.m = 256, .n = 256, .k = 1032});
   watched_cuda cuda;
-  expect_ok(free_choice.launch({}, on));
+  expect_ok(many_stages.launch({}, on));
   expect(cuda.launches.back().cluster_blocks == 2 && cuda.launches.back().starts_early, "neither is asked for");
   on.c.poison();
   cuda.takes_attributes = false;
   expect(!in_clusters.launch({}, on).ok(), "a given cluster was dropped");
   on.c.expect_untouched();
-  expect_ok(free_choice.launch({}, on));
+  expect_ok(many_stages.launch({}, on));
   on.c.expect_matches(on.expected());
 }
 
