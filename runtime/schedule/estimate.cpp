@@ -131,7 +131,8 @@ class launch_model {
 
   double step_time() const {
     const auto requests = [&](const input_load& input) {
-      return input.lines * (c_.line + input.misalignment * c_.misaligned_line) + input.zero_lines * c_.zero_line;
+      return input.lines * ((input.sharers > 1 ? c_.shared_line : c_.line) + input.misalignment * c_.misaligned_line) +
+             input.zero_lines * c_.zero_line;
     };
     const double shared = (read_bytes() + c_.shared_write_weight * (a_.bytes + b_.bytes)) / c_.shared_rate;
     const double latency = c_.latency + c_.multicast_latency * (work_.cluster_blocks() - 1);
@@ -177,7 +178,7 @@ class launch_model {
              (1 + merged * (1 - 1 / input.readers));
     };
     // Neighbouring blocks go down a column of tiles, so the hardware merges their loads of B most.
-    const double merged_b = work_.cluster_blocks() == 1 ? c_.merged_b : c_.merged_b_of_clusters;
+    const double merged_b = work_.cluster.m == 1 ? c_.merged_b : c_.merged_shared_b;
     return block_tiles_ * work_.steps * (bytes(a_, c_.merged_a) + bytes(b_, merged_b));
   }
 
