@@ -16,7 +16,7 @@ add_library(mathdx-plugin-frontend OBJECT
   families/matmul/facts.cpp families/matmul/signature.cpp families/matmul/slow_path.cpp
   model/key_reading.cpp model/leaves.cpp model/placement.cpp
   model/body_facts.cpp model/call_graph.cpp model/intrinsics.cpp model/parameter_flow.cpp model/register_types.cpp
-  model/hidden_writes.cpp model/step_order.cpp model/tile_stores.cpp
+  model/hidden_writes.cpp model/reductions.cpp model/step_order.cpp model/tile_stores.cpp
   frontend/device_code.cpp frontend/inlining.cpp
   frontend/annotations.cpp frontend/link/kernel_directives.cpp
   frontend/attribute_names.cpp
@@ -33,7 +33,7 @@ target_sources(mathdx-plugin-frontend PRIVATE
   model/arrivals.cpp model/changes.cpp model/hazards.cpp model/kernel.cpp model/kernel_reader.cpp model/operations.cpp
   model/product_facts.cpp model/reach.cpp model/read_call.cpp model/read_expression.cpp model/terms.cpp
   model/origins.cpp model/rounds.cpp model/thread_values.cpp
-  checks/epilogue_product.cpp checks/partial_total.cpp checks/slow_edge.cpp
+  checks/epilogue_product.cpp checks/partial_reduction.cpp checks/partial_total.cpp checks/slow_edge.cpp
   checks/divergent_call.cpp checks/divergent_cluster.cpp checks/epilogue_barrier.cpp checks/epilogue_thread.cpp
   checks/kernels.cpp checks/lost_edge.cpp checks/memory_claim.cpp checks/missing_barrier.cpp checks/missing_wait.cpp
   checks/pipeline_argument.cpp checks/reduction_buffer.cpp checks/repeated_split.cpp checks/slow_call.cpp

@@ -18,6 +18,7 @@ void report_misuse(session& unit, const ClassTemplateSpecializationDecl* misuse)
 // At the end of a file without errors, on each function that the user defined or instantiated.
 void check_copy_alignment(session& unit, const FunctionDecl* function);
 void check_launch(session& unit, const FunctionDecl* function);
+void check_partial_reduction(session& unit, const FunctionDecl* function);
 void check_static_shared(session& unit, const FunctionDecl* function);
 
 // And once, on how the file is built.

@@ -88,7 +88,8 @@ void consumer::HandleTranslationUnit(ASTContext& /*context*/) {
   finish_device_code(*unit_);
   for (const FunctionDecl* function : unit_->bodies) {
     if (function->getBody() == nullptr) continue;
-    for (const auto check : {check_copy_alignment, check_static_shared, check_launch}) check(*unit_, function);
+    for (const auto check : {check_copy_alignment, check_static_shared, check_partial_reduction, check_launch})
+      check(*unit_, function);
   }
   steps_of_checks_ = check_kernels(*unit_);
 }

@@ -29,7 +29,7 @@ printf '%s\n' "$report" | NOTES=$notes awk -v verbose=$verbose '
   /Function properties for/ { kernel = $NF }
   / bytes spill stores/ && $5 > 0 {
     warn(kernel, "spill", "spills " $5 " bytes of registers a thread to local memory on " target \
-         "; use a smaller tile or more threads, or keep fewer accumulators and values alive at once")
+         "; use a smaller tile, smaller forms or more threads, or keep fewer accumulators and values alive at once")
   }
   /\(C7504\)/ {
     for (symbol in place) {

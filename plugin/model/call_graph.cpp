@@ -201,4 +201,12 @@ ArrayRef<const Expr*> arguments_at(const step& one) {
   return ArrayRef(call->getArgs(), call->getNumArgs()).drop_front(has_object ? 1 : 0);
 }
 
+std::vector<step> own_steps(const routine_list& reached) {
+  std::vector<step> steps;
+  for (const routine* code : reached) {
+    if (!code->is_library) llvm::append_range(steps, code->steps);
+  }
+  return steps;
+}
+
 }  // namespace mathdx::plugin

@@ -54,4 +54,7 @@ const Expr* object_at(const step& one);
 // The arguments of a call or a construction, one for each parameter.
 ArrayRef<const Expr*> arguments_at(const step& one);
 
+// The steps of those routines that are not the library's.
+std::vector<step> own_steps(const routine_list& reached);
+
 }  // namespace mathdx::plugin

@@ -15,7 +15,9 @@ gpu describe_gpu(int ordinal) {
   cudaDeviceProp properties{};
   require(cudaGetDeviceProperties(&properties, ordinal), "describe the device");
   const int capability = 10 * properties.major + properties.minor;
-  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize, tuning_name_of(properties)};
+  std::string name;
+  require(name_gpu(ordinal, name));
+  return {ordinal, capability, properties.multiProcessorCount, properties.l2CacheSize, name};
 }
 
 template <auto... Add>

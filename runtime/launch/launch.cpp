@@ -150,10 +150,13 @@ class launcher {
       if (aim_ == purpose::prepare) continue;
       const std::size_t used = memory_.used();
       status repacked = repack_inputs(op, *each.pipeline, {memory_, each.repack, most_blocks_, otherwise, forced});
+      if (repacked.ok() && gathers(*each.pipeline)) {
+        note("the inputs are gathered element by element", "groups stream only from an A that is row_major");
+      }
       if (repacked.ok()) continue;
       if (repacked.code() != status_code::out_of_memory || otherwise == fallback::none) return repacked;
       memory_.take_back(used);
-      note("the inputs are gathered element by element instead of repacked", repacked);
+      note("the inputs are gathered element by element instead of repacked", repacked.message());
     }
     return {};
   }
@@ -187,16 +190,16 @@ class launcher {
     const bool has_clusters = aim_ != purpose::prepare && has(kernel_.sm, capability::clusters);
     const bool has_workspace = aim_ != purpose::prepare || config_.workspace.pointer != nullptr;
     // All pipelines share the launch's cluster, and all passes over one would share its partial results.
-    const bool may_cluster = has_clusters && is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && has_extras_ &&
-                             !has_grid() && op.cluster.m == 0;
+    const bool may_cluster =
+        has_clusters && is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && !has_grid() && op.cluster.m == 0;
     const bool may_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) && op.split_k == 0 &&
                            pipeline.inputs[0].given.view.row_offsets == nullptr;
     // A split that follows from n and k alone takes a block for each part of each tile.
-    const bool has_enough_blocks = !op.batch_invariant || most_blocks_ == INT_MAX;
+    const bool may_join = op.batch_invariant ? most_blocks_ == INT_MAX : has_extras_;
     open_choices open{.forms = safe_forms_,
-                      .may_pair = may_cluster,
+                      .may_pair = may_cluster && has_extras_,
                       .may_split = may_split && has_workspace,
-                      .may_join = may_split && may_cluster && op.is_form() && has_enough_blocks,
+                      .may_join = may_split && may_cluster && op.is_form() && may_join,
                       .shared_bytes = op.is_form() ? room_for_forms() : INT_MAX};
     if (has_clusters && op.cluster.m > 0) open.given.cluster = op.cluster;
     if (has_workspace && op.split_k > 0) open.given = {0, open.given.cluster, op.split_k, split_kind::every_tile};
@@ -211,7 +214,7 @@ class launcher {
                .open = open_for(op, pipeline),
                .given_blocks = has_grid() ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
                .most_blocks = most_blocks_};
-    return keep_forms_for(kernel_, pipeline, request.open.shared_bytes, request.open.forms);
+    return keep_forms_for(kernel_, pipeline, request.open);
   }
 
   // The caller's choices stand unless the launch has had to give up what they need, such as direct inputs.
@@ -241,7 +244,7 @@ class launcher {
           memory_.take(bytes, tiles, is_given ? fallback::none : fallback::fewer_splits, pipeline.work);
       if (taken.ok()) break;
       if (is_given) return needed_for(taken, "split_k is given, and its parts meet in a workspace");
-      if (request.open.most_splits == INT_MAX) note("k is split less than would be fastest", taken);
+      if (request.open.most_splits == INT_MAX) note("k is split less than would be fastest", taken.message());
       const auto affordable = static_cast<int>(lesser(memory_.own_room(), bytes) / (bytes / work.splits));
       request.open = own;
       request.open.most_splits = clamped(affordable, 1, work.splits - 1);
@@ -258,8 +261,8 @@ class launcher {
     return taken.code() == status_code::out_of_memory ? failure(taken.code(), taken.message(), "; ", reason...) : taken;
   }
 
-  void note(const char* slower_way, const status& cause) {
-    if (slower_way_.empty()) slower_way_ = std::string(slower_way) + ": " + cause.message();
+  void note(const char* slower_way, const std::string& cause) {
+    if (slower_way_.empty()) slower_way_ = std::string(slower_way) + ": " + cause;
   }
 
   void describe_memory(const operation_plan& op, pipeline_state& pipeline) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "failure.hpp"
+#include "operands.hpp"
 #include "validate.hpp"
 
 namespace mathdx::detail {
@@ -22,33 +23,45 @@ status find_safe_forms(const kernel_facts& kernel, const argument* arguments, in
   return check_overlaps(kernel, arguments, count, blocks, &*std::ranges::max_element(kernel.forms, {}, area));
 }
 
-status keep_forms_for(const kernel_facts& kernel, const pipeline_state& pipeline, number shared_bytes,
-                      unsigned& forms) {
+status keep_forms_for(const kernel_facts& kernel, const pipeline_state& pipeline, open_choices& open) {
   if (kernel.forms.empty()) return {};
   const operation_plan& first = kernel.forms[0];
   const long long n = pipeline.inputs[1].given.view.cols;
   const bool needs_whole_rows = first.whole_rows && kernel.has(reduces_whole_rows);
-  const bool gathers =
-      first.loader == loader_kind::by_tma && (!pipeline.direct_inputs || kernel.has(transforms_inputs));
+  const unsigned gathering_forms = first.loader == loader_kind::by_tma ? 1U : ~0U;
+  open.usual_forms = kernel.has(transforms_inputs) ? gathering_forms : ~0U;
   const operation_plan* narrowest = nullptr;
   for (const operation_plan& form : kernel.forms) {
-    const bool serves = fitted_alone(form.memory, shared_bytes).bytes() <= shared_bytes &&
-                        (!gathers || form.form == 0) && (!needs_whole_rows || n <= form.tile.n);
-    if (!serves) forms &= ~(1U << form.form);
-    if ((forms >> form.form & 1) != 0 && (narrowest == nullptr || form.tile.n < narrowest->tile.n)) narrowest = &form;
-  }
-  if (narrowest == nullptr && gathers) {
-    return bad_launch("the inputs are gathered element by element, which only the first form, ", first.tile.m, " x ",
-                      first.tile.n, ", can do, but it does not fit the shared memory that is left, whole rows or an ",
-                      "output in place; name one that does in 'forms'");
+    const bool fits = fitted_alone(form.memory, open.shared_bytes).bytes() <= open.shared_bytes;
+    if (!fits || (needs_whole_rows && n > form.tile.n)) open.usual_forms &= ~(1U << form.form);
+    if ((open.usual_forms >> form.form & 1) != 0 && (narrowest == nullptr || form.tile.n < narrowest->tile.n))
+      narrowest = &form;
   }
   if (narrowest == nullptr) {
-    return bad_launch("no form fits the ", shared_bytes, " bytes of shared memory that are left and has the ", n,
-                      " columns or the rows that the kernel needs in one tile; use less shared memory of your own");
+    return bad_launch(kernel.has(transforms_inputs) && gathering_forms == 1
+                          ? "only the first form can call a load functor, and it does not fit the "
+                          : "no form fits the ",
+                      open.shared_bytes, " bytes of shared memory that are left",
+                      needs_whole_rows ? " and hold a whole row of " + std::to_string(n) : "",
+                      "; use less shared memory of your own, or name other 'forms'");
   }
   // The order of a row's sum depends on the form.
-  if (needs_whole_rows && first.batch_invariant) forms = 1U << narrowest->form;
-  return {};
+  if (needs_whole_rows && first.batch_invariant) open.usual_forms = 1U << narrowest->form;
+
+  open.forms &= open.usual_forms;
+  if (open.forms == 0) {
+    return bad_launch("no form that is large enough for an output in place of an input can serve this launch; give ",
+                      "the output its own memory");
+  }
+  if (gathers(pipeline)) open.forms &= gathering_forms;
+  if (open.forms != 0) return {};
+  const bool fits = fitted_alone(first.memory, open.shared_bytes).bytes() <= open.shared_bytes;
+  return bad_launch("the inputs are gathered element by element, which only the first form, ", first.tile.m, " x ",
+                    first.tile.n, ", can do, but it ",
+                    !fits                         ? "does not fit the shared memory that is left"
+                    : (open.usual_forms & 1) == 0 ? "is not the one for these whole rows"
+                                                  : "is too small for an output in place of an input",
+                    "; name another first in 'forms'");
 }
 
 }  // namespace mathdx::detail

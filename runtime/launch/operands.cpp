@@ -132,12 +132,16 @@ bool needs_copy(const operation_plan& op, const pipeline_state& p, int input, ab
   return (input == 0 ? forced.a : forced.b) || !is_direct(p.inputs[input].given, op.inputs[input], op.loader);
 }
 
+bool has_empty_input(const pipeline_state& p) {
+  return std::any_of(p.inputs, p.inputs + p.input_count,
+                     [](const input_state& input) { return is_empty(input.given.view); });
+}
+
 bool can_stream(const operation_plan& op, const pipeline_state& p) {
   // A group starts at any row, which must not fall inside a row or column.
   if (p.inputs[0].given.view.row_offsets != nullptr && op.inputs[0].layout.order != row_major) return false;
   // An empty matrix has no map, and only a tile order of the user's own would load from it.
-  return std::none_of(p.inputs, p.inputs + p.input_count,
-                      [](const input_state& input) { return is_empty(input.given.view); });
+  return !has_empty_input(p);
 }
 
 // TMA is slow to fill what lies outside a matrix. So a form loads no more of a
@@ -225,6 +229,8 @@ void find_direct_inputs(const operation_plan& op, pipeline_state& p, ab<bool> fo
     if (needs_copy(op, p, i, forced)) p.direct_inputs = false;
   }
 }
+
+bool gathers(const pipeline_state& p) { return !p.direct_inputs && !has_empty_input(p) && batches_of(p) > 0; }
 
 status repack_inputs(const operation_plan& op, pipeline_state& p, const repacking& how) {
   if (p.direct_inputs || !can_stream(op, p) || batches_of(p) == 0) return {};

@@ -32,4 +32,7 @@ status map_inputs(const device_facts& device, const operation_plan& op, pipeline
 status prepare_source(const kernel_facts& kernel, source_state& source, const stage_format& stage,
                       const repacking& how);
 
+// Whether the kernel will load its inputs element by element, now that any repacking is done.
+bool gathers(const pipeline_state& p);
+
 }  // namespace mathdx::detail

@@ -59,6 +59,7 @@ status check_block(const kernel_facts& kernel, const launch_extents& block, dim3
 
 std::string cure_for_shared_memory(const kernel_facts& kernel, number own_bytes) {
   if (kernel.operations.empty()) return "use less";
+  if (!kernel.forms.empty()) return "use less of your own, or name a smaller form in 'forms'";
   const auto is_deep = [](const operation_plan& op) { return op.memory.needs.least_stages > 2; };
   return std::string(std::ranges::any_of(kernel.operations, is_deep) ? "lower pipeline_depth, or " : "") +
          "give the product a smaller size, first in k" + (own_bytes > 0 ? ", or use less of your own" : "");
@@ -72,19 +73,18 @@ status check_shared_bytes(const kernel_facts& kernel, number extra, std::size_t&
   const auto fixed = static_cast<number>(kernel.attributes.sharedSizeBytes);
   const number own = kernel.operations.empty() ? extra : round_up(extra, max_vector_bytes);
   memory = fitted(*kernel.placement, limit - fixed - own);
-  // The kernel runs if any form fits. All forms ask for all of the memory, so that the device need not divide it anew.
-  for (const operation_plan& form : kernel.forms) {
-    if (fitted_alone(form.memory, limit - fixed - own).bytes() > limit - fixed - own) continue;
-    bytes = static_cast<std::size_t>((limit - fixed) / max_vector_bytes * max_vector_bytes);
-    return {};
-  }
-  const number dynamic = memory.shared_bytes() + (fixed + memory.shared_bytes() + extra > limit ? extra : own);
+  number planned = memory.shared_bytes();
+  for (const operation_plan& form : kernel.forms)
+    planned = lesser(planned, fitted_alone(form.memory, limit - fixed - own).bytes());
+  const number dynamic = planned + (fixed + planned + extra > limit ? extra : own);
   if (fixed + dynamic > limit) {
     return bad_launch("the kernel needs ", fixed + dynamic, " bytes of shared memory (static ", fixed, " + dynamic ",
                       dynamic, ", of which ", extra, " are extra_shared_bytes) and this sm_", kernel.device.capability,
                       " has ", limit, "; ", cure_for_shared_memory(kernel, fixed + extra));
   }
-  bytes = static_cast<std::size_t>(dynamic);
+  // All forms ask for all of the memory, so that the device need not divide it anew.
+  bytes =
+      static_cast<std::size_t>(kernel.forms.empty() ? dynamic : (limit - fixed) / max_vector_bytes * max_vector_bytes);
   return {};
 }
 

@@ -49,6 +49,10 @@ status choose_anew(const schedule_request& request, candidate& chosen) {
   const tuned_finder find = find_tuned;
   std::optional<candidate> best = find != nullptr ? find(request) : std::nullopt;
   if (!best) best = choose_candidate(request.forms(), size, request.open, share);
+  if (!best && request.op->batch_invariant && request.open.may_join) {
+    return bad_launch("batch_invariant splits this k in a cluster, which no form can do whose inputs are gathered or ",
+                      "overwritten in place; leave memory to repack them, and give the output its own");
+  }
   if (!best) {
     return bad_launch("the device cannot run a cluster of ", request.open.given.launched_cluster(),
                       " blocks of this kernel");

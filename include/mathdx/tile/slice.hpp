@@ -49,7 +49,9 @@ MATHDX_DEVICE auto slice(Acc&& acc) {
     using whole = typename type::register_layout;
     constexpr int extent = OfRows ? whole::rows : whole::cols;
     if constexpr (First < 0 || Count < 1 || Count > extent - First) {
-      misuse<"shape", "the slice takes %0 from %1 on, but the accumulator has %2", value<Count>, value<First>,
+      using which = std::conditional_t<whole::threads::has_forms, words<"the accumulator of one of the forms">,
+                                       words<"the accumulator">>;
+      misuse<"shape", "the slice takes %0 from %1 on, but %2 has %3", value<Count>, value<First>, which,
              value<extent>>{};
       // As wide as was asked, so that its uses draw no further errors.
       return slice<OfRows, 0, (Count < 1 || Count > extent ? extent : Count)>(static_cast<Acc&&>(acc));

@@ -7,17 +7,10 @@
 #include "../../schedule/tuning/choice_line.hpp"
 #include "../../schedule/tuning/file_error.hpp"
 #include "../capture.hpp"
-#include "../failure.hpp"
+#include "../driver.hpp"
 
 namespace mathdx::detail {
 namespace {
-
-status name_gpu(int ordinal, std::string& name) {
-  cudaDeviceProp properties{};
-  MATHDX_TRY(from_cuda(cudaGetDeviceProperties(&properties, ordinal), "describe the device"));
-  name = tuning_name_of(properties);
-  return {};
-}
 
 // Removes a length and so many letters from a mangled name, and returns those. The C++ library's demangler gives up on
 // a symbol with a descriptor in it.
@@ -67,9 +60,27 @@ std::string describe_plan(const operation_plan& op) {
 
 }  // namespace
 
-std::string tuning_name_of(const cudaDeviceProp& gpu) {
-  return with_spaces(words_of(
-      text_of(gpu.name, ", sm_", 10 * gpu.major + gpu.minor, ", ", gpu.multiProcessorCount, " multiprocessors")));
+// Not by cudaGetDeviceProperties, whose symbol differs between CUDA's versions.
+status name_gpu(int ordinal, std::string& name) {
+  decltype(cuDeviceGet)* find_device = nullptr;
+  decltype(cuDeviceGetName)* read_name = nullptr;
+  MATHDX_TRY(find_in_driver("cuDeviceGet", find_device));
+  MATHDX_TRY(find_in_driver("cuDeviceGetName", read_name));
+  CUdevice device = 0;
+  char model[sizeof(cudaDeviceProp::name)] = "";
+  if (find_device(&device, ordinal) != CUDA_SUCCESS || read_name(model, sizeof(model), device) != CUDA_SUCCESS)
+    return failure(status_code::cuda_error, "the driver could not name device ", ordinal);
+  const auto read = [&](cudaDeviceAttr attribute, int& value) {
+    return from_cuda(cudaDeviceGetAttribute(&value, attribute, ordinal), "describe the device");
+  };
+  int major = 0;
+  int minor = 0;
+  int multiprocessors = 0;
+  MATHDX_TRY(read(cudaDevAttrComputeCapabilityMajor, major));
+  MATHDX_TRY(read(cudaDevAttrComputeCapabilityMinor, minor));
+  MATHDX_TRY(read(cudaDevAttrMultiProcessorCount, multiprocessors));
+  name = with_spaces(words_of(text_of(+model, ", sm_", 10 * major + minor, ", ", multiprocessors, " multiprocessors")));
+  return {};
 }
 
 status name_local_gpus(std::vector<std::string>& names) {

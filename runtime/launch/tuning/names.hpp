@@ -5,7 +5,7 @@
 
 namespace mathdx::detail {
 
-std::string tuning_name_of(const cudaDeviceProp& gpu);
+status name_gpu(int ordinal, std::string& name);
 
 // Those of this machine, the current one first.
 status name_local_gpus(std::vector<std::string>& names);

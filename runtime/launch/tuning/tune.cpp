@@ -1,6 +1,7 @@
 // The steps of `tune`: check the call, pick candidates, time them on copies, and remember the fastest.
 #include "../capture.hpp"
 #include "../launch.hpp"
+#include "../operands.hpp"
 #include "call_copies.hpp"
 #include "entrants.hpp"
 #include "progress_line.hpp"
@@ -43,6 +44,11 @@ class tuner {
     const status waited = wait_for_inputs(config_.stream);
     if (waited.code() == status_code::invalid_argument) refuse_to_tune(waited.message());
     throw_if_failed(waited);
+
+    // The choice would also stand for launches that have the memory to repack.
+    const auto lacks_copy = [&](const argument& each) { return each.pipeline != nullptr && gathers(*each.pipeline); };
+    if (foreseen_.request.size.groups == 0 && std::ranges::any_of(arguments_, lacks_copy))
+      return "the inputs are gathered element by element for lack of a workspace, so nothing was timed";
 
     std::vector<candidate> all;
     throw_if_failed(list_launches(kernel_, config_, arguments_, all));

@@ -87,6 +87,10 @@ named_choice take_choice(setting_list settings) {
   choice.schedule = static_cast<tile_schedule>(settings.take_one_of("schedule", schedule_names));
   settings.take_numbers("cluster", false, choice.cluster.m, choice.cluster.n);
   settings.take_numbers("split_k", false, choice.splits);
+  const auto is_extent = [](int blocks) { return blocks == 1 || blocks == 2 || blocks == 4; };
+  if (!is_extent(choice.cluster.m) || !is_extent(choice.cluster.n))
+    refuse_file("each extent of cluster must be 1, 2 or 4");
+  if (choice.splits == 0) refuse_file("split_k is 0, but must be at least 1");
   const auto splitting = static_cast<split_kind>(settings.take_one_of("splitting", splitting_names));
   if (choice.splits > 1) choice.splitting = splitting;
   if (!settings.rest().empty()) refuse_file("'", settings.rest().front(), "' is no setting of a kernel's");

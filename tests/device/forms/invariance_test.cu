@@ -46,6 +46,26 @@ DEVICE_TEST(batch_invariance, of_forms_with_a_given_split) {
       .expect_ran(swapped | split);
 }
 
+// The first form, which alone can gather, is too large to join its parts.
+DEVICE_TEST(batch_invariance, is_kept_or_refused_with_no_workspace) {
+  constexpr descriptor wide_first{.forms = {tile_form(128, 256, 64), tile_form(16, 64, 128)}};
+  constexpr auto kernel = kernel_for<merge(wide_first, {.batch_invariant = true})>::function;
+  gemm_matrices on(pipelined<wide_first>, {f16, f16, f32}, {.m = 2, .n = 8, .k = 16385, .a = odd, .reals = true});
+  const auto p = pipeline_of<__half, __half, float>(on);
+  support::expect_ok(launch<kernel>({}, p, 1.0F, 0.0F));
+  on.c.expect_matches(on.expected());
+  const host_matrix repacked = on.c.read();
+  on.c.restore();
+  const device_matrix memory({u8, 1, 256});
+  const status gathered = launch<kernel>({.workspace = {memory.untyped_data(), 0}}, p, 1.0F, 0.0F);
+  if (support::compute_capability() == 90) {
+    support::expect_contains(gathered.message(), "batch_invariant splits this k");
+    on.c.expect_untouched();
+  } else {
+    on.c.expect_matches(repacked);
+  }
+}
+
 // Without the key, the one tile beyond a wave is split.
 DEVICE_TEST(batch_invariance, of_one_tile) {
   int multiprocessors = 0;

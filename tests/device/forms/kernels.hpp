@@ -15,7 +15,7 @@ inline constexpr descriptor two_forms = pipelined<descriptor{.forms = {tile_form
 template <auto Kernel, class... Params, std::size_t... Index>
 void run_described(ways& ran, const launch_config& config, const std::function<void()>& check,
                    std::index_sequence<Index...> /*indices*/, Params... params) {
-  void* addresses[] = {&params...};
+  void* addresses[] = {static_cast<void*>(&params)...};
   const detail::argument arguments[] = {
       detail::describe_argument<Kernel, detail::pipelines_before<Params...>(Index)>(params)...};
   ran.run({detail::describe_kernel<Kernel>(), config, addresses, arguments}, check);

@@ -43,6 +43,20 @@ DEVICE_TEST(forms_launch, of_groups) {
   ran.expect_ran(swapped | shares_a);
 }
 
+DEVICE_TEST(forms_launch, of_groups_in_a_column_major_a_says_that_it_gathers) {
+  constexpr descriptor by_columns =
+      pipelined<descriptor{.arrangement = {col_major, col_major, row_major}, .forms = {tile_form(64, 32, 32)}}>;
+  const gemm_matrices on(by_columns, {f16, f16, f32}, {.m = 16, .n = 24, .k = 40});
+  device_matrix offsets({i32, 1, 2});
+  offsets.fill(host_matrix(1, 2).map([](number, position at) { return 16 * at.col; }));
+  const auto p = make_pipeline(view_of<__half>(on.a).grouped(1, offsets.data<int>()), view_of<__half>(on.b),
+                               view_of<float>(on.c).grouped(1, offsets.data<int>()));
+  const status launched = launch<kernel_for<by_columns>::function>({}, p, 1.0F, 0.0F);
+  expect_ok(launched);
+  expect_contains(launched.message(), "groups stream only from an A that is row_major");
+  on.c.expect_matches(on.expected());
+}
+
 DEVICE_TEST(forms_launch, in_place_takes_the_forms_that_are_wide_enough) {
   for (const auto [n, wide_forms] : {std::pair{48, 2}, {64, 1}}) {
     const problem on({.m = 139, .n = n, .k = n});
@@ -66,7 +80,18 @@ DEVICE_TEST(forms_launch, beside_much_shared_memory_takes_the_forms_that_fit) {
   launch_each_way<plain>(ran, {.extra_shared_bytes = limit - 32 * 1024, .multiprocessors = 8},
                          check_of({{on.c, on.expected()}}), on.p);
   expect_equal(ran.forms(), 1, "the number of forms");
-  expect_contains(launch<plain>({.extra_shared_bytes = limit - 8 * 1024}, on.p).message(), "bytes of shared memory");
+  expect_contains(launch<plain>({.extra_shared_bytes = limit - 8 * 1024}, on.p).message(), "a smaller form");
+
+  const problem with_no_k({.m = 27, .n = 72});
+  launch_each_way<plain>(ran, {.extra_shared_bytes = limit - 32 * 1024, .multiprocessors = 8},
+                         check_of({{with_no_k.c, with_no_k.expected()}}), with_no_k.p);
+}
+
+DEVICE_TEST(forms_launch, with_no_k_takes_any_form) {
+  const problem on({.m = 139, .n = 104});
+  ways ran;
+  launch_each_way<plain>(ran, {.multiprocessors = 8}, check_of({{on.c, on.expected()}}), on.p);
+  expect_equal(ran.forms(), 2, "the number of forms");
 }
 
 DEVICE_TEST(forms_launch, keeps_to_its_multiprocessors_and_its_workspace) {

@@ -237,6 +237,14 @@ DEVICE_TEST(tuning_file, is_followed_only_as_far_as_the_launch_allows) {
   }
 }
 
+DEVICE_TEST(tuning, of_a_launch_that_cannot_repack_remembers_nothing) {
+  const matrices on({.m = 24, .n = 16, .k = 255, .a = pipelines::odd});
+  const support::device_matrix memory({u8, 1, 256});
+  const status tuned = tune<with_forms>(quietly, {.workspace = {memory.untyped_data(), 0}}, on.p);
+  expect_refused(tuned, status_code::ok, "for lack of a workspace");
+  expect(!describe_launch<with_forms>({}, on.p).is_tuned, "launches that repack follow it");
+}
+
 DEVICE_TEST(tuning_file, keeps_the_librarys_lines_and_reports_faulty_ones) {
   const matrices on;
   const std::string key = key_for<adding<one_tile>>(on.p);
@@ -256,6 +264,8 @@ DEVICE_TEST(tuning_file, keeps_the_librarys_lines_and_reports_faulty_ones) {
   expect(loaded.is_tuned && loaded.text == tuned, "the choice is back");
 
   expect_refused(load_lines(key + "form=64x32"), status_code::ok, "line 2 is not used: form is '64x32'");
+  expect_refused(load_lines(key + "form=64x32x32 split_k=0"), status_code::ok, "at least 1");
+  expect_refused(load_lines(key + "form=64x32x32 cluster=3x1"), status_code::ok, "1, 2 or 4");
   expect_refused(load_lines(key + "form=64x32x32 split_k=-1"), status_code::ok, "must be a count");
   expect_refused(load_lines(key + "form=64x32x32 \x1b[2J"), status_code::ok, "'?[2J' is no setting");
   expect_refused(load_lines("A GPU, sm_1, 2 multiprocessors kernel=k size=1x1x1 form=1x1x1"), status_code::bad_file,

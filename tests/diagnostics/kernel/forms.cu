@@ -43,7 +43,7 @@ KERNEL(no_barrier) {
 KERNEL(divergent) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     // expected-note@+1 0+ {{}}
-    if (tile.thread_rank() < 32) acc.reduce_rows(plus).store(out);  // expected-error {{[mathdx-divergent-call]}}
+    if (tile.thread_rank() < 32) acc.reduce_rows(plus).store(out + tile.col);  // expected-error {{[mathdx-divergent-call]}}
   });
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     // expected-note@+1 0+ {{}}
@@ -65,6 +65,6 @@ KERNEL(right) {
     own[tile.thread_rank()] = acc.reduce(plus);
     tile.sync();
     if (tile.thread_rank() < 128) *out = own[tile.thread_rank() + 1];
-    if (tile.rows > 3) acc.reduce_cols(plus, tile.reduction_buffer()).store(out);
+    if (tile.rows > 3) acc.reduce_cols(plus, tile.reduction_buffer()).store(out + tile.row);
   });
 }
