@@ -27,6 +27,7 @@ LINEAR_WITH_TILE = (
     Path(ROOT, "samples/linear.cu")
     .read_text(encoding="utf-8")
     .replace('#include "linear.hpp"', Path(ROOT, "samples/linear.hpp").read_text(encoding="utf-8"))
+    .replace('#include "self_check.hpp"', f'#include "{ROOT}/samples/self_check.hpp"')
     .replace("#pragma once", "")
     .replace("{.precision", "{.size = {128, 256, 64}, .precision")
 )
