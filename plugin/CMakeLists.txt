@@ -22,7 +22,8 @@ add_library(mathdx-plugin-frontend OBJECT
   frontend/attribute_names.cpp
   frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp
   checks/copy_alignment.cpp checks/launch.cpp checks/launch_bounds.cpp checks/static_shared.cpp frontend/misuse.cpp
-  frontend/link/early_start.cpp frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/traps.cpp
+  frontend/link/early_exit.cpp frontend/link/early_start.cpp
+  frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/traps.cpp
   frontend/link/late_fatbin.cpp frontend/link/ptxas_notes.cpp frontend/link/user_lines.cpp checks/slow_build.cpp
   frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp
   model/labels.cpp model/values.cpp

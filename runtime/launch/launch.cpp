@@ -268,9 +268,8 @@ class launcher {
   void describe_memory(const operation_plan& op, pipeline_state& pipeline) {
     for (const int index : kernel_.pipelined) {
       const memory_slot slot = op.is_form() ? fitted_alone(op.memory, room_for_forms()) : fitted_.slots[index];
-      const int all_buffers = op.is_form() ? form_store_buffers : kernel_.placement->slots[index].buffers;
       pipeline.regions[slot.pipeline] = {static_cast<unsigned>(slot.from_end), static_cast<std::uint16_t>(slot.stages),
-                                         slot.buffers == all_buffers};
+                                         slot.buffers == kernel_.placement->slots[index].buffers};
       if (slot.pipeline != op.memory.pipeline) continue;
       shape_.depth = slot.stages;
       shape_.buffer_bytes = static_cast<std::size_t>(slot.bytes());

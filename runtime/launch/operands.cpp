@@ -11,7 +11,7 @@
 namespace mathdx::detail {
 namespace {
 
-// By each block. More would delay the first loads of a block that starts late.
+// By each block, while it waits for the kernel before it.
 constexpr unsigned prefetched_bytes = 32 << 10;
 
 // TMA counts the parts of a complex value as elements.
@@ -214,7 +214,11 @@ status map_output(const device_facts& device, pipeline_state& pipeline, const op
   const raw_matrix& c = pipeline.c;
   if (!pipeline.has_c || is_empty(c.view) || op.memory.buffers == 0) return {};
   const arrangement order = c.view.arrangement;
-  const swizzle chunk = store_chunk(op.epilogue_tiles, order, c.kind.bytes());
+  swizzle chunk = store_chunk(op.epilogue_tiles, order, c.kind.bytes());
+  if (op.is_form() && is_filled_by_stmatrix(chunk)) {
+    chunk = make_swizzle(chunk.rows, power_of_two_in(op.tile.n, chunk.cols), order, c.kind.bytes());
+    pipeline.form.store_cols = static_cast<std::uint8_t>(chunk.cols);
+  }
   const auto is_aligned = [&](extents piece) { return piece.along(order) * c.kind.bytes() % max_vector_bytes == 0; };
   const bool groups_cut_columns = order == col_major && c.view.row_offsets != nullptr;
   pipeline.direct_c = has_aligned_strides(c) && !groups_cut_columns && is_aligned({chunk.rows, chunk.cols}) &&

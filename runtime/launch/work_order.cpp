@@ -120,11 +120,18 @@ void write_work_order(const operation_plan& op, int stages, const candidate& cho
   const problem_size size = problem_size_of(pipeline);
   const schedule& work = chosen.work;
   const int* const row_offsets = pipeline.inputs[0].given.view.row_offsets;
+  const int lines = swath_lines(op, work, chosen.choices);
+  const bool has_parts_together = row_offsets != nullptr || work.joins_in_cluster;
+  const auto by = [](long long value) { return divisor(static_cast<unsigned>(lesser<long long>(value, INT_MAX))); };
   pipeline.work = {.size = {static_cast<int>(size.m), static_cast<int>(size.n)},
                    .tile = {op.tile.m, op.tile.n},
                    .cluster = work.cluster,
                    .tiles = {static_cast<int>(work.tiles.m), static_cast<int>(work.tiles.n)},
-                   .raster_rows = raster_rows(op, work, chosen.choices),
+                   .batch_tiles = by(work.tiles.m * work.tiles.n),
+                   .swath_tiles = by(lines * work.line_tiles()),
+                   .swath_lines = by(lines),
+                   .last_swath_lines = by(work.lines() % lines),
+                   .goes_across = work.goes_across,
                    .steps = work.steps,
                    .whole_units = static_cast<int>(work.whole_tiles()),
                    .units = static_cast<int>(work.units()),
@@ -132,6 +139,8 @@ void write_work_order(const operation_plan& op, int stages, const candidate& cho
                    .batches = static_cast<int>(row_offsets != nullptr ? size.groups : size.batches),
                    .splits = work.splits,
                    .split_tiles = static_cast<int>(work.split_tiles),
+                   .has_parts_together = has_parts_together,
+                   .neighbours = by(has_parts_together ? work.splits : work.split_tiles),
                    .part_steps = work.part_steps,
                    .longer_parts = work.longer_parts,
                    .helpers = work.helpers,

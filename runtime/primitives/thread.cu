@@ -56,6 +56,13 @@ MATHDX_PRIMITIVE bool takes_over_the_wait() {
   return is_first != 0;
 }
 
+MATHDX_PRIMITIVE bool pipeline_ends_kernel() {
+  unsigned is_last = 0;
+  asm volatile("mov.u32 %0, 0; /* mathdx pipeline ends kernel */" : "=r"(is_last));
+  return is_last != 0;
+}
+MATHDX_PRIMITIVE void mark_end_of_pipeline() { asm volatile("/* mathdx end of pipeline */" ::: "memory"); }
+
 // A `trap` in a loop makes ptxas 13.0 forget the registers that setmaxnreg gave, and `brkpt`, which becomes the same
 // machine instruction, does not. The plugin swaps them where that matters; `lower` knows only whether a file has
 // such a kernel. There a branch to itself shows that it never returns, so that ptxas lays it outside the loop.

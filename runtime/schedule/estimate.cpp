@@ -173,13 +173,18 @@ class launch_model {
   }
 
   double loaded_bytes(double misaligned_weight) const {
-    const auto bytes = [&](const input_load& input, double merged) {
+    const auto bytes = [&](const input_load& input, double merged, double readers) {
       return input.bytes * (1 + misaligned_weight * input.misalignment) / input.sharers /
-             (1 + merged * (1 - 1 / input.readers));
+             (1 + merged * (1 - 1 / readers));
     };
-    // Neighbouring blocks go down a column of tiles, so the hardware merges their loads of B most.
-    const double merged_b = work_.cluster.m == 1 ? c_.merged_b : c_.merged_shared_b;
-    return block_tiles_ * work_.steps * (bytes(a_, c_.merged_a) + bytes(b_, merged_b));
+    // The hardware merges equal loads within a group of about so many multiprocessors.
+    constexpr double group = 16;
+    const input_load& near = work_.goes_across ? a_ : b_;
+    const input_load& far = work_.goes_across ? b_ : a_;
+    const double neighbours = lesser(near.readers, group / work_.launched_cluster());
+    return block_tiles_ * work_.steps *
+           (bytes(near, near.sharers == 1 ? c_.merged_near : c_.merged_shared_near, neighbours) +
+            bytes(far, far.sharers == 1 ? c_.merged_far : c_.merged_shared_far, far.readers));
   }
 
   double cache_time() const {
@@ -199,11 +204,17 @@ class launch_model {
                         b * (size_.is_broadcast.b ? 1 : greater(batches, real(lesser(size_.groups, size_.m))));
     const double workers = work_.workers;
     const double aspect = real(op_.stage.n) * work_.cluster.n / (op_.stage.m * work_.cluster.m);
+    const double rows = greater(tile_rows_, 1.0);
     const double cols = greater(real(work_.tiles.n), 1.0);
-    const double rows = clamped(greater(std::sqrt(workers * aspect), workers / cols), 1.0, greater(tile_rows_, 1.0));
     const auto missed = [&](double reused) { return reused / (reused + c_.kept_share * gpu_.cache_bytes); };
-    const double again = a * greater(cols * rows / workers - 1, 0.0) * missed(a * rows / greater(tile_rows_, 1.0)) +
-                         b * greater(tile_rows_ / rows - 1, 0.0) * missed(b);
+    // A swath keeps its own lines of one input, and goes through all of the other.
+    const auto again_in_swaths = [&](double kept, double passed, double lines, double length, double square_lines) {
+      const double swath = clamped(greater(square_lines, workers / length), 1.0, lines);
+      return kept * greater(length * swath / workers - 1, 0.0) * missed(kept * swath / lines) +
+             passed * (lines / swath - 1) * missed(passed);
+    };
+    const double again = work_.goes_across ? again_in_swaths(b, a, cols, rows, std::sqrt(workers / aspect))
+                                           : again_in_swaths(a, b, rows, cols, std::sqrt(workers * aspect));
     const double written = real(size_.m) * real(size_.n) * batches * op_.output.bytes();
     return (once + c_.reread_weight * again * batches + c_.write_weight * written) /
            (c_.memory_share * gpu_.memory_rate);

@@ -43,9 +43,10 @@ struct estimate_constants {
   double cache_rate = 4.52e+04;  // for each multiprocessor
   double misaligned_cache_weight = 0.432;
   double partial_cache_weight = 0.337;
-  double merged_a = 1.06;  // loads that several blocks make of one tile, for each that reaches the cache
-  double merged_b = 0.239;
-  double merged_shared_b = 0.0704;
+  double merged_near = 1;  // loads that neighbours make of one tile, for each that reaches the cache
+  double merged_shared_near = 0.1;
+  double merged_far = 0.4;  // those of the other input
+  double merged_shared_far = 0.4;
   double memory_share = 0.929;
   double write_weight = 1.06;
   double reread_weight = 1;
@@ -53,8 +54,8 @@ struct estimate_constants {
   double load_energy = 5.08e-07;  // the time that a loaded byte takes from a multiprocessor, by lowering its clock
 
   // An epilogue.
-  double epilogue = 1.17;
-  double stacked_epilogue = 1.42;
+  double epilogue = 0.9;
+  double stacked_epilogue = 1.2;
   double cold_column = 0.00489;  // whose code is not yet in the instruction cache
   double store_rate = 4.56e+04;  // bytes of one consumer
   double warm_epilogue_share = 0.95;
@@ -62,7 +63,7 @@ struct estimate_constants {
   double misaligned_store_weight = 0.795;  // for rows of C that do not start on a sector
   double swapped_epilogue = 0.985;
   double swapped_store_rate = 2.98e+05;
-  double partial_chunk = 0.614;
+  double partial_chunk = 0.1;
 
   // A split of k.
   double split = 1.43;

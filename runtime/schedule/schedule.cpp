@@ -35,6 +35,13 @@ void cut_for_helpers(const operation_plan& op, int parts, schedule& work) {
   work.helpers = static_cast<int>(helpers);
 }
 
+// The hardware merges equal loads of neighbouring multiprocessors, except those that go to several blocks already. So
+// neighbours share the larger input of those that a cluster does not.
+bool gains_across(const operation_plan& op, mn<int> cluster) {
+  const ab<number> bytes = stage_input_bytes(op);
+  return cluster.n == 1 && (cluster.m > 1 || bytes.a > bytes.b);
+}
+
 }  // namespace
 
 mn<long long> count_tiles(const operation_plan& op, const problem_size& size, mn<int> cluster) {
@@ -49,6 +56,7 @@ schedule make_schedule(const operation_plan& op, const problem_size& size, const
   work.tile_count = work.tiles.m * work.tiles.n * size.batches;
   work.steps = work.part_steps = static_cast<int>(ceil_div(size.k, op.stage.k));
   work.workers = resident_blocks / work.cluster_blocks();
+  work.goes_across = size.groups == 0 && choices.raster_rows == 0 && gains_across(op, choices.cluster);
   if (choices.splits == 1 || work.workers == 0) return work;
 
   const bool splits_all = choices.splitting == split_kind::every_tile || choices.splitting == split_kind::in_cluster;
@@ -87,14 +95,17 @@ ab<number> stage_input_bytes(const operation_plan& op) {
   return {op.inputs[0].layout.bytes(), op.b_operands() * op.inputs[1].layout.bytes()};
 }
 
-int raster_rows(const operation_plan& op, const schedule& work, const pipeline_choices& choices) {
+int swath_lines(const operation_plan& op, const schedule& work, const pipeline_choices& choices) {
   if (choices.raster_rows > 0) return static_cast<int>(clamped<long long>(work.tiles.m, 1, choices.raster_rows));
+  // One wave reads everything at once in any order, and more neighbours merge their loads in one that is straight.
+  if (work.tile_count <= work.workers) return static_cast<int>(greater(work.lines(), 1LL));
   // The tiles in flight form a square, which has the fewest rows of A and columns of B for its area.
   const ab<number> bytes = stage_input_bytes(op);
   const double aspect = static_cast<double>(work.cluster.n * bytes.b) / static_cast<double>(work.cluster.m * bytes.a);
-  const long long wanted = greater(1LL, std::llround(std::sqrt(work.workers * aspect)));
-  const long long passes = greater(1LL, (work.tiles.m + wanted / 2) / wanted);
-  return static_cast<int>(greater(1LL, ceil_div(work.tiles.m, passes)));
+  const long long wanted =
+      greater(1LL, std::llround(std::sqrt(work.workers * (work.goes_across ? 1 / aspect : aspect))));
+  const long long passes = greater(1LL, (work.lines() + wanted / 2) / wanted);
+  return static_cast<int>(greater(1LL, ceil_div(work.lines(), passes)));
 }
 
 }  // namespace mathdx::detail

@@ -43,8 +43,11 @@ struct schedule {
   int longer_parts = 0;       // the first ones have a step more
   int helpers = 0;            // of stream-K
   bool joins_in_cluster = false;
+  bool goes_across = false;  // neighbouring workers share a row of tiles, not a column
 
   int cluster_blocks() const { return cluster.m * cluster.n; }
+  long long lines() const { return goes_across ? tiles.n : tiles.m; }
+  long long line_tiles() const { return goes_across ? tiles.m : tiles.n; }
   int launched_cluster() const { return cluster_blocks() * (joins_in_cluster ? splits : 1); }
   long long whole_tiles() const { return tile_count - split_tiles; }
   long long units() const { return whole_tiles() + split_tiles * splits; }
@@ -81,7 +84,7 @@ number split_workspace_bytes(const operation_plan& op, const schedule& work);
 // Of A, and of all B, in a stage.
 ab<number> stage_input_bytes(const operation_plan& op);
 
-// The rows of tiles that are finished together, to share the L2 cache.
-int raster_rows(const operation_plan& op, const schedule& work, const pipeline_choices& choices);
+// The rows of tiles that are finished together, to share the L2 cache, or the columns if the work goes across.
+int swath_lines(const operation_plan& op, const schedule& work, const pipeline_choices& choices);
 
 }  // namespace mathdx::detail

@@ -108,7 +108,7 @@ struct placed_kernel {
 // A pipeline's memory is its barriers, its stages, and each warp's store buffers.
 inline constexpr int stage_alignment = 1024;
 inline constexpr int store_buffer_bytes = 2048;
-inline constexpr int form_store_buffers = 2;
+inline constexpr int form_store_buffers = 2;  // which are placed as one
 constexpr int pipeline_barrier_bytes(bool has_forms) { return 2 * max_pipeline_depth * 8 + (has_forms ? 288 : 192); }
 
 // Each queue has a full and an empty barrier for each stage.
@@ -119,6 +119,8 @@ constexpr swizzle store_chunk(const tiling& tiles, arrangement order, int value_
   return make_swizzle(16, power_of_two_in(8LL * tiles.cols.blocks, store_buffer_bytes / 16 / value_bytes), order,
                       value_bytes);
 }
+
+constexpr bool is_filled_by_stmatrix(const swizzle& chunk) { return chunk.value_bytes == 2 && chunk.cols % 16 == 0; }
 
 // A box of TMA has at most 256 rows or columns, and starts on a multiple of eight.
 constexpr int boxes_in(const swizzle& stage) {

@@ -24,6 +24,7 @@ struct form_state {
   std::uint8_t reading_warps = 0;       // of each stage
   bool is_stacked = false;
   std::uint8_t prefetched_steps = 0;  // go to the L2 cache while the kernel before this one ends
+  std::uint8_t store_cols = 0;        // of a box of C
   int step_k = 0;
   unsigned stage_bytes = 0;
   box_walk boxes[max_inputs];

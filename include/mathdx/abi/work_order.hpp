@@ -1,7 +1,7 @@
 // Which block does which part of a pipeline's work.
 #pragma once
 
-#include <mathdx/core/values.hpp>
+#include <mathdx/abi/divisor.hpp>
 
 namespace mathdx::detail {
 
@@ -11,15 +11,22 @@ struct work_order {
   mn<int> size{};
   mn<int> tile{};
   mn<int> cluster{1, 1};
-  mn<int> tiles{};      // of clusters, in one batch
-  int raster_rows = 1;  // of them, that are finished together to share the L2 cache
-  int steps = 0;        // along k
+  mn<int> tiles{};  // of clusters, in one batch
+  divisor batch_tiles;
+  // A swath is lines of tiles that are finished together, to share the L2 cache. The last of a batch may have fewer.
+  divisor swath_tiles, swath_lines, last_swath_lines;
+  bool goes_across = false;  // the lines are columns, so that neighbours share a row
+  int steps = 0;             // along k
   int whole_units = 0;
   int units = 0;
   const int* row_offsets = nullptr;
   int batches = 1;  // or groups
   int splits = 1;
   int split_tiles = 0;
+  // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache. With groups
+  // the host does not know the number of tiles, so there they take the parts of one, as a cluster's blocks do.
+  bool has_parts_together = false;
+  divisor neighbours;  // tiles, or else parts
   int part_steps = 0;
   int longer_parts = 0;  // the first ones, by a step
   // Stream-K: this many clusters have no other part, and share the last part of all split tiles, which is short.

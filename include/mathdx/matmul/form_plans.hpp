@@ -17,6 +17,7 @@ constexpr bool holds_registers_of(const plan& outer, const plan& inner) {
     return p.instruction.family == instruction_family::wgmma && tiles.across().warps == 1 && !tiles.overhangs();
   };
   return is_strip(outer) && is_strip(inner) && outer.threads == inner.threads &&
+         outer.detail.operation.memory.buffers == inner.detail.operation.memory.buffers &&
          large.is_transposed == small.is_transposed && large.down().warps == small.down().warps &&
          large.down().extent == small.down().extent && large.across().extent >= small.across().extent;
 }

@@ -54,7 +54,8 @@ constexpr memory_needs memory_of_product(const descriptor& d, const block_plan& 
   if (math.mma == no_instruction || math.swaps) return needs;
   needs.buffer_bytes = number{consumers_of(d, block.sm)} * math.tiles.warps() * store_buffer_bytes;
   const number whole_tile = ceil_div(d.size.m * d.size.n * math.formats.c.bytes(), needs.buffer_bytes);
-  needs.most_buffers = has_forms(d) ? form_store_buffers : static_cast<int>(lesser<number>(whole_tile, 4));
+  needs.most_buffers = has_forms(d) ? 1 : static_cast<int>(lesser<number>(whole_tile, 4));
+  if (has_forms(d)) needs.buffer_bytes *= form_store_buffers;
   return needs;
 }
 

@@ -95,6 +95,9 @@ __device__ void let_later_grids_start();
 // Not an instruction. The caller waits for earlier grids itself before it touches global memory. Where the kernel has
 // touched none until here, the plugin drops the wait at its start, and this gives true.
 __device__ bool takes_over_the_wait();
+// Not instructions. The plugin makes the first give true in a kernel that does nothing after any call of the second.
+__device__ bool pipeline_ends_kernel();
+__device__ void mark_end_of_pipeline();
 
 // Conversions, to nearest even: f16 everywhere, pairs from sm_80, fp8 from sm_89. `low` lands in the low bits.
 __device__ float from_f16(std::uint16_t bits);

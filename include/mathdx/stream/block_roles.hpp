@@ -28,10 +28,9 @@ class block_roles {
     return cluster_.size > 1 || (memory_type::is_form && state().work.joined_warps > 0);
   }
 
-  // Once the block's barriers are open.
-  MATHDX_DEVICE void meet_first() const {
+  // By the threads that open barriers, only after that.
+  MATHDX_DEVICE void arrive_in_cluster() const {
     if (has_cluster()) ptx::cluster_arrive();
-    meet();
   }
   // Until then the cluster's other blocks may have no barriers yet.
   MATHDX_DEVICE void wait_for_cluster() const {
@@ -50,18 +49,19 @@ class block_roles {
   // Whether the caller is `thread`, and has a lease to see to.
   MATHDX_DEVICE bool leases(unsigned thread) const { return has_lease() && threadIdx.x == thread; }
 
+  // Otherwise each warp just leaves, and the next kernel starts sooner.
+  MATHDX_DEVICE bool tidies_up() const { return !ptx::pipeline_ends_kernel() || has_lease(); }
+
   MATHDX_DEVICE void end_producer() const {
-    // Keeping the slot, or its address in shared memory, until here would take a register that gathering needs.
-    const unsigned slot = leases(lessee) ? lease().find() : 0;
+    if (!tidies_up()) return;
     __syncwarp();
     // Asking for registers spins until they are free, so it comes after the others have given theirs back.
     meet();
-    if (leases(lessee)) lease().give_back(slot);
-    __syncwarp();
     registers::take_back();
   }
 
   MATHDX_DEVICE void end_consumer() const {
+    if (!tidies_up()) return ptx::tma_store_wait_all();
     Op::place_type::make_current();
     if constexpr (memory_type::is_form) {
       ptx::tma_store_wait_all();
@@ -70,7 +70,18 @@ class block_roles {
       Op::threads::finish_stores();
     }
     registers::give_back();
+    // Before the barrier, after which the pipeline's next use may reset it.
+    unsigned slot = lease_slots;
+    while (leases(0) && slot >= lease_slots) slot = memory_.leased_slot();
+    __syncwarp();
     meet();
+    if (leases(0)) lease().give_back(slot);
+    __syncwarp();
+  }
+
+  MATHDX_DEVICE void end_loop() const {
+    if (tidies_up()) memory_.close_barriers();
+    ptx::mark_end_of_pipeline();
   }
 
   Inputs inputs_;

@@ -19,20 +19,17 @@ class form_producer {
       : state_(state), memory_(memory), cluster_(cluster), input_(input) {}
 
   // The L2 cache follows every write, so this may come before the wait for earlier grids. All blocks that read the same
-  // tile take its steps in turns.
-  MATHDX_DEVICE void prefetch(const tile_origin& at, int first_step, int steps) const {
-    const walk boxes(*this, at);
+  // tile take its steps in turns, and this is the caller's nth. Returns whether there is one.
+  MATHDX_DEVICE bool prefetch(const placed_item& first, int nth) const {
+    const walk boxes(*this, first.at);
     const work_order& work = state_.work;
     const bool is_a = input_ == 0;
     const int readers = is_a ? work.tiles.n * work.cluster.n : work.tiles.m * work.cluster.m;
-    const unsigned own = static_cast<unsigned>(is_a ? at.col : at.row) / (is_a ? work.tile.n : work.tile.m);
-    const int end = lesser<int>(steps, lesser(readers, 8) * state_.form.prefetched_steps);
-#pragma nounroll
-    for (auto step = static_cast<int>(own); step < end; step += readers) {
-      boxes.for_each(first_step + step, [&](unsigned /*offset*/, int x, int y) MATHDX_LAMBDA {
-        if (ptx::elect_one()) ptx::tma_prefetch(boxes.map, x, y, boxes.z);
-      });
-    }
+    const unsigned own = static_cast<unsigned>(is_a ? first.at.col : first.at.row) / (is_a ? work.tile.n : work.tile.m);
+    const int step = static_cast<int>(own) + nth * readers;
+    if (step >= lesser<int>(first.item.steps, lesser(readers, 8) * state_.form.prefetched_steps)) return false;
+    boxes.prefetch(first.item.first_step + step);
+    return true;
   }
 
   // A small tile's step is shorter than a loop that would choose among these for each.
@@ -42,16 +39,23 @@ class form_producer {
         static_cast<std::uint16_t>(cluster_.sharers(input_ == 0, state_.work.cluster.m) << cluster_.first);
     if (steps == 0) return;
     if (boxes.last_turn != 0) {
-      load_steps<true>(boxes, first_step, steps, [&](unsigned to, int x, int y, unsigned full) MATHDX_LAMBDA {
-        ptx::tma_load_multicast(to, boxes.map, x, y, boxes.z, full, sharers);
+      load_steps(boxes, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
+        if ((step & boxes.last_turn) != boxes.turn) return;
+        boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
+          ptx::tma_load_multicast(stage + offset, boxes.map, x, y, boxes.z, full, sharers);
+        });
       });
     } else if (boxes.shape.is_read_once) {
-      load_steps<false>(boxes, first_step, steps, [&](unsigned to, int x, int y, unsigned full) MATHDX_LAMBDA {
-        ptx::tma_load_once(to, boxes.map, x, y, boxes.z, full);
+      load_steps(boxes, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
+        boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
+          ptx::tma_load_once(stage + offset, boxes.map, x, y, boxes.z, full);
+        });
       });
     } else {
-      load_steps<false>(boxes, first_step, steps, [&](unsigned to, int x, int y, unsigned full) MATHDX_LAMBDA {
-        ptx::tma_load(to, boxes.map, x, y, boxes.z, full);
+      load_steps(boxes, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
+        boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
+          ptx::tma_load(stage + offset, boxes.map, x, y, boxes.z, full);
+        });
       });
     }
   }
@@ -89,33 +93,40 @@ class form_producer {
       y_step = k_is_inner ? 0 : of.state_.form.step_k;
     }
 
-    // Calls visit(offset in the stage, x, y) on each of a step.
+    // One lane calls visit(offset in the stage, x, y) on each of a step.
     template <class Visit>
     MATHDX_DEVICE void for_each(int step, Visit visit) const {
       int panel = 0;
 #pragma nounroll
       do {
-        visit(shape.offset + panel * shape.panel_stride, x + step * x_step + panel * shape.panel_width,
-              y + step * y_step);
+        const unsigned offset = shape.offset + panel * shape.panel_stride;
+        const int box_x = x + step * x_step + panel * shape.panel_width;
+        const int box_y = y + step * y_step;
+        if (ptx::elect_one()) visit(offset, box_x, box_y);
       } while (++panel < shape.panels);
+    }
+
+    MATHDX_DEVICE void prefetch(int step) const {
+      for_each(step, [&](unsigned /*offset*/, int box_x, int box_y)
+                         MATHDX_LAMBDA { ptx::tma_prefetch(map, box_x, box_y, z); });
     }
   };
 
-  template <bool TakesTurns, class Load>
-  MATHDX_DEVICE void load_steps(const walk& boxes, int first_step, int steps, Load load) {
+  // Calls load(step, its stage, its barrier) on each.
+  template <class Load>
+  MATHDX_DEVICE void load_steps(const walk& boxes, int steps, Load load) {
     const auto barriers = memory_.barriers();
     const unsigned stage_bytes = state_.form.stage_bytes;
     int step = 0;
+    // As late as can be, since a block that starts early has all the time before it.
+    ptx::wait_for_earlier_grids();
 #pragma nounroll
     do {
       const unsigned full = barriers.full(cursor_.stage);
       const unsigned stage = shared_address(memory_.first_stage()) + cursor_.stage * stage_bytes;
       barriers.wait_until_empty(cursor_);
       if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(boxes.shape.bytes));
-      if (!TakesTurns || (step & boxes.last_turn) == boxes.turn)
-        boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
-          if (ptx::elect_one()) load(stage + offset, x, y, full);
-        });
+      load(step, stage, full);
       cursor_.advance(memory_.depth());
     } while (++step < steps);
   }
@@ -130,26 +141,25 @@ class form_producer {
 // By all threads that compute, while the first loads are on their way. It zeroes what the boxes leave out.
 template <class Op>
 MATHDX_DEVICE void clear_gaps(const form_state& form, const stages<Op>& memory) {
-  constexpr int threads = stages<Op>::computing_warps * warp_threads;
+  constexpr int warps = stages<Op>::computing_warps;
   if (form.boxes[0].gaps == 0 && form.boxes[1].gaps == 0) return;
 #pragma nounroll
   for (int input = 0; input <= stages<Op>::b_count; ++input) {
     const box_walk& boxes = form.boxes[input];
 #pragma nounroll
-    for (int gap = 0; gap < boxes.gaps; ++gap) {
+    for (unsigned stage = threadIdx.x / warp_threads; stage < memory.depth(); stage += warps) {
+      char* to = memory.first_stage() + (stage * form.stage_bytes + boxes.gap_offset);
 #pragma nounroll
-      for (unsigned done = 0; done < boxes.gap_bytes; done += threads * max_vector_bytes) {
-        const unsigned own = done + threadIdx.x * max_vector_bytes;
-        char* to = memory.first_stage() + (boxes.gap_offset + gap * boxes.panel_stride + own);
+      for (int gap = 0; gap < boxes.gaps; ++gap, to += boxes.panel_stride) {
 #pragma nounroll
-        for (unsigned stage = 0; stage < memory.depth(); ++stage, to += form.stage_bytes) {
-          if (own < boxes.gap_bytes) store_aligned(to, int4{});
-        }
+        for (unsigned done = lane_of_thread() * max_vector_bytes; done < boxes.gap_bytes;
+             done += warp_threads * max_vector_bytes)
+          store_aligned(to + done, int4{});
       }
     }
   }
   publish_shared_writes();
-  sync_consumer<1, threads>();
+  sync_consumer<1, warps * warp_threads>();
 }
 
 }  // namespace mathdx::detail

@@ -40,15 +40,6 @@ class slot_lease {
     }
   }
 
-  // Waits until the grid has one.
-  MATHDX_DEVICE unsigned find() const {
-    const unsigned long long least = name() + 1;
-    unsigned slot = 0;
-#pragma nounroll
-    while (read(slot) - least >= most_blocks) slot = after(slot);
-    return slot;
-  }
-
   // One thread of each block calls this last, after a barrier of the block.
   MATHDX_DEVICE void give_back(unsigned slot) const {
     __threadfence();

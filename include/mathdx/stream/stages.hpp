@@ -38,8 +38,7 @@ class stages {
   // Beside a ping-pong pipeline, a cooperative one leaves the second consumer idle.
   static constexpr int producer_warp = Op::plan.block.consumers * consumer_warps;
   static constexpr int launch_threads = Op::plan.block.launch_threads;
-  static constexpr int store_buffers =
-      is_form && Op::plan.memory.buffers > 0 ? form_store_buffers : Op::plan.memory.buffers;
+  static constexpr int store_buffers = Op::plan.memory.buffers;
   static constexpr int loaded_bytes =
       static_cast<int>(Op::plan.inputs[0].layout.bytes() + b_count * Op::plan.inputs[1].layout.bytes());
 
@@ -86,6 +85,8 @@ class stages {
   MATHDX_DEVICE alternation epilogue_turns(unsigned consumer) const { return {pair(1), consumer}; }
   // For get_tile's mail, or for the parts of a split k.
   MATHDX_DEVICE unsigned cluster_barriers() const { return pair(2); }
+  // Of forms. A warp that no input needs arrives on it once it has waited for earlier grids.
+  MATHDX_DEVICE unsigned start_barrier() const { return pair(3) + mbarrier_bytes; }
   MATHDX_DEVICE unsigned& flag(unsigned consumer) const {
     return reinterpret_cast<unsigned*>(control() + flags)[consumer];
   }
@@ -106,7 +107,7 @@ class stages {
     barriers().open(threadIdx.x, fillers, emptiers);
   }
   // The same for forms, whose many barriers the warps that compute share out.
-  MATHDX_DEVICE void open_barriers(unsigned warp, int fillers, int emptiers, int joiners) const {
+  MATHDX_DEVICE void open_barriers(unsigned warp, int fillers, int emptiers, int joiners, int streamers) const {
     static_assert(computing_warps == 2 * queued_items && max_pipeline_depth == 2 * computing_warps);
     if (!ptx::elect_one()) return;
     MATHDX_UNROLL
@@ -114,8 +115,11 @@ class stages {
       ptx::mbarrier_init(barriers().full(first + warp), fillers);
       ptx::mbarrier_init(barriers().empty(first + warp), emptiers);
     }
-    ptx::mbarrier_init(pair(4) + warp * mbarrier_bytes, warp < queued_items ? 1 : computing_warps);
-    ptx::mbarrier_init(pair(0) + warp * mbarrier_bytes, warp == 4 ? joiners : warpgroup_threads / warp_threads);
+    ptx::mbarrier_init(pair(4) + warp * mbarrier_bytes, warp < queued_items ? 1 : computing_warps + streamers);
+    const unsigned other = pair(0) + warp * mbarrier_bytes;
+    ptx::mbarrier_init(other, other == cluster_barriers() ? joiners
+                              : other == start_barrier()  ? 1
+                                                          : warpgroup_threads / warp_threads);
     ptx::fence_mbarrier_init();
   }
   // Each warp closes those that it opens, since no barrier of the block comes before the pipeline's next use.

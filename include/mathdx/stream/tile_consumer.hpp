@@ -69,9 +69,9 @@ class tile_consumer {
     if constexpr (alternates) epilogue_record::write(0);
   }
 
-  // The same for a form.
+  // The same for a form. Unless `next` is known, the queue has the first item too.
   template <class Epilogue>
-  MATHDX_DEVICE void run_form(unsigned warp, Epilogue& epilogue) const {
+  MATHDX_DEVICE void run_form(unsigned warp, bool is_known, placed_item next, Epilogue& epilogue) const {
     const unsigned thread = threadIdx.x;
     __builtin_assume(thread < memory_type::computing_warps * warp_threads);
     consumer<Op> loop(memory_, warp, cluster_.size, cluster_.first);
@@ -79,8 +79,7 @@ class tile_consumer {
     work_queue queue = memory_.queue();
     const bool is_stacked = alternates && state_.form.is_stacked;
     const bool is_ordered = alternates && state_.orders_epilogues;
-    placed_item next;
-    for (unsigned nth = 0; queue.pop(next); ++nth) {
+    for (unsigned nth = 0; is_known || queue.pop(next); ++nth, is_known = false) {
       work_item& item = next.item;
       tile_origin& at = next.at;
       if (alternates && !is_stacked && nth % 2 != loop.index()) {
@@ -92,6 +91,7 @@ class tile_consumer {
       begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
         loop.multiply_as(state_.form, item.steps, acc.get_results()...);
+        ptx::wait_for_earlier_grids();
         bool is_complete = !fills_cluster;
         if (Op::plan.split_k != 1 && is_complete && item.split_tile >= 0) [[unlikely]] {
           is_complete = join(item, at, loop, acc.get_results()...);
@@ -109,6 +109,7 @@ class tile_consumer {
 
   MATHDX_DEVICE void begin(const work_item& item) const {
     if (Op::plan.split_k != 1 && item.split_tile >= 0 && !joins_in_cluster()) [[unlikely]] {
+      if constexpr (memory_type::is_form && memory_type::by_tma) ptx::wait_for_earlier_grids();
       split_tile<Op>(memory_, state_.work, item).begin();
       __syncwarp();
     }
@@ -168,5 +169,18 @@ class tile_consumer {
   cluster_place cluster_;
   bool multiplies_;
 };
+
+// Calls use(consumer) with that of the form that runs, or of the one tile.
+template <class Op, class C, class Use>
+MATHDX_DEVICE void with_consumer(const pipeline_state& state, const stages<Op>& memory, const cluster_place& cluster,
+                                 bool multiplies, Use use) {
+  if constexpr (Op::plan.is_form()) {
+    switch_on_form<Op, any_epilogue>(state.form.epilogue, [&]<class Form>(std::type_identity<Form>) MATHDX_LAMBDA {
+      use(tile_consumer<Form, C>(state, stages<Form>(memory), cluster, multiplies));
+    });
+  } else {
+    use(tile_consumer<Op, C>(state, memory, cluster, multiplies));
+  }
+}
 
 }  // namespace mathdx::detail

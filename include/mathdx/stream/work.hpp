@@ -69,7 +69,7 @@ MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, mn<int> tile, r
 }
 
 // Goes through the units of the caller's cluster. All roles of all its blocks see the same sequence.
-template <class Op>
+template <class Op, bool MayHaveGroups = true>
 class work_walker {
   static constexpr int tile_m = Op::plan.tile.m, tile_n = Op::plan.tile.n;
   static constexpr bool is_form = Op::plan.is_form();
@@ -77,7 +77,7 @@ class work_walker {
  public:
   MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
       : work_(work), cluster_(cluster), multiplies_(multiplies), unit_(first_unit(cluster)), units_(work.units) {
-    if (work.row_offsets != nullptr) [[unlikely]] {
+    if (has_groups()) [[unlikely]] {
       units_ = count_grouped_tiles() * work.splits;
     }
   }
@@ -95,16 +95,16 @@ class work_walker {
     return true;
   }
 
-  // This is the slow part, so it is apart: those who compute call it while their last WGMMAs run.
+  // Apart, so that those who compute can call it while their last WGMMAs run.
   MATHDX_DEVICE tile_origin locate(unsigned tile) {
     row_range rows{0, work_.size.m};
     unsigned tile_rows = work_.tiles.m;
-    if (work_.row_offsets != nullptr) [[unlikely]] {
+    if (has_groups()) [[unlikely]] {
       rows = find_group(tile);
       tile_rows = tiles_down(rows);
-    } else if (tile - batch_start_ >= tile_rows * work_.tiles.n) {
-      batch_ = tile / (tile_rows * work_.tiles.n);
-      batch_start_ = batch_ * tile_rows * work_.tiles.n;
+    } else {
+      batch_ = work_.batch_tiles.quotient_of(tile);
+      batch_start_ = batch_ * work_.batch_tiles.value();
     }
     const mn<unsigned> at = rasterised(tile - batch_start_, tile_rows);
     return origin_of_tile(work_, extents_of_tile(), rows, at.m * work_.cluster.m + cluster_.row,
@@ -112,6 +112,7 @@ class work_walker {
   }
 
  private:
+  MATHDX_DEVICE bool has_groups() const { return MayHaveGroups && work_.row_offsets != nullptr; }
   MATHDX_DEVICE mn<int> extents_of_tile() const { return is_form ? work_.tile : mn<int>{tile_m, tile_n}; }
 
   // Only a cluster that an attribute gives may span rows of the grid.
@@ -122,15 +123,11 @@ class work_walker {
     return cluster.count_clusters(blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z));
   }
 
-  // Neighbouring units take the same part of different tiles, so that they share operands in the L2 cache. With
-  // groups the host does not know the number of tiles, so there they take the parts of one, as a cluster's do.
   MATHDX_DEVICE work_item part_of_split_tile() const {
-    const bool by_tiles = (Op::plan.split_k > 1 && work_.row_offsets != nullptr) || (is_form && work_.joined_warps > 0);
-    const unsigned period = by_tiles ? work_.splits : work_.split_tiles;
-    const unsigned slow = (unit_ - work_.whole_units) / period;
-    const unsigned fast = (unit_ - work_.whole_units) % period;
-    const unsigned part = by_tiles ? fast : slow;
-    const unsigned tile = by_tiles ? slow : fast;
+    const unsigned slow = work_.neighbours.quotient_of(unit_ - work_.whole_units);
+    const unsigned fast = unit_ - work_.whole_units - slow * work_.neighbours.value();
+    const unsigned part = work_.has_parts_together ? fast : slow;
+    const unsigned tile = work_.has_parts_together ? slow : fast;
     const unsigned longer = work_.longer_parts;
     const auto first = static_cast<int>(part * work_.part_steps + lesser(part, longer));
     const int steps =
@@ -172,14 +169,22 @@ class work_walker {
     }
   }
 
-  // Down each column of a swath of rows, and back along the next swath, whose first columns of B are then still cached.
+  // Over the lines of a swath at each place along it, and back along the next swath, whose first places are then still
+  // cached.
   MATHDX_DEVICE mn<unsigned> rasterised(unsigned index, unsigned tile_rows) const {
-    const unsigned height = work_.raster_rows;
-    const unsigned cols = work_.tiles.n;
-    const unsigned swath = index / (height * cols);
-    const unsigned within = index - swath * height * cols;
-    const unsigned rows = lesser(height, tile_rows - swath * height);
-    return {swath * height + within % rows, swath % 2 == 0 ? within / rows : cols - 1 - within / rows};
+    const unsigned all_lines = work_.goes_across ? work_.tiles.n : tile_rows;
+    const unsigned length = work_.goes_across ? tile_rows : work_.tiles.n;
+    const unsigned usual = work_.swath_lines.value();
+    const unsigned swath = work_.swath_tiles.quotient_of(index);
+    const unsigned within = index - swath * work_.swath_tiles.value();
+    const unsigned lines = lesser(usual, all_lines - swath * usual);
+    unsigned done = lines == usual ? work_.swath_lines.quotient_of(within) : work_.last_swath_lines.quotient_of(within);
+    if (has_groups()) [[unlikely]] {
+      done = within / lines;
+    }
+    const unsigned line = swath * usual + within - done * lines;
+    const unsigned along = swath % 2 == 0 ? done : length - 1 - done;
+    return work_.goes_across ? mn<unsigned>{along, line} : mn<unsigned>{line, along};
   }
 
   const work_order& work_;

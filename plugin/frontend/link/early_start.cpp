@@ -9,7 +9,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -18,6 +17,8 @@
 #include <llvm/Passes/PassBuilder.h>
 
 #include <mathdx/abi/kernel_flags.hpp>
+
+#include "frontend/link/assembly.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -37,15 +38,7 @@ std::vector<llvm::Instruction*> reachable_instructions(llvm::Function& kernel) {
   return found;
 }
 
-const llvm::InlineAsm* assembly_of(const llvm::Instruction* instruction) {
-  const auto* call = llvm::dyn_cast<llvm::CallBase>(instruction);
-  return call != nullptr ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
-}
-
-bool is_the_wait(const llvm::Instruction* instruction) {
-  const llvm::InlineAsm* assembly = assembly_of(instruction);
-  return assembly != nullptr && assembly->getAsmString().contains("griddepcontrol.wait");
-}
+bool is_the_wait(const llvm::Instruction* instruction) { return is_assembly_with(instruction, "griddepcontrol.wait"); }
 
 // Such as a __constant__ variable, which an earlier kernel can write through its address.
 bool names_writable_constant(const llvm::Value* value) {
@@ -94,8 +87,7 @@ bool order_loads(llvm::Function& kernel) {
 }
 
 bool takes_over_the_wait(const llvm::Instruction* instruction) {
-  const llvm::InlineAsm* assembly = assembly_of(instruction);
-  return assembly != nullptr && assembly->getAsmString().contains("mathdx takes over the wait");
+  return is_assembly_with(instruction, "mathdx takes over the wait");
 }
 
 // Shared and local memory are the block's own, and parameters never change.

@@ -9,26 +9,20 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Passes/PassBuilder.h>
 
+#include "frontend/link/assembly.hpp"
+
 namespace mathdx::plugin {
 namespace {
 
-llvm::StringRef assembly_of(const llvm::Instruction& instruction) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  const auto* text = call != nullptr ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
-  return text != nullptr ? text->getAsmString() : "";
-}
-
 struct traps_pass : llvm::PassInfoMixin<traps_pass> {
   static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
-    const auto moves_registers = [](const llvm::Instruction& each) {
-      return assembly_of(each).starts_with("setmaxnreg");
-    };
+    const auto moves_registers = [](const llvm::Instruction& each) { return is_assembly_with(&each, "setmaxnreg"); };
     if (llvm::none_of(llvm::instructions(function), moves_registers)) return llvm::PreservedAnalyses::all();
     const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(function);
     for (llvm::Instruction& each : llvm::instructions(function)) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&each);
       if (call == nullptr || !call->arg_empty() || !call->getType()->isVoidTy()) continue;
-      const llvm::StringRef text = assembly_of(each);
+      const llvm::StringRef text = assembly_text(&each);
       const auto [before, after] = text.rsplit("trap;");
       const bool is_looping_trap = before.size() < text.size() && loops.getLoopFor(each.getParent()) != nullptr;
       if (!is_looping_trap && call->getIntrinsicID() != llvm::Intrinsic::trap) continue;

@@ -7,6 +7,8 @@ namespace bench {
 namespace {
 
 constexpr int most_sets = 32;
+// Cache hints can keep a part of the operands from one turn to the next, so that part must be small.
+constexpr int rotated_caches = 10;
 constexpr int poison = 0x7f;
 constexpr std::size_t guard_bytes = 1024;
 constexpr std::size_t least_count = std::size_t{1} << 28;
@@ -120,7 +122,7 @@ std::vector<double> arena::time(const std::vector<contestant>& all, mathdx::deta
   const inputs& from = inputs_of(task_.input, data::uniform);
   const std::size_t input_bytes = padded_bytes(task_.input, m, k) + padded_bytes(task_.input, k, n);
   // Small problems take a set for each run of a graph, before which the cache is emptied.
-  const std::size_t wanted = 2 * cache_bytes() / input_bytes + 1;
+  const std::size_t wanted = rotated_caches * cache_bytes() / input_bytes + 1;
   const std::size_t fitting =
       std::min({from.a.bytes() / padded_bytes(task_.input, m, k), from.b.bytes() / padded_bytes(task_.input, k, n),
                 (c_.bytes() - guard_bytes) / padded_bytes(task_.output, m, n)});

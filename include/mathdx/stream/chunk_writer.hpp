@@ -1,0 +1,141 @@
+// Takes one chunk of a warp's values through a buffer in shared memory to C.
+#pragma once
+
+#include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/work.hpp>
+#include <mathdx/tile/copy_runs.hpp>
+#include <mathdx/tile/store.hpp>
+
+namespace mathdx::detail {
+
+template <class Window>
+MATHDX_DEVICE Window window_of_c(const pipeline_state& state, const tile_origin& at) {
+  const matrix_view<char>& whole = state.c.view;
+  const typename Window::layout_type part(whole.ld, 1, at.inside, {});
+  const long long first = part(at.row, at.col) + (whole.batch_count > 1 ? at.batch * whole.batch_stride : 0);
+  return {advanced(reinterpret_cast<typename Window::element_type*>(whole.data), first), part};
+}
+
+template <class Op, class Window>
+class chunk_writer {
+  using stored = typename Window::value_type;
+  static constexpr arrangement order = Window::layout_type::order;
+  static constexpr int value_bytes = format_in<stored>.bytes();
+  // Not by the alias swizzled_layout, on which g++ 12 crashes here.
+  using chunk_layout = layout<swizzled_form(store_chunk(Op::plan.tiles, order, value_bytes))>;
+  static constexpr bool by_stmatrix = is_filled_by_stmatrix(store_chunk(Op::plan.tiles, order, value_bytes));
+  static constexpr bool has_narrow_boxes = stages<Op>::is_form && by_stmatrix;
+
+ public:
+  using chunk = tensor<stored, chunk_layout>;
+
+  MATHDX_DEVICE chunk_writer(const pipeline_state& state, const tile_origin& at) : state_(&state), at_(at) {}
+
+  static MATHDX_DEVICE chunk chunk_at(char* buffer) { return chunk(reinterpret_cast<stored*>(buffer), {}); }
+  MATHDX_DEVICE extents inside() const { return at_.inside; }
+  // A form may be narrower than its epilogue, and then needs boxes that end where it does.
+  MATHDX_DEVICE int box_cols() const { return has_narrow_boxes ? state_->form.store_cols : chunk::cols; }
+
+  // How far into the tile a TMA store may go. It stops at the matrix's edge by itself, but only on 16 bytes.
+  MATHDX_DEVICE extents reach_of_tma() const {
+    constexpr int unlimited = 1 << 20;
+    const auto reach = [](int first, int inside, int extent, bool contiguous) {
+      const bool clips = first + inside == extent && (!contiguous || extent % (max_vector_bytes / value_bytes) == 0);
+      return clips ? unlimited : inside;
+    };
+    if (!state_->direct_c || at_.is_empty()) return {};
+    return {reach(at_.row, at_.inside.rows, state_->work.size.m, order == col_major),
+            reach(at_.col, at_.inside.cols, state_->work.size.n, order == row_major)};
+  }
+
+  // value_at(row, col) takes the caller's row value and column value within the chunk. With `box_cols` of the whole
+  // chunk the buffer has its own layout.
+  template <class Value>
+  static MATHDX_DEVICE void fill(const chunk& buffer, int box_cols, Value value_at) {
+    const int lane = static_cast<int>(lane_of_thread());
+    if constexpr (by_stmatrix) {
+      const position own{lane / 8 % 2 * 8 + (order == row_major ? lane % 8 : 0),
+                         lane / 16 * 8 + (order == row_major ? 0 : lane % 8)};
+      MATHDX_UNROLL
+      for (int col = 0; col < chunk::cols; col += 16) {
+        unsigned words[4];
+        MATHDX_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          words[i] = same_bits<unsigned>(narrow_run<format_in<stored>, 2>(
+              [&](int j) MATHDX_LAMBDA { return value_at(i % 2, col / 4 + i / 2 * 2 + j); }));
+        }
+        const unsigned offset = has_narrow_boxes && order == row_major
+                                    ? offset_in_boxes(own.row, own.col + col, box_cols)
+                                    : buffer.layout()(own.row, own.col + col) * value_bytes;
+        ptx::stmatrix<order == col_major>(shared_address(buffer.data()) + offset, words);
+      }
+    } else {
+      constexpr int length = order == row_major && value_bytes < max_vector_bytes ? 2 : 1;
+      MATHDX_UNROLL
+      for (int i = 0; i < chunk::cols / 2; i += length) {
+        const int row = i / 2 % 2;
+        const int col = i / 4 * 2 + i % 2;
+        write_run<length>(buffer, lane / 4 + 8 * row, i / 4 * 8 + lane % 4 * 2 + i % 2,
+                          [&](int j) MATHDX_LAMBDA { return value_at(row, col + j); });
+      }
+    }
+  }
+
+  // By one lane. The box starts at `first` in the tile, and at column `col` of the buffer.
+  MATHDX_DEVICE void by_tma(const chunk& buffer, position first, int col = 0) const {
+    const position at{at_.row + first.row, at_.col + first.col + col};
+    const int batch = state_->c.view.batch_count > 1 ? at_.batch : 0;
+    ptx::tma_store(&state_->c_map, order == row_major ? at.col : at.row, order == row_major ? at.row : at.col, batch,
+                   shared_address(buffer.data()) + col * chunk::rows * value_bytes);
+  }
+
+  MATHDX_DEVICE void by_threads(const chunk& buffer, position first) const {
+    constexpr int vector = max_vector_bytes / value_bytes;
+    constexpr extents shape{chunk::rows, chunk::cols};
+    const extents room{at_.inside.rows - first.row, at_.inside.cols - first.col};
+    tile_origin from{at_.row + first.row, at_.col + first.col, at_.batch, room};
+    unsigned thread = threadIdx.x;
+    if constexpr (stages<Op>::is_form) {
+      // Or every tile would work out these addresses before its loop over chunks.
+      ptx::pin(from.row), ptx::pin(from.col), ptx::pin(from.batch), ptx::pin(thread);
+    }
+    const auto lane = static_cast<int>(thread % warp_threads);
+    const Window to = window_of_c<Window>(*state_, from);
+    if constexpr (stages<Op>::is_form && shape.along(order) % vector == 0) {
+      if (state_->direct_c && at_.inside.along(order) % vector == 0) {
+        share_runs<shape, order, vector>(
+            copiers<0>{static_cast<unsigned>(lane), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
+              if (contains(to, row, col))
+                store_aligned(address_of<1>(to, row, col), same_bits<int4>(read_run<vector>(buffer, row, col)));
+            });
+        return;
+      }
+    }
+    constexpr int lanes_along = lesser(shape.along(order), warp_threads);
+    constexpr int together = stages<Op>::is_form ? 4 : 1;
+    // Along the outside, which needs few predicates. ptxas would keep more in a register, all through the K loop.
+#pragma nounroll
+    for (int along = lane % lanes_along; along < lesser(shape.along(order), room.along(order)); along += lanes_along) {
+#pragma unroll together
+      for (int nth = 0; nth < shape.across(order); nth += warp_threads / lanes_along) {
+        const int across = nth + lane / lanes_along;
+        const position at = position_in<order>(across, along);
+        const auto value = read_run<1>(buffer, at.row, at.col);
+        if (across < room.across(order)) store_aligned(address_of<1>(to, at.row, at.col), value);
+      }
+    }
+    __syncwarp();
+  }
+
+ private:
+  // In bytes, where each box is a swizzled panel of its own.
+  static MATHDX_DEVICE unsigned offset_in_boxes(unsigned row, unsigned col, unsigned box_cols) {
+    const unsigned plain = ((col & -box_cols) * chunk::rows + row * box_cols + (col & (box_cols - 1))) * value_bytes;
+    return plain ^ (plain >> 3 & (box_cols * value_bytes - max_vector_bytes));
+  }
+
+  const pipeline_state* state_;
+  tile_origin at_;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,152 @@
+// The persistent loop over tiles, with TMA and forms. A warp streams each input of all forms, and another queues the
+// tiles. A block that starts late holds up the whole launch, so little comes before its first load.
+#pragma once
+
+#include <mathdx/stream/block_roles.hpp>
+#include <mathdx/stream/form_producer.hpp>
+#include <mathdx/stream/producer.hpp>
+#include <mathdx/stream/tile_consumer.hpp>
+
+namespace mathdx::detail {
+
+// `Op` is the first form.
+template <class Op, class C, class Inputs>
+class form_loop : public block_roles<Op, Inputs> {
+  using base = block_roles<Op, Inputs>;
+  using memory_type = stages<Op>;
+  using base::cluster_, base::inputs_, base::memory_, base::multiplies_, base::state;
+  static constexpr unsigned input_count = 1 + memory_type::b_count;
+  static constexpr unsigned queueing_warp = base::lessee_warp;
+
+ public:
+  using base::base;
+
+  template <class Epilogue>
+  MATHDX_DEVICE void run(Epilogue& epilogue) const {
+    const bool is_first = ptx::takes_over_the_wait();
+    const unsigned warp = from_first_lane(threadIdx.x / warp_threads);
+    const unsigned producer_warp = warp - memory_type::producer_warp;
+    if (producer_warp < input_count && inputs_.direct()) [[likely]] {
+      stream(producer_warp, is_first);
+    } else if (warp < memory_type::producer_warp) {
+      consume(warp, epilogue);
+    } else {
+      serve(producer_warp);
+    }
+    if (warp >= memory_type::producer_warp) this->end_producer();
+    this->end_loop();
+  }
+
+ private:
+  // Then each warp finds the first item for itself, sooner than the queue could bring it.
+  MATHDX_DEVICE bool knows_first() const { return state().work.row_offsets == nullptr && inputs_.direct(); }
+
+  MATHDX_DEVICE bool find_first(placed_item& first) const {
+    work_walker<Op, false> walk(state().work, cluster_, multiplies_);
+    const bool exists = walk.next(first.item);
+    first.at = walk.locate(first.item.tile);
+    return exists && knows_first();
+  }
+
+  MATHDX_DEVICE void stream(unsigned input, bool is_first) const {
+    if (ptx::elect_one()) ptx::prefetch_tensor_map(&state().inputs[input].map);
+    this->arrive_in_cluster();
+    base::registers::give_to_consumers();
+    placed_item next;
+    bool is_known = find_first(next);
+    form_producer<Op> streamer(state(), memory_, cluster_, input);
+    work_queue queue = memory_.queue();
+    this->meet();
+    this->wait_for_cluster();
+    if (!is_first) publish_global_writes();
+    for (; is_known || queue.pop(next); is_known = false)
+      streamer.stream(next.at, next.item.first_step, next.item.steps);
+    ptx::wait_for_earlier_grids();
+    if (cluster_.size > 1) streamer.drain();
+  }
+
+  // The producer's other warps, or all of them where they gather the inputs.
+  MATHDX_DEVICE void serve(unsigned warp) const {
+    if (this->leases(base::lessee)) memory_.leased_slot() = lease_slots;
+    __syncwarp();
+    this->arrive_in_cluster();
+    base::registers::give_to_consumers();
+    this->meet();
+    const bool queues = warp == queueing_warp;
+    if (queues && inputs_.direct()) prefetch();
+    this->wait_for_cluster();
+    ptx::wait_for_earlier_grids();
+    if (queues && state().direct_c && ptx::elect_one()) ptx::prefetch_tensor_map(&state().c_map);
+    if (queues && this->has_lease()) memory_.leased_slot() = this->lease().template take<true>();
+    if (!inputs_.direct()) [[unlikely]] {
+      gather_tiles(queues);
+    } else if (queues) {
+      queue_tiles();
+    } else if (ptx::elect_one()) {
+      ptx::mbarrier_arrive(memory_.start_barrier());
+    }
+  }
+
+  MATHDX_DEVICE void queue_tiles() const {
+    work_walker<Op> walk(state().work, cluster_, multiplies_);
+    work_queue queue = memory_.queue();
+    for (bool exists = true, is_known = knows_first(); exists; is_known = false) {
+      placed_item next;
+      exists = walk.next(next.item);
+      if (exists) next.at = walk.locate(next.item.tile);
+      if (!is_known || !exists) queue.push(exists, next);
+    }
+  }
+
+  MATHDX_DEVICE void gather_tiles(bool queues) const {
+    work_walker<Op> walk(state().work, cluster_, multiplies_);
+    producer<Op, Inputs> gatherer(inputs_, memory_, cluster_);
+    work_queue queue = memory_.queue();
+    for (bool exists = true; exists;) {
+      placed_item next;
+      exists = walk.next(next.item);
+      if (exists) next.at = walk.locate(next.item.tile);
+      if (queues) queue.push(exists, next);
+      gatherer.gather(next.at, next.item.first_step, next.item.steps);
+    }
+    if (cluster_.size > 1) gatherer.drain();
+  }
+
+  // Only while the block waits: TMA takes its requests in order, so a later one would delay the loads themselves.
+  MATHDX_DEVICE void prefetch() const {
+    placed_item first;
+    bool has_more = find_first(first);
+#pragma nounroll
+    for (int nth = 0; has_more; ++nth) {
+      has_more = false;
+#pragma nounroll
+      for (unsigned input = 0; input < input_count; ++input) {
+        if (__any_sync(all_lanes, ptx::mbarrier_test(memory_.start_barrier(), 0))) return;
+        has_more |= form_producer<Op>(state(), memory_, cluster_, input).prefetch(first, nth);
+      }
+    }
+  }
+
+  // These warps wait for earlier grids only where they go to global memory.
+  template <class Epilogue>
+  MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
+    const int warps = state().form.reading_warps;
+    const int streamers = inputs_.direct() ? input_count : 0;
+    memory_.open_barriers(warp, inputs_.direct() ? streamers : warpgroup_threads,
+                          warps * static_cast<int>(cluster_.size), warps * state().work.splits, streamers);
+    __syncwarp();
+    this->arrive_in_cluster();
+    this->meet();
+    base::registers::take_from_producer();
+    placed_item first;
+    const bool is_known = find_first(first);
+    clear_gaps(state().form, memory_);
+    this->wait_for_cluster();
+    with_consumer<Op, C>(state(), memory_, cluster_, multiplies_,
+                         [&](const auto& each) MATHDX_LAMBDA { each.run_form(warp, is_known, first, epilogue); });
+    ptx::wait_for_earlier_grids();
+    this->end_consumer();
+  }
+};
+
+}  // namespace mathdx::detail
