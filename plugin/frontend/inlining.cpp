@@ -1,6 +1,9 @@
 // Inlines the functions that take or return the library's objects, and warns of those that cannot be.
 #include "frontend/inlining.hpp"
 
+#include <mathdx/core/architecture.hpp>
+
+#include "base/target.hpp"
 #include "model/register_types.hpp"
 
 namespace mathdx::plugin {
@@ -35,6 +38,25 @@ void warn_if_called(session& unit, const routine& code) {
   if (call != code.steps.end()) warn(call->statement->getBeginLoc(), "recurses", "write a loop");
 }
 
+// ptxas 13.0 can also crash on it.
+void warn_if_pipeline_is_called(session& unit, const routine& code) {
+  const auto* attribute = code.function->getAttr<NoInlineAttr>();
+  const std::optional<architecture> sm = device_target(unit.sema);
+  const auto runs_pipeline = [](const step& one) { return operation_at(one) == "product.for_each_tile"; };
+  if (attribute == nullptr || !sm || !detail::has(*sm, detail::capability::wgmma) ||
+      llvm::none_of(code.steps, runs_pipeline)) {
+    return;
+  }
+  unit.report.warning_for_this_target(
+      {"slow-path",
+       unit.sema.SourceMgr.getExpansionLoc(attribute->getLocation()),
+       formatv("'{0}' is __noinline__, so ptxas serialises its pipeline's WGMMA instructions, or fails; remove that",
+               code.function->getNameAsString()),
+       {},
+       {},
+       instantiation_notes(code.function)});
+}
+
 }  // namespace
 
 void inline_if_needed(const FunctionDecl* function) {
@@ -49,6 +71,7 @@ void inline_where_needed(session& unit, const routine_list& reached) {
     const holding held = holdings.of(function);
     if (held != holding::nothing) force_inlining(function);
     if (held == holding::registers) warn_if_called(unit, *code);
+    warn_if_pipeline_is_called(unit, *code);
   }
 }
 

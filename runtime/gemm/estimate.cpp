@@ -49,6 +49,11 @@ gpu_share share_of(const algorithm& chosen) {
   return share_of(*chosen.where, chosen.how->facts(), 1U << chosen.choices.launched_cluster());
 }
 
+schedule schedule_on(const algorithm& chosen, const problem_size& size, const gpu_share& share) {
+  return make_schedule(chosen.how->planned(), size, chosen.choices,
+                       share.resident_blocks[chosen.choices.launched_cluster()]);
+}
+
 }  // namespace
 
 detour detour_of(const problem& task, const method& how) {
@@ -89,17 +94,17 @@ std::vector<algorithm> list_algorithms(const std::shared_ptr<const setting>& whe
 }
 
 schedule schedule_of(const algorithm& chosen) {
-  return make_schedule(chosen.how->planned(), size_of(chosen.where->task, *chosen.how), chosen.choices,
-                       share_of(chosen).resident_blocks[chosen.choices.launched_cluster()]);
+  return schedule_on(chosen, size_of(chosen.where->task, *chosen.how), share_of(chosen));
 }
 
 double estimate_seconds(const algorithm& chosen) {
   const problem& task = chosen.where->task;
   const method& how = *chosen.how;
-  const schedule work = schedule_of(chosen);
+  const problem_size size = size_of(task, how);
+  const gpu_share share = share_of(chosen);
+  const schedule work = schedule_on(chosen, size, share);
   if (work.workers == 0) return HUGE_VAL;
-  return 1e-6 * (estimate_microseconds(how.planned(), size_of(task, how), work, share_of(chosen)) +
-                 detour_of(task, how).microseconds);
+  return 1e-6 * (estimate_microseconds(how.planned(), size, work, share) + detour_of(task, how).microseconds);
 }
 
 int count_stages(const method& how) { return fitted_alone(how.planned().memory, shared_bytes_of(how.facts())).stages; }

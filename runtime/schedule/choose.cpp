@@ -41,7 +41,7 @@ class candidate_walk {
     split.splitting = split_kind::in_cluster;
     split.splits = static_cast<int>(std::bit_floor<unsigned>(clamped<long long>(parts, 1, most_cluster_blocks)));
     for (int i = 0; i < std::ssize(forms) && split.splits > 1; ++i) {
-      if ((open_.usual_forms >> i & 1) != 0 && can_join(forms[i], {INT_MAX, size_.n}, split)) choices = split;
+      if ((open_.fitting_forms >> i & 1) != 0 && can_join(forms[i], {INT_MAX, size_.n}, split)) choices = split;
     }
   }
 

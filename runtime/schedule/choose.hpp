@@ -14,12 +14,12 @@ namespace mathdx::detail {
 inline constexpr number most_split_workspace = number{32} << 20;
 
 struct open_choices {
-  pipeline_choices given{};    // for what is not open
-  unsigned forms = 1;          // a bit for each that may be taken
-  unsigned usual_forms = ~0U;  // those that could, wherever the matrices lay
-  bool may_pair = false;       // in place of the given cluster, which is then one block
-  bool may_split = false;      // in a workspace, in place of the given split
-  bool may_join = false;       // the same in a cluster
+  pipeline_choices given{};      // for what is not open
+  unsigned forms = 1;            // a bit for each that may be taken
+  unsigned fitting_forms = ~0U;  // those that could, wherever the matrices lay
+  bool may_pair = false;         // in place of the given cluster, which is then one block
+  bool may_split = false;        // in a workspace, in place of the given split
+  bool may_join = false;         // the same in a cluster
   int most_splits = INT_MAX;
   number shared_bytes = INT_MAX;  // that stages may fill
 

@@ -32,7 +32,7 @@ BATCHED_LAUNCH = "sample::require(launch<batched>({.grid = count}, a.data(), b.d
 BATCHED_ARGUMENTS = ">>>(a.data(), b.data(), c.data());"
 COPY_B = "copy(make_tensor(b + i * mm.k * mm.n, mm.get_layout_gmem_b()), sb);"
 EXECUTE = "auto acc = mm.execute(sa, sb);"
-STORE_TILE = "acc.store(tile.c());"
+LAST_STORE = "acc.store(tile.c()); });"
 
 # fmt: off
 COPIES = [
@@ -62,7 +62,8 @@ COPIES = [
     Copy("no_warp_sync", "several_products", "first.sync();", "", "missing-barrier", "race", at="second.execute"),
     Copy("no_batch_guard", "several_products", "if (i >= count) return;", "", simulator="out-of-bounds"),
     Copy("no_index_guard", "own_partitioning", "acc.is_index_in_bounds(i) &&", "", simulator="out-of-bounds"),
-    Copy("barrier_in_epilogue", "linear", STORE_TILE, f"__syncthreads(); {STORE_TILE}",
+    # With nothing after the pipeline, the producer would have left, and the barrier would pass.
+    Copy("barrier_in_epilogue", "linear", LAST_STORE, f"__syncthreads(); {LAST_STORE} __threadfence();",
          "epilogue-barrier", "divergence"),
     Copy("bias_overrun", "linear", "bias[col]; });", "bias[col + 1]; });", simulator="out-of-bounds"),
     # No fault: it must give the right answer within the time limit.

@@ -109,6 +109,25 @@ TEST(schedule, rasterises_a_square_unless_told_otherwise) {
   EXPECT_EQ(swath_lines(op, work, {.raster_rows = 500}), 96);
 }
 
+TEST(schedule, lets_neighbours_share_what_a_cluster_does_not) {
+  const problem_size size{4096, 4096, 64};
+  const auto goes_across = [&](const descriptor& tile, const pipeline_choices& choices, const problem_size& of) {
+    return make_schedule(plan_of(tile), of, choices, multiprocessors).goes_across;
+  };
+  EXPECT_TRUE(goes_across({}, {.cluster = sharing_b}, size));
+  EXPECT_FALSE(goes_across({}, {.cluster = sharing_a}, size));
+  EXPECT_TRUE(goes_across({.size = {128, 64, 64}}, {}, size));
+  EXPECT_FALSE(goes_across({.size = {64, 128, 64}}, {}, size));
+  // A tuning file counts rows, and only the device knows how many a group has.
+  EXPECT_FALSE(goes_across({}, {.cluster = sharing_b, .raster_rows = 4}, size));
+  EXPECT_FALSE(goes_across({.size = {128, 64, 64}}, {}, {.m = 4096, .n = 4096, .k = 64, .groups = 2}));
+}
+
+TEST(schedule, takes_one_wave_in_one_swath) {
+  const operation_plan op = plan_of();
+  EXPECT_EQ(swath_lines(op, make_schedule(op, {512, 4096, 64}, {.cluster = sharing_b}, multiprocessors), {}), 32);
+}
+
 TEST(schedule, gives_every_step_to_one_part_and_keeps_to_the_workspace) {
   const std::vector<operation_plan> forms = usual_forms();
   std::array<int, 4> seen{};

@@ -1,7 +1,7 @@
-// A divisor that the host knows. With it a division is two instructions, where the device alone needs 200 cycles.
+// A divisor that the host knows. With it a division is two instructions, not twenty.
 #pragma once
 
-#include <mathdx/core/values.hpp>
+#include <mathdx/core/arithmetic.hpp>
 
 namespace mathdx::detail {
 

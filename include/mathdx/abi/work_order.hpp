@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/abi/divisor.hpp>
+#include <mathdx/core/values.hpp>
 
 namespace mathdx::detail {
 

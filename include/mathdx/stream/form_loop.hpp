@@ -25,15 +25,11 @@ class form_loop : public block_roles<Op, Inputs> {
   MATHDX_DEVICE void run(Epilogue& epilogue) const {
     const bool is_first = ptx::takes_over_the_wait();
     const unsigned warp = from_first_lane(threadIdx.x / warp_threads);
-    const unsigned producer_warp = warp - memory_type::producer_warp;
-    if (producer_warp < input_count && inputs_.direct()) [[likely]] {
-      stream(producer_warp, is_first);
-    } else if (warp < memory_type::producer_warp) {
-      consume(warp, epilogue);
+    if (warp >= memory_type::producer_warp) {
+      produce(warp - memory_type::producer_warp, is_first);
     } else {
-      serve(producer_warp);
+      consume(warp, epilogue);
     }
-    if (warp >= memory_type::producer_warp) this->end_producer();
     this->end_loop();
   }
 
@@ -48,10 +44,20 @@ class form_loop : public block_roles<Op, Inputs> {
     return exists && knows_first();
   }
 
-  MATHDX_DEVICE void stream(unsigned input, bool is_first) const {
-    if (ptx::elect_one()) ptx::prefetch_tensor_map(&state().inputs[input].map);
+  MATHDX_DEVICE void produce(unsigned warp, bool is_first) const {
+    const bool streams = warp < input_count && inputs_.direct();
+    if (streams && ptx::elect_one()) ptx::prefetch_tensor_map(&state().inputs[warp].map);
     this->arrive_in_cluster();
     base::registers::give_to_consumers();
+    if (streams) [[likely]] {
+      stream(warp, is_first);
+    } else {
+      serve(warp);
+    }
+    this->end_producer();
+  }
+
+  MATHDX_DEVICE void stream(unsigned input, bool is_first) const {
     placed_item next;
     bool is_known = find_first(next);
     form_producer<Op> streamer(state(), memory_, cluster_, input);
@@ -69,8 +75,6 @@ class form_loop : public block_roles<Op, Inputs> {
   MATHDX_DEVICE void serve(unsigned warp) const {
     if (this->leases(base::lessee)) memory_.leased_slot() = lease_slots;
     __syncwarp();
-    this->arrive_in_cluster();
-    base::registers::give_to_consumers();
     this->meet();
     const bool queues = warp == queueing_warp;
     if (queues && inputs_.direct()) prefetch();

@@ -9,6 +9,8 @@ namespace {
 constexpr int most_sets = 32;
 // Cache hints can keep a part of the operands from one turn to the next, so that part must be small.
 constexpr int rotated_caches = 10;
+// Reading them outlasts the host's launch of the graph, which would otherwise count in its time.
+constexpr int evicted_caches = 6;
 constexpr int poison = 0x7f;
 constexpr std::size_t guard_bytes = 1024;
 constexpr std::size_t least_count = std::size_t{1} << 28;
@@ -57,7 +59,7 @@ arena::arena(const std::vector<set_member>& all)
       sums_(c_count_ * sizeof(float)),
       bias_(sizeof(float) << 16),
       wrong_(sizeof(unsigned long long)),
-      evictor_(2 * cache_bytes()),
+      evictor_(evicted_caches * cache_bytes()),
       watch_(mathdx::detail::pacing::in_graphs, [](cudaError_t error, const char* /*doing*/) { require(error); }) {
   fill(bias_, format::f32, data::small_integers, 3);
   evictor_.set_bytes(0);

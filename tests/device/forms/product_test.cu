@@ -106,6 +106,30 @@ DEVICE_TEST(forms, of_unusual_shapes) {
   support::expect_equal(ran.forms(), 6, "the number of forms");
 }
 
+// Each width has boxes of its own size, in an epilogue that stores two chunks at once.
+template <arrangement C>
+void check_narrow_stores() {
+  constexpr descriptor widths{.precision = f16,
+                              .arrangement = {row_major, col_major, C},
+                              .forms = {tile_form(64, 128, 16), tile_form(64, 96, 16), tile_form(64, 72, 16)},
+                              .split_k = 1};
+  bodyless_ways<kernel_for<widths>> ran;
+  ran.check({{.m = 72, .n = 232, .k = 16}, 2});
+  ran.check({{.m = 67, .n = 203, .k = 16, .c = {.padding = 1}}, 1});
+  support::expect_equal(ran.forms(), 3, "the number of forms");
+}
+
+DEVICE_TEST(forms, that_are_narrower_than_their_epilogue) {
+  check_narrow_stores<row_major>();
+  check_narrow_stores<col_major>();
+}
+
+DEVICE_TEST(forms, in_swaths_of_which_the_last_is_short) {
+  bodyless_ways<kernel_for<two_forms>> ran;
+  ran.check({{.m = 260, .n = 328, .k = 8, .batches = 2, .beta = 1}, 4});
+  ran.expect_ran(stacked | shares_b);
+}
+
 DEVICE_TEST(forms, a_given_cluster_and_split) {
   bodyless_ways<kernel_for<merge(two_forms, {.cluster = {2, 2}, .split_k = 3})>> ran;
   ran.check({{.m = 37, .n = 72, .k = 200, .beta = 1}});
