@@ -111,8 +111,8 @@ template <arrangement C>
 void check_narrow_stores() {
   constexpr descriptor widths{.precision = f16,
                               .arrangement = {row_major, col_major, C},
-                              .forms = {tile_form(64, 128, 16), tile_form(64, 96, 16), tile_form(64, 72, 16)},
-                              .split_k = 1};
+                              .split_k = 1,
+                              .forms = {tile_form(64, 128, 16), tile_form(64, 96, 16), tile_form(64, 72, 16)}};
   bodyless_ways<kernel_for<widths>> ran;
   ran.check({{.m = 72, .n = 232, .k = 16}, 2});
   ran.check({{.m = 67, .n = 203, .k = 16, .c = {.padding = 1}}, 1});

@@ -20,7 +20,6 @@ __device__ void unrolled(acc_t& acc) {
 __device__ __noinline__ void has_no_registers(matmul_type<small> mm) { mm.sync(); }
 __device__ __noinline__ void silenced(acc_t&) {} // NOLINT(mathdx-slow-path)
 
-constexpr descriptor piped{.size = {64, 64, 64}, .precision = f16, .with_pipeline = true};
 // expected-warning@+1 {{'apart' is __noinline__, so ptxas serialises its pipeline's WGMMA instructions, or fails; remove that [mathdx-slow-path]}}
 __device__ __noinline__ void apart(matmul_type<piped> mm, const device_pipeline<__half>& p) {
   mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
