@@ -60,6 +60,14 @@ class block_roles {
     registers::take_back();
   }
 
+  // It finds the shared memory anew, or nvcc would hold a register for that all through the loop.
+  MATHDX_DEVICE unsigned wait_for_slot() const {
+    const memory_type memory(state(), placed_memory(unhoisted(memory_type::region_in(state()).from_end)));
+    while (memory.leased_slot() >= lease_slots) {
+    }
+    return memory.leased_slot();
+  }
+
   MATHDX_DEVICE void end_consumer() const {
     if (!tidies_up()) return ptx::tma_store_wait_all();
     Op::place_type::make_current();
@@ -71,8 +79,7 @@ class block_roles {
     }
     registers::give_back();
     // Before the barrier, after which the pipeline's next use may reset it.
-    unsigned slot = lease_slots;
-    while (leases(0) && slot >= lease_slots) slot = memory_.leased_slot();
+    const unsigned slot = leases(0) ? wait_for_slot() : 0;
     __syncwarp();
     meet();
     if (leases(0)) lease().give_back(slot);

@@ -28,13 +28,38 @@ std::size_t padded_bytes(format type, int rows, int cols) {
   return (facts(type).bytes * rows * cols + guard_bytes - 1) / guard_bytes * guard_bytes;
 }
 
-__global__ void count_wrong(format type, const void* c, const float* sums, const float* bias, std::size_t count, int n,
+// cuBLAS's sums, and the small integers in bf16 from which they come.
+struct exact_sums {
+  problem task;
+  const void *a, *b;
+  const float* by_cublas;
+
+  __device__ double by_one_thread(std::size_t index) const {
+    const auto [m, n, k] = task.size;
+    const std::size_t row = index / n;
+    const std::size_t col = index % n;
+    double sum = 0;
+    for (std::size_t i = 0; i < static_cast<std::size_t>(k); ++i) {
+      sum += load(format::bf16, a, task.a_row_major ? row * k + i : i * m + row) *
+             load(format::bf16, b, task.b_row_major ? i * n + col : col * k + i);
+    }
+    return sum;
+  }
+};
+
+// Where cuBLAS disagrees, a plain sum decides. That is slow, so the count ends after the first wrong elements.
+__global__ void count_wrong(exact_sums sums, const void* c, const float* bias, std::size_t count,
                             const unsigned char* before, const unsigned char* after, unsigned long long* wrong) {
+  const format type = sums.task.output;
   for (std::size_t i = sweep_start(); i < count; i += sweep_step()) {
-    const double sum = bias == nullptr ? sums[i] : fmaxf(sums[i] + bias[i % n], 0);
-    double rounded = 0;
-    store(type, &rounded, 0, sum);
-    if (load(type, c, i) != load(type, &rounded, 0)) atomicAdd(wrong, 1);
+    const auto comes_from = [&](double sum) {
+      double rounded = 0;
+      store(type, &rounded, 0, bias == nullptr ? sum : fmax(sum + bias[i % sums.task.size.n], 0.0));
+      return load(type, c, i) == load(type, &rounded, 0);
+    };
+    if (comes_from(sums.by_cublas[i])) continue;
+    if (*static_cast<volatile unsigned long long*>(wrong) > 0) return;
+    if (!comes_from(sums.by_one_thread(i))) atomicAdd(wrong, 1);
   }
   for (std::size_t i = sweep_start(); i < guard_bytes; i += sweep_step()) {
     if (before[i] != poison || after[i] != poison) atomicAdd(wrong, 1);
@@ -103,13 +128,15 @@ void arena::check(const contestant& run, bool adds_bias_and_relu, const std::str
   require(cudaMemsetAsync(c_.get(), poison, bytes + 2 * guard_bytes));
   require(cudaMemsetAsync(wrong_.get(), 0, wrong_.bytes()));
   run(on, nullptr);
+  const inputs& from = inputs_.at({format::bf16, data::small_integers});
   count_wrong<<<sweep_blocks(), sweep_threads>>>(
-      task_.output, on.c, sums_.get<float>(), adds_bias_and_relu ? bias_.get<float>() : nullptr, count, task_.size.n,
-      c_.get<unsigned char>(), static_cast<unsigned char*>(on.c) + bytes, wrong_.get<unsigned long long>());
+      {task_, from.a.get(), from.b.get(), sums_.get<float>()}, on.c, adds_bias_and_relu ? bias_.get<float>() : nullptr,
+      count, c_.get<unsigned char>(), static_cast<unsigned char*>(on.c) + bytes, wrong_.get<unsigned long long>());
   unsigned long long wrong = 0;
   require(cudaMemcpy(&wrong, wrong_.get(), sizeof(wrong), cudaMemcpyDeviceToHost));
   if (wrong != 0)
-    throw std::runtime_error(to_string(task_) + ": " + name + " has " + std::to_string(wrong) + " wrong elements");
+    throw std::runtime_error(to_string(task_) + ": " + name + " has at least " + std::to_string(wrong) +
+                             " wrong elements");
 }
 
 contestant arena::fastest_peer() {
