@@ -60,12 +60,13 @@ class block_roles {
     registers::take_back();
   }
 
-  // It finds the shared memory anew, or nvcc would hold a register for that all through the loop.
-  MATHDX_DEVICE unsigned wait_for_slot() const {
-    const memory_type memory(state(), placed_memory(unhoisted(memory_type::region_in(state()).from_end)));
-    while (memory.leased_slot() >= lease_slots) {
-    }
-    return memory.leased_slot();
+  // nvcc would hold a register for the address all through the loop, and Clang spills where it is found anew.
+  MATHDX_DEVICE memory_type unhoisted_memory() const {
+#ifdef __NVCC__
+    return memory_type(state(), placed_memory(unhoisted(memory_type::region_in(state()).from_end)));
+#else
+    return memory_;
+#endif
   }
 
   MATHDX_DEVICE void end_consumer() const {
@@ -79,7 +80,8 @@ class block_roles {
     }
     registers::give_back();
     // Before the barrier, after which the pipeline's next use may reset it.
-    const unsigned slot = leases(0) ? wait_for_slot() : 0;
+    unsigned slot = lease_slots;
+    while (leases(0) && slot >= lease_slots) slot = unhoisted_memory().leased_slot();
     __syncwarp();
     meet();
     if (leases(0)) lease().give_back(slot);
