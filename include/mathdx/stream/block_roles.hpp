@@ -60,13 +60,13 @@ class block_roles {
     registers::take_back();
   }
 
-  // nvcc would hold a register for the address all through the loop, and Clang spills where it is found anew.
+  // With one tile, nvcc would hold a register for the address all through the loop. Forms spill if it is found anew.
   MATHDX_DEVICE memory_type unhoisted_memory() const {
 #ifdef __NVCC__
-    return memory_type(state(), placed_memory(unhoisted(memory_type::region_in(state()).from_end)));
-#else
-    return memory_;
+    if (!memory_type::is_form)
+      return memory_type(state(), placed_memory(unhoisted(memory_type::region_in(state()).from_end)));
 #endif
+    return memory_;
   }
 
   MATHDX_DEVICE void end_consumer() const {
