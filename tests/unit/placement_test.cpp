@@ -54,9 +54,9 @@ TEST(placement, makes_one_block_for_all_roles) {
   const kernel_placement placed = place_all(sm_90a, plain, merge(square, {.schedule = ping_pong}));
   EXPECT_EQ(placed.block.consumers, 2);
   EXPECT_EQ(placed.block.launch_threads, 384);
-  const group_plan guest = plan_group(placed, 0, per_block, 1);
+  const group_plan guest = plan_group(placed, 0, per_block, 1, 1);
   EXPECT_TRUE(guest.follows_epilogue && !guest.fills_block && guest.count == 1);
-  EXPECT_EQ(plan_group(placed, 1, per_block, 2).count, 2);
+  EXPECT_EQ(plan_group(placed, 1, per_block, 1, 2).count, 2);
 }
 
 TEST(placement, names_each_conflict) {

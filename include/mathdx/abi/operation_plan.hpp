@@ -58,6 +58,8 @@ struct operation_plan {
   int split_k = 0;    // likewise
   bool whole_rows = false;
   bool batch_invariant = false;
+  matrix_part triangle = matrix_part::whole;
+  int mantissa_bits = 0;  // of an f64 product that `launch` may compute from i8 slices
 
   // Of a pipeline with no tile. Its forms share the epilogue of the largest one whose registers hold theirs, and the
   // K loop of the first one that issues the same instructions.

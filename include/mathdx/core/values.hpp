@@ -16,6 +16,8 @@ enum class shared_tensors : std::uint8_t { shared_ab, shared_abc, shared_a, shar
 // cores.
 enum class tile_schedule : std::uint8_t { cooperative, ping_pong };
 
+// The elements of C that a product has. Both triangles include the diagonal.
+enum class matrix_part : std::uint8_t { whole, lower, upper };
 enum class instruction_family : std::uint8_t { fma, mma, wgmma };
 
 // Ten times the compute capability's digits, plus one for the architecture-specific `a` targets.
@@ -47,6 +49,7 @@ using enum execution_scope;
 using enum shared_tensors;
 using enum tile_schedule;
 using enum architecture;
+using matrix_part::lower, matrix_part::upper;
 
 // Leaves a key's value to the planner.
 struct suggested_t {};

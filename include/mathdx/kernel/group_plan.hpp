@@ -19,10 +19,11 @@ struct group_plan {
   bool has_forms = false;         // it is that of one form of a pipeline with no tile
 };
 
-// `consumers` is how many the operation itself has.
-constexpr group_plan plan_group(const kernel_placement& placed, int index, execution_scope scope, int consumers) {
+// The operation divides the threads of each of its own `consumers` among `groups`.
+constexpr group_plan plan_group(const kernel_placement& placed, int index, execution_scope scope, int groups,
+                                int consumers) {
   const block_plan& block = placed.block;
-  const int threads = scope == per_block ? block.threads : scope == per_warp ? warp_threads : 1;
+  const int threads = greater(block.threads / greater(groups, 1), 1);
   const bool is_pipelined = placed.slots[index].pipeline >= 0;
   const bool is_flat = block.is_pipelined || (block.is_exact && block.dim.x == block.threads);
   return {.scope = scope,

@@ -37,6 +37,9 @@ struct descriptor {
       shared_leading_dimension{};
   detail::scalar_key<"batch_invariant", bool> batch_invariant{};
   detail::tuple_key<"forms", detail::list_of, detail::number, detail::spellings{.is_list = true}> forms{};
+  detail::scalar_key<"products_per_block", detail::number> products_per_block{};
+  detail::scalar_key<"triangle", matrix_part> triangle{};
+  detail::scalar_key<"mantissa_bits", detail::number> mantissa_bits{};
 };
 
 }  // namespace mathdx

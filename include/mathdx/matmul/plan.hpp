@@ -43,6 +43,8 @@ constexpr operation_plan plan_operation(const descriptor& d, const math_plan& ma
   op.split_k = static_cast<int>(d.split_k.value);
   op.whole_rows = d.whole_rows;
   op.batch_invariant = d.batch_invariant;
+  op.triangle = d.triangle;
+  op.mantissa_bits = static_cast<int>(d.mantissa_bits.value);
   op.is_stacked = is_stacked(d);
   op.unit = instruction_of(math).family;
   op.promotes = math.promote;
@@ -58,7 +60,7 @@ constexpr plan make_plan(const descriptor& described, const kernel_placement& pl
   const descriptor d = resolve_in(described, block);
   plan p{.sm = block.sm, .launch_threads = block.launch_threads, .registers_available = block.registers};
   auto& [math, group, shared, operation] = p.detail;
-  group = plan_group(placed, index, d.execution, consumers_of(d, block.sm));
+  group = plan_group(placed, index, d.execution, products_per_block(d), consumers_of(d, block.sm));
   group.has_forms = has_forms(d);
   math = plan_math(d, block.sm, group.threads, block.registers);
   shared = plan_tensors(d);

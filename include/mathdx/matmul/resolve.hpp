@@ -47,8 +47,12 @@ constexpr int suggested_warpgroups(const descriptor& d) {
   return can_use(2) ? 2 : 0;
 }
 
-constexpr int suggested_block_size(const descriptor& d) {
-  if (d.execution.value != per_block) return warpgroup_threads;
+// How many equal groups of a block's threads have a per_block product each.
+constexpr int groups_of(const descriptor& d) {
+  return d.products_per_block.given() ? static_cast<int>(d.products_per_block.value) : 1;
+}
+
+constexpr int suggested_group_size(const descriptor& d) {
   if (has_forms(d)) return static_cast<int>(d.block_size.value);
   if (const int warpgroups = suggested_warpgroups(d)) return warpgroups * warpgroup_threads;
   // Enough threads to copy the operands quickly, but not so many that each loads more than it multiplies.
@@ -57,6 +61,15 @@ constexpr int suggested_block_size(const descriptor& d) {
   int threads = warp_threads;
   while (threads < warpgroup_threads && registers > 8LL * threads) threads *= 2;
   return registers > 32LL * threads ? 2 * threads : threads;
+}
+
+constexpr int suggested_block_size(const descriptor& d) {
+  if (d.execution.value != per_block) {
+    return d.products_per_block.given() ? groups_of(d) * (d.execution.value == per_warp ? warp_threads : 1)
+                                        : warpgroup_threads;
+  }
+  const int most = max_block_threads / groups_of(d) / warp_threads * warp_threads;
+  return groups_of(d) * lesser(suggested_group_size(d), most);
 }
 
 constexpr bool gives_block_dim(const descriptor& d) { return d.block_dim.given() || d.block_size.given(); }

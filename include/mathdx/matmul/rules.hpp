@@ -3,8 +3,11 @@
 
 #include <mathdx/matmul/rules_fit.hpp>
 #include <mathdx/matmul/rules_forms.hpp>
+#include <mathdx/matmul/rules_groups.hpp>
 #include <mathdx/matmul/rules_keys.hpp>
 #include <mathdx/matmul/rules_pipeline.hpp>
+#include <mathdx/matmul/rules_slices.hpp>
+#include <mathdx/matmul/rules_triangle.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -36,6 +39,9 @@ constexpr fault_list find_key_faults(const descriptor& d) {
   } else {
     check_without_pipeline(d, faults);
   }
+  if (faults.empty()) check_groups(d, faults);
+  if (faults.empty()) check_triangle(d, faults);
+  if (faults.empty()) check_slices(d, faults);
   return faults;
 }
 

@@ -27,7 +27,7 @@ constexpr bool is_shared(shared_tensors shared, operand which) {
 }
 
 constexpr int products_per_block(const descriptor& d) {
-  if (d.execution.value == per_block) return 1;
+  if (d.execution.value == per_block) return groups_of(d);
   return static_cast<int>(d.block_size.value) / (d.execution.value == per_warp ? warp_threads : 1);
 }
 

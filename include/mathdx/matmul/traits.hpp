@@ -94,6 +94,8 @@ struct traits {
   static constexpr bool whole_rows = D.whole_rows;
   static constexpr bool batch_invariant = D.batch_invariant;
 
+  static constexpr matrix_part triangle = D.triangle;
+  static constexpr int mantissa_bits = static_cast<int>(D.mantissa_bits.value);
   static constexpr int products_per_block = detail::products_per_block(description);
   static constexpr int max_threads_per_block = place_all(oldest_with<capability::tma>, Ds...).block.launch_threads;
   static constexpr block_extents suggested_block_dim =
