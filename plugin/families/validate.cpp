@@ -16,7 +16,7 @@ std::vector<FixItHint> replace_value(const Sema& sema, SourceRange range, detail
   if (fix.word != nullptr) {
     const StringRef last = source_text(sema, range.getEnd());
     const auto is_named = [&](int index) { return last == detail::name_of(static_cast<precision>(index)); };
-    if (llvm::none_of(llvm::seq_inclusive(0, static_cast<int>(u64)), is_named)) return {};
+    if (llvm::none_of(llvm::seq(detail::precision_count), is_named)) return {};
     return {FixItHint::CreateReplacement(range.getEnd(), fix.word)};
   }
   text.consume_front("-");

@@ -83,6 +83,8 @@ status reserve_copy(input_state& input, const stage_format& stage, const void* r
   matrix_view<char> to = from;
   to.arrangement = stage.layout.order;
   const int bytes = stage.kind.bytes();
+  // The last group of halves is filled up with zeros.
+  if (stage.kind.part == tf32x3) to.rows = round_up(to.rows, floats_in_group / parts_of(stage.kind));
   const long long length = inner_extent(to);
   const long long outer_count = outer_extent(to);
   to.ld = round_up(length * bytes, length * bytes > cache_line_bytes ? cache_line_bytes : max_vector_bytes) / bytes;
@@ -102,9 +104,9 @@ status queue_copy(const input_state& input, const void* repack_kernel, const rep
   if (how.memory.counts_only()) return {};
   const matrix_view<char>& from = input.given.view;
   const matrix_view<char>& to = input.direct.view;
-  const long long length = inner_extent(to);
-  const long long outer_count = outer_extent(to);
   const bool transposes = from.arrangement != to.arrangement;
+  const long long length = transposes ? outer_extent(from) : inner_extent(from);
+  const long long outer_count = outer_extent(to);
   repack_job job{from.data,
                  to.data,
                  length,
@@ -114,7 +116,7 @@ status queue_copy(const input_state& input, const void* repack_kernel, const rep
                  transposes ? 1 : from.ld,
                  from.batch_stride,
                  to.ld};
-  const long long chunks = ceil_div(length * input.direct.kind.bytes(), max_vector_bytes);
+  const long long chunks = ceil_div(inner_extent(to), repacked_run(input.direct.kind));
   // Two threads fill a 32-byte sector, and the rest of a transposing warp goes along the source's rows or columns.
   int along = 2;
   while (!transposes && along < warp_threads && along < chunks) along *= 2;

@@ -102,6 +102,7 @@ void write_wgmma_forms(std::ostream& out, int row, const instruction& op) {
     if (!detail::wgmma_takes_n(op, n)) continue;
     if (!detail::transposes(op.a)) {
       write_wgmma(out, row, op, n, a_source::k_major, false);
+      if (op.a != mathdx::u8) write_wgmma(out, row, op, n, a_source::registers, false);
       continue;
     }
     for (const a_source source : {a_source::k_major, a_source::m_major, a_source::registers}) {

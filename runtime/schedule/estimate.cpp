@@ -22,7 +22,8 @@ double relative_rate(const operation_plan& op) {
   if (op.unit == instruction_family::mma) rate *= 0.6;
   if (op.accumulator.part == f64) rate = 1.0 / 20;
   if (op.unit == instruction_family::fma) rate = op.accumulator.part == f32 ? 1.0 / 20 : 1.0 / 40;
-  return op.accumulator.complex ? rate / 4 : rate;
+  if (op.inputs[1].kind.part == tf32x3) rate /= 3;
+  return rate / (op.inputs[0].kind.complex ? 2 : 1) / (op.inputs[1].kind.complex ? 2 : 1);
 }
 
 // In those of 16 bits.

@@ -20,6 +20,7 @@ constexpr format format_of(mathdx::precision value) {
     case mathdx::f16: return format::f16;
     case mathdx::bf16: return format::bf16;
     case mathdx::tf32: return format::tf32;
+    case mathdx::tf32x3:
     case mathdx::f32: return format::f32;
     case mathdx::f64: return format::f64;
     case mathdx::i8: return format::i8;

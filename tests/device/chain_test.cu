@@ -24,7 +24,7 @@ __global__ void chained(const T* a, const T* b, const T* e, float* d) {
   first.copy(make_tensor(b, first.get_layout_gmem_b()), sb);
   first.copy_wait();
   auto middle = first.execute(sa, sb);
-  const auto most = middle.reduce_rows([](float x, float y) { return fmaxf(x, y); });
+  const auto most = middle.reduce_rows([](auto x, auto y) { return x < y ? y : x; });
   middle.transform([](float x, float m) { return x - m; }, most);
   auto acc = second.execute(middle, se);
   acc.transform([](float x, float m) { return x + m; }, most);
@@ -63,6 +63,16 @@ DEVICE_TEST(chain, two_blocks_of_rows_and_a_transposed_b) {
 
 DEVICE_TEST(chain, the_end_of_k_counts) { check_chained<descriptor{.size = {64, 24, 16}}, 8, col_major>(); }
 DEVICE_TEST(chain, ragged_tiles) { check_chained<descriptor{.size = {37, 21, 9}}, 11, row_major>(); }
+
+DEVICE_TEST(chain, wide_values) {
+  check_chained<descriptor{.size = {64, 20, 16}, .precision = {tf32, tf32, f32}}, 16, col_major, tfloat32>();
+  check_chained<descriptor{.size = {37, 21, 9}, .precision = {tf32x3, tf32x3, f32}}, 11, row_major, float>();
+  check_chained<descriptor{.size = {24, 19, 8}, .precision = {f64, f64, f32}}, 9, col_major, double>();
+}
+
+DEVICE_TEST(chain, tf32_on_one_warpgroup) {
+  check_chained<descriptor{.precision = {tf32, tf32, f32}}, 16, col_major, tfloat32>();
+}
 
 DEVICE_TEST(chain, per_warp) {
   check_chained<descriptor{.size = {24, 19, 8}, .block_size = 32, .execution = per_warp}, 9, col_major>();

@@ -14,7 +14,7 @@ namespace {
 using enum mathdx::precision;
 
 // In the order of mathdx::precision.
-constexpr std::array<format, 15> formats{{
+constexpr std::array<format, 16> formats{{
     {"e4m3", 1, 4, 4, true},
     {"e5m2", 1, 5, 3, true},
     {"f16", 2, 5, 11, true},
@@ -30,6 +30,7 @@ constexpr std::array<format, 15> formats{{
     {"u16", 2, 0, 16, false},
     {"u32", 4, 0, 32, false},
     {"u64", 8, 0, 64, false},
+    {"tf32x3", 4, 8, 24, true},
 }};
 
 constexpr real infinity = std::numeric_limits<real>::infinity();

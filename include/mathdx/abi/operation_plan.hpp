@@ -70,6 +70,7 @@ struct operation_plan {
   // How it multiplies.
   instruction_family unit = instruction_family::fma;
   bool promotes = false;
+  bool prepares_a = false;  // threads read A for WGMMA, and wait for it
   format accumulator{};
   tiling tiles{};
   tiling epilogue_tiles{};

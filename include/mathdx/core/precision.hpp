@@ -10,15 +10,18 @@ struct precision_facts {
   int bytes;
 };
 
-inline constexpr precision_facts precisions[] = {{"e4m3", 1}, {"e5m2", 1}, {"f16", 2}, {"bf16", 2}, {"tf32", 4},
-                                                 {"f32", 4},  {"f64", 8},  {"i8", 1},  {"i16", 2},  {"i32", 4},
-                                                 {"i64", 8},  {"u8", 1},   {"u16", 2}, {"u32", 4},  {"u64", 8}};
+// As the format of a value, tf32x3 is its two halves. The matrices of such a product hold f32.
+inline constexpr precision_facts precisions[] = {
+    {"e4m3", 1}, {"e5m2", 1}, {"f16", 2}, {"bf16", 2}, {"tf32", 4}, {"f32", 4}, {"f64", 8}, {"i8", 1},
+    {"i16", 2},  {"i32", 4},  {"i64", 8}, {"u8", 1},   {"u16", 2},  {"u32", 4}, {"u64", 8}, {"tf32x3", 8}};
+inline constexpr int precision_count = sizeof(precisions) / sizeof(precision_facts);
 
 constexpr const char* name_of(precision p) { return precisions[static_cast<int>(p)].name; }
 constexpr int bytes_of(precision p) { return precisions[static_cast<int>(p)].bytes; }
-constexpr bool is_floating(precision p) { return p <= f64; }
-constexpr bool is_fp8(precision p) { return p <= e5m2; }
-constexpr bool is_unsigned(precision p) { return p >= u8; }
+constexpr bool is_floating(precision p) { return p <= f64 || p == tf32x3; }
+constexpr bool is_fp8(precision p) { return p == e4m3 || p == e5m2; }
+constexpr bool is_unsigned(precision p) { return p >= u8 && p <= u64; }
+constexpr precision stored_precision(precision p) { return p == tf32x3 ? f32 : p; }
 
 constexpr precision accumulator_precision(abc<precision> p) {
   const auto any = [&](precision one) { return p.a == one || p.b == one || p.c == one; };

@@ -5,8 +5,25 @@
 
 namespace mathdx {
 
-enum class precision : std::uint8_t { e4m3, e5m2, f16, bf16, tf32, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64 };
-enum class data_type : std::uint8_t { real, complex };
+enum class precision : std::uint8_t {
+  e4m3,
+  e5m2,
+  f16,
+  bf16,
+  tf32,
+  f32,
+  f64,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  tf32x3
+};
+enum class data_type : std::uint8_t { real, complex, real_times_complex, complex_times_real };
 enum class arrangement : std::uint8_t { row_major, col_major };
 enum class transpose_mode : std::uint8_t { non_transposed, transposed, conj_transposed };
 enum class execution_scope : std::uint8_t { per_block, per_warp, per_thread };

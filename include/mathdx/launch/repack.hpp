@@ -2,11 +2,13 @@
 #pragma once
 
 #include <mathdx/layout/matrix.hpp>
+#include <mathdx/numeric/halves.hpp>
 #include <mathdx/ptx/primitives.hpp>
 
 namespace mathdx::detail {
 
-// Both matrices by the inner and outer dimensions of the destination. A thread writes 16 bytes.
+// Both matrices by the inner and outer dimensions of the destination. A thread writes 16 bytes, or of tf32x3 as
+// many of each half.
 struct repack_job {
   const char* from;
   char* to;
@@ -15,7 +17,29 @@ struct repack_job {
   long long to_outer;
 };
 
+// How many elements a thread takes.
+constexpr int repacked_run(format to) {
+  return max_vector_bytes / format{stored_precision(to.part), to.complex}.bytes();
+}
+
 #ifdef __CUDACC__
+// `to` is where the run would lie if each value's halves were together.
+template <class Run>
+MATHDX_DEVICE void store_halves(char* to, bool is_second, const Run& values) {
+  const auto codes = same_bits<run<format{f32}, 4>>(values);
+  std::uint32_t high[4];
+  std::uint32_t low[4];
+  MATHDX_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const tf32_halves split = halves_of(codes.values[i].parts[0]);
+    high[i] = split.high;
+    low[i] = split.low;
+  }
+  if (is_second) to -= max_vector_bytes;
+  store_aligned(to, high);
+  store_aligned(to + floats_in_group * sizeof(float), low);
+}
+
 // Most threads take one run, and would gain nothing from the sums that a compiler prepares ahead of the loops.
 MATHDX_DEVICE long long unprepared(long long value) {
   ptx::pin(value);
@@ -24,9 +48,9 @@ MATHDX_DEVICE long long unprepared(long long value) {
 
 // Calls visit(batch, outer, first) for each of the caller's runs of `count` elements. Any grid covers the job.
 template <class Visit>
-MATHDX_DEVICE void for_each_repacked_run(const repack_job& job, long long count, Visit visit) {
+MATHDX_DEVICE void for_each_repacked_run(const repack_job& job, long long length, long long count, Visit visit) {
 #pragma nounroll
-  for (long long first = (blockIdx.x * count) * blockDim.x + threadIdx.x * count; first < job.length;
+  for (long long first = (blockIdx.x * count) * blockDim.x + threadIdx.x * count; first < length;
        first += (gridDim.x * count) * blockDim.x) {
 #pragma nounroll
     for (long long batch = blockIdx.z; batch < job.batches; batch += gridDim.z) {
@@ -60,29 +84,37 @@ MATHDX_DEVICE uint4 load_unaligned(const char* from) {
 // too. It is static because files may be compiled for different architectures.
 template <format From, format To>
 static __global__ void __launch_bounds__(max_block_threads) repack(repack_job job) {
-  constexpr int count = max_vector_bytes / To.bytes();
+  constexpr format kind{stored_precision(To.part), To.complex};
+  constexpr bool splits = To.part == tf32x3;
+  constexpr int count = max_vector_bytes / kind.bytes();
   constexpr int from_bytes = From.bytes();
   constexpr int to_bytes = To.bytes();
-  for_each_repacked_run(job, count, [&](long long batch, long long outer, long long first) MATHDX_LAMBDA {
+  const long long length = splits ? round_up(job.length, 2 * count) : job.length;
+  for_each_repacked_run(job, length, count, [&](long long batch, long long outer, long long first) MATHDX_LAMBDA {
     const int inside = static_cast<int>(lesser<long long>(job.length - first, count));
-    const char* from =
-        job.from + (batch * job.from_batch + outer * job.from_outer + first * job.from_step) * from_bytes;
+    const char* from = job.from + (batch * job.from_batch + outer * job.from_outer +
+                                   (splits && inside <= 0 ? 0 : first) * job.from_step) *
+                                      from_bytes;
     char* const to = job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes;
     if constexpr (From == To && count > 2) {
       // Both vectors lie inside the row or column.
       if (job.from_step == 1 && first > 0 && first + 2 * count <= job.length)
         return store_aligned(to, load_unaligned(from));
     }
-    run<To, count> values{};
+    run<kind, count> values{};
     const long long step = unprepared(job.from_step * from_bytes);
     MATHDX_UNROLL
     for (int i = 0; i < count; ++i) {
       // Past the end the last value is read again, since loads that have no condition overlap.
       const auto value = load_aligned<element<From>>(from);
       if (i + 1 < inside) from += step;
-      if (i < inside) values.values[i] = narrow<To>(value);
+      if (i < inside) values.values[i] = narrow<kind>(value);
     }
-    store_aligned(to, values);
+    if constexpr (splits) {
+      store_halves(to, first / count % 2 != 0, values);
+    } else {
+      store_aligned(to, values);
+    }
   });
 }
 #endif

@@ -13,6 +13,7 @@ struct axis {
   int lanes = 1, lane_stride = 1;
   int warps = 1, warp_stride = 1;
   int skipped = 0;  // positions that threads hold before the first of a slice
+  int paired = 0;   // one if lanes go in squares of two by two, so that each operand is read by pairs
 
   constexpr int values() const { return blocks * run; }
   constexpr int offset(int value) const { return value / run * block_stride + value % run * step; }
@@ -60,6 +61,7 @@ struct tiling {
   constexpr tiling transposed() const { return {cols, rows, !is_transposed, piece_ends}; }
   constexpr int piece_end(int first_block) const { return first_block + 1 + __builtin_ctz(piece_ends >> first_block); }
 
+  constexpr bool is_paired() const { return rows.paired + cols.paired != 0; }
   constexpr int lanes() const { return rows.lanes * cols.lanes; }
   constexpr int warps() const { return rows.warps * cols.warps; }
   constexpr int threads() const { return lanes() * warps(); }
@@ -87,8 +89,16 @@ struct tiling {
   constexpr position origin(unsigned thread) const {
     const unsigned lane = thread % lanes();
     const position warp = warp_origin(thread);
-    return {warp.row + static_cast<int>(is_transposed ? lane % rows.lanes : lane / cols.lanes) * rows.lane_stride,
-            warp.col + static_cast<int>(is_transposed ? lane / rows.lanes : lane % cols.lanes) * cols.lane_stride};
+    const unsigned width = across().lanes;
+    const auto along = static_cast<int>(is_paired() ? lane / 4 % (width / 2) * 2 + lane % 2 : lane % width);
+    const auto below = static_cast<int>(is_paired() ? lane / (2 * width) * 2 + lane / 2 % 2 : lane / width);
+    return {warp.row + (is_transposed ? along : below) * rows.lane_stride,
+            warp.col + (is_transposed ? below : along) * cols.lane_stride};
+  }
+  // In a warp, the bit of a lane that changes with bit `distance` of its place along the columns, or else the rows.
+  constexpr int lane_bit(bool of_cols, int distance) const {
+    if (of_cols != is_transposed) return is_paired() && distance > 1 ? 2 * distance : distance;
+    return is_paired() && distance == 1 ? 2 : distance * across().lanes;
   }
   constexpr bool operator==(const tiling&) const = default;
 

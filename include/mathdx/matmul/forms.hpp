@@ -47,7 +47,15 @@ constexpr int usual_step(const descriptor& d) {
 // little.
 constexpr void add_wgmma_forms(const descriptor& d, form_list& forms) {
   const int k = usual_step(d);
-  const int share = b_operands_of(d);
+  // A prepared A and a second set of sums leave room for fewer columns.
+  const int share = b_operands_of(d) * (is_complex(d) ? 2 : 1) * (splits_floats(d) ? 2 : 1);
+  if (prepares_a(d)) {
+    for (int n = max_form_extent / share; n >= greater(16, 64 / share); n /= 2) {
+      forms.add({{128, n, k}});
+      forms.add({{64, n, k}});
+    }
+    return;
+  }
   for (int n = max_form_extent / share; n >= 64 / share; n -= 32) {
     forms.add({{128, n, k}});
     forms.add({{64, n, k}});
@@ -69,7 +77,7 @@ constexpr void add_other_forms(const descriptor& d, architecture sm, form_list& 
   const int k = usual_step(d);
   // For whole rows, FMA keeps each in one thread's registers.
   const int share = b_operands_of(d) * (!is_mma && d.whole_rows.value && bytes == 16 ? 2 : 1);
-  const bool is_light = is_mma && bytes == 4;
+  const bool is_light = is_mma && bytes == 4 && !splits_floats(d);
   if (is_light) forms.add({{128, 256 / share, k}});
   forms.add({{128, (bytes == 4 || (is_mma && !is_complex(d)) ? 128 : 64) / share, k}});
   forms.add({{64, 64 / share, k}});

@@ -42,6 +42,7 @@ inline constexpr instruction instructions[] = {
     {instruction_family::mma, bf16, bf16, f32, 16, 8, 16, sm_80},
     {instruction_family::mma, tf32, tf32, f32, 16, 8, 8, sm_80},
     {instruction_family::mma, f64, f64, f64, 16, 8, 8, sm_90},
+    {instruction_family::mma, f64, f64, f64, 16, 8, 4, sm_90},
     {instruction_family::mma, f64, f64, f64, 8, 8, 4, sm_80},
     {instruction_family::mma, e4m3, e4m3, f32, 16, 8, 32, sm_89},
     {instruction_family::mma, e4m3, e5m2, f32, 16, 8, 32, sm_89},
@@ -64,6 +65,7 @@ constexpr int find_instruction(instruction_family family, abc<precision> p, arch
   // Unsigned accumulators have the bits of signed ones.
   precision sum = accumulator_precision(p);
   if (sum == u32) sum = i32;
+  if (p.a == tf32x3 && p.b == tf32x3) p.a = p.b = tf32;
   int row = 0;
   for (const instruction& op : instructions) {
     if (op.a == p.a && op.b == p.b && op.sum == sum && op.family == family &&
@@ -73,6 +75,13 @@ constexpr int find_instruction(instruction_family family, abc<precision> p, arch
     ++row;
   }
   return no_instruction;
+}
+
+// The row of the same instruction with half the k, or else `row`.
+constexpr int shorter_instruction(int row) {
+  const instruction& op = instructions[row];
+  const instruction& next = instructions[row + (op.m == 16 ? 1 : 0)];
+  return next.a == op.a && next.b == op.b && next.m == op.m && 2 * next.k == op.k ? row + 1 : row;
 }
 
 constexpr bool wgmma_takes_n(const instruction& op, int n) {

@@ -13,12 +13,14 @@ struct math_plan {
   format accumulator{};
   ab<bool> conjugate{};
   bool promote = false;
+  bool splits = false;         // each float into two halves, for tf32x3
   bool swaps = false;          // the plan is for C's transpose, as B's times A's
   int mma = no_instruction;    // rows of the instruction table
   int wgmma = no_instruction;  // serves suggested layouts; mma serves the rest
   int wgmma_n = 0;
   tiling tiles{};  // last: Clang 22 misreads the members of a template argument that ends in padding
 
+  constexpr bool prepares_a() const { return wgmma != no_instruction && (splits || accumulator.complex); }
   constexpr bool operator==(const math_plan&) const = default;
 };
 
@@ -34,6 +36,9 @@ constexpr int promoted_wgmma_n(const instruction& op, int cols, long long spare_
   return 8;
 }
 
+// Of the steps of a prepared A that are in flight together.
+constexpr int registers_of_a(const descriptor& d) { return prepares_a(d) ? 32 : 0; }
+
 // Fewer warpgroups than the block has are used where only they divide the tile.
 constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_plan& math) {
   const int row = wgmma_row(d);
@@ -43,7 +48,8 @@ constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_
     const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);
     if (grid.m == 0) continue;
     const tiling tiles = tensor_core_tiling(math.size.m, math.size.n, 4 * grid.m, grid.n);
-    const long long spare = registers - working_registers - b_operands_of(d) * registers_for(tiles, math.accumulator);
+    const long long spare =
+        registers - working_registers - registers_of_a(d) - b_operands_of(d) * registers_for(tiles, math.accumulator);
     if (spare < (math.promote ? 4 : 0)) return false;
     math.wgmma = row;
     math.wgmma_n = math.promote ? promoted_wgmma_n(op, math.size.n / grid.n, spare) : math.size.n / grid.n;
@@ -80,12 +86,18 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
   const auto [m, n, k] = math.size;
   if (threads >= warp_threads) math.mma = find_instruction(instruction_family::mma, d.precision, sm);
   if (math.mma == no_instruction) {
-    const auto run = [&](operand which, arrangement contiguous) {
-      return suggested_swizzle(d, which).order == contiguous ? max_vector_bytes / math.formats[which].bytes() : 1;
+    const auto side = [&](operand which, int extent, arrangement contiguous) {
+      return fma_side{extent, math.formats[which].bytes(), suggested_swizzle(d, which).order == contiguous,
+                      arrangement_of(d, operand::c) == contiguous};
     };
-    math.tiles = fma_tiling(m, n, threads, {run(operand::a, col_major), run(operand::b, row_major)}, d.whole_rows);
+    const fma_side rows = side(operand::a, m, col_major);
+    const fma_side cols = side(operand::b, n, row_major);
+    const int slots =
+        (math.formats.a.complex ? 2 : 1) * (math.formats.b.complex ? 2 : 1) * bytes_of(math.accumulator.part) / 4;
+    math.tiles = d.whole_rows.value ? fma_tiling_by_rows(rows, cols, threads) : fma_tiling(rows, cols, threads, slots);
   } else {
-    math.promote = promotes_partials(d);
+    math.splits = splits_floats(d);
+    math.promote = promotes_partials(d) || math.splits;
     if (!has(sm, capability::wgmma) || !plan_wgmma(d, threads, registers, math)) {
       math.tiles = mma_tiling(m, n, threads, d.whole_rows);
     }

@@ -3,9 +3,20 @@
 
 #include <mathdx/matmul/fma/multiply.hpp>
 #include <mathdx/matmul/mma/multiply.hpp>
-#include <mathdx/matmul/wgmma/multiply.hpp>
+#include <mathdx/matmul/wgmma/prepared.hpp>
 
 namespace mathdx::detail {
+
+// WGMMA takes no other order of k, so four lanes turn their pairs of neighbours into values that are four apart.
+MATHDX_DEVICE void spread_pairs(unsigned& first, unsigned& second) {
+  const unsigned lane = thread_in_block() % 4;
+  const auto from = [&](bool is_upper) { return static_cast<int>(lane / 2 + (is_upper ? 2 : 0)); };
+  const bool is_odd = lane % 2 != 0;
+  const unsigned x = __shfl_sync(all_lanes, lane < 2 ? first : second, from(is_odd), 4);
+  const unsigned y = __shfl_sync(all_lanes, lane < 2 ? second : first, from(!is_odd), 4);
+  first = is_odd ? y : x;
+  second = is_odd ? x : y;
+}
 
 // ptxas 13.0 takes the registers of an A that a loop does not change for other values inside that loop. A mask that
 // it cannot see through makes each product's A a new value.
@@ -17,6 +28,7 @@ MATHDX_DEVICE A freshly_copied(A a) {
     for (auto& block : a.words) {
       MATHDX_UNROLL
       for (int i = 0; i < 4 * A::steps; ++i) {
+        if (A::per_word == 1 && i % 4 < 2) spread_pairs(block[i / 4][i % 4], block[i / 4][i % 4 + 2]);
         block[i / 4][i % 4] &= all_ones;
         ptx::pin(block[i / 4][i % 4]);
       }
@@ -25,7 +37,7 @@ MATHDX_DEVICE A freshly_copied(A a) {
   return a;
 }
 
-// The one place that chooses a back end. Only an unpromoted WGMMA is still running on return, and for WGMMA `thread`
+// The one place that chooses a back end. Only a plain WGMMA is still running on return, and for WGMMA `thread`
 // must be the same in a whole warp. Unless it `adds`, WGMMA drops the old values.
 template <math_plan Math, class Accumulated, class Layout, class A, class B>
 MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a, const B& b, unsigned thread,
@@ -35,6 +47,9 @@ MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a,
     multiply_fma<Math>(acc.values, a, b, thread);
   } else if constexpr (!uses_wgmma<Math, A, B>) {
     multiply_mma<Math>(acc.values, a, b, thread);
+  } else if constexpr (Math.prepares_a()) {
+    prepared_product<Math, A, B>(a, b, Layout::threads::rank() % warp_threads)
+        .add_to(acc.values, thread / warp_threads * warp_threads);
   } else if constexpr (Math.promote) {
     multiply_promoted<Math>(acc.values, a, b, warpgroup);
   } else {
@@ -58,11 +73,12 @@ MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& a, cons
     start_product<Math>(acc, a, b, thread);
   } else {
     constexpr bool has_rest = wgmma_k_end<Math> < Math.size.k;
-    const unsigned warpgroup = from_first_lane(thread / warpgroup_threads) * warpgroup_threads;
+    constexpr unsigned unit = Math.prepares_a() ? warp_threads : warpgroup_threads;
+    const unsigned first = from_first_lane(thread / unit) * unit;
     if constexpr (has_rest) multiply_mma<Math, wgmma_k_end<Math>>(acc.values, a, b, thread);
     publish_shared_writes();
-    start_product<Math>(acc, a, b, warpgroup, adds || has_rest);
-    if constexpr (!Async && !Math.promote) {
+    start_product<Math>(acc, a, b, first, adds || has_rest);
+    if constexpr (!Async && !Math.promote && !Math.prepares_a()) {
       ptx::wgmma_wait<0>();
       renew_values(acc.values);
     }

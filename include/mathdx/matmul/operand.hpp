@@ -1,6 +1,7 @@
 // A or B as the code that multiplies sees it: rows by k, so B is transposed.
 #pragma once
 
+#include <mathdx/layout/halves.hpp>
 #include <mathdx/layout/tensor_views.hpp>
 #include <mathdx/matmul/math_plan.hpp>
 #include <mathdx/tile/fragment.hpp>
@@ -8,69 +9,113 @@
 
 namespace mathdx::detail {
 
-template <format Kind, bool Conjugate, class Tensor, class Functor>
+// Runs of `Run` elements are known to be aligned.
+template <format Kind, bool Conjugate, class Tensor, class Functor, int Run = static_run<Tensor>>
 struct operand_rows {
   using tensor_type = Tensor;
   using layout = typename Tensor::layout_type;
   static constexpr format kind = Kind;
   static constexpr bool in_registers = false;
   static constexpr int rows = Tensor::rows;
+  static constexpr int known_run = Run;
   static constexpr bool k_major = layout::order == row_major;
+  static constexpr bool is_split = holds_halves<Tensor>;
   // The lowest integer has no negative, so integers are read as they are, and conjugated in the accumulator's type.
   static constexpr bool owes_conjugate = Conjugate && !is_floating(Kind.part);
+  static constexpr bool is_conjugated = Kind.complex && Conjugate != Tensor::conjugated;
   static constexpr bool has_functor = !std::is_same_v<Functor, unchanged_t>;
   // Whether an instruction can take the stored bits as they are.
-  static constexpr bool verbatim = format_stored<Tensor> == Kind && !Kind.complex && !has_functor && !layout::bounded;
+  static constexpr bool verbatim = (format_stored<Tensor> == Kind || is_split) && !has_functor && !layout::bounded;
 
   Tensor t;
   Functor functor;
   // A pipeline's stages hold zeros from here on, which a functor must not see.
   int k_end = Tensor::cols;
 
+  // The longest run up to `limit` that its pointer and its leading dimension might allow.
+  static constexpr int possible_run(int limit) { return layout::bounded || is_split ? 1 : longest_run<Tensor>(limit); }
+  template <int Longer>
+  MATHDX_DEVICE bool allows_runs() const {
+    return Longer <= Run || has_runs<Longer>(t);
+  }
+  // Where it `allows_runs`.
+  template <int Longer>
+  MATHDX_DEVICE operand_rows<Kind, Conjugate, Tensor, Functor, greater(Run, Longer)> with_runs() const {
+    return {t, functor, k_end};
+  }
+
   MATHDX_DEVICE element<Kind> prepared(element<format_stored<Tensor>> stored, int k) const {
     const auto x = narrow<Kind>(apply_functor<Functor, typename Tensor::value_type>(functor, stored));
     return has_functor && k >= k_end ? element<Kind>{} : conjugated_if<Conjugate != owes_conjugate>(x);
   }
 
-  // The part of a distance between rows over which a swizzle repeats. Moving the pointer by it leaves the compiler one
-  // address and a constant, where it would keep an address for each row in a register.
-  static constexpr int whole_periods(int distance) {
-    return layout::linear || layout::bounded ? 0 : distance / layout::row_period * layout::row_period;
+  // The part of a distance over which the layout repeats.
+  static constexpr position whole_periods(position distance) {
+    if (layout::bounded) return {};
+    // A stage's halves repeat in groups.
+    constexpr int col_period = is_split ? greater(layout::col_period, floats_in_group) : layout::col_period;
+    return {distance.row & -layout::row_period, distance.col & -col_period};
   }
 
-  // `Count` values from (row + further, k), along k or else along the rows; both are multiples of it where a run is
-  // read.
+  // The lanes of a warp differ in `own` and agree in `further`. Moving the pointer by the latter leaves the compiler
+  // one address and constants, where it would keep an address for each row in a register.
+  MATHDX_DEVICE auto moved(position& own, position further) const {
+    const position skipped = whole_periods(further);
+    if constexpr (layout::linear && !layout::bounded) {
+      const auto from_own = shifted(t, own.row, own.col);
+      own = {};
+      return shifted(shifted(from_own, 0, further.col), further.row, 0);
+    } else {
+      own = {own.row + (further.row - skipped.row), own.col + (further.col - skipped.col)};
+      return shifted(t, skipped.row, skipped.col);
+    }
+  }
+
+  // `Count` values from the sum of two positions, along k or else along the rows. Both are multiples of it where a run
+  // is read.
   template <int Count, bool AlongK>
-  MATHDX_DEVICE run<Kind, Count> read(int row, int k, int further = 0) const {
-    const int skipped = whole_periods(further);
-    row += further - skipped;
-    constexpr int length = k_major == AlongK && !layout::bounded ? power_of_two_in(Count, static_run<Tensor>) : 1;
+  MATHDX_DEVICE run<Kind, Count> read(position own, position further) const {
+    constexpr int length = k_major == AlongK && !layout::bounded ? power_of_two_in(Count, is_split ? 1 : Run) : 1;
     run<Kind, Count> out;
     MATHDX_UNROLL
     for (int i = 0; i < Count; i += length) {
-      const position at{row + (AlongK ? 0 : i), k + (AlongK ? i : 0)};
-      if constexpr (layout::bounded) {
-        out.values[i] =
-            contains(t, at.row, at.col) ? prepared(read_element(t, at.row, at.col), at.col) : element<Kind>{};
-      } else {
-        const auto stored = read_run<length>(shifted(t, skipped, 0), at.row, at.col);
+      const int k = own.col + further.col + (AlongK ? i : 0);
+      position at = own;
+      const auto from = moved(at, {further.row + (AlongK ? 0 : i), further.col + (AlongK ? i : 0)});
+      if constexpr (is_split) {
         MATHDX_UNROLL
-        for (int j = 0; j < length; ++j) out.values[i + j] = prepared(stored.values[j], at.col + (AlongK ? j : 0));
+        for (int part = 0; part < (Kind.complex ? 2 : 1); ++part)
+          out.values[i].parts[part] = float_bits(joined(read_halves(from, at.row, at.col, part)));
+        out.values[i] = conjugated_if<Conjugate>(out.values[i]);
+      } else if constexpr (layout::bounded) {
+        out.values[i] = contains(t, at.row, at.col) ? prepared(read_element(t, at.row, at.col), k) : element<Kind>{};
+      } else {
+        const auto stored = read_run<length>(from, at.row, at.col);
+        MATHDX_UNROLL
+        for (int j = 0; j < length; ++j) out.values[i + j] = prepared(stored.values[j], k + (AlongK ? j : 0));
       }
     }
     return out;
   }
 };
 
-// Another product's accumulator as A. It lies in a thread just as a 16-bit A does, so it only needs narrowing.
+template <precision P>
+using operand_word = std::conditional_t<P == f64, double, unsigned>;
+
+// Another product's accumulator as A. It lies in a thread just as a 16-bit A does, so it only needs narrowing. Of wider
+// values a lane holds two neighbours along k, where the instruction expects them four apart.
 template <format Kind, class Layout>
 struct operand_registers {
+  using word = operand_word<Kind.part>;
   static constexpr format kind = Kind;
   static constexpr bool in_registers = true;
-  static constexpr int steps = ceil_div(Layout::cols, 16);
+  static constexpr bool is_split = false;
+  static constexpr int per_word = values_per_register(Kind.part);
+  static constexpr int step = 8 * per_word;
+  static constexpr int steps = ceil_div(Layout::cols, step);
 
-  // By block of 16 rows, step of 16 along k, and register of the instruction.
-  unsigned words[Layout::tiles.rows.blocks][steps][4];
+  // By block of 16 rows, step along k, and register of the instruction.
+  word words[Layout::tiles.rows.blocks][steps][4];
 
   template <class Values>
   MATHDX_DEVICE explicit operand_registers(const Values& from) {
@@ -79,11 +124,13 @@ struct operand_registers {
     MATHDX_UNROLL
     for (int i = 0; i < Layout::row_values; ++i) {
       MATHDX_UNROLL
-      for (int block = 0; block < 2 * steps; ++block) {
-        words[i / 2][block / 2][block % 2 * 2 + i % 2] =
-            same_bits<unsigned>(narrow_run<Kind, 2>([&](int j) MATHDX_LAMBDA {
-              const bool inside = 8 * block + 8 <= Layout::cols || (8 * block < Layout::cols && 8 * block + j < room);
-              return inside ? from[Layout::index(i, 2 * block + j)] : convert<T>(0);
+      for (int nth = 0; nth < 2 * steps; ++nth) {
+        words[i / 2][nth / 2][nth % 2 * 2 + i % 2] =
+            same_bits<word>(narrow_run<Kind, per_word>([&](int j) MATHDX_LAMBDA {
+              const int value = nth * per_word + j;
+              const int first = value / 2 * 8;
+              const bool inside = first + 8 <= Layout::cols || (first < Layout::cols && first + value % 2 < room);
+              return inside ? from[Layout::index(i, value)] : convert<T>(0);
             }));
       }
     }

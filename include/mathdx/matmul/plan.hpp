@@ -36,7 +36,7 @@ constexpr operation_plan plan_operation(const descriptor& d, const math_plan& ma
   op.input_count = 1 + b_operands_of(d);
   for (int i = 0; i < op.input_count; ++i) {
     const operand which = i == 0 ? operand::a : operand::b;
-    op.inputs[i] = {suggested_swizzle(d, which), format_of(d, which),
+    op.inputs[i] = {suggested_swizzle(d, which), stage_format_of(d, which),
                     static_cast<unsigned>(shared.offset[which] + (i == 2 ? shared.bytes.b / 2 : 0))};
   }
   op.cluster = {static_cast<int>(d.cluster.m), static_cast<int>(d.cluster.n)};
@@ -48,6 +48,7 @@ constexpr operation_plan plan_operation(const descriptor& d, const math_plan& ma
   op.is_stacked = is_stacked(d);
   op.unit = instruction_of(math).family;
   op.promotes = math.promote;
+  op.prepares_a = math.prepares_a();
   op.accumulator = math.accumulator;
   op.tiles = op.epilogue_tiles = math.swaps ? math.tiles.transposed() : math.tiles;
   return op;

@@ -37,7 +37,7 @@ constexpr int suggested_warpgroups(const descriptor& d) {
   const auto can_use = [&](int warpgroups) {
     return wgmma_grid(instructions[row], m, b, warpgroups, d.whole_rows).m != 0;
   };
-  const number per_thread = tile_registers(d) / warpgroup_threads;
+  const number per_thread = tile_registers(d) / warpgroup_threads * (d.precision.a == tf32x3 ? 3 : 2) / 2;
   if (d.schedule.value == ping_pong && per_thread <= 192 && can_use(1)) return 1;
   // A second warpgroup keeps the tensor cores busy while the first one waits.
   if (m % 128 == 0 && per_thread <= 256 && can_use(2)) return 2;
@@ -59,8 +59,18 @@ constexpr int suggested_group_size(const descriptor& d) {
   const number registers = tile_registers(d);
   if (d.whole_rows.value && has_tensor_cores(d)) return warp_threads * clamped(ceil_div(stage_of(d).m, 16), 1, 8);
   int threads = warp_threads;
-  while (threads < warpgroup_threads && registers > 8LL * threads) threads *= 2;
-  return registers > 32LL * threads ? 2 * threads : threads;
+  if (d.with_pipeline.value || d.pipeline_depth.given()) {
+    while (threads < warpgroup_threads && registers > 8LL * threads) threads *= 2;
+    return registers > 32LL * threads ? 2 * threads : threads;
+  }
+  while (threads < 2 * warpgroup_threads && registers > (threads < warpgroup_threads ? 32LL : 64LL) * threads)
+    threads *= 2;
+  // Shared memory limits the blocks of a multiprocessor, which needs a dozen warps to hide their waits.
+  const number operand_bytes =
+      d.size.k * (d.size.m * format_of(d, operand::a).bytes() + d.size.n * format_of(d, operand::b).bytes());
+  while (threads < 2 * warpgroup_threads && operand_bytes > 512LL * threads && registers >= 16LL * threads)
+    threads *= 2;
+  return threads;
 }
 
 constexpr int suggested_block_size(const descriptor& d) {
@@ -85,10 +95,12 @@ constexpr descriptor resolve(descriptor d, xyz<number> block_dim) {
     if (!key.given()) static_cast<abc<typename Key::element_type>&>(key) = for_operands(of);
   };
   const auto value_bytes = [&](operand which) -> number { return format_of(d, which).bytes(); };
-  d.data_type.value = is_complex(d) ? data_type::complex : data_type::real;
+  if (!d.data_type.given()) d.data_type.value = is_complex(d) ? data_type::complex : data_type::real;
   if (d.transpose_mode.given() && is_complex(d)) {
-    d.conjugate.a = d.transpose_mode.a == conj_transposed || (d.conjugate.given() && d.conjugate.a);
-    d.conjugate.b = d.transpose_mode.b == conj_transposed || (d.conjugate.given() && d.conjugate.b);
+    d.conjugate.a =
+        is_complex(d, operand::a) && (d.transpose_mode.a == conj_transposed || (d.conjugate.given() && d.conjugate.a));
+    d.conjugate.b =
+        is_complex(d, operand::b) && (d.transpose_mode.b == conj_transposed || (d.conjugate.given() && d.conjugate.b));
   }
   fill(d.arrangement, [&](operand which) { return arrangement_of(d, which); });
   if (!d.transpose_mode.given()) {

@@ -16,8 +16,7 @@ constexpr void check_named_form(const descriptor& d, int index, fault_list& faul
   const auto [m, n, k] = unpacked_form(d.forms[index]).size;
   const int narrowest = lesser(format_of(d, operand::a).bytes(), format_of(d, operand::b).bytes());
   const int unit = narrowest == 1 ? 16 : 8;
-  const int least_k =
-      promotes_partials(d) ? 128 : greater(8, 32 / lesser(bytes_of(d.precision.a), bytes_of(d.precision.b)));
+  const int least_k = promotes_partials(d) ? 128 : greater(8, 32 / narrowest_part_bytes(d));
   const auto is_extent = [&](int extent) { return extent >= unit && extent <= max_form_extent && extent % unit == 0; };
   if (!is_extent(m) || !is_extent(n)) {
     faults.add({"forms",

@@ -23,11 +23,11 @@ constexpr void check_enumerators(const descriptor& d, fault_list& faults) {
     if (!named) faults.add({"value", place, "this value of '%0' is none of its enumerators", {place.key}});
   };
   for (const operand which : all_operands) {
-    require(d.precision[which] <= u64, place_of(d.precision.name, which));
+    require(static_cast<int>(d.precision[which]) < precision_count, place_of(d.precision.name, which));
     require(d.arrangement[which] <= col_major, place_of(d.arrangement.name, which));
   }
   require(d.transpose_mode.a <= conj_transposed && d.transpose_mode.b <= conj_transposed, {d.transpose_mode});
-  require(d.data_type.value <= data_type::complex, {d.data_type});
+  require(d.data_type.value <= data_type::complex_times_real, {d.data_type});
   require(d.execution.value <= per_thread, {d.execution});
   require(d.shared.value <= shared_none, {d.shared});
   require(d.schedule.value <= ping_pong, {d.schedule});
@@ -60,9 +60,22 @@ constexpr void check_size(const descriptor& d, fault_list& faults) {
   }
 }
 
+constexpr void check_split_precision(const descriptor& d, fault_list& faults) {
+  const abc<precision> p = d.precision;
+  if ((p.a == tf32x3) == (p.b == tf32x3)) return;
+  const operand odd = p.a == tf32x3 ? operand::b : operand::a;
+  faults.add({"precision",
+              place_of(d.precision.name, odd),
+              "precision of %0 is %1, but tf32x3 splits both inputs; tf32x3 would pass, and the matrix may still be "
+              "stored as %1, which is converted on the way",
+              {name_of(odd), name_of(p[odd])},
+              "tf32x3"});
+}
+
 constexpr void check_precision(const descriptor& d, fault_list& faults) {
   const abc<precision> p = d.precision;
-  if (is_floating(p.a) == is_floating(p.b) && is_floating(p.a) == is_floating(p.c)) return;
+  if (is_floating(p.a) == is_floating(p.b) && is_floating(p.a) == is_floating(p.c))
+    return check_split_precision(d, faults);
   operand odd = operand::c;
   if (is_floating(p.a) != is_floating(p.b)) odd = is_floating(p.a) == is_floating(p.c) ? operand::b : operand::a;
   const precision other = odd == operand::a ? p.b : p.a;
@@ -85,12 +98,14 @@ constexpr void check_conflicts(const descriptor& d, fault_list& faults) {
   if (d.block_dim.state != presence::absent && d.block_size.state != presence::absent) {
     faults.add({"conflict", {d.block_size}, "'block_size' and 'block_dim' are both given in one part; keep one"});
   }
-  if ((d.conjugate.a || d.conjugate.b) && !is_complex(d)) {
-    faults.add(
-        {"conjugate",
-         {d.conjugate, d.conjugate.a ? 0 : 1},
-         "%0 is conjugated, but the product is real; add '.data_type = data_type::complex', or remove 'conjugate'",
-         {name_of(d.conjugate.a ? operand::a : operand::b)}});
+  const bool is_a = d.conjugate.a && !is_complex(d, operand::a);
+  if (is_a || (d.conjugate.b && !is_complex(d, operand::b))) {
+    faults.add({"conjugate",
+                {d.conjugate, is_a ? 0 : 1},
+                is_complex(d) ? "%0 is conjugated, but 'data_type' makes it real; false would pass"
+                              : "%0 is conjugated, but the product is real; add '.data_type = data_type::complex', or "
+                                "remove 'conjugate'",
+                {name_of(is_a ? operand::a : operand::b)}});
   }
 }
 
@@ -141,8 +156,8 @@ constexpr void check_alignment(const descriptor& d, const Key& key, fault_list& 
       faults.add({"alignment",
                   place,
                   "%0 of %1 is %2 %3, but %4%5 values need a multiple of %6",
-                  {Key::name, name_of(which), bytes, bytes == 1 ? "byte" : "bytes", is_complex(d) ? "complex " : "",
-                   name_of(d.precision[which]), needed},
+                  {Key::name, name_of(which), bytes, bytes == 1 ? "byte" : "bytes",
+                   is_complex(d, which) ? "complex " : "", name_of(d.precision[which]), needed},
                   needed});
     }
   }

@@ -40,10 +40,15 @@ struct nth<0, First, Rest...> : std::type_identity<First> {};
 template <int Index, class... Types>
 using nth_type = typename nth<Index, Types...>::type;
 
+// What a stage holds for each value of a tf32x3 pipeline's B.
+struct tf32_pair {
+  float words[2];
+};
+
 template <precision P>
 using real_type = nth_type<static_cast<int>(P), __nv_fp8_e4m3, __nv_fp8_e5m2, __half, __nv_bfloat16, tfloat32, float,
                            double, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
-                           std::uint32_t, std::uint64_t>;
+                           std::uint32_t, std::uint64_t, tf32_pair>;
 
 // GCC 12, nvcc's host compiler, crashes on an alias that reads a member of its argument.
 template <format F>
@@ -82,6 +87,7 @@ template <> struct stored_format<__nv_fp8_e5m2> : known_format<e5m2> {};
 template <> struct stored_format<__half> : known_format<f16> {};
 template <> struct stored_format<__nv_bfloat16> : known_format<bf16> {};
 template <> struct stored_format<tfloat32> : known_format<tf32> {};
+template <> struct stored_format<tf32_pair> : known_format<tf32x3> {};
 template <> struct stored_format<float> : known_format<f32> {};
 template <> struct stored_format<double> : known_format<f64> {};
 template <> struct stored_format<float2> : known_format<f32, true> {};

@@ -13,8 +13,8 @@ template <int Row, class Accumulated, class Register>
 __device__ void mma(Accumulated* acc, const Register* a, const Register* b);
 template <int Row, int N, bool TransposeA, bool TransposeB, class Accumulated>
 __device__ void wgmma(Accumulated* acc, std::uint64_t a, std::uint64_t b, bool accumulate);
-template <int Row, int N, bool TransposeB>
-__device__ void wgmma_from_registers(float* acc, const unsigned* a, std::uint64_t b, bool accumulate);
+template <int Row, int N, bool TransposeB, class Accumulated>
+__device__ void wgmma_from_registers(Accumulated* acc, const unsigned* a, std::uint64_t b, bool accumulate);
 __device__ void wgmma_fence();
 MATHDX_OPERATION("wgmma")
 __device__ void wgmma_commit();

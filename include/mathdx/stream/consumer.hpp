@@ -79,7 +79,7 @@ class consumer {
 
   template <class Form, class AddStage, class Meanwhile, class... Accs>
   MATHDX_DEVICE void run_steps(int steps, bool takes_turns, AddStage add_stage, Meanwhile meanwhile, Accs&... acc) {
-    constexpr bool lags = Form::is_asynchronous;
+    constexpr bool lags = Form::is_asynchronous && !Form::plan.prepares_a;
     unsigned previous = 0;
     int step = 0;
     bool is_full = false;
@@ -112,7 +112,7 @@ class consumer {
 
   // Every block of the cluster may write to the stage, so each one hears of it.
   MATHDX_DEVICE void release(unsigned stage) const {
-    if constexpr (Op::plan.unit != instruction_family::wgmma) {
+    if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a) {
       // Without the fence, TMA can overtake ordinary reads that are still on their way.
       ptx::fence_async_proxy();
       __syncwarp();

@@ -81,8 +81,9 @@ class form_producer {
           z(at.batch & shape.batch_mask) {
       constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major,
                                  Op::plan.inputs[1].layout.order == col_major};
-      constexpr int parts = Op::plan.inputs[0].kind.complex ? 2 : 1;
+      constexpr ab<int> parts_of{Op::plan.inputs[0].kind.complex ? 2 : 1, Op::plan.inputs[1].kind.complex ? 2 : 1};
       const bool is_a = of.input_ == 0;
+      const int parts = is_a ? parts_of.a : parts_of.b;
       const bool k_is_inner = is_a ? along_k.a : along_k.b;
       const int first = is_a ? at.row : at.col;
       turn = static_cast<int>(is_a ? of.cluster_.col : of.cluster_.row);

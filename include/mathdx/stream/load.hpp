@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/layout/halves.hpp>
 #include <mathdx/tile/copy.hpp>
 #include <mathdx/tile/functor.hpp>
 
@@ -67,7 +68,7 @@ template <class Stored, class Stage, class Functor>
 MATHDX_DEVICE void load_by_elements(const input_state& from, const Stage& to, position first, int batch, copiers<0> who,
                                     const Functor& functor) {
   constexpr arrangement order = Stage::layout_type::order;
-  constexpr format kind = format_stored<Stage>;
+  constexpr format kind{stored_precision(format_stored<Stage>.part), format_stored<Stage>.complex};
   constexpr int down = order == col_major ? 1 : 0;
   // Without a functor this is the rare path, and small code matters more.
   constexpr int length = std::is_same_v<Functor, unchanged_t>
@@ -84,9 +85,15 @@ MATHDX_DEVICE void load_by_elements(const input_state& from, const Stage& to, po
       MATHDX_UNROLL
       for (int i = 0; i < length; ++i) stored.values[i] = read_element(source, row + i * down, col + i * (1 - down));
     }
-    write_run<length>(to, row, col, [&](int i) MATHDX_LAMBDA {
+    const auto value_at = [&](int i) MATHDX_LAMBDA {
       return i < inside ? narrow<kind>(apply_functor<Functor, Stored>(functor, stored.values[i])) : element<kind>{};
-    });
+    };
+    if constexpr (holds_halves<Stage>) {
+      MATHDX_UNROLL
+      for (int i = 0; i < length; ++i) write_halves(to, row + i * down, col + i * (1 - down), value_at(i));
+    } else {
+      write_run<length>(to, row, col, value_at);
+    }
   });
 }
 

@@ -23,13 +23,15 @@ struct partial_sums {
       MATHDX_UNROLL
       for (int i = 0; i < layout::size / length * count; ++i) visit(i, all[i % count] + i / count * length);
     } else {
+      constexpr int per_block = 4 / length;
       constexpr int across_blocks = layout::tiles.across().blocks;
       const auto visit_piece = [&]<int First, int End>(std::integral_constant<int, First>,
                                                        std::integral_constant<int, End>) MATHDX_LAMBDA {
         MATHDX_UNROLL
-        for (int i = First * DownBlocks * count; i < End * DownBlocks * count; ++i) {
-          const int block = i / count;
-          visit(i, all[i % count] + (block % DownBlocks * across_blocks + block / DownBlocks) * length);
+        for (int i = First * DownBlocks * count * per_block; i < End * DownBlocks * count * per_block; ++i) {
+          const int block = i / per_block / count;
+          const int first = (block % DownBlocks * across_blocks + block / DownBlocks) * per_block + i % per_block;
+          visit(i, all[i / per_block % count] + first * length);
         }
       };
       const int width = as_multiplied<layout>(work.tile.m, work.tile.n).across;

@@ -3,6 +3,7 @@
 
 #include <mathdx/kernel/group.hpp>
 #include <mathdx/layout/access.hpp>
+#include <mathdx/layout/tensor_views.hpp>
 
 namespace mathdx::detail {
 
@@ -73,7 +74,8 @@ template <arrangement Order, int Run, class From, class To>
 MATHDX_DEVICE void scatter_run(run_word<Run, From> word, const To& to, int row, int col) {
   constexpr int down = Order == col_major ? 1 : 0;
   const auto values = same_bits<run<format_stored<From>, Run>>(word);
-  if (To::layout_type::order != Order || inside_of_run<Order, Run>(to, row, col) != Run) {
+  if (To::layout_type::order != Order || !To::layout_type::may_have_runs(Run) ||
+      inside_of_run<Order, Run>(to, row, col) != Run) {
     MATHDX_UNROLL
     for (int i = 0; i < Run; ++i) write_element(to, row + i * down, col + i * (1 - down), values.values[i]);
   } else if constexpr (format_stored<From> == format_stored<To> && !To::conjugated) {
@@ -137,7 +139,7 @@ MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> w
   const auto move = [](const auto& source, const auto& target, int row, int col, auto /*offset*/) MATHDX_LAMBDA {
     scatter_run<Order, Run, From>(gather_run<Order, Run>(source, row, col), target, row, col);
   };
-  if constexpr (may_copy_asynchronously<From, To> && Run * value_bytes >= 4) {
+  if constexpr (may_copy_asynchronously<From, To> && Run * value_bytes >= 4 && To::layout_type::may_have_runs(Run)) {
     // Anything else is rare, so not worth unrolling.
     if (!__isGlobal(from.data()) || !(To::layout_type::swizzled || __isShared(to.data()))) {
       return share_runs_of<Order, Run>(from, to, copiers<0>{who.rank, who.count}, move);
@@ -157,14 +159,15 @@ MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> w
   }
 }
 
-// Takes the widest accesses that both sides allow, then four bytes, then single elements.
-template <int Count, class From, class To>
-MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who, int alignment) {
+// Takes the widest accesses that both sides allow, or if it `Scatters` the source, then four bytes, then single
+// elements.
+template <bool Scatters, int Count, class From, class To>
+MATHDX_DEVICE void copy_in_widest_runs(const From& from, const To& to, copiers<Count> who, int alignment) {
   // Global memory decides the order, because coalescing matters more than banks.
   constexpr bool follows_to = To::layout_type::global && !From::layout_type::global;
   constexpr arrangement order = follows_to ? To::layout_type::order : From::layout_type::order;
   constexpr bool from_runs = From::layout_type::order == order;
-  constexpr bool to_runs = To::layout_type::order == order;
+  constexpr bool to_runs = To::layout_type::order == order && !Scatters;
   constexpr int outer = extents{From::rows, From::cols}.along(order);
   constexpr int widest_value = greater(format_stored<From>.bytes(), format_stored<To>.bytes());
   constexpr int longest = lesser(max_vector_bytes / widest_value, lesser(from_runs ? longest_run<From>(outer) : outer,
@@ -180,6 +183,34 @@ MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who,
     if (allows.template operator()<word>()) return copy_in_runs<order, word>(from, to, rolled);
   }
   if constexpr (longest > 1) copy_in_runs<order, 1>(from, to, rolled);
+}
+
+template <class Layout>
+inline constexpr bool is_packed = std::is_empty_v<Layout> && Layout::linear && Layout::form.ld == Layout::along;
+
+// The tensor as one row or column.
+template <class Tensor>
+MATHDX_DEVICE auto flattened(const Tensor& t) {
+  using layout = typename Tensor::layout_type;
+  constexpr bool is_row = layout::order == row_major;
+  return with_layout<Tensor>(t.data(),
+                             t.layout().template reshaped<is_row ? 1 : layout::size, is_row ? layout::size : 1>());
+}
+
+// The runs of a packed tile need not end with its rows or columns.
+template <int Count, class From, class To>
+MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who, int alignment) {
+  using source = typename From::layout_type;
+  using target = typename To::layout_type;
+  constexpr bool may_flatten = is_packed<source> && std::is_empty_v<target> && source::order == target::order;
+  if constexpr (may_flatten && is_packed<target>) {
+    copy_in_widest_runs<false>(flattened(from), flattened(to), who, alignment);
+  } else if constexpr (may_flatten && source::along % 2 != 0 && format_stored<From>.bytes() < 4 &&
+                       target::form.former_along == 0) {
+    copy_in_widest_runs<true>(flattened(from), flattened(to), who, alignment);
+  } else {
+    copy_in_widest_runs<false>(from, to, who, alignment);
+  }
 }
 
 }  // namespace mathdx::detail

@@ -5,30 +5,59 @@
 
 namespace mathdx::detail {
 
-// Calls take(index, element) on each element of a tensor that `has_whole_runs`.
+// Calls take(index, element) on the caller's runs. A load that is used under its own condition waits there, so where
+// values have conditions, some loads go out before the first is used.
+template <class Layout, bool Whole, int Length, class Tensor, class Take>
+MATHDX_DEVICE void read_runs(const Tensor& t, extents valid, Take take) {
+  using runs = register_runs<Layout, Tensor>;
+  using read = run<format_stored<Tensor>, Length>;
+  constexpr int together = 128 / format_stored<Tensor>.bytes();
+  const own_view<Layout, Tensor> own(t);
+  const auto take_run = [&](int index, const read& values) MATHDX_LAMBDA {
+    MATHDX_UNROLL
+    for (int i = 0; i < Length; ++i) take(index + i * runs::stride, values.values[i]);
+  };
+  const auto for_each_run = [&](auto visit) MATHDX_LAMBDA {
+    for_each_value<Layout, Whole, runs::order, Length>(valid, [&](int index, int, int) MATHDX_LAMBDA { visit(index); });
+  };
+  if constexpr (Whole ? !Layout::tiles.overhangs() : Layout::size > together || Layout::tiles.piece_ends != 0) {
+    for_each_run([&](int index) MATHDX_LAMBDA { take_run(index, own.template read<Length>(index)); });
+  } else {
+    MATHDX_UNROLL
+    for (int round = 0; round < ceil_div(Layout::size, together); ++round) {
+      read held[together]{};
+      for_each_run([&](int index) MATHDX_LAMBDA {
+        if (index / together == round) held[index % together] = own.template read<Length>(index);
+      });
+      ptx::pin_memory();
+      for_each_run([&](int index) MATHDX_LAMBDA {
+        if (index / together == round) take_run(index, held[index % together]);
+      });
+    }
+  }
+}
+
+// For a tensor that `has_whole_runs`.
 template <class Layout, class Tensor, class Take>
 MATHDX_DEVICE void read_whole_runs(const Tensor& t, Take take) {
-  using runs = register_runs<Layout, Tensor>;
-  const own_view<Layout, Tensor> own(t);
-  for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int, int) MATHDX_LAMBDA {
-    const auto read = own.template read<runs::length>(index);
-    MATHDX_UNROLL
-    for (int i = 0; i < runs::length; ++i) take(index + i * runs::stride, read.values[i]);
-  });
+  read_runs<Layout, true, register_runs<Layout, Tensor>::length>(t, {}, take);
 }
 
 // The same for any tensor. Beyond a window's edge the element is zero, or without `Zeros` is passed over.
 template <class Layout, bool Zeros = true, class Tensor, class Take>
 MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
+  constexpr bool bounded = Tensor::layout_type::bounded;
   if constexpr (register_runs<Layout, Tensor>::length > 1) {
     if (has_whole_runs<Layout>(t, alignment)) return read_whole_runs<Layout>(t, take);
   }
-  const own_view<Layout, Tensor> own(t);
-  constexpr bool visits_all = Zeros || !Tensor::layout_type::bounded;
-  for_each_value<Layout, visits_all>(t.layout().valid(), [&](int index, int row, int col) MATHDX_LAMBDA {
-    const bool inside = !Zeros || contains(t, row, col);
-    take(index, inside ? own.template read<1>(index).values[0] : element<format_stored<Tensor>>{});
-  });
+  if constexpr (Zeros && bounded) {
+    const own_view<Layout, Tensor> own(t);
+    for_each_value<Layout, true>({}, [&](int index, int row, int col) MATHDX_LAMBDA {
+      take(index, contains(t, row, col) ? own.template read<1>(index).values[0] : element<format_stored<Tensor>>{});
+    });
+  } else {
+    read_runs<Layout, !bounded, 1>(t, t.layout().valid(), take);
+  }
 }
 
 template <class Values, class Tensor>

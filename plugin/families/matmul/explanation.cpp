@@ -16,7 +16,11 @@ using std::to_string;
 
 string spell(abc<precision> p) { return string(name_of(p.a)) + " x " + name_of(p.b) + " -> " + name_of(p.c); }
 
-string spell_numbers(const descriptor& d) { return (detail::is_complex(d) ? "complex " : "") + spell(d.precision); }
+string spell_numbers(const descriptor& d) {
+  constexpr const char* kinds[] = {"", "complex ", "real times complex ", "complex times real "};
+  return kinds[d.data_type.given() ? static_cast<int>(d.data_type.value) : static_cast<int>(detail::is_complex(d))] +
+         spell(d.precision);
+}
 
 string spell_tile(mnk<int> tile) { return to_string(tile.m) + "x" + to_string(tile.n) + "x" + to_string(tile.k); }
 
@@ -37,7 +41,7 @@ void explain_fma(const descriptor& d, const plan& planned, explanation& out) {
   if (oldest == nullptr) {
     out.reason = "no instruction does " + spell(d.precision);
     if (d.precision.a == f32 && d.precision.b == f32 && d.precision.c != f64) {
-      out.change = "use tf32 for A and B, if 10 bits of mantissa are enough";
+      out.change = "use tf32x3, or tf32 if 10 bits of mantissa are enough";
     }
   } else if (d.execution.value == per_thread) {
     out.reason = "they need a warp and the product is per_thread";
@@ -85,6 +89,19 @@ string wgmma_obstacle(const descriptor& d, const plan& planned) {
          " threads cannot cut the tile into pieces that it takes and that fit their registers";
 }
 
+void explain_prepared_a(const descriptor& d, explanation& out) {
+  if (detail::is_complex(d) && !detail::is_complex(d, detail::operand::a)) {
+    out.reason = "half of its work on a real A and a complex B would be zeros";
+  } else if (d.precision.a == u8) {
+    out.reason = "a complex product negates parts of A, which u8 cannot hold";
+  } else if (d.precision.a == tf32x3) {
+    out.reason = "it reads the halves of B from shared memory, and only a pipeline puts them there";
+  } else {
+    out.reason = "it reads such a B only along k";
+    out.change = "make B col_major";
+  }
+}
+
 void explain_mma(const descriptor& d, const plan& planned, explanation& out) {
   const architecture specific = detail::specific_form(planned.sm);
   const bool has_wgmma = detail::has(planned.sm, detail::capability::wgmma);
@@ -95,11 +112,11 @@ void explain_mma(const descriptor& d, const plan& planned, explanation& out) {
   if (!has_wgmma) {
     out.reason = string("the target is ") + name_of(planned.sm);
     out.change = string("build for ") + name_of(specific);
-  } else if (detail::is_complex(d)) {
-    out.reason = "it cannot read complex values";
   } else if (d.execution.value != per_block) {
     out.reason = "it needs four warps and the product is per_warp";
     out.change = "use per_block";
+  } else if (detail::wgmma_row(d) == no_instruction) {
+    explain_prepared_a(d, out);
   } else if (has_forms) {
     out.reason = wgmma_obstacle(d, planned);
     out.change = "give the form an m of 64 or 128";

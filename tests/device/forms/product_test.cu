@@ -72,6 +72,19 @@ DEVICE_TEST(forms, tf32) {
   check_two_forms<descriptor{.precision = {tf32, tf32, f32}, .arrangement = {row_major, row_major, col_major}}>();
 }
 
+// Threads prepare A, so no form swaps the operands.
+template <descriptor D>
+void check_usual_prepared_forms() {
+  bodyless_ways<kernel_for<D>> ran;
+  ran.check({{.m = 131, .n = 72, .k = 24, .beta = 1, .reals = true}, 1});
+  ran.check({{.m = 14, .n = 40, .k = 264}, 4});
+  ran.expect_ran(split);
+  ran.expect_ran(narrow | joined);
+}
+
+DEVICE_TEST(forms, complex_halves) { check_usual_prepared_forms<descriptor{.data_type = data_type::complex}>(); }
+DEVICE_TEST(forms, tf32x3) { check_usual_prepared_forms<descriptor{.precision = tf32x3}>(); }
+
 constexpr descriptor of_bytes{.forms = {tile_form(128, 48, 128), tile_form(16, 64, 128)}};
 
 DEVICE_TEST(forms, fp8) { check_kinds<merge(of_bytes, {.precision = {e4m3, e5m2, f32}})>(); }

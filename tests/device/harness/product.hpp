@@ -23,7 +23,7 @@ __device__ __noinline__ inline void poison_dynamic_shared(int bytes) {
 
 template <precision C, bool Complex>
 __device__ __forceinline__ auto to_factor(scalar x) {
-  using real = std::conditional_t<(C > f64), int, std::conditional_t<C == f64, double, float>>;
+  using real = std::conditional_t<(C >= i8 && C <= u64), int, std::conditional_t<C == f64, double, float>>;
   if constexpr (Complex) {
     return complex<real>(static_cast<real>(x.re), static_cast<real>(x.im));
   } else {
@@ -117,9 +117,12 @@ __device__ __forceinline__ auto either(T first, U second) {
 template <descriptor D, recipe R>
 [[mathdx::matmul(mm, D)]]
 __global__ void product(product_arguments args) {
-  constexpr bool is_complex = D.data_type.value == data_type::complex;
-  using a_type = value_type<R.converts ? R.stored.a : D.precision.a, is_complex>;
-  using b_type = value_type<R.converts ? R.stored.b : D.precision.b, is_complex>;
+  constexpr data_type kind = D.data_type.value;
+  constexpr bool is_complex = kind != data_type::real;
+  using a_type =
+      value_type<R.converts ? R.stored.a : D.precision.a, is_complex && kind != data_type::real_times_complex>;
+  using b_type =
+      value_type<R.converts ? R.stored.b : D.precision.b, is_complex && kind != data_type::complex_times_real>;
   using c_type = value_type<R.converts ? R.stored.c : D.precision.c, is_complex>;
   poison_dynamic_shared(args.dynamic_shared_bytes);
 

@@ -59,12 +59,15 @@ class runner {
  private:
   static scalar to_scalar(number x) { return {static_cast<double>(x.re), static_cast<double>(x.im)}; }
 
-  bool complex() const { return d_.data_type.value == data_type::complex; }
+  bool complex(operand which) const {
+    const abc<data_type> real_in{data_type::real_times_complex, data_type::complex_times_real, data_type::real};
+    return d_.data_type.value != data_type::real && d_.data_type.value != real_in[which];
+  }
   int threads() const { return product_.block_dim.x * product_.block_dim.y * product_.block_dim.z; }
   precision stored(operand which) const {
     return product_.how.converts ? product_.how.stored[which] : d_.precision[which];
   }
-  int stored_bytes(operand which) const { return format_of(stored(which)).bytes * (complex() ? 2 : 1); }
+  int stored_bytes(operand which) const { return format_of(stored(which)).bytes * (complex(which) ? 2 : 1); }
   index_t rows(operand which) const { return which == operand::b ? d_.size.k : d_.size.m; }
   index_t cols(operand which) const { return which == operand::a ? d_.size.k : d_.size.n; }
   index_t along(operand which) const { return order(which) == row_major ? cols(which) : rows(which); }
@@ -117,7 +120,7 @@ class runner {
             .offset = run_.misaligned ? step : 0,
             .batches = index_t{blocks} * products_per_block(),
             .batch_stride = ((ld * across(which) / step) + 1) * step,
-            .complex = complex()};
+            .complex = complex(which)};
   }
 
   int shared_ld(operand which) const {
@@ -200,7 +203,7 @@ class runner {
 
 void check(const product_case& product, location where) {
   const descriptor& d = product.written;
-  const bool complex = d.data_type.value == data_type::complex;
+  const bool complex = d.data_type.value != data_type::real;
   const bool integer = format_of(d.precision.c).is_integer();
   const real imaginary = complex ? 1 : 0;
   const number beta{integer && !format_of(d.precision.c).is_signed ? 3.0L : -1.0L, 2 * imaginary};

@@ -25,7 +25,7 @@ support::matrix_spec spec_of(const descriptor& product, precision stored, operan
           .offset = place.offset * unit,
           .batches = c.batches,
           .batch_stride = place.broadcast ? 0 : support::packed,
-          .complex = detail::is_complex(product)};
+          .complex = detail::is_complex(product, which)};
 }
 
 std::string describe(const gemm_case& c) {
@@ -74,6 +74,7 @@ gemm_case random_case(const descriptor& product, std::mt19937& random) {
 
 gemm_matrices::gemm_matrices(const descriptor& product, abc<mathdx::precision> stored, const gemm_case& c)
     : precision(product.precision),
+      conjugate(product.conjugate),
       batches(c.batches),
       a(spec_of(product, stored.a, operand::a, c)),
       b(spec_of(product, stored.b, operand::b, c)),
@@ -92,9 +93,13 @@ gemm_matrices::gemm_matrices(const descriptor& product, abc<mathdx::precision> s
 
 support::host_matrix gemm_matrices::expected(int alpha, int beta) const {
   const int digits = support::sum_digits(precision);
+  const auto factor = [](const device_matrix& given, mathdx::precision type, bool is_conjugated) {
+    const support::host_matrix rounded = given.values().rounded_to(type);
+    return is_conjugated ? rounded.conjugated() : rounded;
+  };
   const support::host_matrix product =
       alpha == 0 ? support::host_matrix(c.spec().rows, c.spec().cols)
-                 : multiply(a.values().rounded_to(precision.a), b.values().rounded_to(precision.b), digits);
+                 : multiply(factor(a, precision.a, conjugate.a), factor(b, precision.b, conjugate.b), digits);
   return axpby(alpha, product, beta, c.values(), digits);
 }
 

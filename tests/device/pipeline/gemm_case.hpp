@@ -38,6 +38,7 @@ struct gemm_matrices {
   support::host_matrix expected(int alpha = 1, int beta = 0) const;
 
   mathdx::abc<mathdx::precision> precision;
+  mathdx::ab<bool> conjugate;
   index_t batches;
   device_matrix a, b, c;
 };

@@ -21,13 +21,16 @@ constexpr bool wgmma_reads(int rows) {
     const bool stays_in_panel = grain >= form.along() && grain * shape.value_bytes >= (Operand::k_major ? 32 : 16);
     const bool starts_well =
         !form.has_corner() || (form.grain.across(form.order) >= 8 && (grain >= shape.panel_values() || stays_in_panel));
-    return starts_well && form.former_along == 0 && shape.value_bytes == Operand::kind.bytes() &&
-           (Operand::k_major || (transposes(Operand::kind.part) && wgmma_can_cut(shape.transposed(), rows)));
+    return starts_well && form.former_along == 0 &&
+           shape.value_bytes == format_stored<typename Operand::tensor_type>.bytes() &&
+           (Operand::k_major ||
+            (transposes(Operand::kind.part) && !Operand::kind.complex && wgmma_can_cut(shape.transposed(), rows)));
   }
 }
 
 template <math_plan Math, class A, class B>
-inline constexpr bool uses_wgmma = Math.wgmma != no_instruction && wgmma_reads<A>(64) && wgmma_reads<B>(Math.wgmma_n);
+inline constexpr bool uses_wgmma = Math.wgmma != no_instruction && (Math.prepares_a() || wgmma_reads<A>(64)) &&
+                                   wgmma_reads<B>(Math.wgmma_n) && Math.splits == B::is_split;
 
 // WGMMA's description of an operand from a given row on. Addresses count in 16 bytes.
 template <class Operand>
@@ -66,7 +69,7 @@ MATHDX_DEVICE void issue_wgmma(Accumulated* acc, const A& a, const B& b, positio
   using real = real_type<instructions[Math.wgmma].sum>;
   const std::uint64_t from_b = matrix_descriptor<B>(b, first.col).at(col, k);
   if constexpr (A::in_registers) {
-    ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !B::k_major>(acc, a.words[block][k / 16], from_b, adds);
+    ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !B::k_major>(acc, a.words[block][k / A::step], from_b, adds);
   } else {
     const std::uint64_t from_a = matrix_descriptor<A>(a, first.row).at(block * Math.tiles.rows.block_stride, k);
     ptx::wgmma<Math.wgmma, Math.wgmma_n, !A::k_major, !B::k_major>(reinterpret_cast<real*>(acc), from_a, from_b, adds);

@@ -1,0 +1,227 @@
+// acc += A B by WGMMA, where threads prepare A in registers: for complex values, and for tf32x3.
+#pragma once
+
+#include <mathdx/matmul/wgmma/multiply.hpp>
+
+namespace mathdx::detail {
+
+// WGMMA takes a complex B as a real one with twice the k. Against its (real, imaginary), A's (real, -imaginary) give
+// the real part of the product, and (imaginary, real) the other. This says how the bytes of A's values make such a
+// register.
+struct part_recipe {
+  unsigned selector = 0;  // of __byte_perm
+  unsigned flipped = 0;   // the bits that negate. Of an integer x that leaves -x - 1
+
+  // For `part` of the product. The register's first value meets part `first` of B.
+  template <class A, class B>
+  static constexpr part_recipe of(int part, int first) {
+    constexpr int bytes = bytes_of(A::kind.part);
+    constexpr int of_b = B::kind.complex ? 2 : 1;
+    part_recipe made;
+    for (int slot = 0; slot < 4 / bytes; ++slot) {
+      const int b_part = (first + slot) % of_b;
+      const int a_part = A::kind.complex ? part ^ b_part : 0;
+      const int source = slot / of_b * A::kind.bytes() + a_part * bytes;
+      for (int i = 0; i < bytes; ++i) made.selector |= (source + i) << 4 * (slot * bytes + i);
+      const int signs = a_part * b_part + (A::owes_conjugate ? a_part : 0) + (B::is_conjugated ? b_part : 0);
+      const unsigned sign = is_floating(A::kind.part) ? 1U << (8 * bytes - 1) : 0xff;
+      if (signs % 2 != 0) made.flipped |= sign << 8 * slot * bytes;
+    }
+    return made;
+  }
+};
+
+// A thread's registers of A for one instruction.
+struct prepared_step {
+  unsigned words[4];
+};
+
+template <math_plan Math, class A, class B>
+class prepared_product {
+ public:
+  MATHDX_DEVICE prepared_product(const A& a, const B& b, unsigned lane) : a_(a), b_(b), lane_(lane) {}
+
+  // Returns when the operands have been read. `warp` is the rank of the warp's first thread.
+  template <class Accumulated>
+  MATHDX_DEVICE void add_to(Accumulated* acc, unsigned warp) const {
+    const position first = tiling(Math.tiles).warp_origin(warp);
+    const place at{first.row + static_cast<int>(lane_ / 4), matrix_descriptor<B>(b_, first.col)};
+    MATHDX_UNROLL
+    for (int block = 0; block < Math.tiles.rows.blocks; ++block) {
+      if constexpr (Math.promote) {
+        MATHDX_UNROLL
+        for (int step = 0; step < steps; step += steps_together) {
+          add_promoted<0>(acc + block * per_block, at, block, step);
+          if constexpr (parts == 2) add_promoted<1>(acc + block * per_block, at, block, step);
+        }
+      } else {
+        add_directly(acc + block * per_block, at, block);
+      }
+    }
+  }
+
+ private:
+  using real = real_type<instructions[Math.wgmma].sum>;
+  static constexpr int parts = Math.accumulator.complex ? 2 : 1;
+  static constexpr int step_k = instructions[Math.wgmma].k / (B::kind.complex ? 2 : 1);
+  static constexpr int steps = wgmma_k_end<Math> / step_k;
+  static constexpr int steps_together = 4;
+  static constexpr int per_block = 4 * Math.tiles.cols.blocks;
+  // Neighbouring lanes read one value, for the two parts of B.
+  static constexpr bool shares_values = step_k == 4;
+
+  struct place {
+    int row;
+    matrix_descriptor<B> of_b;
+  };
+
+  template <int Part>
+  MATHDX_DEVICE prepared_step prepare(const place& at, int block, int step) const {
+    constexpr int count = greater(step_k / 8, 1);
+    constexpr part_recipe even = part_recipe::of<A, B>(Part, 0);
+    constexpr part_recipe odd = part_recipe::of<A, B>(Part, shares_values ? 1 : 0);
+    const bool is_odd = shares_values && lane_ % 2 != 0;
+    const auto own_k = static_cast<int>(shares_values ? lane_ % 4 / 2 : lane_ % 4 * count);
+    prepared_step made;
+    MATHDX_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const auto values = a_.template read<count, true>(
+          {at.row, own_k}, {block * Math.tiles.rows.block_stride + i % 2 * 8, step * step_k + i / 2 * (step_k / 2)});
+      const auto source = same_bits<run<format{u32}, sizeof(values) / 4>>(values);
+      const unsigned low = source.values[0].parts[0];
+      const unsigned high = source.values[sizeof(values) / 4 - 1].parts[0];
+      made.words[i] = (is_odd ? picked<odd.selector>(low, high) : picked<even.selector>(low, high)) ^
+                      (is_odd ? odd.flipped : even.flipped);
+    }
+    return made;
+  }
+
+  template <unsigned Selector>
+  static MATHDX_DEVICE unsigned picked(unsigned low, unsigned high) {
+    return Selector == 0x3210 ? low : Selector == 0x7654 ? high : __byte_perm(low, high, Selector);
+  }
+
+  static MATHDX_DEVICE void issue(real* sums, const prepared_step& a, std::uint64_t b, bool adds) {
+    ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !B::k_major>(sums, a.words, b, adds);
+  }
+
+  // Adds what the complements of integers left out. `ones` has every bit set.
+  template <int Part>
+  static MATHDX_DEVICE void issue_correction(real* sums, unsigned ones, std::uint64_t b) {
+    constexpr unsigned flipped = part_recipe::of<A, B>(Part, 0).flipped;
+    if constexpr (!is_floating(A::kind.part) && flipped != 0) {
+      const unsigned word = ones & flipped & 0x01010101;
+      issue(sums, {{word, word, word, word}}, b, true);
+    }
+  }
+
+  // LLVM keeps two integers in one 64-bit value, and so in neighbouring registers, unless one is read as a float.
+  static MATHDX_DEVICE real apart(real part) {
+    auto opaque = __builtin_bit_cast(float, part);
+    ptx::pin(opaque);
+    return __builtin_bit_cast(real, opaque);
+  }
+
+  // Only complex products do without partial results.
+  template <class Accumulated>
+  MATHDX_DEVICE void add_directly(Accumulated* acc, const place& at, int block) const {
+    real real_parts[per_block];
+    real imaginary_parts[per_block];
+    MATHDX_UNROLL
+    for (int i = 0; i < per_block; ++i) {
+      real_parts[i] = apart(acc[i].real());
+      imaginary_parts[i] = apart(acc[i].imag());
+    }
+    pin_values(real_parts);
+    pin_values(imaginary_parts);
+    const unsigned ones = is_floating(A::kind.part) ? 0 : opaque_ones();
+    MATHDX_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      if (step >= steps_together) ptx::wgmma_wait<steps_together - 1>();
+      prepared_step for_real = prepare<0>(at, block, step);
+      prepared_step for_imaginary = prepare<1>(at, block, step);
+      pin_values(for_real.words);
+      pin_values(for_imaginary.words);
+      const std::uint64_t from_b = at.of_b.at(0, step * step_k);
+      ptx::wgmma_fence();
+      issue(real_parts, for_real, from_b, true);
+      issue(imaginary_parts, for_imaginary, from_b, true);
+      issue_correction<0>(real_parts, ones, from_b);
+      issue_correction<1>(imaginary_parts, ones, from_b);
+      ptx::wgmma_commit();
+    }
+    ptx::wgmma_wait<0>();
+    renew_values(real_parts);
+    renew_values(imaginary_parts);
+    MATHDX_UNROLL
+    for (int i = 0; i < per_block; ++i) acc[i] = {real_parts[i], imaginary_parts[i]};
+  }
+
+  // issue_all(partial) starts a sum, of which `factor` times is then added to one part of the values.
+  template <int Part, class Accumulated, class Issue>
+  static MATHDX_DEVICE void add_partial(Accumulated* acc, float factor, Issue issue_all) {
+    float partial[Math.wgmma_n / 2]{};
+    pin_values(partial);
+    ptx::wgmma_fence();
+    issue_all(partial);
+    ptx::wgmma_commit();
+    ptx::wgmma_wait<0>();
+    renew_values(partial);
+    MATHDX_UNROLL
+    for (int i = 0; i < Math.wgmma_n / 2; ++i) {
+      if constexpr (parts == 1) {
+        acc[i] = multiply_add(partial[i], factor, acc[i]);
+      } else if constexpr (Part == 0) {
+        acc[i].real(multiply_add(partial[i], factor, acc[i].real()));
+      } else {
+        acc[i].imag(multiply_add(partial[i], factor, acc[i].imag()));
+      }
+    }
+  }
+
+  // Tensor cores truncate their sums, so those are short, and the two small terms of tf32x3 have one of their own.
+  template <int Part, class Accumulated>
+  MATHDX_DEVICE void add_promoted(Accumulated* acc, const place& at, int block, int first) const {
+    prepared_step high[steps_together];
+    prepared_step low[steps_together];
+    const auto for_each_step = [&](auto visit) MATHDX_LAMBDA {
+      MATHDX_UNROLL
+      for (int i = 0; i < steps_together; ++i) {
+        if (first + i < steps) visit(i, (first + i) * step_k);
+      }
+    };
+    for_each_step([&](int i, int /*k*/) MATHDX_LAMBDA {
+      high[i] = prepare<Part>(at, block, first + i);
+      if constexpr (Math.splits) {
+        MATHDX_UNROLL
+        for (int j = 0; j < 4; ++j) {
+          const tf32_halves halves = halves_of(high[i].words[j]);
+          high[i].words[j] = halves.high;
+          low[i].words[j] = halves.low;
+        }
+        pin_values(low[i].words);
+      }
+      pin_values(high[i].words);
+    });
+    MATHDX_UNROLL
+    for (int index = 0; index < per_block; index += Math.wgmma_n / 2) {
+      if constexpr (Math.splits) {
+        add_partial<Part>(acc + index, 1 / low_half_scale, [&](float* partial) MATHDX_LAMBDA {
+          for_each_step([&](int i, int k) MATHDX_LAMBDA {
+            issue(partial, low[i], at.of_b.at(2 * index, k), i > 0);
+            issue(partial, high[i], at.of_b.at(2 * index, k + step_k / 2), true);
+          });
+        });
+      }
+      add_partial<Part>(acc + index, 1, [&](float* partial) MATHDX_LAMBDA {
+        for_each_step([&](int i, int k) MATHDX_LAMBDA { issue(partial, high[i], at.of_b.at(2 * index, k), i > 0); });
+      });
+    }
+  }
+
+  const A& a_;
+  const B& b_;
+  unsigned lane_;
+};
+
+}  // namespace mathdx::detail
