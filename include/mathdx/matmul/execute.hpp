@@ -116,7 +116,9 @@ struct executor {
     } else if constexpr (check_operands<A, B>()) {
       accumulator_type acc;
       if (!is_zero(alpha)) add<false>(false, a, b, acc, load_a, load_b);
-      blend_into(acc.get_results(), alpha, beta, c, for_c...);
+      // The accumulator is then zero, and a factor that cannot be zero spares a select for each value.
+      const auto factor = is_zero(alpha) ? decltype(widen(alpha))(1) : widen(alpha);
+      blend_into(acc.get_results(), factor, beta, c, for_c...);
       if constexpr (any_tensor<C>) set_edge(c, {});
     }
   }

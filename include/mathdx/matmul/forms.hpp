@@ -51,7 +51,8 @@ constexpr void add_wgmma_forms(const descriptor& d, form_list& forms) {
   const int share = b_operands_of(d) * (is_complex(d) ? 2 : 1) * (splits_floats(d) ? 2 : 1);
   if (prepares_a(d)) {
     for (int n = max_form_extent / share; n >= greater(16, 64 / share); n /= 2) {
-      forms.add({{128, n, k}});
+      // The tensor cores rest at the end of each step, which tf32x3's are too short to hide.
+      forms.add({{128, n, splits_floats(d) && n == max_form_extent / share ? 2 * k : k}});
       forms.add({{64, n, k}});
     }
     return;

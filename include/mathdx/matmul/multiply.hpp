@@ -7,17 +7,6 @@
 
 namespace mathdx::detail {
 
-// WGMMA takes no other order of k, so four lanes turn their pairs of neighbours into values that are four apart.
-MATHDX_DEVICE void spread_pairs(unsigned& first, unsigned& second) {
-  const unsigned lane = thread_in_block() % 4;
-  const auto from = [&](bool is_upper) { return static_cast<int>(lane / 2 + (is_upper ? 2 : 0)); };
-  const bool is_odd = lane % 2 != 0;
-  const unsigned x = __shfl_sync(all_lanes, lane < 2 ? first : second, from(is_odd), 4);
-  const unsigned y = __shfl_sync(all_lanes, lane < 2 ? second : first, from(!is_odd), 4);
-  first = is_odd ? y : x;
-  second = is_odd ? x : y;
-}
-
 // ptxas 13.0 takes the registers of an A that a loop does not change for other values inside that loop. A mask that
 // it cannot see through makes each product's A a new value.
 template <class A>

@@ -1,6 +1,7 @@
 // Fills in the defaults that are the same on every architecture.
 #pragma once
 
+#include <mathdx/matmul/mma/tiling.hpp>
 #include <mathdx/matmul/operands.hpp>
 #include <mathdx/matmul/wgmma/tiling.hpp>
 
@@ -52,6 +53,12 @@ constexpr int groups_of(const descriptor& d) {
   return d.products_per_block.given() ? static_cast<int>(d.products_per_block.value) : 1;
 }
 
+// The blocks of 16 by 8 that a tile's warps have time for, idle ones included.
+constexpr int padded_blocks(const descriptor& d, int threads) {
+  const tiling tiles = mma_tiling(tile_of(d).m, tile_of(d).n, threads, false);
+  return tiles.rows.blocks * tiles.cols.blocks * (threads / warp_threads);
+}
+
 constexpr int suggested_group_size(const descriptor& d) {
   if (has_forms(d)) return static_cast<int>(d.block_size.value);
   if (const int warpgroups = suggested_warpgroups(d)) return warpgroups * warpgroup_threads;
@@ -70,7 +77,9 @@ constexpr int suggested_group_size(const descriptor& d) {
       d.size.k * (d.size.m * format_of(d, operand::a).bytes() + d.size.n * format_of(d, operand::b).bytes());
   while (threads < 2 * warpgroup_threads && operand_bytes > 512LL * threads && registers >= 16LL * threads)
     threads *= 2;
-  return threads;
+  // Fewer warps may divide the tile better.
+  const bool may_halve = has_tensor_cores(d) && threads > warp_threads && registers <= 32LL * threads;
+  return may_halve && 5 * padded_blocks(d, threads / 2) < 4 * padded_blocks(d, threads) ? threads / 2 : threads;
 }
 
 constexpr int suggested_block_size(const descriptor& d) {

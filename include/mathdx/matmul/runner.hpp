@@ -72,7 +72,7 @@ struct pipeline_runner {
 
   template <text Role, class Stored, class... Next>
   static constexpr bool check_stored() {
-    constexpr bool complex = is_complex(MM::description);
+    constexpr bool complex = is_complex(MM::description, sizeof...(Next) > 0 ? operand::a : operand::b);
     if constexpr (!check_storable<Stored>()) {
       return false;
     } else if constexpr (format_in<Stored>.complex != complex) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <mathdx/abi/operation_plan.hpp>
+#include <mathdx/layout/banks.hpp>
+#include <mathdx/layout/form.hpp>
 #include <mathdx/matmul/resolve.hpp>
 
 namespace mathdx::detail {
@@ -38,15 +40,33 @@ constexpr number plain_size(const descriptor& d, operand which) {
 // Without a pipeline, a depth gives each shared tensor that many stages, for a loop of the user's own.
 constexpr bool has_queues(const descriptor& d) { return !d.with_pipeline.value && d.pipeline_depth.given(); }
 
+// A swizzle of several narrow panels scatters each row, which only TMA and WGMMA need.
+constexpr layout_form suggested_form(const descriptor& d, operand which) {
+  const swizzle panels = suggested_swizzle(d, which);
+  if (panels.panels() == 1 || panels.panel_bytes == bank_row_bytes || d.with_pipeline.value || has_queues(d) ||
+      suggested_warpgroups(d) > 0) {
+    return swizzled_form(panels);
+  }
+  // Only ldmatrix and wide values of mma.sync gain from padding between values of k.
+  const int along = extents{panels.rows, panels.cols}.along(panels.order);
+  const bool is_along_k = panels.order == (which == operand::a ? row_major : col_major);
+  const bool is_packed =
+      which != operand::c && !is_along_k && (!has_tensor_cores(d) || (panels.value_bytes < 4 && along % 8 != 0));
+  return {panels.rows, panels.cols,      panels.order,      is_packed ? along : padded_extent(d, which, panels.order),
+          1,           max_vector_bytes, panels.value_bytes};
+}
+
 // `d` is resolved.
 constexpr shared_plan plan_tensors(const descriptor& d) {
   shared_plan plan;
   const auto place = [&](operand which, number& bytes, number& offset) {
     if (!is_shared(d.shared, which)) return;
     const bool plain = shares_plain_layouts(d);
-    const swizzle layout = suggested_swizzle(d, which);
-    const int alignment = plain ? max_vector_bytes : layout.period_bytes();
-    bytes = plain ? plain_size(d, which) * layout.value_bytes : layout.bytes();
+    const layout_form layout = suggested_form(d, which);
+    const int alignment = plain ? max_vector_bytes : layout.alignment;
+    bytes = plain             ? plain_size(d, which) * layout.value_bytes
+            : layout.swizzled ? layout.panels.bytes()
+                              : number{layout.ld} * layout.across() * layout.value_bytes;
     if (which == operand::b) bytes *= b_operands_of(d);
     offset = round_up(plan.slice_bytes, alignment);
     plan.slice_bytes = offset + bytes;

@@ -138,8 +138,8 @@ struct traits {
   template <operand Which>
   static constexpr auto suggested_layout() {
     // Named, because GCC 12 crashes on this call as the alias's argument.
-    constexpr swizzle panels = of_tile<"a tile's layout">(suggested_swizzle(with_tile(D, target), Which));
-    return swizzled_layout<panels>{};
+    constexpr layout_form form = of_tile<"a tile's layout">(suggested_form(with_tile(D, target), Which));
+    return layout<form>{};
   }
   // Of the tensors that mm.shared() returns.
   template <operand Which>

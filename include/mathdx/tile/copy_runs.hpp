@@ -152,7 +152,7 @@ MATHDX_DEVICE void copy_in_runs(const From& from, const To& to, copiers<Count> w
                                            address_of<Run>(source, row, col),
                                            inside_of_run<Order, Run>(source, row, col) * value_bytes);
         });
-  } else if constexpr (From::layout_type::global && From::rows * From::cols / Run > (Count > 0 ? 16 * Count : 256)) {
+  } else if constexpr (From::layout_type::global && From::rows * From::cols / Run > (Count > 0 ? 16 * Count : 64)) {
     copy_in_rounds<Order, Run>(from, to, who);
   } else {
     share_runs_of<Order, Run>(from, to, who, move);

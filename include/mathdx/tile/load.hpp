@@ -11,7 +11,8 @@ template <class Layout, bool Whole, int Length, class Tensor, class Take>
 MATHDX_DEVICE void read_runs(const Tensor& t, extents valid, Take take) {
   using runs = register_runs<Layout, Tensor>;
   using read = run<format_stored<Tensor>, Length>;
-  constexpr int together = 128 / format_stored<Tensor>.bytes();
+  constexpr int bytes = format_stored<Tensor>.bytes();
+  constexpr int together = Whole && Layout::size * bytes <= 320 ? Layout::size : 128 / bytes;
   const own_view<Layout, Tensor> own(t);
   const auto take_run = [&](int index, const read& values) MATHDX_LAMBDA {
     MATHDX_UNROLL

@@ -12,7 +12,6 @@ struct reduction_plan {
   static constexpr axis across = OfRows ? Layout::tiles.cols : Layout::tiles.rows;
   static constexpr bool shuffles = Layout::tiles.lanes() == warp_threads;
   static constexpr int lanes = shuffles ? across.lanes : 1;
-  static constexpr int lane_step = OfRows != Layout::tiles.is_transposed ? 1 : Layout::tiles.across().lanes;
   static constexpr int shares = across.warps * across.lanes / lanes;
   static constexpr int share_stride = shuffles ? across.warp_stride : across.lane_stride;
   static constexpr int values = across.values();
@@ -22,6 +21,7 @@ struct reduction_plan {
   static constexpr int buffer_size = shares > 1 ? shares* length : 0;
 
   static constexpr int offset(int value) { return OfRows ? Layout::col_offset(value) : Layout::row_offset(value); }
+  static constexpr int lane_bit(int distance) { return tiling(Layout::tiles).lane_bit(OfRows, distance); }
   static MATHDX_DEVICE int first() { return OfRows ? Layout::origin().col : Layout::origin().row; }
 
   static MATHDX_DEVICE bool has_values(int share, int extent) {
@@ -112,8 +112,8 @@ MATHDX_DEVICE auto reduce_share(const Values& acc, int extent, Op op) {
     if constexpr (chains == 4) result = op(op(partial[0], partial[1]), op(partial[2], partial[3]));
     MATHDX_UNROLL
     for (int lanes = 1; lanes < plan::lanes; lanes *= 2) {
-      const T other = from_other_lane(result, lanes * plan::lane_step);
-      if (Whole || from_other_lane(static_cast<int>(has), lanes * plan::lane_step) != 0) {
+      const T other = from_other_lane(result, plan::lane_bit(lanes));
+      if (Whole || from_other_lane(static_cast<int>(has), plan::lane_bit(lanes)) != 0) {
         result = has ? T(op(result, other)) : other;
         has = true;
       }

@@ -63,12 +63,53 @@ MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at) {
   }
 }
 
+// Four lanes turn their pairs of neighbours into values that are four apart.
+MATHDX_DEVICE void spread_pairs(unsigned& first, unsigned& second) {
+  const unsigned lane = thread_in_block() % 4;
+  const auto from = [&](bool is_upper) { return static_cast<int>(lane / 2 + (is_upper ? 2 : 0)); };
+  const bool is_odd = lane % 2 != 0;
+  const unsigned x = __shfl_sync(all_lanes, lane < 2 ? first : second, from(is_odd), 4);
+  const unsigned y = __shfl_sync(all_lanes, lane < 2 ? second : first, from(!is_odd), 4);
+  first = is_odd ? y : x;
+  second = is_odd ? x : y;
+}
+
+// Where no access takes a lane's pair, each store would fill only every other element of its sectors.
+template <class Layout, class Tensor>
+inline constexpr bool spreads_pairs =
+    Tensor::layout_type::global && Tensor::layout_type::linear && !Tensor::layout_type::bounded &&
+    Tensor::layout_type::order == row_major && format_stored<Tensor>.bytes() >= 4 && Layout::tiles.rows.step == 8 &&
+    Layout::tiles.rows.skipped == 0 && Layout::tiles.cols.skipped == 0 && register_runs<Layout, Tensor>::length == 1;
+
+template <class Layout, class Tensor, class Value>
+MATHDX_DEVICE void write_spread_pairs(const Tensor& t, Value value_at) {
+  constexpr format kind = format_stored<Tensor>;
+  using words = run<format{u32}, kind.bytes() / 4>;
+  position first = Layout::origin();
+  first.col -= static_cast<int>(Layout::threads::rank() % 4);
+  const auto own = shifted(t, first.row, first.col);
+  MATHDX_UNROLL
+  for (int pair = 0; pair < Layout::size; pair += 2) {
+    words both[] = {same_bits<words>(narrow<kind>(value_at(pair))), same_bits<words>(narrow<kind>(value_at(pair + 1)))};
+    MATHDX_UNROLL
+    for (int i = 0; i < kind.bytes() / 4; ++i) spread_pairs(both[0].values[i].parts[0], both[1].values[i].parts[0]);
+    MATHDX_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      const position at{Layout::offset(pair).row, Layout::offset(pair).col + 4 * i};
+      if (first.row + at.row < Layout::rows && first.col + at.col < Layout::cols)
+        write_run<1>(own, at.row, at.col, [&](int) MATHDX_LAMBDA { return same_bits<element<kind>>(both[i]); });
+    }
+  }
+}
+
 // Writes value_at(index) to each element of the tile.
 template <class Layout, class Tensor, class Value>
 MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment = 1) {
   using runs = register_runs<Layout, Tensor>;
   if constexpr (requires { typename Tensor::staging_for_stores; }) {
     return t.template store<Layout>(value_at);
+  } else if constexpr (spreads_pairs<Layout, Tensor>) {
+    write_spread_pairs<Layout>(t, value_at);
   } else {
     const own_view<Layout, Tensor> own(t);
     if constexpr (trades_pairs<Layout, Tensor>) {

@@ -12,8 +12,8 @@ constexpr descriptor complex_single{.precision = f32, .data_type = data_type::co
 
 const registration rows([] {
   add_product<rounded, {.size = {128, 256, 32}}>({cube(4096)});
-  add_product<real_single, {.size = {128, 128, 32}}>({cube(4096)});
-  add_product<complex_single, {.size = {128, 64, 16}}>({cube(4096)});
+  add_product<real_single, {.size = {128, 128, 64}}>({cube(4096)});
+  add_product<complex_single, {.size = {128, 64, 32}}>({cube(4096)});
 });
 
 }  // namespace

@@ -32,7 +32,7 @@ void add_split_product(shape size) {
   all_rows().push_back({to_string(problem_of(product, size)), "tf32x3 " + kernel_name(product), measure});
 }
 
-const registration rows([] { add_split_product<{.size = {128, 128, 32}}>(cube(4096)); });
+const registration rows([] { add_split_product<{.size = {128, 128, 64}}>(cube(4096)); });
 
 }  // namespace
 }  // namespace bench

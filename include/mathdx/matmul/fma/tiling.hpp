@@ -38,6 +38,12 @@ constexpr int fma_time(const fma_side (&sides)[2], const fma_share (&shares)[2],
   return 4 * greater(issued, reading) + issued + reading;
 }
 
+// The same for the thread's share of one read and one write of C, of which an access costs about 8 cycles.
+constexpr int time_for_c(const fma_side (&sides)[2], const fma_share (&shares)[2], int k) {
+  const int accesses = 2 * shares[0].values * shares[1].values / shares[sides[0].is_along_c ? 0 : 1].run;
+  return accesses * 4 * 8 * 4 / k;
+}
+
 // `run` is the longest that is of use. Unless it `fills` it, the thread's values decide.
 constexpr fma_share share_of(const fma_side& side, int count, int run, bool fills) {
   const int values = round_up(ceil_div(side.extent, count), fills ? run : 1);
@@ -59,7 +65,7 @@ constexpr tiling fma_tiling_by_rows(const fma_side& rows, const fma_side& cols, 
 }
 
 // Neighbouring lanes go along C, unless only the other direction is contiguous in its operand.
-constexpr tiling fma_tiling(const fma_side& rows, const fma_side& cols, int threads, int slots_of_term) {
+constexpr tiling fma_tiling(const fma_side& rows, const fma_side& cols, int k, int threads, int slots_of_term) {
   const bool is_transposed =
       threads > 1 && (rows.is_contiguous != cols.is_contiguous ? rows.is_contiguous : rows.is_along_c);
   const fma_side sides[] = {is_transposed ? cols : rows, is_transposed ? rows : cols};
@@ -75,7 +81,7 @@ constexpr tiling fma_tiling(const fma_side& rows, const fma_side& cols, int thre
     for (int fills = 0; fills < 4; ++fills) {
       const fma_share shares[] = {share_of(sides[0], down, runs[0], fills / 2 != 0),
                                   share_of(sides[1], threads / down, runs[1], fills % 2 != 0)};
-      const int time = fma_time(sides, shares, slots_of_term);
+      const int time = fma_time(sides, shares, slots_of_term) + time_for_c(sides, shares, k);
       if (time >= least) continue;
       least = time;
       best[0] = shares[0];

@@ -52,8 +52,8 @@ constexpr bool may_use_ldmatrix() {
   }
 }
 
-// How many of its values one access should move.
-template <class Operand>
+// How many of its values one access should move. Only B's registers for neighbouring k are neighbours.
+template <class Operand, bool IsA>
 constexpr int wanted_run(int along_k, k_order order, bool skews) {
   if constexpr (Operand::in_registers) {
     return 1;
@@ -61,13 +61,14 @@ constexpr int wanted_run(int along_k, k_order order, bool skews) {
     const int per_word = values_per_register(Operand::kind.part);
     if (may_use_ldmatrix<Operand>()) return max_vector_bytes / Operand::kind.bytes();
     if (!Operand::k_major) return 1;
-    const bool takes_pairs = per_word == 1 && along_k == 2 && order.quad_low == 1 && order.is_additive() && !skews;
+    const bool takes_pairs =
+        !IsA && per_word == 1 && along_k == 2 && order.quad_low == 1 && order.is_additive() && !skews;
     return Operand::possible_run(takes_pairs ? 2 : per_word);
   }
 }
 
 // For two groups of eight rows and two registers along k; zero if the compiler cannot know.
-template <class Operand>
+template <class Operand, bool IsA>
 constexpr int passes_of_step(int along_k, k_order order, bool skews) {
   if constexpr (Operand::in_registers) {
     return 0;
@@ -84,7 +85,7 @@ constexpr int passes_of_step(int along_k, k_order order, bool skews) {
       });
     }
     if (values_per_register(Operand::kind.part) > 1) return 0;
-    const int length = wanted_run<Operand>(along_k, order, skews);
+    const int length = wanted_run<Operand, IsA>(along_k, order, skews);
     return 4 / length * bank_passes(length * bytes, [&](int lane) {
              const int other = skews && is_skewed_lane(k_major, lane) ? 1 : 0;
              return offset(lane / 4 + (k_major ? 0 : 8 * other), order.at(k_major ? other : 0, lane % 4));
@@ -98,12 +99,12 @@ struct priced_loads {
 };
 
 // In half passes. The exchange takes two selections for each word, on another unit.
-template <class Operand>
+template <class Operand, bool IsA>
 constexpr priced_loads price_loads(int along_k, k_order order) {
-  const int plain = 2 * passes_of_step<Operand>(along_k, order, false);
+  const int plain = 2 * passes_of_step<Operand, IsA>(along_k, order, false);
   const int word_count = Operand::kind.bytes() <= 4 ? 4 : Operand::kind.bytes();
   if (plain <= 2 * word_count || along_k != 2) return {plain, false};
-  const int skewed = 2 * passes_of_step<Operand>(along_k, order, true) + word_count;
+  const int skewed = 2 * passes_of_step<Operand, IsA>(along_k, order, true) + word_count;
   return {lesser(plain, skewed), skewed < plain};
 }
 
@@ -116,8 +117,8 @@ constexpr mma_loading best_loading(int along_k, int count, mn<int> blocks) {
   int least = INT32_MAX;
   int natural = 0;
   for (const k_order order : k_orders) {
-    const priced_loads a = price_loads<A>(along_k, order);
-    const priced_loads b = price_loads<B>(along_k, order);
+    const priced_loads a = price_loads<A, true>(along_k, order);
+    const priced_loads b = price_loads<B, false>(along_k, order);
     const int each = 2 * blocks.m * a.cost + blocks.n * b.cost;
     if (order.span() == 4) natural = each;
     // What is left over goes in the natural order.

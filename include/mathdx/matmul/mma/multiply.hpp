@@ -139,8 +139,8 @@ MATHDX_DEVICE void multiply_mma(Accumulated* acc, const A& a, const B& b, unsign
   constexpr int along_k = registers_along_k(instructions[Math.mma]);
   constexpr int count = Math.size.k - Begin;
   constexpr mma_loading best = best_loading<A, B>(along_k, count, {Math.tiles.rows.blocks, Math.tiles.cols.blocks});
-  constexpr ab<int> runs{wanted_run<A>(along_k, best.order, best.skews.a),
-                         wanted_run<B>(along_k, best.order, best.skews.b)};
+  constexpr ab<int> runs{wanted_run<A, true>(along_k, best.order, best.skews.a),
+                         wanted_run<B, false>(along_k, best.order, best.skews.b)};
   // An A in registers dictates the order.
   constexpr k_order plain = A::in_registers ? best.order : k_order{};
   constexpr int span = greater(step, best.order.span());

@@ -93,14 +93,14 @@ MATHDX_DEVICE void for_each_register(mma_place at, Take take) {
   }
 }
 
-template <int Row, int Groups, int LastRow, mma_loading Loading, bool Skews, class Operand>
+template <int Row, int Groups, bool IsA, int LastRow, mma_loading Loading, bool Skews, class Operand>
 MATHDX_DEVICE auto load_by_value(const Operand& from, mma_place at) {
   constexpr format kind = Operand::kind;
   constexpr int count = values_per_register(kind.part);
   mma_registers<Row, kind> out;
   constexpr bool is_whole = Loading.mode < mma_loads::half;
   constexpr int length = is_whole && count == 1 && !may_use_ldmatrix<Operand>()
-                             ? wanted_run<Operand>(out.along_k, Loading.order, Skews)
+                             ? wanted_run<Operand, IsA>(out.along_k, Loading.order, Skews)
                              : 1;
   for_each_register<Row, Groups, LastRow, Loading, Skews, length, Operand>(
       at, [&](int group, int nth, position own, position further) MATHDX_LAMBDA {
@@ -191,7 +191,7 @@ MATHDX_DEVICE auto load_rows(const Operand& from, mma_place at) {
         if constexpr ((Loading.mode == mma_loads::fastest || is_half) && may_use_ldmatrix<Operand>()) {
           return load_by_ldmatrix<Row, Groups, IsA, last_row, is_half, skews>(from, at);
         } else {
-          return load_by_value<Row, Groups, last_row, Loading, skews>(from, at);
+          return load_by_value<Row, Groups, IsA, last_row, Loading, skews>(from, at);
         }
       }
     }();

@@ -157,65 +157,68 @@ class prepared_product {
     for (int i = 0; i < per_block; ++i) acc[i] = {real_parts[i], imaginary_parts[i]};
   }
 
-  // issue_all(partial) starts a sum, of which `factor` times is then added to one part of the values.
-  template <int Part, class Accumulated, class Issue>
-  static MATHDX_DEVICE void add_partial(Accumulated* acc, float factor, Issue issue_all) {
-    float partial[Math.wgmma_n / 2]{};
-    pin_values(partial);
-    ptx::wgmma_fence();
-    issue_all(partial);
+  template <int Count>
+  static MATHDX_DEVICE void finish(float (&partial)[Count]) {
     ptx::wgmma_commit();
     ptx::wgmma_wait<0>();
     renew_values(partial);
-    MATHDX_UNROLL
-    for (int i = 0; i < Math.wgmma_n / 2; ++i) {
-      if constexpr (parts == 1) {
-        acc[i] = multiply_add(partial[i], factor, acc[i]);
-      } else if constexpr (Part == 0) {
-        acc[i].real(multiply_add(partial[i], factor, acc[i].real()));
-      } else {
-        acc[i].imag(multiply_add(partial[i], factor, acc[i].imag()));
-      }
-    }
   }
 
-  // Tensor cores truncate their sums, so those are short, and the two small terms of tf32x3 have one of their own.
+  static MATHDX_DEVICE void split(prepared_step& high, prepared_step& low) {
+    MATHDX_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const tf32_halves halves = halves_of(high.words[i]);
+      high.words[i] = halves.high;
+      low.words[i] = halves.low;
+    }
+    pin_values(low.words);
+  }
+
+  // Tensor cores truncate their sums, so those are short. The two small terms of tf32x3 come first, in their own scale.
   template <int Part, class Accumulated>
   MATHDX_DEVICE void add_promoted(Accumulated* acc, const place& at, int block, int first) const {
+    constexpr int piece = Math.wgmma_n / 2;
     prepared_step high[steps_together];
     prepared_step low[steps_together];
-    const auto for_each_step = [&](auto visit) MATHDX_LAMBDA {
+    MATHDX_UNROLL
+    for (int index = 0; index < per_block; index += piece) {
+      const auto from_b = [&](int i, int further = 0)
+                              MATHDX_LAMBDA { return at.of_b.at(2 * index, (first + i) * step_k + further); };
+      float partial[piece]{};
+      pin_values(partial);
       MATHDX_UNROLL
       for (int i = 0; i < steps_together; ++i) {
-        if (first + i < steps) visit(i, (first + i) * step_k);
+        if (first + i >= steps) continue;
+        if (index == 0) {
+          high[i] = prepare<Part>(at, block, first + i);
+          if constexpr (Math.splits) split(high[i], low[i]);
+          pin_values(high[i].words);
+        }
+        ptx::wgmma_fence();
+        issue(partial, Math.splits ? low[i] : high[i], from_b(i), i > 0);
+        if constexpr (Math.splits) issue(partial, high[i], from_b(i, step_k / 2), true);
       }
-    };
-    for_each_step([&](int i, int /*k*/) MATHDX_LAMBDA {
-      high[i] = prepare<Part>(at, block, first + i);
+      finish(partial);
       if constexpr (Math.splits) {
         MATHDX_UNROLL
-        for (int j = 0; j < 4; ++j) {
-          const tf32_halves halves = halves_of(high[i].words[j]);
-          high[i].words[j] = halves.high;
-          low[i].words[j] = halves.low;
+        for (int i = 0; i < piece; ++i) partial[i] *= 1 / low_half_scale;
+        pin_values(partial);
+        ptx::wgmma_fence();
+        MATHDX_UNROLL
+        for (int i = 0; i < steps_together; ++i) {
+          if (first + i < steps) issue(partial, high[i], from_b(i), true);
         }
-        pin_values(low[i].words);
+        finish(partial);
       }
-      pin_values(high[i].words);
-    });
-    MATHDX_UNROLL
-    for (int index = 0; index < per_block; index += Math.wgmma_n / 2) {
-      if constexpr (Math.splits) {
-        add_partial<Part>(acc + index, 1 / low_half_scale, [&](float* partial) MATHDX_LAMBDA {
-          for_each_step([&](int i, int k) MATHDX_LAMBDA {
-            issue(partial, low[i], at.of_b.at(2 * index, k), i > 0);
-            issue(partial, high[i], at.of_b.at(2 * index, k + step_k / 2), true);
-          });
-        });
+      MATHDX_UNROLL
+      for (int i = 0; i < piece; ++i) {
+        Accumulated& sum = acc[index + i];
+        if constexpr (parts == 1) {
+          sum += partial[i];
+        } else {
+          Part == 0 ? sum.real(sum.real() + partial[i]) : sum.imag(sum.imag() + partial[i]);
+        }
       }
-      add_partial<Part>(acc + index, 1, [&](float* partial) MATHDX_LAMBDA {
-        for_each_step([&](int i, int k) MATHDX_LAMBDA { issue(partial, high[i], at.of_b.at(2 * index, k), i > 0); });
-      });
     }
   }
 
