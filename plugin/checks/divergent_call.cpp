@@ -21,7 +21,9 @@ bool is_barrier(const event& call) {
   return call.is({"block_barrier", "copy_wait", "product.sync", "product.copy_wait"});
 }
 
-bool is_of_warp(const event& call) { return call.does.needs == callers::product && call.product->scope == per_warp; }
+StringRef callers_of(const event& call) {
+  return call.does.needs == callers::product ? call.product->callers() : "block";
+}
 
 class divergence {
  public:
@@ -51,6 +53,29 @@ class divergence {
       const Expr* cause = found.cause(one, *parted);
       if (cause != nullptr && !causes_.insert(cause).second) continue;
       report_condition(found.shown(one), call, cause, *parted, !tried.guess && kernel_.widest_product != nullptr);
+    }
+  }
+
+  // As where each row of a larger block expects a product of its own.
+  void check_members() {
+    if (kernel_.widest_product == nullptr || !kernel_.is_global()) return;
+    thread_values values(kernel_, {});
+    const arrivals found(kernel_, values, false,
+                         [](const event& call) { return call.is_execute() && is_collective(call); });
+    llvm::MapVector<const product_facts*, const arrival*> of_outsiders;
+    llvm::DenseSet<const product_facts*> is_run;
+    for (const arrival& one : found.all()) {
+      if (one.lanes.none()) continue;
+      if (one.lanes.find_first() < groups_of(*one.call, values).second) is_run.insert(one.call->product);
+      of_outsiders.try_emplace(one.call->product, &one);
+    }
+    for (const auto& [product, at] : of_outsiders) {
+      if (is_run.contains(product)) continue;
+      report_.error_unless_silenced(kernel_.finding_at(
+          found.shown(*at), "divergent-call",
+          formatv("the product runs on the block's first {0} threads, but none of them reaches '{1}'; for several "
+                  "products in a block, give '.products_per_block', and choose by product_index()",
+                  product->block_threads(), at->call->name())));
     }
   }
 
@@ -126,7 +151,7 @@ class divergence {
           *repeated.through, "divergent-call",
           formatv("all threads of the {0} must call '{1}' together, but some leave this loop sooner; give it the same "
                   "bounds in all of them, and guard the loads and stores instead",
-                  is_of_warp(call) ? "warp" : "block", call.name()),
+                  callers_of(call), call.name()),
           notes));
     }
   }
@@ -142,8 +167,11 @@ class divergence {
   std::optional<split> first_difference(const arrival& at, const term* tensor, const thread_values& values,
                                         std::deque<thread_values>& trials) const {
     const auto [each, all] = groups_of(*at.call, values);
-    for (int lane = 0; lane < std::min(all, values.lanes()); ++lane) {
-      const int first = lane - lane % each;
+    // Further rows of threads sit out of a block's one product, so tensors of their own would go unused.
+    const bool is_alone = at.call->does.needs == callers::product && each == all;
+    for (int lane = 0; lane < values.lanes(); ++lane) {
+      if (lane >= all && !(is_alone && is_extra(lane))) continue;
+      const int first = lane >= all ? lane % kernel_.widest_product->block_threads() : lane - lane % each;
       const auto differs = [&](thread_values& tried) {
         const long long x = tried.at(tensor, first);
         const long long y = tried.at(tensor, lane);
@@ -171,7 +199,7 @@ class divergence {
     const finding found =
         kernel_.finding_at(shown, "divergent-call",
                            formatv("all threads of the {0} must call '{1}' together, but only some {2} it; {3}",
-                                   is_of_warp(call) ? "warp" : "block", call.name(), is_sure ? "reach" : "may reach",
+                                   callers_of(call), call.name(), is_sure ? "reach" : "may reach",
                                    call.is("copy") && is_extra(high)
                                        ? "use mm.copy, which only the product's threads share"
                                        : "move the call out of the condition, and guard the loads and stores instead"),
@@ -184,12 +212,20 @@ class divergence {
         call.owner, tensor.written, "divergent-call",
         formatv("all threads of the {0} must give '{1}' the same tensors, but {2} differs between threads {3} and "
                 "{4}{5}; {6}",
-                is_of_warp(call) ? "warp" : "block", call.name(), kernel_.quoted(tensor.written, "this one"),
-                parted.arrives, parted.stays_away,
-                is_extra(parted.stays_away) ? " of a launch with a larger block" : "",
-                call.does.needs == callers::block && kernel_.widest_product->scope != per_block
-                    ? "use mm.copy, which each product's threads share"
-                    : "for several products in a block, use '.execution = per_warp', or else give each a block")));
+                callers_of(call), call.name(), kernel_.quoted(tensor.written, "this one"), parted.arrives,
+                parted.stays_away, is_extra(parted.stays_away) ? " of a launch with a larger block" : "",
+                remedy_for_tensors(call, is_extra(parted.stays_away)))));
+  }
+
+  StringRef remedy_for_tensors(const event& call, bool is_of_extra_threads) const {
+    const bool is_of_block = call.does.needs == callers::block;
+    const product_facts& product = *(is_of_block ? kernel_.widest_product : call.product);
+    if (!product.has_groups() && product.scope == per_block) {
+      return is_of_extra_threads
+                 ? "for several products in a block, give '.products_per_block', and for one '.static_block_dim'"
+                 : "for several products in a block, give '.products_per_block', or else give each a block";
+    }
+    return is_of_block ? "use mm.copy, which each product's threads share" : "choose it by mm.product_index()";
   }
 
   reporter& report_;
@@ -203,7 +239,10 @@ class divergence {
 
 void check_divergent_call(reporter& report, const kernel& checked) {
   divergence judge(report, checked);
-  if (branches_on(checked, depends_on::thread)) judge.check_conditions({});
+  if (branches_on(checked, depends_on::thread)) {
+    judge.check_conditions({});
+    judge.check_members();
+  }
   judge.check_rounds();
   judge.check_tensors();
   // What depends on run-time values may never happen, so it gets a warning.

@@ -1,4 +1,7 @@
 // [mathdx-missing-barrier]: a tensor is refilled while other threads may be reading it, or read while they write it.
+#include <climits>
+#include <set>
+
 #include "checks/checks.hpp"
 #include "model/hazards.hpp"
 
@@ -48,10 +51,49 @@ effects effects_on_writes(const kernel& checked, const event& call) {
   return {own.product_reads, call.does.orders >= ordering::threads, own.writes};
 }
 
+// How many threads make the call together, or wait for each other in it.
+int width_of(const event& call) {
+  const bool is_of_group = call.does.needs != callers::block && call.product != nullptr && call.product->has_groups();
+  return is_of_group && call.product->threads < call.product->block_threads() ? call.product->threads : INT_MAX;
+}
+
+finding describe(const kernel& checked, const hazard& found, bool was_read, const std::string& remedy) {
+  return found.describe(checked, "missing-barrier",
+                        formatv("{0} is {1} while other threads may still be {2} it; {3}",
+                                checked.quoted(found.later.written, "the tensor"), was_read ? "refilled" : "read",
+                                was_read ? "reading" : "writing", remedy),
+                        was_read ? "they read it here" : "they write it here");
+}
+
+// An access by `width` threads that only the barriers of fewer separate from another.
+void check_narrow_barriers(reporter& report, const kernel& checked, int width, bool was_read) {
+  const auto hazards_beyond = [&](int least_width) {
+    return find_hazards(checked, [&](const event& call) {
+      effects does = was_read ? effects_on_reads(call) : effects_on_writes(checked, call);
+      // A group's copy_wait() ends only what its own threads have copied.
+      if (!was_read) does.starts.append(accesses_of(call).copy_writes);
+      does.ends_all &= width_of(call) >= least_width;
+      return does;
+    });
+  };
+  llvm::DenseSet<const event*> with_no_barrier;
+  for (const hazard& found : hazards_beyond(0)) with_no_barrier.insert(found.later.call);
+  for (const hazard& found : hazards_beyond(width)) {
+    if (with_no_barrier.contains(found.later.call)) continue;
+    if (std::max(width_of(*found.earlier.call), width_of(*found.later.call)) != width) continue;
+    const bool is_copy = found.earlier.call->is({"copy", "product.copy"});
+    report.error_unless_silenced(describe(checked, found, was_read,
+                                          formatv("the barrier between is only a group's, so call {0} first",
+                                                  is_copy ? "copy_wait()" : "__syncthreads()")));
+  }
+}
+
 }  // namespace
 
 void check_missing_barrier(reporter& report, const kernel& checked) {
   if (checked.widest_product != nullptr && checked.widest_product->launch_threads == 1) return;
+  std::set<int> widths{INT_MAX};
+  for (const event& call : checked.events) widths.insert(width_of(call));
   for (const bool was_read : {true, false}) {
     const auto effects_of = [&](const event& call) {
       return was_read ? effects_on_reads(call) : effects_on_writes(checked, call);
@@ -61,13 +103,9 @@ void check_missing_barrier(reporter& report, const kernel& checked) {
       const std::string group = loop == nullptr            ? "__syncthreads() or mm"
                                 : loop->product->has_forms ? checked.group_in(*loop)
                                                            : "mm";
-      report.error_unless_silenced(
-          found.describe(checked, "missing-barrier",
-                         formatv("{0} is {1} while other threads may still be {2} it; call {3}.sync() first",
-                                 checked.quoted(found.later.written, "the tensor"), was_read ? "refilled" : "read",
-                                 was_read ? "reading" : "writing", group),
-                         was_read ? "they read it here" : "they write it here"));
+      report.error_unless_silenced(describe(checked, found, was_read, "call " + group + ".sync() first"));
     }
+    for (const int width : llvm::drop_begin(widths)) check_narrow_barriers(report, checked, width, was_read);
   }
 }
 

@@ -1,5 +1,8 @@
 // [mathdx-unplaced]: only a kernel's own attributes are given shared memory, barriers and a place among its threads.
+#include <mathdx/kernel/placement.hpp>
+
 #include "checks/checks.hpp"
+#include "model/intrinsics.hpp"
 #include "model/kernel.hpp"
 
 namespace mathdx::plugin {
@@ -9,10 +12,26 @@ bool claims_memory(const event& call) {
   return call.takes_reserved_memory() || call.is_queue() || call.is_pipeline() || call.is("product.turns");
 }
 
-// With an exact block, a product's barrier is the block's own.
-bool uses_named_barrier(const event& call) {
-  if (call.does.needs != callers::product || call.does.orders == ordering::none) return false;
-  return call.product->scope == per_block && (call.product->pipelined || !call.product->static_block_dim);
+// Some of the library's barriers, each for so many threads.
+struct barrier_range {
+  int first = 0, count = 0, threads = 0;
+
+  int end() const { return first + count; }
+  bool collides_with(const barrier_range& other) const {
+    return first < other.end() && other.first < end() && (first != other.first || threads != other.threads);
+  }
+};
+
+barrier_range barriers_of(const event& call) {
+  const product_facts& product = *call.product;
+  if (call.does.needs != callers::product || call.does.orders == ordering::none) return {};
+  if (call.is("product.turns") && product.first_turn != 0)
+    return {product.first_turn, product.block_threads() / detail::warpgroup_threads, 2 * detail::warpgroup_threads};
+  if (product.first_barrier != 0)
+    return {product.first_barrier, product.consumers * product.block_threads() / product.threads, product.threads};
+  // With an exact block, a product's barrier is the block's own.
+  if (product.scope != per_block || product.has_groups() || (product.static_block_dim && !product.pipelined)) return {};
+  return {0, product.consumers, product.threads};
 }
 
 class placement_check {
@@ -34,7 +53,28 @@ class placement_check {
                      call.name(), remedy()),
              {{call.owner->epilogue->location(), "the epilogue is passed here"}});
     }
-    if (uses_named_barrier(call)) judge_barrier(call);
+    if (barriers_of(call).count > 0) judge_barrier(call);
+  }
+
+  // Once all calls of products have been judged. The library counts down from the last barrier.
+  void judge_users_barrier(const event& call) {
+    const long long number = constant_barrier_in(call.at, kernel_.function->getASTContext());
+    const event* deepest = nullptr;
+    for (const auto& [key, use] : barriers_) {
+      if (deepest == nullptr || barriers_of(*use).end() > barriers_of(*deepest).end()) deepest = use;
+    }
+    const int lowest = detail::named_barriers - (deepest == nullptr ? 0 : barriers_of(*deepest).end());
+    const auto has_it = [&](const auto& use) {
+      const barrier_range range = barriers_of(*use.second);
+      return number >= detail::named_barriers - range.end() && number < detail::named_barriers - range.first;
+    };
+    const auto* owner = llvm::find_if(barriers_, has_it);
+    if (owner == barriers_.end()) return;
+    report_.error_unless_silenced(kernel_.finding_at(
+        call, "unplaced",
+        formatv("barrier {0} is the library's, which has those from {1} up; {2}", number, lowest,
+                lowest > 1 ? "number yours from 1 to " + std::to_string(lowest - 1) : "use fewer 'products_per_block'"),
+        {{owner->second->location(), "the library uses it here"}}));
   }
 
  private:
@@ -81,8 +121,9 @@ class placement_check {
   }
 
   void judge_barrier(const event& call) {
-    for (const auto& [product, other] : barriers_) {
-      if (product->threads == call.product->threads) continue;
+    for (const auto& [key, other] : barriers_) {
+      if (!barriers_of(call).collides_with(barriers_of(*other))) continue;
+      if (kernel_.owns(call.product) && kernel_.owns(other->product)) continue;
       const bool is_culprit = !kernel_.owns(call.product);
       const event& culprit = is_culprit ? call : *other;
       const event& victim = is_culprit ? *other : call;
@@ -92,13 +133,13 @@ class placement_check {
                   culprit.product->threads, victim.product->threads, remedy()),
           {{victim.location(), "the other product uses the barrier here"}});
     }
-    barriers_.try_emplace(call.product, &call);
+    barriers_.try_emplace({call.product, barriers_of(call).first}, &call);
   }
 
   reporter& report_;
   const kernel& kernel_;
   const event* first_claim_ = nullptr;
-  llvm::MapVector<const product_facts*, const event*> barriers_;
+  llvm::MapVector<std::pair<const product_facts*, int>, const event*> barriers_;  // by the first of a range
   llvm::DenseSet<const product_facts*> reported_;
 };
 
@@ -108,6 +149,9 @@ void check_unplaced(reporter& report, const kernel& checked) {
   placement_check check(report, checked);
   for (const event& call : checked.events) {
     if (call.product != nullptr) check.judge(call);
+  }
+  for (const event& call : checked.events) {
+    if (call.product == nullptr) check.judge_users_barrier(call);
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include <llvm/Support/Regex.h>
 
+#include "model/calls.hpp"
+
 namespace mathdx::plugin {
 namespace {
 
@@ -33,6 +35,19 @@ bool is_supplied_by_cuda(StringRef name) {
 // The builtins, and CUDA's functions that hand their first argument on to one.
 bool takes_barrier_number(StringRef name) {
   return starts_with_any(name, {"__nvvm_bar_sync", "__nvvm_barrier_sync", "__barrier_sync"});
+}
+
+// The operand that names the barrier, of each instruction that has one.
+SmallVector<StringRef, 1> barriers_in_text(StringRef ptx) {
+  // A reduction has its result before the barrier's number. In source text an escape such as \t may come first.
+  static const llvm::Regex instruction(
+      R"((^|[^[:alnum:]_.]|\\[nt])bar(rier)?(\.cta)?\.(sync|arrive|red[^,]*,)[[:alpha:].]*([^,;]*))");
+  SmallVector<StringRef, 1> found;
+  for (SmallVector<StringRef, 6> parts; instruction.match(ptx, &parts);) {
+    found.push_back(parts.back().trim());
+    ptx = ptx.drop_front(parts.front().end() - ptx.begin());
+  }
+  return found;
 }
 
 bool names_barrier_at(const step& one) {
@@ -71,14 +86,32 @@ bool is_atomic(const step& one) {
 }
 
 bool names_barrier_in_text(StringRef ptx) {
-  // A reduction has its result before the barrier's number. In source text an escape such as \t may come first.
-  static const llvm::Regex instruction(
-      R"((^|[^[:alnum:]_.]|\\[nt])bar(rier)?(\.cta)?\.(sync|arrive|red[^,]*,)[[:alpha:].]*([^,;]*))");
-  for (SmallVector<StringRef, 6> parts; instruction.match(ptx, &parts);) {
-    if (parts.back().trim() != "0") return true;
-    ptx = ptx.drop_front(parts.front().end() - ptx.begin());
+  return llvm::any_of(barriers_in_text(ptx), [](StringRef operand) { return operand != "0"; });
+}
+
+long long constant_barrier_in(const Stmt* statement, const ASTContext& context) {
+  if (const auto* call = dyn_cast_or_null<CallExpr>(statement)) {
+    const IdentifierInfo* name =
+        call->getDirectCallee() != nullptr ? call->getDirectCallee()->getIdentifier() : nullptr;
+    if (name == nullptr || !takes_barrier_number(name->getName()) || call->getNumArgs() == 0) return 0;
+    return constant_value(call->getArg(0), context).value_or(0);
   }
-  return false;
+  const auto* assembly = dyn_cast_or_null<GCCAsmStmt>(statement);
+  if (assembly == nullptr) return 0;
+  const std::string ptx = assembly->getAsmString();
+  long long highest = 0;
+  for (StringRef operand : barriers_in_text(ptx)) {
+    const bool is_argument = operand.consume_front("%");
+    unsigned number = 0;
+    if (operand.getAsInteger(0, number)) continue;
+    const unsigned input = number - assembly->getNumOutputs();
+    if (!is_argument) {
+      highest = std::max<long long>(highest, number);
+    } else if (input < assembly->getNumInputs()) {
+      highest = std::max(highest, constant_value(assembly->getInputExpr(input), context).value_or(0));
+    }
+  }
+  return highest;
 }
 
 bool may_name_barrier(const routine_list& reached) {

@@ -17,6 +17,9 @@ bool is_atomic(const step& one);
 bool may_name_barrier(const routine_list& reached);
 bool names_barrier_in_text(StringRef ptx);
 
+// The highest barrier that a call or inline PTX names by a constant, or else 0.
+long long constant_barrier_in(const Stmt* statement, const ASTContext& context);
+
 // Bits 0 to 2 are the axes x to z.
 struct grid_reads {
   unsigned index = 0;   // of blockIdx

@@ -166,7 +166,8 @@ void kernel_reader::read_body() {
       if (headers.empty() || headers.back() != block) headers.push_back(block);
       if (frame_->first_counter != 0) current.first_term = std::exchange(frame_->first_counter, 0);
     }
-    if (block->pred_size() != 1 || *block->pred_begin() != frame_->block) ++epoch_;
+    const bool goes_straight_on = block->pred_size() == 1 && *block->pred_begin() == frame_->block;
+    if (!goes_straight_on && block != &graph.getEntry()) ++epoch_;
     frame_->block = block;
     frame_->in_loop = current.order <= loop_end;
     made.order.push_back(block);

@@ -15,6 +15,9 @@ struct product_facts {
   xyz<long long> block{};
   int threads = 0;         // that share one product
   int launch_threads = 0;  // with a pipeline's loaders
+  int consumers = 1;       // of the kernel
+  int first_barrier = 0;   // among the library's; zero unless its groups have their own
+  int first_turn = 0;      // likewise; zero unless its warpgroups can take turns
   bool static_block_dim = false;
   bool pipelined = false;
   bool ping_pong = false;  // in some form
@@ -31,6 +34,12 @@ struct product_facts {
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};
 
   int block_threads() const { return static_cast<int>(block.x * block.y * block.z); }
+  // A block has several of its products, and they have several threads each.
+  bool has_groups() const {
+    return scope == per_warp || (scope == per_block && !pipelined && threads < block_threads());
+  }
+  // Those that make its calls together.
+  StringRef callers() const { return scope == per_warp ? "warp" : has_groups() ? "product" : "block"; }
 };
 
 // The product that a class is, or that is its first template argument. Null for other classes.

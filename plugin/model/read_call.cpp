@@ -256,7 +256,7 @@ const term* kernel_reader::result_of(const event& call) {
   if (call.is("product.shared")) {
     term made = of_arguments(term_kind::reserved);
     made.product = call.product;
-    made.depends = call.product->scope == per_block ? 0 : depends_on::thread_group;
+    made.depends = call.product->scope == per_thread || call.product->has_groups() ? depends_on::thread_group : 0;
     return terms_.make(made);
   }
   const StringRef kind = kind_of(cast<Expr>(call.at)->getType());

@@ -210,7 +210,9 @@ const term* kernel_reader::evaluate_binary(const BinaryOperator* binary) {
   if (binary->isAssignmentOp()) {
     // A compound assignment may compute in a wider type than that of its result.
     const auto* compound = dyn_cast<CompoundAssignOperator>(binary);
-    if (compound != nullptr) {
+    if (compound != nullptr && type->isPointerType()) {
+      right = advanced(load(left, type), right, type->getPointeeType(), operation == BO_SubAssign ? -1 : 1);
+    } else if (compound != nullptr) {
       operation = BinaryOperator::getOpForCompoundAssignment(operation);
       const QualType wide = compound->getComputationResultType();
       right =

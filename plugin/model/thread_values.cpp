@@ -150,7 +150,8 @@ long long thread_values::compute(const term* value, int lane, ArrayRef<long long
     case term_kind::offset: return result_of_operator(BO_Add, operands[0], operands[1]);
     case term_kind::field: return operands.size() == 1 ? operands[0] : unknown;
     case term_kind::reserved:
-      if (value->product == nullptr || value->product->scope == per_block) return address_for(value);
+      if (value->product == nullptr || (value->product->scope == per_block && !value->product->has_groups()))
+        return address_for(value);
       if (!operands.empty() || thread >= value->product->block_threads()) return unknown;
       return address_for(value) + thread / value->product->threads;
     case term_kind::member:

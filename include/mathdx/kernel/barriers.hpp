@@ -2,10 +2,9 @@
 #pragma once
 
 #include <mathdx/core/config.hpp>
+#include <mathdx/kernel/placement.hpp>
 
 namespace mathdx::detail {
-
-inline constexpr unsigned named_barriers = 16;
 
 // Whether the file's own device code names no barrier but 0. The plugin finds that out at the end of the file and then
 // changes the literal, so this must not be constexpr. `mathdx lower` defines the macro.

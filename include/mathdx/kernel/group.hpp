@@ -11,9 +11,6 @@ namespace mathdx::detail {
 
 inline constexpr unsigned all_lanes = 0xffffffff;
 
-// A block has at most two groups, which take the library's first barriers.
-inline constexpr unsigned group_barriers = 2;
-
 MATHDX_DEVICE unsigned thread_in_block() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 MATHDX_DEVICE unsigned threads_in_block() { return blockDim.x * blockDim.y * blockDim.z; }
 
@@ -45,6 +42,20 @@ MATHDX_DEVICE void sync_consumer() {
   }
 }
 
+// The library's barrier `First + nth`, for an `nth` below `Count` that is the same in a whole warp. Each instruction
+// has a constant, because ptxas charges a block all 16 barriers for a number in a register.
+template <int First, int Count, int Threads>
+MATHDX_DEVICE void sync_nth_group(unsigned nth) {
+  constexpr int half = Count / 2;
+  if constexpr (Count == 1) {
+    ptx::barrier_sync(library_barrier(First), Threads);
+  } else if (nth < half) {
+    sync_nth_group<First, half, Threads>(nth);
+  } else {
+    sync_nth_group<First + half, Count - half, Threads>(nth - half);
+  }
+}
+
 // The first thread of the consumer whose epilogue a warp is in, and zero outside epilogues.
 template <int BlockWarps>
 using epilogue_threads = warp_record<unsigned, BlockWarps>;
@@ -64,6 +75,11 @@ struct group {
   static MATHDX_DEVICE unsigned rank() { return count == 1 ? thread() : thread() % threads; }
   static MATHDX_DEVICE unsigned index() { return count == 1 ? 0 : thread() / threads; }
   static MATHDX_DEVICE bool member() { return Plan.fills_block || thread() < block_threads; }
+
+  // For a member its rank, and else at least `threads`.
+  static MATHDX_DEVICE unsigned rank_or_beyond() { return member() ? rank() : thread(); }
+  // Threads that sit out get the first group's memory, and do not touch it.
+  static MATHDX_DEVICE unsigned slice() { return member() ? index() : 0; }
 
   // Whether the caller is one of the first `Count` of its group.
   template <int Count>
@@ -102,6 +118,8 @@ struct group {
     if constexpr (Plan.scope == per_warp) {
       finish_stores();
       if (member()) __syncwarp();
+    } else if constexpr (Plan.is_divided) {
+      sync_part();
     } else if constexpr (Plan.scope == per_block && Plan.fills_block) {
       __syncthreads();
     } else if constexpr (Plan.scope == per_block) {
@@ -109,6 +127,19 @@ struct group {
       if (thread() >= round_up(threads, warp_threads) * count) return;
       finish_stores();
       sync_consumer<Plan.consumers, threads>();
+    }
+  }
+
+ private:
+  static MATHDX_DEVICE void sync_part() {
+    require_threads();
+    if (!member()) return;
+    finish_stores();
+    if constexpr (threads == warp_threads) {
+      __syncwarp();
+    } else {
+      const unsigned nth = (Plan.is_flat ? threadIdx.x : thread_in_block()) / threads;
+      sync_nth_group<Plan.first_barrier, Plan.consumers * count, threads>(from_first_lane(nth));
     }
   }
 };

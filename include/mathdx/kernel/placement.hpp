@@ -10,11 +10,16 @@ namespace mathdx::detail {
 inline constexpr int max_operations = 16;
 inline constexpr int max_pipelines = 8;
 
+inline constexpr int named_barriers = 16;
+// Barrier 0 is __syncthreads(), and the library's first is that of all threads that compute.
+inline constexpr int max_groups_with_barriers = named_barriers - 2;
+
 // With fewer registers than these, a producer's gathering path would spill.
 inline constexpr int producer_registers = 56;
 
 // A block is one or two consumers of `threads` each, and then the producer's warpgroup, if there is one. Consumer i
-// has the library's barrier i, and the turns of warpgroups have those after them.
+// has the library's barrier i. Then come those of the groups that operations divide consumers into, and then those of
+// the turns of warpgroups.
 struct block_plan {
   architecture sm = sm_70;
   xyz<number> dim{};  // of one consumer
@@ -24,6 +29,7 @@ struct block_plan {
   bool is_pipelined = false;
   bool is_exact = false;
   int cluster_blocks = 1;  // that an attribute gives
+  int first_turn = 2;      // among the library's barriers
   int launch_threads = 0;
   int registers = 0;  // of a consumer's thread
   bool moves_registers = false;
@@ -46,7 +52,16 @@ struct memory_slot {
   }
 };
 
-enum class conflict_kind : std::uint8_t { none, operations, pipelines, not_alone, block_dims, clusters, shared_memory };
+enum class conflict_kind : std::uint8_t {
+  none,
+  operations,
+  pipelines,
+  not_alone,
+  block_dims,
+  clusters,
+  barriers,
+  shared_memory
+};
 
 // Operation `later` cannot be had beside `earlier`, or beside all before it.
 struct conflict {
@@ -58,6 +73,7 @@ struct kernel_placement {
   block_plan block{};
   int count = 0;
   memory_slot slots[max_operations]{};
+  int first_barriers[max_operations]{};  // of each one's groups; zero where they have none of their own
   conflict refusal{};
 
   constexpr number shared_bytes() const {
@@ -86,11 +102,32 @@ constexpr void share_registers(block_plan& block) {
     block.registers += (block.registers - producer_registers) / (computing / warpgroup_threads) / 8 * 8;
 }
 
-// The block is the one that is given, or else the largest suggestion.
+// The nearest count that gives the groups of every operation whole warps, if there is one.
+template <class Threads>
+constexpr number divisible_threads(number wanted, int count, Threads threads_of) {
+  const auto divides = [&](number threads) {
+    for (int i = 0; i < count; ++i) {
+      const int groups = threads_of(i).groups;
+      if (groups > 1 && threads % (number{groups} * warp_threads) != 0) return false;
+    }
+    return true;
+  };
+  if (divides(wanted)) return wanted;
+  number found = wanted;
+  for (number threads = warp_threads; threads <= max_block_threads; threads += warp_threads) {
+    if (!divides(threads)) continue;
+    found = threads;
+    if (threads >= wanted) break;
+  }
+  return found;
+}
+
+// The block is the one that is given, or else one that is implied, or else the largest suggestion.
 template <class Threads>
 constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
   block_plan& block = placed.block;
   int sized_by = -1;
+  int implied_by = -1;
   int clustered_by = -1;
   int pipelines = 0;
   for (int i = 0; i < placed.count; ++i) {
@@ -98,6 +135,7 @@ constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
     if (own.is_alone && placed.count > 1) placed.refuse({conflict_kind::not_alone, i == 0 ? 1 : 0, i});
     if (sized_by < 0 && (own.is_given || own.block_dim.x > block.dim.x)) block.dim = own.block_dim;
     if (own.is_given && sized_by < 0) sized_by = i;
+    if (own.is_implied && implied_by < 0) implied_by = i;
     if (own.is_given && own.block_dim != block.dim) placed.refuse({conflict_kind::block_dims, sized_by, i});
     if (own.cluster_blocks > 1 && clustered_by < 0) {
       clustered_by = i;
@@ -112,8 +150,30 @@ constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
     block.is_pipelined |= own.is_pipelined;
     block.is_exact |= own.is_exact || own.is_pipelined;
   }
+  if (sized_by < 0) {
+    block.dim.x =
+        implied_by >= 0 ? threads_of(implied_by).block_dim.x : divisible_threads(block.dim.x, placed.count, threads_of);
+  }
   block.threads = placed.count == 0 ? 0 : static_cast<int>(block.dim.x * block.dim.y * block.dim.z);
   share_registers(block);
+}
+
+// Equal groups share their barriers. Others cannot, since some warps may be at one while the rest are at another. A
+// group of one warp needs none.
+template <class Threads>
+constexpr void place_barriers(kernel_placement& placed, Threads threads_of) {
+  block_plan& block = placed.block;
+  int next = block.consumers;
+  for (int i = 0; i < placed.count; ++i) {
+    const int groups = threads_of(i).groups;
+    if (groups == 1 || block.threads / groups <= warp_threads) continue;
+    int first_equal = 0;
+    while (threads_of(first_equal).groups != groups) ++first_equal;
+    placed.first_barriers[i] = first_equal < i ? placed.first_barriers[first_equal] : next;
+    if (first_equal == i) next += block.consumers * groups;
+    if (next >= named_barriers) placed.refuse({conflict_kind::barriers, 0, i});
+  }
+  block.first_turn = greater(block.first_turn, next);
 }
 
 constexpr void lay_out(kernel_placement& placed) {
@@ -157,6 +217,7 @@ constexpr kernel_placement place(architecture sm, int count, Threads threads_of,
   kernel_placement placed{.block = {.sm = sm}, .count = lesser(count, max_operations)};
   if (count > max_operations) placed.refuse({conflict_kind::operations, 0, max_operations});
   place_threads(placed, threads_of);
+  place_barriers(placed, threads_of);
   for (int i = 0; i < placed.count; ++i) {
     placed.slots[i].needs = memory_of(i, placed.block);
     placed.slots[i].stages = placed.slots[i].needs.least_stages;

@@ -6,13 +6,15 @@
 
 namespace mathdx::detail {
 
-// Every thread calls `take` and `pass` alternately, equally often. A block has one of these at a time.
-template <class Threads, int Warpgroups>
+// Every thread calls `take` and `pass` alternately, equally often. A block has one of these at a time. Each group
+// rotates by itself, and each warpgroup has a barrier, from the library's `FirstBarrier` on.
+template <class Threads, int Warpgroups, int FirstBarrier>
 class MATHDX_KIND("turns") rotation {
  public:
   MATHDX_DEVICE rotation() {
     if constexpr (Warpgroups > 1) {
-      own_ = from_first_lane(Threads::thread() / warpgroup_threads);
+      own_ = from_first_lane(Threads::rank_or_beyond() / warpgroup_threads);
+      if constexpr (Threads::count > 1) earlier_ = from_first_lane(Threads::slice()) * Warpgroups;
       if (own_ == Warpgroups - 1) pass();
     }
   }
@@ -37,9 +39,12 @@ class MATHDX_KIND("turns") rotation {
   }
 
  private:
-  static MATHDX_DEVICE unsigned barrier_of(unsigned warpgroup) { return library_barrier(group_barriers + warpgroup); }
+  MATHDX_DEVICE unsigned barrier_of(unsigned warpgroup) const {
+    return library_barrier(FirstBarrier + earlier_ + warpgroup);
+  }
 
   unsigned own_ = 0;
+  unsigned earlier_ = 0;  // the warpgroups of the groups before the caller's
 };
 
 }  // namespace mathdx::detail

@@ -17,10 +17,12 @@ constexpr thread_needs threads_of_product(const descriptor& described, architect
   const descriptor d = with_tile(described, sm);
   return {.block_dim = block_dim_of(d),
           .is_given = gives_block_dim(d),
+          .is_implied = d.products_per_block.given() && d.execution.value != per_block,
           .is_exact = d.static_block_dim,
           .is_pipelined = d.with_pipeline,
           .consumers = consumers_of(d, sm),
           .producer = d.with_pipeline.value && loader_on(sm) == loader_kind::by_tma,
+          .groups = d.execution.value == per_block ? groups_of(d) : 1,
           .cluster_blocks = d.cluster.given() ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,
           .is_alone = has_forms(d)};
 }
@@ -39,8 +41,10 @@ constexpr memory_needs memory_of_product(const descriptor& d, const block_plan& 
   const shared_plan shared = plan_tensors(d);
   const number skipped = shared.alignment - max_vector_bytes;
   const auto depth = static_cast<int>(d.pipeline_depth.value);
-  if (has_queues(d)) return {skipped + 2LL * queue_barrier_bytes(depth), shared.slice_bytes, depth, depth};
-  if (!d.with_pipeline.value) return {skipped + products_per_block(d) * shared.slice_bytes};
+  const number slices = products_per_block(d);
+  if (has_queues(d))
+    return {skipped + slices * 2 * queue_barrier_bytes(depth), slices * shared.slice_bytes, depth, depth};
+  if (!d.with_pipeline.value) return {skipped + slices * shared.slice_bytes};
 
   memory_needs needs{skipped + pipeline_barrier_bytes(has_forms(d)), shared.slice_bytes, depth, depth};
   const bool by_tma = loader_on(block.sm) == loader_kind::by_tma;

@@ -89,11 +89,16 @@ constexpr bool is_valid(const descriptor& described, architecture sm) {
 }
 
 // The one-dimensional blocks, smallest first, that are valid and in which every warp has work. Only powers of two
-// and whole warpgroups are tried. The descriptor's own block_dim or block_size is ignored.
+// and whole warpgroups are tried, for each of `products_per_block`. The descriptor's own block_dim or block_size is
+// ignored.
 constexpr detail::block_dim_list valid_block_dims(const descriptor& described, architecture sm) {
   detail::block_dim_list dims;
-  for (int threads = detail::warp_threads; threads <= detail::max_block_threads;
-       threads += detail::lesser(threads, detail::warpgroup_threads)) {
+  const bool is_counted = described.products_per_block.given();
+  const detail::number groups = is_counted ? described.products_per_block.value : 1;
+  if (groups < 1 || groups > detail::max_block_threads) return dims;
+  for (int each = is_counted && described.execution.value == per_thread ? 1 : detail::warp_threads;
+       each * groups <= detail::max_block_threads; each += detail::lesser(each, detail::warpgroup_threads)) {
+    const auto threads = static_cast<int>(each * groups);
     const descriptor candidate = detail::with_block_dim(described, {threads, 1, 1});
     if (!is_valid(candidate, sm)) continue;
     const plan p = detail::make_plan(candidate, sm);

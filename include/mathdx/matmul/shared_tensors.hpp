@@ -50,8 +50,7 @@ struct shared_key {
   static MATHDX_DEVICE auto tensors(void* memory) {
     constexpr shared_plan plan = MM::planned.detail.shared;
     constexpr shared_tensors which = MM::description.shared.value;
-    // Threads that sit out get the first slice, and do not touch it.
-    const unsigned slice = MM::threads::member() ? MM::threads::index() : 0;
+    const unsigned slice = MM::threads::slice();
     char* const base = aligned_up(memory, plan.alignment) + slice * static_cast<unsigned>(plan.slice_bytes);
     if constexpr (MM::with_pipeline) {
       misuse<"shared", "a pipeline's shared memory holds its stages; use mm.extra_shared() for your own", MM>{};

@@ -20,7 +20,8 @@ MATHDX_DEVICE tile_edge edge_in(const source_state& source, long long i, long lo
   return edge_of(window_for<typename Stage::value_type, Stage>(source.input.given, corner_of<Stage>(i, j), 0));
 }
 
-// What every kind of queue has: the stages, and the places of the oldest and the next.
+// What every kind of queue has: the stages, and the places of the oldest and the next. A stage holds a slice for each
+// group, and the barriers of all groups follow the stages.
 template <class Op, int Input>
 class MATHDX_KIND("queue") queue_stages {
  public:
@@ -42,9 +43,11 @@ class MATHDX_KIND("queue") queue_stages {
   }
   ~queue_stages() = default;
 
-  MATHDX_DEVICE stage at(cursor place) const { return tile_in_stage<Op, Input>(base_ + place.stage * stage_bytes); }
+  MATHDX_DEVICE stage at(cursor place) const {
+    return tile_in_stage<Op, Input>(base_ + (place.stage * stage_bytes + group_ * (stage_bytes / Op::threads::count)));
+  }
   MATHDX_DEVICE ring_barriers<depth> barriers() const {
-    return {shared_address(base_) + depth * stage_bytes + Input * queue_barrier_bytes(depth)};
+    return {shared_address(base_) + depth * stage_bytes + (2 * group_ + Input) * queue_barrier_bytes(depth)};
   }
 
   // The oldest tile, with its edge.
@@ -78,6 +81,7 @@ class MATHDX_KIND("queue") queue_stages {
   static constexpr auto stage_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
 
   char* base_;
+  unsigned group_ = Op::threads::count == 1 ? 0 : from_first_lane(Op::threads::slice());
   cursor oldest_, next_;
   int size_ = 0;
   tile_edge edges_[depth]{};
@@ -158,18 +162,18 @@ class tma_queue : public queue_stages<Op, Input> {
  public:
   MATHDX_DEVICE explicit tma_queue(const source_state& source)
       : source_(source),
-        leads_(from_first_lane(threads::thread() / warp_threads) == threads::threads / warp_threads - 1) {
+        leads_(from_first_lane(threads::rank_or_beyond() / warp_threads) == threads::threads / warp_threads - 1) {
     // nvcc crashes if asked about a kernel parameter's first byte.
     const char* const inside = reinterpret_cast<const char*>(&source) + 1;
     if (__isLocal(inside) || __isShared(inside)) ptx::trap_pipeline_copied();
-    this->barriers().open(threads::thread(), 1, threads::threads / warp_threads);
+    this->barriers().open(threads::rank_or_beyond(), 1, threads::threads / warp_threads);
     publish_shared_writes();
     Op::threads::sync();
   }
   MATHDX_DEVICE ~tma_queue() {
     while (this->size() > 0) pop();
     Op::threads::sync();
-    this->barriers().close(threads::thread());
+    this->barriers().close(threads::rank_or_beyond());
     __syncwarp();  // one lane opens all barriers of the next queue
   }
 

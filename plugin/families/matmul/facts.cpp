@@ -41,10 +41,15 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
            detail::format_of(d, which).bytes();
   };
   const bool has_cluster = d.cluster.given();
+  const bool can_rotate = planned.instruction.family == instruction_family::wgmma && !d.with_pipeline.value &&
+                          planned.threads >= 2 * detail::warpgroup_threads;
   return {.scope = d.execution.value,
           .block = detail::block_dim_of(d),
           .threads = has_forms && has_two_groups ? detail::warpgroup_threads : planned.threads,
           .launch_threads = planned.launch_threads,
+          .consumers = placed.kernel.block.consumers,
+          .first_barrier = planned.detail.group.first_barrier,
+          .first_turn = can_rotate ? placed.kernel.block.first_turn : 0,
           .static_block_dim = d.static_block_dim.value,
           .pipelined = d.with_pipeline.value,
           .ping_pong = d.with_pipeline.value && has_two_groups,
@@ -64,6 +69,7 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
                             {"cluster", has_cluster ? numbers(d.cluster.m, d.cluster.n) : numbers()},
                             {"split_k", numbers(d.split_k.given() ? d.split_k.value : 0)},
                             {"schedule", numbers(d.schedule.value)},
+                            {"triangle", numbers(d.triangle.value)},
                             {"whole_rows", numbers(d.whole_rows.value)}}};
 }
 
