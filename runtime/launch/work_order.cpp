@@ -44,6 +44,10 @@ status choose_anew(const schedule_request& request, candidate& chosen) {
     return bad_argument("the product has ", size.batches, " of ", size.m, " x ", size.n, " results, but may have ",
                         INT_MAX / 2, " tiles");
   }
+  if (request.op->triangle != matrix_part::whole && size.groups > 0) {
+    return bad_argument("A has ", size.groups, " groups, but the product has a triangle, which needs whole matrices; ",
+                        "use batches, or remove 'triangle'");
+  }
   gpu_share share;
   MATHDX_TRY(find_share(request, share));
   const tuned_finder find = find_tuned;
@@ -127,7 +131,7 @@ void write_work_order(const operation_plan& op, int stages, const candidate& cho
                    .tile = {op.tile.m, op.tile.n},
                    .cluster = work.cluster,
                    .tiles = {static_cast<int>(work.tiles.m), static_cast<int>(work.tiles.n)},
-                   .batch_tiles = by(work.tiles.m * work.tiles.n),
+                   .batch_tiles = by(work.batch_tiles),
                    .swath_tiles = by(lines * work.line_tiles()),
                    .swath_lines = by(lines),
                    .last_swath_lines = by(work.lines() % lines),

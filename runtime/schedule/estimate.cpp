@@ -57,7 +57,8 @@ class launch_model {
         // The groups' last tiles are half full on average.
         tile_rows_(size.groups > 0 ? real(work.tiles.m) - real(lesser(size.groups, work.tiles.m - 1)) / 2
                                    : real(work.tiles.m)),
-        block_tiles_(tile_rows_ * real(work.tiles.n) * real(size.batches) * work.cluster_blocks()),
+        share_(work.batch_tiles == 0 ? 1 : real(work.batch_tiles) / real(work.tiles.m * work.tiles.n)),
+        block_tiles_(tile_rows_ * real(work.tiles.n) * real(size.batches) * work.cluster_blocks() * share_),
         inside_{lesser<double>(op.stage.m, real(size.m) / greater(tile_rows_ * work.cluster.m, 1.0)),
                 lesser<double>(op.stage.n, real(size.n) / greater(real(work.tiles.n) * work.cluster.n, 1.0))},
         a_(load_of(0)),
@@ -102,7 +103,7 @@ class launch_model {
             .lines = real(lesser<long long>(whole, extent)) * lines,
             .zero_lines = last == 0 || shrinks ? 0 : real(extent - last) * lines,
             .misalignment = misalignment,
-            .readers = greater(is_a ? real(work_.tiles.n) : tile_rows_, 1.0),
+            .readers = greater((is_a ? real(work_.tiles.n) : tile_rows_) * share_, 1.0),
             .crowd = at_once * rows_in_line * (1 + c_.misaligned_crowd_weight * misalignment),
             .sharers = sharers};
   }
@@ -216,7 +217,7 @@ class launch_model {
     const double again = work_.goes_across ? again_in_swaths(b, a, cols, rows, std::sqrt(workers / aspect))
                                            : again_in_swaths(a, b, rows, cols, std::sqrt(workers * aspect));
     const double written = real(size_.m) * real(size_.n) * batches * op_.output.bytes();
-    return (once + c_.reread_weight * again * batches + c_.write_weight * written) /
+    return (once + c_.reread_weight * again * batches * share_ + c_.write_weight * written * share_) /
            (c_.memory_share * gpu_.memory_rate);
   }
 
@@ -242,7 +243,9 @@ class launch_model {
   const schedule& work_;
   const gpu_share& gpu_;
   const estimate_constants& c_;
-  double tile_rows_, block_tiles_;
+  double tile_rows_;
+  double share_;  // of the tiles, that meet C's triangle
+  double block_tiles_;
   mn<double> inside_;  // of a block's tile, on average
   input_load a_, b_;
 };

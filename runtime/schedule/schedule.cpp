@@ -42,7 +42,23 @@ bool gains_across(const operation_plan& op, mn<int> cluster) {
   return cluster.n == 1 && (cluster.m > 1 || bytes.a > bytes.b);
 }
 
+// The sum of (slope * i + offset) / divisor for i below `count`, by Euclid's algorithm.
+long long sum_of_quotients(long long count, long long slope, long long offset, long long divisor) {
+  const long long whole = slope / divisor * (count * (count - 1) / 2) + offset / divisor * count;
+  const long long last = slope % divisor * count + offset % divisor;
+  return last < divisor ? whole : whole + sum_of_quotients(last / divisor, divisor, last % divisor, slope % divisor);
+}
+
 }  // namespace
+
+long long count_tiles_in(matrix_part part, mn<long long> size, mn<long long> tile) {
+  if (part == upper) return count_tiles_in(lower, {size.n, size.m}, {tile.n, tile.m});
+  const long long rows = ceil_div(size.m, tile.m);
+  if (part != lower) return rows * ceil_div(size.n, tile.n);
+  // Each column that starts above the last row lacks the tiles that end before its first element on the diagonal.
+  const long long cols = ceil_div(lesser(size.m, size.n), tile.n);
+  return rows * cols - sum_of_quotients(cols, tile.n, 0, tile.m);
+}
 
 mn<long long> count_tiles(const operation_plan& op, const problem_size& size, mn<int> cluster) {
   // Only the device knows the groups' sizes. Each may end in a tile that is not full.
@@ -53,7 +69,10 @@ mn<long long> count_tiles(const operation_plan& op, const problem_size& size, mn
 schedule make_schedule(const operation_plan& op, const problem_size& size, const pipeline_choices& choices,
                        int resident_blocks) {
   schedule work{.cluster = choices.cluster, .tiles = count_tiles(op, size, choices.cluster)};
-  work.tile_count = work.tiles.m * work.tiles.n * size.batches;
+  const mn<long long> tile{number{op.tile.m} * work.cluster.m, number{op.tile.n} * work.cluster.n};
+  work.batch_tiles = op.triangle == matrix_part::whole ? work.tiles.m * work.tiles.n
+                                                       : count_tiles_in(op.triangle, {size.m, size.n}, tile);
+  work.tile_count = work.batch_tiles * size.batches;
   work.steps = work.part_steps = static_cast<int>(ceil_div(size.k, op.stage.k));
   work.workers = resident_blocks / work.cluster_blocks();
   work.goes_across = size.groups == 0 && choices.raster_rows == 0 && gains_across(op, choices.cluster);

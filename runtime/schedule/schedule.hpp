@@ -33,10 +33,11 @@ struct gpu_share {
 // one part of a tile that is split.
 struct schedule {
   mn<int> cluster{1, 1};
-  mn<long long> tiles{};     // in one batch
-  long long tile_count = 0;  // in all batches
-  int steps = 0;             // along k
-  int workers = 0;           // that run at once; zero if none fits
+  mn<long long> tiles{};      // in one batch
+  long long batch_tiles = 0;  // of those, the ones that meet C's triangle, or else all
+  long long tile_count = 0;   // in all batches
+  int steps = 0;              // along k
+  int workers = 0;            // that run at once; zero if none fits
   int splits = 1;
   long long split_tiles = 0;  // they come last
   int part_steps = 0;         // of each part but the last, which takes the rest
@@ -67,6 +68,9 @@ struct schedule {
 
 // Of one batch. With groups it is an upper bound.
 mn<long long> count_tiles(const operation_plan& op, const problem_size& size, mn<int> cluster);
+
+// Of one batch: the tiles of this size that meet the part.
+long long count_tiles_in(matrix_part part, mn<long long> size, mn<long long> tile);
 
 // A split gives way where k or the last wave has no room for it. The device runs `resident_blocks` at once, in the
 // clusters that were chosen.

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <mathdx/layout/element_reference.hpp>
 #include <mathdx/layout/layout.hpp>
 
 namespace mathdx {
+
+// The most that an `alignment` can promise, in bytes.
+inline constexpr int max_alignment = detail::max_vector_bytes;
 
 template <class T, class Layout, bool Conjugated = false>
 class MATHDX_KIND("tensor") tensor {
@@ -58,6 +62,12 @@ MATHDX_DEVICE unsigned shared_address(const void* pointer) {
 }
 #endif
 
+// For `auto [rows, cols] = mm.a_dim`.
+template <std::size_t Index, int Rows, int Cols, arrangement Order>
+constexpr int get(tile_dim<Rows, Cols, Order> /*dim*/) {
+  return Index == 0 ? Rows : Cols;
+}
+
 // Stands in for a tensor after an error, and draws no further ones. No program that holds one compiles.
 struct refused_tensor {
   constexpr float* data() const { return nullptr; }
@@ -93,3 +103,12 @@ MATHDX_HOST_DEVICE auto make_tensor(T* pointer, Layout layout) {
 }
 
 }  // namespace mathdx
+
+// NOLINTBEGIN(bugprone-std-namespace-modification): the protocol of structured bindings.
+template <int Rows, int Cols, mathdx::arrangement Order>
+struct std::tuple_size<mathdx::detail::tile_dim<Rows, Cols, Order>> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t Index, int Rows, int Cols, mathdx::arrangement Order>
+struct std::tuple_element<Index, mathdx::detail::tile_dim<Rows, Cols, Order>> {
+  using type = int;
+};
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -17,7 +17,8 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   using matmul::traits::planned;
   using product_type = matmul;
   using threads = group<planned.detail.group>;
-  using c_registers = register_layout<planned.detail.operation.tiles, planned.detail.group>;
+  using c_registers =
+      register_layout<planned.detail.operation.tiles, planned.detail.group, triangle_in(planned.detail.operation)>;
   using place_type =
       tile_place<planned.detail.operation.tile.m, planned.detail.operation.tile.n,
                  std::conditional_t<
@@ -39,7 +40,7 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   MATHDX_OPERATION("product.thread_rank")
   static MATHDX_DEVICE int thread_rank() {
     ask_tile<"thread_rank()">();
-    return static_cast<int>(threads::member() ? threads::rank() : threads::thread());
+    return static_cast<int>(threads::rank_or_beyond());
   }
   MATHDX_OPERATION("product.product_index")
   static MATHDX_DEVICE int product_index() {
@@ -91,7 +92,15 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   MATHDX_OPERATION("product.turns")
   static MATHDX_DEVICE auto turns() {
     constexpr bool rotates = device_pass && planned.detail.math.wgmma != no_instruction && !matmul::with_pipeline;
-    return rotation<threads, rotates ? threads::threads / warpgroup_threads : 1>();
+    constexpr int warpgroups = rotates ? threads::threads / warpgroup_threads : 1;
+    constexpr int first = planned.detail.operation.block.first_turn;
+    if constexpr (warpgroups > 1 && first + threads::count * warpgroups >= named_barriers) {
+      misuse<"products-per-block",
+             "turns need %0 named barriers, but the groups of the kernel's products leave %1; give more of them the "
+             "same 'products_per_block'",
+             value<threads::count * warpgroups>, value<named_barriers - 1 - first>>{};
+    }
+    return rotation<threads, warpgroups, first>();
   }
   template <class... Source>
   MATHDX_OPERATION("product.queue_a")
@@ -113,6 +122,18 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   MATHDX_OPERATION("product.get_tile")
   static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, Where... where) {
     return pipeline_runner<matmul>::get_tile(pipeline, where...);
+  }
+  // A braced index deduces no type.
+  template <class Pipeline, class... Batch>
+  MATHDX_OPERATION("product.get_tile")
+  static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, tile_index a, tile_index b, Batch... of_c) {
+    return pipeline_runner<matmul>::get_tile(pipeline, a, b, of_c...);
+  }
+  template <class Pipeline, class... Batch>
+  MATHDX_OPERATION("product.get_tile")
+  static MATHDX_DEVICE auto get_tile(const Pipeline& pipeline, void* memory, tile_index a, tile_index b,
+                                     Batch... of_c) {
+    return pipeline_runner<matmul>::get_tile(pipeline, memory, a, b, of_c...);
   }
 
   template <class T>

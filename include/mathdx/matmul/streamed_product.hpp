@@ -65,8 +65,9 @@ struct form_of {
   using threads = group<planned.detail.group>;
   using place_type =
       tile_place<tiles.rows.extent, tiles.cols.extent, current_tile<planned.detail.group.block_warps, 0>>;
-  using accumulator_type = accumulator<value_type<planned.detail.math.accumulator>, planned.detail.operation.output,
-                                       register_layout<tiles, planned.detail.group>, place_type>;
+  using accumulator_type =
+      accumulator<value_type<planned.detail.math.accumulator>, planned.detail.operation.output,
+                  register_layout<tiles, planned.detail.group, triangle_in(planned.detail.operation)>, place_type>;
 };
 
 }  // namespace mathdx::detail

@@ -164,7 +164,7 @@ struct traits {
   static constexpr auto suggest_layout_smem_c() { return suggested_layout<operand::c>(); }
   static constexpr auto get_layout_rmem_c() {
     of_tile<"a tile's layout">(true);
-    return register_layout<planned.detail.math.tiles, planned.detail.group>{};
+    return register_layout<planned.detail.math.tiles, planned.detail.group, triangle_in(planned.detail.operation)>{};
   }
   static constexpr auto suggest_layout_rmem_c() { return get_layout_rmem_c(); }
 

@@ -24,6 +24,8 @@ class chunk_writer {
   // Not by the alias swizzled_layout, on which g++ 12 crashes here.
   using chunk_layout = layout<swizzled_form(store_chunk(Op::plan.tiles, order, value_bytes))>;
   static constexpr bool by_stmatrix = is_filled_by_stmatrix(store_chunk(Op::plan.tiles, order, value_bytes));
+  static constexpr matrix_part triangle = Op::plan.triangle;
+  static constexpr bool is_triangle = triangle != matrix_part::whole;
   static constexpr bool has_narrow_boxes = stages<Op>::is_form && by_stmatrix;
 
  public:
@@ -36,7 +38,8 @@ class chunk_writer {
   // A form may be narrower than its epilogue, and then needs boxes that end where it does.
   MATHDX_DEVICE int box_cols() const { return has_narrow_boxes ? state_->form.store_cols : chunk::cols; }
 
-  // How far into the tile a TMA store may go. It stops at the matrix's edge by itself, but only on 16 bytes.
+  // How far into the tile a TMA store may go. It stops at the matrix's edge by itself, but only on 16 bytes, and
+  // knows no diagonal.
   MATHDX_DEVICE extents reach_of_tma() const {
     constexpr int unlimited = 1 << 20;
     const auto reach = [](int first, int inside, int extent, bool contiguous) {
@@ -44,6 +47,7 @@ class chunk_writer {
       return clips ? unlimited : inside;
     };
     if (!state_->direct_c || at_.is_empty()) return {};
+    if (is_triangle && !kept_from({}).has_all(at_.inside)) return {};
     return {reach(at_.row, at_.inside.rows, state_->work.size.m, order == col_major),
             reach(at_.col, at_.inside.cols, state_->work.size.n, order == row_major)};
   }
@@ -93,6 +97,7 @@ class chunk_writer {
     constexpr int vector = max_vector_bytes / value_bytes;
     constexpr extents shape{chunk::rows, chunk::cols};
     const extents room{at_.inside.rows - first.row, at_.inside.cols - first.col};
+    if (is_triangle && !kept_from(first).has_any(shape)) return;
     tile_origin from{at_.row + first.row, at_.col + first.col, at_.batch, room};
     unsigned thread = threadIdx.x;
     if constexpr (stages<Op>::is_form) {
@@ -102,7 +107,8 @@ class chunk_writer {
     const auto lane = static_cast<int>(thread % warp_threads);
     const Window to = window_of_c<Window>(*state_, from);
     if constexpr (stages<Op>::is_form && shape.along(order) % vector == 0) {
-      if (state_->direct_c && at_.inside.along(order) % vector == 0) {
+      if (state_->direct_c && at_.inside.along(order) % vector == 0 &&
+          (!is_triangle || kept_from(first).has_all(shape))) {
         share_runs<shape, order, vector>(
             copiers<0>{static_cast<unsigned>(lane), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
               if (contains(to, row, col))
@@ -121,6 +127,7 @@ class chunk_writer {
         const int across = nth + lane / lanes_along;
         const position at = position_in<order>(across, along);
         const auto value = read_run<1>(buffer, at.row, at.col);
+        if (is_triangle && !kept_from(first).has(at.row, at.col)) continue;
         if (across < room.across(order)) store_aligned(address_of<1>(to, at.row, at.col), value);
       }
     }
@@ -128,6 +135,10 @@ class chunk_writer {
   }
 
  private:
+  MATHDX_DEVICE diagonals kept_from(position first) const {
+    return diagonals::of(triangle, {at_.row + first.row, at_.col + first.col});
+  }
+
   // In bytes, where each box is a swizzled panel of its own.
   static MATHDX_DEVICE unsigned offset_in_boxes(unsigned row, unsigned col, unsigned box_cols) {
     const unsigned plain = ((col & -box_cols) * chunk::rows + row * box_cols + (col & (box_cols - 1))) * value_bytes;

@@ -13,11 +13,12 @@ class cluster_mail {
   MATHDX_DEVICE cluster_mail(int4* boxes, unsigned barriers, const cluster_place& cluster, unsigned height)
       : boxes_(boxes), barriers_(barriers), cluster_(cluster), height_(height) {}
 
-  MATHDX_DEVICE ab<bool> agree(const tile_origin& at, int step, unsigned stage) {
+  // Equal `tiles` are the same ones of A, or of B.
+  MATHDX_DEVICE ab<bool> agree(ab<int> tiles, int step, unsigned stage) {
     const auto when = static_cast<int>(static_cast<unsigned>(step) * max_pipeline_depth + stage);
-    const int4 other = exchange({at.row, at.col, at.batch, when});
-    const bool in_step = other.z == at.batch && other.w == when;
-    return {all_of(true, in_step && other.x == at.row), all_of(false, in_step && other.y == at.col)};
+    const int4 other = exchange({tiles.a, tiles.b, 0, when});
+    const bool in_step = other.z != finished && other.w == when;
+    return {all_of(true, in_step && other.x == tiles.a), all_of(false, in_step && other.y == tiles.b)};
   }
 
   // A block that has no more to load answers until none has.

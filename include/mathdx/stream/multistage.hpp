@@ -14,9 +14,11 @@ class multistage_loop {
  public:
   MATHDX_DEVICE multistage_loop(const Inputs& inputs, const memory_type& memory) : inputs_(inputs), memory_(memory) {}
 
-  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int steps) {
+  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int steps) { begin(at, at.batch, first_step, steps); }
+  MATHDX_DEVICE void begin(const tile_origin& at, int b_batch, int first_step, int steps) {
     drain();
     at_ = at;
+    b_batch_ = b_batch;
     requested_ = multiplied_ = first_step;
     end_ = first_step + steps;
     filling_ = reading_ = {};
@@ -67,10 +69,11 @@ class multistage_loop {
           {at_.row, at_.col}, requested_ * memory_type::step_k, [&](auto input, position first) MATHDX_LAMBDA {
             constexpr int nth = decltype(input)::value;
             const auto to = memory_.template input<nth>(filling_.stage);
+            const int batch = nth == 0 ? at_.batch : b_batch_;
             if (inputs_.direct()) {
-              load_by_vectors(inputs_.state.inputs[nth], to, first, at_.batch, copiers<threads>{threadIdx.x});
+              load_by_vectors(inputs_.state.inputs[nth], to, first, batch, copiers<threads>{threadIdx.x});
             } else {
-              inputs_.template gather<nth>(to, first, at_.batch, copiers<0>{threadIdx.x, threads});
+              inputs_.template gather<nth>(to, first, batch, copiers<0>{threadIdx.x, threads});
             }
           });
     }
@@ -82,6 +85,7 @@ class multistage_loop {
   Inputs inputs_;
   memory_type memory_;
   tile_origin at_;
+  int b_batch_ = 0;
   int requested_ = 0, multiplied_ = 0, end_ = 0;
   ring_cursor filling_, reading_;
 };

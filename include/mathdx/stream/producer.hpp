@@ -20,15 +20,16 @@ class producer {
 
   // By one warp, where all blocks of the cluster go through their tiles in step.
   MATHDX_DEVICE void stream(const tile_origin& at, int first_step, int steps) {
-    stream_sharing<true>(at, first_step, steps, [](int /*k*/, unsigned /*stage*/) { return ab<bool>{true, true}; });
+    stream_sharing<true>(at, at.batch, first_step, steps,
+                         [](int /*k*/, unsigned /*stage*/) { return ab<bool>{true, true}; });
   }
 
   // By one warp. Once a stage is free, agree(k, stage) tells which operands the other blocks want too. The block
   // loads all of any other by itself.
   template <bool InStep, class Agree>
-  MATHDX_DEVICE void stream_sharing(const tile_origin& at, int first_step, int steps, Agree agree) {
+  MATHDX_DEVICE void stream_sharing(const tile_origin& at, int b_batch, int first_step, int steps, Agree agree) {
     const auto barriers = memory_.barriers();
-    const tma_source sources[] = {source<0>(at.batch), source<1>(at.batch), source<memory_type::b_count>(at.batch)};
+    const tma_source sources[] = {source<0>(at.batch), source<1>(b_batch), source<memory_type::b_count>(b_batch)};
     const int end = (first_step + steps) * memory_type::step_k;
 #pragma nounroll
     for (int k = first_step * memory_type::step_k; k < end;
@@ -57,6 +58,9 @@ class producer {
 
   // By the whole warpgroup.
   MATHDX_DEVICE void gather(const tile_origin& at, int first_step, int steps) {
+    gather(at, at.batch, first_step, steps);
+  }
+  MATHDX_DEVICE void gather(const tile_origin& at, int b_batch, int first_step, int steps) {
     const auto barriers = memory_.barriers();
     const copiers<0> who{threadIdx.x - memory_type::producer_warp * warp_threads, warpgroup_threads};
     // Zero, but not to ptxas. It would work out the addresses in uniform registers, run out of them, and spill.
@@ -70,7 +74,8 @@ class producer {
                                            [&](auto input, position first) MATHDX_LAMBDA {
                                              constexpr int nth = decltype(input)::value;
                                              inputs_.template gather<nth>(memory_.template input<nth>(cursor_.stage),
-                                                                          first, at.batch + zero, who);
+                                                                          first, (nth == 0 ? at.batch : b_batch) + zero,
+                                                                          who);
                                            });
       publish_shared_writes();
       // One lane could arrive for its warp, but no faster, and racecheck would report the other lanes' writes.

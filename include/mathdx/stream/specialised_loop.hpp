@@ -18,7 +18,8 @@ class specialised_loop {
 
  public:
   MATHDX_DEVICE specialised_loop(const Inputs& inputs, const memory_type& memory)
-      : direct_(inputs.direct()),
+      : state_(inputs.state),
+        direct_(inputs.direct()),
         // With few registers the producer cannot run the code that holds accumulators, so it needs a copy of its own.
         role_(registers::move ? role_in_copy(first_producer) : both_roles),
         warp_(from_first_lane(threadIdx.x / warp_threads)),
@@ -34,8 +35,9 @@ class specialised_loop {
     if (role_ == producers_copy) registers::give_to_consumers();
   }
 
-  MATHDX_DEVICE void begin(const tile_origin& at, int first_step, int /*steps*/) {
+  MATHDX_DEVICE void begin(const tile_origin& at, int b_batch, int first_step, int /*steps*/) {
     at_ = at;
+    b_batch_ = b_batch;
     step_ = first_step;
   }
 
@@ -45,11 +47,12 @@ class specialised_loop {
       if (memory_type::computing_warps == memory_type::producer_warp || warp_ < memory_type::computing_warps)
         consumer_.multiply(steps, [] {}, acc...);
     } else if (!direct_) {
-      producer_.gather(at_, step_, steps);
+      producer_.gather(at_, b_batch_, step_, steps);
     } else if (warp_ == memory_type::producer_warp) {
       publish_global_writes();
-      producer_.template stream_sharing<false>(at_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
-        return cluster_.size > 1 ? mail_.agree(at_, k / memory_type::step_k, stage) : ab<bool>{};
+      const ab<int> wanted = has_cluster ? wanted_tiles() : ab<int>{};
+      producer_.template stream_sharing<false>(at_, b_batch_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
+        return cluster_.size > 1 ? mail_.agree(wanted, k / memory_type::step_k, stage) : ab<bool>{};
       });
       __syncwarp();
     }
@@ -67,6 +70,19 @@ class specialised_loop {
   MATHDX_DEVICE bool is_producer() const {
     return role_ == both_roles ? warp_ >= memory_type::producer_warp : role_ == producers_copy;
   }
+  // Each by its number in its matrix. Groups start at any row. A number beyond an int becomes one that no other block
+  // has.
+  MATHDX_DEVICE ab<int> wanted_tiles() const {
+    const auto number_of = [&](int input, int batch, unsigned first, unsigned extent, unsigned tile) MATHDX_LAMBDA {
+      const long long own_batch = batch & state_.readings[input].batch_mask;
+      const long long nth = own_batch * ceil_div(extent, tile) + first / tile;
+      return nth <= INT32_MAX ? static_cast<int>(nth) : ~static_cast<int>(cluster_.rank);
+    };
+    const work_order& work = state_.work;
+    const bool has_second_b = memory_type::b_count == 2 && state_.readings[2].batch_mask != 0;
+    return {work.row_offsets != nullptr ? at_.row : number_of(0, at_.batch, at_.row, work.size.m, Op::plan.tile.m),
+            number_of(has_second_b ? 2 : 1, b_batch_, at_.col, work.size.n, Op::plan.tile.n)};
+  }
   MATHDX_DEVICE void meet_cluster() const {
     __syncthreads();
     if (cluster_.size == 1) return;
@@ -74,6 +90,7 @@ class specialised_loop {
     ptx::cluster_wait();
   }
 
+  const pipeline_state& state_;
   bool direct_;
   int role_;
   unsigned warp_;
@@ -83,6 +100,7 @@ class specialised_loop {
   producer<Op, Inputs> producer_;
   consumer<Op> consumer_;
   tile_origin at_;
+  int b_batch_ = 0;
   int step_ = 0;
 };
 

@@ -52,9 +52,7 @@ class MATHDX_KIND("tile") pipeline_tile {
   static MATHDX_DEVICE tile_buffer reduction_buffer() { return {}; }
 
   MATHDX_OPERATION("product.thread_rank")
-  static MATHDX_DEVICE int thread_rank() {
-    return static_cast<int>(threads::member() ? threads::rank() : threads::thread());
-  }
+  static MATHDX_DEVICE int thread_rank() { return static_cast<int>(threads::rank_or_beyond()); }
   MATHDX_OPERATION("product.product_index")
   static MATHDX_DEVICE int product_index() { return static_cast<int>(threads::index()); }
   MATHDX_OPERATION("product.sync")
@@ -79,7 +77,7 @@ class MATHDX_KIND("tile") pipeline_tile {
       auto part = batch_of(whole, batch);
       part.rows = is_empty ? 0 : row + rows;
       part.cols = col + cols;
-      return window_at<m, n, order>(part, row, col);
+      return in_triangle(window_at<m, n, order>(part, row, col));
     } else {
       misuse<"tensor", "of() takes a matrix_view, not %0; use matrix(pointer, rows, cols, arrangement)", Matrix>{};
       return of(matrix_view<float>{});
@@ -93,7 +91,7 @@ class MATHDX_KIND("tile") pipeline_tile {
       return of(matrix_view<value_type<Op::plan.output>>{});
     } else {
       constexpr layout_form form = window_form(m, n, order);
-      const auto window = window_of_c<tensor<C, layout<form>>>(*state_, origin());
+      const auto window = in_triangle(window_of_c<tensor<C, layout<form>>>(*state_, origin()));
       if constexpr (stages<Op>::store_buffers > 0 && !format_in<C>.complex) {
         return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_, was_stored_);
       } else {
@@ -117,6 +115,15 @@ class MATHDX_KIND("tile") pipeline_tile {
 
  private:
   static constexpr arrangement order = Op::plan.arrangements.c;
+
+  template <class Window>
+  MATHDX_DEVICE auto in_triangle(const Window& window) const {
+    if constexpr (registers::triangle == matrix_part::whole) {
+      return window;
+    } else {
+      return triangle_tensor<Window>(window, diagonals::of(registers::triangle, {row, col}));
+    }
+  }
 
   // A form may be smaller than its accumulator anywhere in the matrix, so its vectors must know where they end.
   template <bool OfRows, class T>

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/abi/triangle_order.hpp>
+#include <mathdx/layout/triangle.hpp>
 #include <mathdx/stream/ring.hpp>
 
 namespace mathdx::detail {
@@ -68,11 +70,18 @@ MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, mn<int> tile, r
   return {row, col, batch, {lesser(rows.end - row, tile.m), lesser(work.size.n - col, tile.n)}};
 }
 
+// Nothing is inside a tile that lies wholly in the other triangle, though its cluster may need its loads.
+MATHDX_DEVICE tile_origin within_triangle(matrix_part part, tile_origin at) {
+  if (!diagonals::of(part, {at.row, at.col}).has_any(at.inside)) at.inside = {};
+  return at;
+}
+
 // Goes through the units of the caller's cluster. All roles of all its blocks see the same sequence.
 template <class Op, bool MayHaveGroups = true>
 class work_walker {
   static constexpr int tile_m = Op::plan.tile.m, tile_n = Op::plan.tile.n;
   static constexpr bool is_form = Op::plan.is_form();
+  static constexpr matrix_part triangle = Op::plan.triangle;
 
  public:
   MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
@@ -97,6 +106,7 @@ class work_walker {
 
   // Apart, so that those who compute can call it while their last WGMMAs run.
   MATHDX_DEVICE tile_origin locate(unsigned tile) {
+    if constexpr (triangle != matrix_part::whole) return locate_in_triangle(tile);
     row_range rows{0, work_.size.m};
     unsigned tile_rows = work_.tiles.m;
     if (has_groups()) [[unlikely]] {
@@ -112,8 +122,21 @@ class work_walker {
   }
 
  private:
-  MATHDX_DEVICE bool has_groups() const { return MayHaveGroups && work_.row_offsets != nullptr; }
+  MATHDX_DEVICE bool has_groups() const {
+    return MayHaveGroups && triangle == matrix_part::whole && work_.row_offsets != nullptr;
+  }
   MATHDX_DEVICE mn<int> extents_of_tile() const { return is_form ? work_.tile : mn<int>{tile_m, tile_n}; }
+
+  MATHDX_DEVICE tile_origin locate_in_triangle(unsigned tile) {
+    // A block that has no work asks too, and the search would not end.
+    if (work_.units == 0) return {};
+    const unsigned batch = work_.batch_tiles.quotient_of(tile);
+    const mn<unsigned> at =
+        triangle_order(work_, triangle, extents_of_tile()).find(tile - batch * work_.batch_tiles.value(), swath_);
+    return within_triangle(
+        triangle, origin_of_tile(work_, extents_of_tile(), {0, work_.size.m}, at.m * work_.cluster.m + cluster_.row,
+                                 at.n * work_.cluster.n + cluster_.col, batch));
+  }
 
   // Only a cluster that an attribute gives may span rows of the grid.
   static MATHDX_DEVICE unsigned first_unit(const cluster_place& cluster) {
@@ -192,6 +215,7 @@ class work_walker {
   bool multiplies_;
   unsigned unit_, units_;
   unsigned batch_ = 0, batch_start_ = 0;
+  triangle_order::swath_start swath_;
 };
 
 }  // namespace mathdx::detail

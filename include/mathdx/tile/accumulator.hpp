@@ -18,7 +18,12 @@ struct partition {
 
   static constexpr int size() { return Layout::size; }
   MATHDX_DEVICE decltype(auto) operator[](int index) const {
-    return whole(Layout::at(index).row, Layout::at(index).col);
+    const position at = Layout::at(index);
+    if constexpr (meets_triangle<Layout, Tensor>) {
+      return element_among(moved_diagonals<Layout>(whole), whole, at.row, at.col);
+    } else {
+      return whole(at.row, at.col);
+    }
   }
   MATHDX_DEVICE decltype(auto) operator()(int index) const { return (*this)[index]; }
 };
@@ -39,6 +44,8 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_DEVICE accumulator(const Values& values, const Place& place) : values_(values), place_(place) {}
 
   static constexpr int size() { return Layout::size; }
+  static constexpr Layout layout() { return {}; }
+  static constexpr int get_alignment() { return Layout::alignment; }
   MATHDX_OPERATION("accumulator.clear")
   MATHDX_DEVICE void clear() {
     values_.clear();
@@ -56,13 +63,13 @@ class MATHDX_KIND("accumulator") accumulator {
   template <class Tensor>
   MATHDX_OPERATION("accumulator.store")
   MATHDX_DEVICE void store(const Tensor& t) const {
-    detail::store_fragment(values_, t);
+    detail::store_fragment(values_, detail::placed_like(*this, t));
     if constexpr (detail::any_tensor<Tensor>) set_edge(t, place_.edge());
   }
   template <class Tensor>
   MATHDX_OPERATION("accumulator.load")
   MATHDX_DEVICE void load(const Tensor& t) {
-    detail::load_fragment(t, values_);
+    detail::load_fragment(detail::placed_like(*this, t), values_);
     if constexpr (is_owner) place_.forget_edge();
     if constexpr (is_owner && !Place::in_pipeline && detail::any_tensor<Tensor>) place_.cover(edge_of(t));
   }
@@ -70,7 +77,7 @@ class MATHDX_KIND("accumulator") accumulator {
   template <class Alpha, class Beta, class Tensor>
   MATHDX_OPERATION("accumulator.axpby")
   MATHDX_DEVICE void axpby(const Alpha& alpha, const Beta& beta, const Tensor& t) const {
-    detail::blend_into(values_, alpha, beta, t);
+    detail::blend_into(values_, alpha, beta, detail::placed_like(*this, t));
     if constexpr (detail::any_tensor<Tensor>) set_edge(t, {});
   }
   template <class T>
@@ -155,20 +162,27 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_DEVICE auto partition_like_C(const Tensor& t) const {  // NOLINT(readability-identifier-naming): cuBLASDx's
     if constexpr (detail::check_counterpart<"the argument of partition_like_C", Tensor, accumulator, false>()) {
       if (Layout::is_thread_active()) Layout::finish_stores();
-      return detail::partition<Tensor, Layout>{t};
+      const auto& placed = detail::placed_like(*this, t);
+      return detail::partition<std::remove_cvref_t<decltype(placed)>, Layout>{placed};
     } else {
       return values_;
     }
   }
   template <class From, class To>
   MATHDX_OPERATION("accumulator.partition_and_copy")
-  MATHDX_DEVICE void partition_and_copy(const From& from, To&& to) const { copy_fragment(from, to); }
+  MATHDX_DEVICE void partition_and_copy(const From& from, To&& to) const {
+    if constexpr (Layout::triangle_pipeline >= 0 && detail::any_tensor<std::remove_cvref_t<To>>) {
+      copy_fragment(from, detail::placed_like(*this, to));
+    } else {
+      copy_fragment(detail::placed_like(*this, from), to);
+    }
+  }
   template <class Tensor>
   MATHDX_OPERATION("accumulator.make_partition_and_copy")
   MATHDX_DEVICE auto make_partition_and_copy(const Tensor& t) const {
     if constexpr (detail::check_tensor<"the source", Tensor>()) {
       auto made = make_fragment_like<typename Tensor::value_type>(values_);
-      detail::load_fragment(t, made);
+      detail::load_fragment(detail::placed_like(*this, t), made);
       return made;
     } else {
       return values_;
@@ -179,12 +193,16 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_OPERATION("accumulator.map_fragment_index")
   static MATHDX_DEVICE detail::position map_fragment_index(int index) { return Layout::at(index); }
   static MATHDX_DEVICE bool is_thread_active() { return Layout::is_thread_active(); }
-  static constexpr bool is_predicated() { return Layout::is_predicated() || Place::in_pipeline; }
+  static constexpr bool is_predicated() {
+    const bool has_idle_threads = tiling_threads < Layout::threads::threads;
+    return Layout::is_predicated() || has_idle_threads || Place::in_pipeline || Layout::triangle != matrix_part::whole;
+  }
   MATHDX_DEVICE bool is_index_in_bounds(int index) const {
     const detail::position at = Layout::at(index);
     const detail::extents inside =
         Place::in_pipeline ? place_.located().valid() : detail::extents{Layout::rows, Layout::cols};
-    return is_thread_active() && at.row >= 0 && at.col >= 0 && at.row < inside.rows && at.col < inside.cols;
+    return is_thread_active() && at.row >= 0 && at.col >= 0 && at.row < inside.rows && at.col < inside.cols &&
+           detail::diagonals_at<Layout>(place_).has(at.row, at.col);
   }
 
   friend MATHDX_DEVICE Place& place_of(accumulator& acc) { return acc.place_; }
@@ -192,6 +210,7 @@ class MATHDX_KIND("accumulator") accumulator {
   friend MATHDX_DEVICE const Place& place_of(const accumulator& acc) { return acc.place_; }
 
  private:
+  static constexpr int tiling_threads = Layout::tiles.threads();
   static constexpr bool is_owner = std::is_same_v<Values, fragment<Accumulated, Layout>>;
 
   template <class F, class... Others>

@@ -21,12 +21,12 @@ MATHDX_DEVICE void copy_fragment(const From& from, To&& to, int alignment = 1) {
       });
     }
   } else if constexpr (any_fragment<From>) {
-    store_fragment(fragment_of(from), to, alignment);
+    store_fragment(fragment_of(from), placed_like(from, to), alignment);
     if constexpr (any_tensor<destination>) set_edge(to, edge_of_values(from));
   } else if constexpr (!any_fragment<destination>) {
     misuse<"copy", "copy_fragment needs registers on one side; use copy between global and shared memory", From, To>{};
   } else {
-    load_fragment(from, fragment_of(to), alignment);
+    load_fragment(placed_like(to, from), fragment_of(to), alignment);
   }
 }
 

@@ -1,25 +1,44 @@
 // One thread's share of a tile, in registers.
 #pragma once
 
+#include <mathdx/abi/operation_plan.hpp>
 #include <mathdx/kernel/group.hpp>
 #include <mathdx/kernel/unhoisted.hpp>
+#include <mathdx/layout/tensor.hpp>
 #include <mathdx/layout/tiling.hpp>
 #include <mathdx/tile/result_type.hpp>
 
 namespace mathdx {
 namespace detail {
 
+// Where a product has only a triangle of C. Its values elsewhere are unspecified.
+struct triangle_plan {
+  matrix_part part = matrix_part::whole;
+  int pipeline = -1;  // whose tiles lie in a larger matrix; without one the tile is the matrix
+  int shift = 0;      // of a slice: its first row less its first column
+
+  constexpr triangle_plan sliced(position first) const {
+    return {part, pipeline, part == matrix_part::whole ? 0 : shift + first.row - first.col};
+  }
+};
+
+constexpr triangle_plan triangle_in(const operation_plan& op) {
+  return {op.triangle, op.triangle == matrix_part::whole ? -1 : op.memory.pipeline};
+}
+
 // The layout of C in registers: which element of the tile each of a thread's values is.
-template <tiling Tiles, group_plan Group>
+template <tiling Tiles, group_plan Group, triangle_plan Triangle = triangle_plan{}>
 struct register_layout {
   using threads = group<Group>;
   static constexpr group_plan grouping = Group;
   static constexpr tiling tiles = Tiles;
   static constexpr int rows = Tiles.rows.extent, cols = Tiles.cols.extent;
   static constexpr int size = Tiles.values(), cosize = size;
-  static constexpr int alignment = 1;
-  template <tiling Other>
-  using with_tiles = register_layout<Other, Group>;
+  static constexpr int alignment = max_vector_bytes;  // suits an array of any values, though none needs it
+  static constexpr matrix_part triangle = Triangle.part;
+  static constexpr int triangle_pipeline = Triangle.pipeline, triangle_shift = Triangle.shift;
+  template <tiling Other, position First = position{}>
+  using with_tiles = register_layout<Other, Group, triangle_plan(Triangle).sliced(First)>;
 
   // Device code goes through these. Clang reads a static member of class type from memory instead of folding it, and
   // nvcc from 13.2 on does so with a template argument whose address a call takes, but not with a copy.
@@ -69,6 +88,37 @@ struct MATHDX_KIND("fragment") fragment {
   }
 };
 
+// A fragment whose values are an array of the thread's own.
+template <class T, class Layout>
+struct MATHDX_KIND("fragment") fragment_view {
+  using value_type = std::remove_const_t<T>;
+  using register_layout = Layout;
+
+  T* values;
+
+  static constexpr int size() { return Layout::size; }
+  static constexpr Layout layout() { return {}; }
+  constexpr T* data() const { return values; }
+  MATHDX_DEVICE T& operator[](int index) const { return values[index]; }
+  MATHDX_DEVICE T& operator()(int index) const { return values[index]; }
+
+  MATHDX_DEVICE void clear() const {
+    MATHDX_UNROLL
+    for (int i = 0; i < size(); ++i) values[i] = detail::zero_of<value_type>();
+  }
+};
+
+template <class T, class Layout>
+  requires requires { Layout::row_values; }
+MATHDX_OPERATION("make_tensor")
+MATHDX_DEVICE auto make_tensor(T* pointer, Layout /*layout*/) {
+  if constexpr (detail::check_storable<T>()) {
+    return fragment_view<T, Layout>{pointer};
+  } else {
+    return fragment<float, Layout>{};
+  }
+}
+
 namespace detail {
 
 // An accumulator too.
@@ -115,9 +165,47 @@ constexpr bool check_fragment() {
   return any_fragment<T>;
 }
 
-template <text Role, class T, class Layout>
+template <text Role, class Own, class Other>
+constexpr bool check_same_groups() {
+  constexpr bool same = have_same_groups(Own::grouping, Other::grouping);
+  if constexpr (!same) {
+    misuse<"fragment",
+           "%0 belongs to a group of %1 threads, not of %2; give both products the same 'products_per_block', or go "
+           "through shared memory",
+           words<Role>, value<Own::threads::threads>, value<Other::threads::threads>>{};
+  }
+  return same;
+}
+
+// Whether a fragment has every value that one in the layout `To` takes from it.
+template <class From, class To>
+constexpr bool check_triangle_serves() {
+  constexpr bool serves = From::triangle == matrix_part::whole ||
+                          (From::triangle == To::triangle && From::triangle_pipeline == To::triangle_pipeline &&
+                           From::triangle_shift == To::triangle_shift);
+  if constexpr (!serves) {
+    misuse<"triangle",
+           "these values exist only in a triangle, but others are needed here; store them into a cleared tensor, and "
+           "use that",
+           From, To>{};
+  }
+  return serves;
+}
+
+// Of an A in registers, for a product whose C has the layout `Product`.
+template <class From, class Product>
+constexpr bool check_whole_operand() {
+  if constexpr (check_same_groups<"A", From, Product>())
+    return check_triangle_serves<From, register_layout<Product::tiles, Product::grouping>>();
+  return false;
+}
+
+// `T` takes values from the layout if it `IsWritten`, and else gives them.
+template <text Role, class T, class Layout, bool IsWritten = true>
 constexpr bool check_fragment_of() {
   if constexpr (!check_fragment<Role, T>()) {
+    return false;
+  } else if constexpr (!check_same_groups<Role, typename T::register_layout, Layout>()) {
     return false;
   } else if constexpr (T::register_layout::tiles != Layout::tiles) {
     misuse<"fragment", "%0 is a share of a %1x%2 tile among %3 threads, which does not line up with %4x%5 among %6%7",
@@ -131,8 +219,10 @@ constexpr bool check_fragment_of() {
                                   words<"; these rows are in other threads, so exchange them through shared memory">,
                                   words<"">>>>{};
     return false;
+  } else if constexpr (IsWritten) {
+    return check_triangle_serves<Layout, typename T::register_layout>();
   } else {
-    return true;
+    return check_triangle_serves<typename T::register_layout, Layout>();
   }
 }
 

@@ -162,7 +162,7 @@ MATHDX_DEVICE T* own_scratch() {
   constexpr int values = Threads::count * Plan::buffer_size;
   constexpr int rounded = !Threads::has_forms ? values : values <= few ? few : greater(values, many);
   void* const all = shared_scratch<rounded * sizeof(T)>();
-  return static_cast<T*>(all) + (Threads::member() ? Threads::index() : 0) * Plan::buffer_size;
+  return static_cast<T*>(all) + Threads::slice() * Plan::buffer_size;
 }
 
 template <bool OfRows, class Values, class Place, class Op, class... Buffer>
@@ -175,6 +175,9 @@ MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&.
       sizeof...(Buffer) == 0 ? threads::has_forms : (std::is_same_v<const Buffer, const tile_buffer> && ...);
   auto reduced = make_vector<OfRows, own_layout>(held{});
   if constexpr (!check_reduction<held, Op>()) {
+  } else if constexpr (own_layout::triangle != matrix_part::whole) {
+    misuse<"triangle", "%0 needs all of the tile, but the product has a triangle; use reduce, or for_each with atomics",
+           std::conditional_t<OfRows, words<"reduce_rows">, words<"reduce_cols">>, Op>{};
   } else if constexpr (sizeof...(Buffer) > 1 ||
                        !(finds_buffer || (buffer_for<Buffer, held, own_layout, plan::buffer_size> && ...))) {
     misuse<"functor",
@@ -199,8 +202,7 @@ MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&.
       join_shares<plan, threads>(reduced, own_scratch<held, plan, threads>(), extent, op);
     } else if constexpr (plan::shares > 1) {
       if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();
-      join_shares<plan, threads>(
-          reduced, reinterpret_cast<held*>(buffer.values[threads::member() ? threads::index() : 0])..., extent, op);
+      join_shares<plan, threads>(reduced, reinterpret_cast<held*>(buffer.values[threads::slice()])..., extent, op);
     }
     // A row with no column inside the matrix has no result.
     reduced.outside = extent == 0 ? plan::length : OfRows ? place.edge().rows : place.edge().cols;

@@ -1,8 +1,8 @@
 // Combines all values of a tile: within a thread, down each warp, and across warps in shared memory.
 #pragma once
 
-#include <mathdx/tile/own_values.hpp>
 #include <mathdx/tile/reduce.hpp>
+#include <mathdx/tile/triangle.hpp>
 
 namespace mathdx::detail {
 
@@ -43,7 +43,9 @@ MATHDX_DEVICE auto reduce_all(const Values& values, const Place& place, Op op) {
   constexpr unsigned warps = ceil_div(threads::threads, warp_threads);
   partial_result<held> own{zero_of<held>(), false};
   if constexpr (check_reduction<held, Op>() && device_pass) {
-    const auto add = [&](int i, int, int) MATHDX_LAMBDA { own.add(values[i], true, op); };
+    const auto add = [&](int i, int row, int col) MATHDX_LAMBDA {
+      own.add(values[i], layout::triangle == matrix_part::whole || diagonals_at<layout>(place).has(row, col), op);
+    };
     const auto add_own = [&]<bool Whole>(std::bool_constant<Whole>) MATHDX_LAMBDA {
       for_each_value<layout, Whole>(place.valid(), add);
       rejoin_lanes<layout>();
@@ -62,7 +64,7 @@ MATHDX_DEVICE auto reduce_all(const Values& values, const Place& place, Op op) {
         unsigned char bytes[sizeof(held)];
       };
       __shared__ partial_result<word> of_warps[threads::count][warps];
-      auto& slots = of_warps[threads::member() ? threads::index() : 0];
+      auto& slots = of_warps[threads::slice()];
       if (threads::member() && lane == 0) slots[warp] = {same_bits<word>(own.value), own.exists};
       threads::sync();
       own.exists = false;

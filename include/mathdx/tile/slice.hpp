@@ -58,9 +58,10 @@ MATHDX_DEVICE auto slice(Acc&& acc) {
     } else {
       constexpr axis along = OfRows ? whole::tiles.rows : whole::tiles.cols;
       constexpr axis cut = along.slice(First, Count);
-      using layout = typename whole::template with_tiles<tiling{
-          OfRows ? cut : whole::tiles.rows, OfRows ? whole::tiles.cols : cut, whole::tiles.is_transposed}>;
       constexpr arrangement order = OfRows ? row_major : col_major;
+      constexpr tiling tiles{OfRows ? cut : whole::tiles.rows, OfRows ? whole::tiles.cols : cut,
+                             whole::tiles.is_transposed};
+      using layout = typename whole::template with_tiles<tiles, position_in<order>(First, 0)>;
       using sum = typename type::value_type;
       const auto part =
           part_of<layout, position_in<order>(along.blocks_before(First) * along.run, 0)>(acc.get_results());

@@ -13,7 +13,7 @@ constexpr bool check_other() {
   if constexpr (any_vector<Other>) {
     return check_vector_of<Other, layout>();
   } else if constexpr (any_fragment<Other>) {
-    return check_fragment_of<"the other operand of transform", Other, layout>();
+    return check_fragment_of<"the other operand of transform", Other, layout, false>();
   } else if constexpr (any_tensor<Other>) {
     return check_tile<"the other operand of transform", Other, extents{layout::rows, layout::cols},
                       format_stored<Other>>();
@@ -25,6 +25,9 @@ constexpr bool check_other() {
 
 template <class Layout, class Other>
 MATHDX_DEVICE bool is_read_ahead(const Other& other) {
+  if constexpr (has_triangle<Other>) {
+    if (!other.kept.has_all({Layout::rows, Layout::cols})) return false;
+  }
   if constexpr (any_tensor<Other>) return has_whole_runs<Layout>(other);
   return true;
 }
@@ -44,8 +47,8 @@ MATHDX_DEVICE auto reader_of(const Other& other) {
     return [read](int index, int, int) MATHDX_LAMBDA { return same_bits<stored>(read.values[index]); };
   } else {
     return [&other, own = own_view<Layout, Other>(other)](int index, int row, int col) MATHDX_LAMBDA {
-      return same_bits<stored>(contains(other, row, col) ? own.template read<1>(index).values[0]
-                                                         : element<format_in<stored>>{});
+      const bool inside = contains(other, row, col) && (!has_triangle<Other> || diagonals_of(other).has(row, col));
+      return same_bits<stored>(inside ? own.template read<1>(index).values[0] : element<format_in<stored>>{});
     };
   }
 }
@@ -79,7 +82,11 @@ constexpr bool check_function() {
 
 template <bool Whole, bool TakesPlace, class Values, class Place, class F, class Take, class... Readers>
 MATHDX_DEVICE void apply_with(const Values& values, const Place& place, F& f, Take take, const Readers&... others) {
-  for_each_value<typename Values::register_layout, Whole>(place.valid(), [&](int i, int row, int col) MATHDX_LAMBDA {
+  using layout = typename Values::register_layout;
+  const auto is_kept = own_values_among < layout,
+             !Whole && layout::triangle != matrix_part::whole > (diagonals::of(layout::triangle, place.origin()));
+  for_each_value<layout, Whole>(place.valid(), [&](int i, int row, int col) MATHDX_LAMBDA {
+    if (!is_kept(i)) return;
     std::conditional_t<std::is_same_v<Take, unchanged_t>, const typename Values::value_type,
                        typename Values::value_type>
         x = values[i];
@@ -104,12 +111,15 @@ MATHDX_DEVICE void apply_to_values(const Values& values, const Place& own, F& f,
   constexpr bool has_result = !std::is_same_v<Take, unchanged_t>;
   if (!layout::is_thread_active()) return;
   if constexpr ((any_tensor<Others> || ...)) layout::finish_stores();
-  const Place place = takes_place || !has_result ? own.located() : own;
+  constexpr bool is_triangle = layout::triangle != matrix_part::whole;
+  const Place place = takes_place || !has_result || is_triangle ? own.located() : own;
   constexpr bool one_path = MayFuse && needs_one_path<layout, Place> && !takes_place && !(any_tensor<Others> || ...);
   // A function with no state and no place cannot tell padded rows from others, and they reach no result.
   constexpr bool is_blind =
       has_result && !takes_place && std::is_empty_v<F> && !Place::in_pipeline && !(any_tensor<Others> || ...);
-  if (!one_path && (is_blind ? place.edge().cols == 0 : place.is_whole()) && (is_read_ahead<layout>(others) && ...)) {
+  const bool is_inside = !is_triangle || diagonals_at<layout>(place).has_all({layout::rows, layout::cols});
+  if (!one_path && is_inside && (is_blind ? place.edge().cols == 0 : place.is_whole()) &&
+      (is_read_ahead<layout>(others) && ...)) {
     apply_with<true, takes_place>(values, place, f, take, reader_of<layout, true>(others)...);
   } else {
     apply_with<false, takes_place>(values, place, f, take, reader_of<layout, false>(others)...);

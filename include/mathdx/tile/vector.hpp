@@ -49,6 +49,8 @@ constexpr bool check_vector() {
   } else if constexpr (Vector::length != Map::along.extent) {
     misuse<"vector", "the vector has %0 values, but %1 are needed", value<Vector::length>, value<Map::along.extent>>{};
     return false;
+  } else if constexpr (!check_same_groups<"the vector", typename Vector::vector_map::layout, typename Map::layout>()) {
+    return false;
   } else if constexpr (Vector::vector_map::layout::tiles != Map::layout::tiles) {
     misuse<"vector", "the vector's values are in other threads; give both products '.whole_rows = true'", Vector>{};
     return false;
