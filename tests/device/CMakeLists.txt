@@ -7,7 +7,8 @@ target_link_libraries(product_harness PUBLIC test_support)
 mathdx_add_program(tile-tests
                    SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu conversion_test.cu copy_test.cu
                            execute_test.cu functor_test.cu launch_test.cu precision_test.cu shared_memory_test.cu slice_test.cu sub_tile_test.cu
-                           threads_test.cu vector_test.cu harness/checks_test.cpp
+                           threads_test.cu vector_test.cu
+                           complex_test.cu groups_test.cu porting_test.cu register_tensor_test.cu triangle_test.cu harness/checks_test.cpp
                    OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path TUNED LIBRARIES product_harness)
 mathdx_add_device_test(tile-tests)
 
