@@ -10,6 +10,12 @@ using namespace harness;
 constexpr descriptor half_tile{
     .size = {32, 16, 32}, .precision = {f16, f16, f32}, .arrangement = {row_major, col_major, row_major}};
 
+constexpr auto of_three = valid_block_dims(merge(half_tile, {.size = {64, 64, 32}, .products_per_block = 3}), sm_80);
+static_assert(of_three.size() >= 3 && of_three[0].x == 96 && of_three[1].x == 192 && of_three[2].x == 384);
+constexpr auto of_threads =
+    valid_block_dims(merge(half_tile, {.size = {2, 2, 2}, .execution = per_thread, .products_per_block = 50}), sm_80);
+static_assert(of_threads.size() == 1 && of_threads[0].x == 50);
+
 template <class T>
 matrix_view<T> view_of(const device_matrix& m) {
   const support::matrix_spec& spec = m.spec();

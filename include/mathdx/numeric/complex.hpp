@@ -85,8 +85,10 @@ class alignas(2 * sizeof(T)) complex {
 template <class T>
 constexpr auto norm(complex<T> z) {
   using wide = decltype(detail::norm_zero<T>());
+  // NOLINTBEGIN(bugprone-signed-char-misuse): int8_t parts are numbers.
   const auto real = static_cast<wide>(z.real());
   const auto imag = static_cast<wide>(z.imag());
+  // NOLINTEND(bugprone-signed-char-misuse)
   return real * real + imag * imag;
 }
 

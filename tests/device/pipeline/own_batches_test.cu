@@ -37,6 +37,7 @@ DEVICE_TEST(own_batches, of_all_three_matrices) {
       all_pairs<<<p.grid_dim(), p.block_dim(), p.shared_bytes()>>>(p, 3);
     }
     std::vector<host_matrix> products;
+    products.reserve(6);
     for (int i = 0; i < 6; ++i) {
       products.push_back(
           multiply(two.a.values().window({0, 0, i / 3}, 50, 72), three.b.values().window({0, 0, i % 3}, 72, 40)));

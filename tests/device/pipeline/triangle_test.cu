@@ -72,7 +72,7 @@ DEVICE_TEST(triangle, herk_has_a_real_diagonal_and_skips_tiles) {
   const matrix_view<const value> rows = view_of<const value>(a);
   expect_ok(
       launch<herk>({}, make_pipeline(rows, matrix(rows.data, k, n, col_major), view_of<value>(c)), tiles.data<int>()));
-  const host_matrix sums = axpby(1, multiply(a.values(), a.values().transposed().conjugated()), 1, c.values());
+  const host_matrix sums = support::axpby(1, multiply(a.values(), a.values().transposed().conjugated()), 1, c.values());
   c.expect_matches(in_triangle(lower, sums.map([](number x, position at) { return at.row == at.col ? x.re : x; }), c));
   const host_matrix result = c.read();
   for (int i = 0; i < n; ++i) expect(result[{i, i}].im == 0, "the diagonal is not real");
