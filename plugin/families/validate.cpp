@@ -55,6 +55,13 @@ class validator {
                       "give both as many blocks, or one of them {{1, 1}",
                       one.name, first.name),
               range});
+    } else if (kind == detail::conflict_kind::barriers) {
+      const SourceRange range = one.spelling.of("products_per_block").value;
+      refuse({"products-per-block", range.getBegin(),
+              formatv("the groups of '{0}' need more named barriers than the kernel has left of its {1}; equal counts "
+                      "share theirs, and 1 or a group for each warp would pass",
+                      one.name, detail::named_barriers),
+              range});
     } else if (kind == detail::conflict_kind::not_alone) {
       refuse({"forms", one.spelling.at,
               formatv("'{0}' has no 'size', so its threads differ between launches and '{1}' cannot share them; give "
@@ -182,7 +189,8 @@ void remark_on_plan(session& unit, ArrayRef<product> products, int index) {
 bool validate(session& unit, ArrayRef<product> products, bool is_kernel) {
   const auto groups = target_groups(unit.sema);
   validator rules(unit, products);
-  if (!rules.keys_pass(groups.front().front()) || !rules.agree(groups.front().front())) return false;
+  if (!rules.keys_pass(groups.front().front())) return false;
+  if (!llvm::all_of(groups, [&](const auto& group) { return rules.agree(group.front()); })) return false;
   if (!knows_target(unit, products.front().spelling.at)) return false;
   if (!llvm::all_of(groups, [&](const auto& group) { return rules.fits(group, is_kernel); })) return false;
   for (int index = 0; std::cmp_less(index, products.size()); ++index) {

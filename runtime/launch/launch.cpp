@@ -90,7 +90,7 @@ class launcher {
         return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");
       }
       const operation_plan& op = kernel_.operation_of(pipelines_++);
-      if (!is_checked()) MATHDX_TRY(check_pipeline(*each.pipeline, op));
+      if (!is_checked()) MATHDX_TRY(check_pipeline(*each.pipeline, op, kernel_.has(chooses_tiles)));
     }
     if (aim_ == purpose::launch) MATHDX_TRY(check_stream(config_.stream));
     if (is_checked()) return {};

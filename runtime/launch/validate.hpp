@@ -22,7 +22,7 @@ inline std::string argument_name(int index) { return "argument " + std::to_strin
 // `name` is "A", "argument 2" or the like.
 status check_matrix(const raw_matrix& matrix, const std::string& name);
 status check_tiled_matrix(const raw_matrix& matrix, const std::string& name);
-status check_pipeline(const pipeline_state& pipeline, const operation_plan& op);
+status check_pipeline(const pipeline_state& pipeline, const operation_plan& op, bool chooses_batches);
 
 // Of arguments that have passed those checks, in a launch of so many blocks. Pipelines have the tile of `form`, unless
 // that is null.

@@ -26,7 +26,7 @@ status check_operand(const raw_matrix& matrix, const char* name, const operation
                       ", but global_memory_alignment promises a multiple of ", promised);
 }
 
-status check_groups(const pipeline_state& p) {
+status check_groups(const pipeline_state& p, bool chooses_batches) {
   const matrix_view<char>& a = p.inputs[0].given.view;
   const matrix_view<char>& c = p.c.view;
   if (p.has_c && (a.group_count != c.group_count || a.row_offsets != c.row_offsets)) {
@@ -37,19 +37,19 @@ status check_groups(const pipeline_state& p) {
     const matrix_view<char>& b = p.inputs[i].given.view;
     if (b.row_offsets != nullptr)
       return bad_argument(input_names[i], " is grouped, but only A and C can be; make it batched");
-    if (a.row_offsets != nullptr && b.batch_count != a.group_count && b.batch_count != 1) {
+    if (a.row_offsets != nullptr && b.batch_count != a.group_count && b.batch_count != 1 && !chooses_batches) {
       return bad_argument("A has ", a.group_count, " groups, but ", input_names[i], " has ", b.batch_count, " batches");
     }
   }
   return {};
 }
 
-status check_batches(const pipeline_state& p) {
+status check_batches(const pipeline_state& p, bool chooses_batches) {
   if (p.inputs[0].given.view.row_offsets != nullptr) return {};
   const long long batches = batches_of(p);
   for (int i = 0; i < p.input_count; ++i) {
     const long long own = p.inputs[i].given.view.batch_count;
-    if (own == 1 || own == batches) continue;
+    if (own == 1 || own == batches || (chooses_batches && own > 0 && batches > 0)) continue;
     return bad_argument(input_names[i], " has ", own, " batches, but the product has ", batches,
                         "; an input has as many as C, or one");
   }
@@ -120,7 +120,7 @@ status check_tiled_matrix(const raw_matrix& matrix, const std::string& name) {
                       max_tiled_extent);
 }
 
-status check_pipeline(const pipeline_state& p, const operation_plan& op) {
+status check_pipeline(const pipeline_state& p, const operation_plan& op, bool chooses_batches) {
   if (p.input_count != 1 + op.b_operands()) {
     return bad_argument("the pipeline has ", p.input_count - 1, " B operands, but the descriptor's b_operands is ",
                         op.b_operands());
@@ -141,8 +141,8 @@ status check_pipeline(const pipeline_state& p, const operation_plan& op) {
   if (p.has_c && (p.c.view.rows != a.rows || p.c.view.cols != n)) {
     return bad_argument("C is ", p.c.view.rows, " x ", p.c.view.cols, ", but A B is ", a.rows, " x ", n);
   }
-  MATHDX_TRY(check_groups(p));
-  return check_batches(p);
+  MATHDX_TRY(check_groups(p, chooses_batches));
+  return check_batches(p, chooses_batches);
 }
 
 }  // namespace mathdx::detail

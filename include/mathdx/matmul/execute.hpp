@@ -22,6 +22,7 @@ struct executor {
     if constexpr (from::rows != size.m || from::cols != size.k) {
       misuse<"shape", "A is %0x%1, but must be %2x%3", value<from::rows>, value<from::cols>, value<size.m>,
              value<size.k>>{};
+    } else if constexpr (!check_whole_operand<from, layout>()) {
     } else if constexpr (math.accumulator.complex || bytes_of(math.formats.a.part) == 1 || math.mma == no_instruction) {
       misuse<"chain",
              "A can be in registers only for a real product of 16 bits or more on tensor cores; store it first", MM,

@@ -43,6 +43,8 @@ constexpr int registers_of_a(const descriptor& d) { return prepares_a(d) ? 32 : 
 constexpr bool plan_wgmma(const descriptor& d, int threads, int registers, math_plan& math) {
   const int row = wgmma_row(d);
   if (row == no_instruction || math.size.k < instructions[row].k) return false;
+  // Or else later groups would not start at a warpgroup.
+  if (groups_of(d) > 1 && threads % warpgroup_threads != 0) return false;
   const instruction& op = instructions[row];
   for (int warpgroups = threads / warpgroup_threads; warpgroups > 0; --warpgroups) {
     const mn<int> grid = wgmma_grid(op, math.size.m, suggested_swizzle(d, operand::b), warpgroups, d.whole_rows);

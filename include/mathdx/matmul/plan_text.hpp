@@ -24,7 +24,9 @@ Text resources_text(const plan& p) {
   const auto count = [](long long number, const char* noun) {
     return Text(std::to_string(number)) + " " + noun + (number == 1 ? "" : "s");
   };
-  return Text(std::to_string(p.warps.m)) + "x" + std::to_string(p.warps.n) + " warps, " +
+  const group_plan& group = p.detail.group;
+  const Text products = group.is_divided ? count(group.count, "product") + " of " : Text();
+  return products + std::to_string(p.warps.m) + "x" + std::to_string(p.warps.n) + " warps, " +
          count(p.launch_threads, "thread") + ", " + (p.stages > 0 ? count(p.stages, "stage") : "no stages") + ", " +
          count(p.shared_bytes, "shared byte") + ", " + count(p.accumulator_registers, "accumulator register");
 }

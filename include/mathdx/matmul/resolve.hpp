@@ -1,6 +1,7 @@
 // Fills in the defaults that are the same on every architecture.
 #pragma once
 
+#include <mathdx/kernel/placement.hpp>
 #include <mathdx/matmul/mma/tiling.hpp>
 #include <mathdx/matmul/operands.hpp>
 #include <mathdx/matmul/wgmma/tiling.hpp>
@@ -87,6 +88,7 @@ constexpr int suggested_block_size(const descriptor& d) {
     return d.products_per_block.given() ? groups_of(d) * (d.execution.value == per_warp ? warp_threads : 1)
                                         : warpgroup_threads;
   }
+  if (groups_of(d) > max_groups_with_barriers) return groups_of(d) * warp_threads;
   const int most = max_block_threads / groups_of(d) / warp_threads * warp_threads;
   return groups_of(d) * lesser(suggested_group_size(d), most);
 }

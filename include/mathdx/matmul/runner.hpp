@@ -41,8 +41,8 @@ struct pipeline_runner {
     } else if constexpr (MM::form_count > 0) {
       misuse<"forms", "get_tile counts in tiles, so its pipeline needs a 'size'; or use for_each_tile", First>{};
       return answer<silent_members>{};
-    } else if constexpr (indices < 2 || indices > 3 || !(has_memory || whole_number<First>) ||
-                         !(whole_number<Rest> && ...)) {
+    } else if constexpr (indices < 2 || indices > 3 || !(has_memory || tile_coordinate<First>) ||
+                         !(tile_coordinate<Rest> && ...)) {
       misuse<"pipeline", "get_tile takes (pipeline, i, j), with a shared pointer before i or a batch after j", First>{};
       return answer<silent_members>{};
     } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/layout/check_tensor.hpp>
+#include <mathdx/layout/triangle.hpp>
 #include <mathdx/tile/copy_runs.hpp>
 #include <mathdx/tile/fragment.hpp>
 
@@ -14,7 +15,7 @@ constexpr bool check_copy() {
   if constexpr (any_fragment<From> || any_fragment<To>) {
     misuse<"copy", "copy goes between global and shared memory; use copy_fragment for registers", From, To>{};
     return false;
-  } else if constexpr (!check_tensor<"the source of a copy", From>()) {
+  } else if constexpr (!check_tensor<"the source of a copy", From>() || !check_no_triangle<"copy", To>()) {
     return false;
   } else {
     return check_tile<"the destination of the copy", To, extents{From::rows, From::cols}, format_stored<From>, true>();
@@ -75,7 +76,8 @@ MATHDX_DEVICE void clear(T&& t) {
   using type = std::remove_cvref_t<T>;
   if constexpr (detail::any_fragment<type>) {
     t.clear();
-  } else if constexpr (detail::check_tensor<"the argument of clear", type>()) {
+  } else if constexpr (detail::check_tensor<"the argument of clear", type>() &&
+                       detail::check_no_triangle<"clear", type>()) {
     constexpr detail::extents shape{type::rows, type::cols};
     if constexpr (detail::check_tile<"the argument of clear", type, shape, detail::format_stored<type>, true>()) {
       set_edge(t, {});

@@ -1,7 +1,7 @@
 // From a tensor to registers.
 #pragma once
 
-#include <mathdx/tile/own_values.hpp>
+#include <mathdx/tile/triangle.hpp>
 
 namespace mathdx::detail {
 
@@ -48,6 +48,9 @@ MATHDX_DEVICE void read_whole_runs(const Tensor& t, Take take) {
 template <class Layout, bool Zeros = true, class Tensor, class Take>
 MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
   constexpr bool bounded = Tensor::layout_type::bounded;
+  if constexpr (meets_triangle<Layout, Tensor>) {
+    if (crosses_diagonal<Layout>(t)) return read_triangle<Layout, Zeros>(t, take);
+  }
   if constexpr (register_runs<Layout, Tensor>::length > 1) {
     if (has_whole_runs<Layout>(t, alignment)) return read_whole_runs<Layout>(t, take);
   }

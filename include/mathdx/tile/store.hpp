@@ -1,7 +1,7 @@
 // From registers to a tensor.
 #pragma once
 
-#include <mathdx/tile/own_values.hpp>
+#include <mathdx/tile/triangle.hpp>
 
 namespace mathdx::detail {
 
@@ -111,6 +111,9 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
   } else if constexpr (spreads_pairs<Layout, Tensor>) {
     write_spread_pairs<Layout>(t, value_at);
   } else {
+    if constexpr (meets_triangle<Layout, Tensor>) {
+      if (crosses_diagonal<Layout>(t)) return write_triangle<Layout>(t, value_at);
+    }
     const own_view<Layout, Tensor> own(t);
     if constexpr (trades_pairs<Layout, Tensor>) {
       if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) {

@@ -81,6 +81,15 @@ std::optional<advice> change_depth(descriptor changed, architecture sm) {
   return std::nullopt;
 }
 
+std::optional<advice> change_count(descriptor changed, architecture sm) {
+  while (--changed.products_per_block.value >= 1) {
+    if (!is_valid(changed, sm)) continue;
+    const std::string count = to_string(changed.products_per_block.value);
+    return advice{{"products_per_block"}, "products_per_block = " + count + " would fit", changed};
+  }
+  return std::nullopt;
+}
+
 // A leading dimension meant for global memory also pads the shared tensors.
 std::optional<advice> drop_leading_dimension(descriptor changed, architecture sm) {
   if (!changed.leading_dimension.given()) return std::nullopt;
@@ -109,6 +118,7 @@ std::vector<advice> advise(const descriptor& described, const detail::fault& fau
   }
   if (tag == "shared-memory") offer(change_depth(described, sm));
   if (is_planned && tag != "architecture") offer(change_block(described, sm));
+  if (is_planned && tag != "architecture") offer(change_count(described, sm));
   return options;
 }
 

@@ -83,6 +83,8 @@ string wgmma_obstacle(const descriptor& d, const plan& planned) {
   if (m % op.m != 0) return "m is " + to_string(m) + " and not a multiple of " + to_string(op.m);
   if (n % 8 != 0) return "n is " + to_string(n) + " and not a multiple of 8";
   if (k < op.k) return "k is " + to_string(k) + " and less than " + to_string(op.k);
+  if (planned.detail.group.is_divided && planned.threads % detail::warpgroup_threads != 0)
+    return "it needs a multiple of 128 threads and each product has " + to_string(planned.threads);
   if (planned.threads < detail::warpgroup_threads)
     return "it needs 128 threads and the block has " + to_string(planned.threads);
   return to_string(planned.threads) +
