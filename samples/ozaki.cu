@@ -1,9 +1,18 @@
-// An f64 product from exact i8 ones. The kernels are in ozaki.hpp.
-#include "ozaki.hpp"
-
+// An f64 product on i8 tensor cores, by Ozaki's scheme. One key asks for it, and the epilogue stays as it is.
 #include <random>
 
 #include "self_check.hpp"
+
+using namespace mathdx;
+
+[[mathdx::matmul(mm, {.size = {64, 64, 16},
+                      .precision = f64,
+                      .arrangement = {row_major, col_major, row_major},
+                      .with_pipeline = true,
+                      .mantissa_bits = 53})]]
+__global__ void product(device_pipeline<double> p) {
+  mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
+}
 
 int main() {
   using namespace sample;
@@ -13,13 +22,11 @@ int main() {
   const device_array<double> a(m * k, draw);
   const device_array<double> b(k * n, draw);
   const device_array<double> c(m * n);
-  const device_array<std::int8_t> a_digits(digits * m * k);
-  const device_array<std::int8_t> b_digits(digits * k * n);
-  const device_array<int> sums(digits * m * n);
-  const device_array<double> units(m + n);
 
-  require(ozaki_product(a.data(), b.data(), c.data(), {m, n, k},
-                        {a_digits.data(), b_digits.data(), sums.data(), units.data()}));
+  // Unasked, `launch` slices only products that are large enough to gain.
+  require(launch<product>({.always_slice = true},
+                          make_pipeline(matrix(a.data(), m, k, row_major), matrix(b.data(), k, n, col_major),
+                                        matrix(c.data(), m, n, row_major))));
 
   long double ours = 0;
   long double plain = 0;

@@ -10,6 +10,7 @@
 #include "failure.hpp"
 #include "open_forms.hpp"
 #include "operands.hpp"
+#include "slices.hpp"
 #include "validate.hpp"
 #include "work_order.hpp"
 
@@ -37,12 +38,14 @@ class launcher {
   // `addresses` are for a launch only. A success carries a message if memory was short.
   status run(void** addresses) {
     MATHDX_TRY(look_at_arguments());
-    const std::size_t used_by_inputs = memory_.used();
+    std::size_t kept = memory_.used();
     MATHDX_TRY(arrange_work());
+    MATHDX_TRY(slice_products());
+    if (slices_ > 0) kept = memory_.used();
     if (aim_ == purpose::launch) {
       const cudaError_t error = start(addresses);
       status started = from_cuda(error, "launch the kernel");
-      if (!started.ok() && !(may_be_for_extras(error) && start_plainly(addresses, used_by_inputs))) return started;
+      if (!started.ok() && !(may_be_for_extras(error) && start_plainly(addresses, kept))) return started;
     }
     return {status_code::ok, std::move(slower_way_)};
   }
@@ -60,6 +63,7 @@ class launcher {
   status foresee(foreseen_launch& first) {
     foreseen_ = &first;
     status result = run(nullptr);
+    first.slices = first_slices_;
     return result.ok() && pipelines_ == 0 ? bad_argument("the kernel takes no pipeline") : result;
   }
 
@@ -178,6 +182,46 @@ class launcher {
     }
     shape_.grid.x = round_up(shape_.grid.x, cluster_.x);
     return {};
+  }
+
+  // They come last, so that their memory is never missed by what a launch cannot do without.
+  status slice_products() {
+    int nth = 0;
+    for (const argument& each : arguments_) {
+      if (each.pipeline == nullptr) continue;
+      int slices = 0;
+      MATHDX_TRY(slice_product(each, kernel_.operation_of(nth), slices));
+      if (nth++ == 0) first_slices_ = slices;
+      slices_ += slices;
+    }
+    return {};
+  }
+
+  status slice_product(const argument& given, const operation_plan& op, int& slices) {
+    pipeline_state& pipeline = *given.pipeline;
+    pipeline.sliced = nullptr;
+    const int bits = chosen_ != nullptr ? chosen_->mantissa_bits.value_or(op.mantissa_bits) : op.mantissa_bits;
+    if (bits == 0) return {};
+    const sliced_launch sliced(pipeline, op.arrangements.c, bits);
+    if (sliced.is_empty() || !(config_.always_slice || sliced.is_faster(kernel_.device, kernel_.sm, most_blocks_))) return {};
+    constexpr const char* instead = "f64 multiplies instead of i8 slices";
+    if (const char* const cause = obstacle_to(sliced, given)) {
+      note(instead, cause);
+      return {};
+    }
+    status queued = sliced.queue(given.slices(), most_blocks_, memory_, pipeline.sliced);
+    if (queued.ok()) slices = sliced.products();
+    if (queued.code() != status_code::out_of_memory) return queued;
+    note(instead, queued.message());
+    return {};
+  }
+
+  const char* obstacle_to(const sliced_launch& sliced, const argument& given) const {
+    if (aim_ == purpose::prepare) return "only `launch` can queue their kernels";
+    // A count has stand-ins for null matrices, and they overlap.
+    if (aim_ != purpose::count && may_write_first(kernel_, given, arguments_.data(), static_cast<int>(arguments_.size())))
+      return "they are cut before the kernel starts, but it may write A or B; make what is only read const";
+    return sliced.obstacle(kernel_.sm);
   }
 
   number room_for_forms() const {
@@ -310,9 +354,9 @@ class launcher {
             error == cudaErrorInvalidConfiguration || error == cudaErrorLaunchOutOfResources);
   }
 
-  bool start_plainly(void** addresses, std::size_t used_by_inputs) {
+  bool start_plainly(void** addresses, std::size_t kept_bytes) {
     has_extras_ = false;
-    memory_.take_back(used_by_inputs);
+    memory_.take_back(kept_bytes);
     return arrange_work().ok() && from_cuda(start(addresses), "launch the kernel").ok();
   }
 
@@ -326,6 +370,7 @@ class launcher {
   launch_shape shape_;
   kernel_placement fitted_;
   int pipelines_ = 0;
+  int slices_ = 0, first_slices_ = 0;  // the i8 products of all pipelines, and of the first
   int most_blocks_ = INT_MAX;
   unsigned safe_forms_ = ~0U;
   dim3 cluster_;

@@ -11,6 +11,7 @@ struct chosen_launch {
   bool may_give_way = false;  // its split and its cluster are only for speed
   bool may_gather = true;     // the kernel's types are those of the given inputs
   bool is_checked = false;    // the caller has checked the matrices, whose inputs may have any arrangement
+  std::optional<int> mantissa_bits{};  // in place of the key's; zero forbids slices
 };
 
 // For a kernel with one pipeline. Launches nothing if `memory` only counts.
@@ -24,6 +25,7 @@ status list_launches(const kernel_facts& kernel, const launch_config& config, st
 struct foreseen_launch {
   schedule_request request;
   candidate chosen;
+  int slices = 0;
 };
 
 // Takes a launch's steps but the last, and tells what became of the kernel's first pipeline.

@@ -35,6 +35,9 @@ status check_uses(const kernel_facts& kernel, const argument* arguments, int cou
 // An input is repacked before the kernel starts, so the kernel must not write one that has to be.
 status check_repacks(const kernel_facts& kernel, const argument* arguments, int count);
 
+// Whether the kernel could write a pipeline's A or B before it multiplies them, for all that its arguments show.
+bool may_write_first(const kernel_facts& kernel, const argument& reader, const argument* arguments, int count);
+
 // Whether the kernel could write a queue's source, for all that its arguments show.
 bool may_write(const argument& source, const argument* arguments, int count);
 

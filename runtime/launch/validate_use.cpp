@@ -82,6 +82,14 @@ status check_uses(const kernel_facts& kernel, const argument* arguments, int cou
   return {};
 }
 
+bool may_write_first(const kernel_facts& kernel, const argument& reader, const argument* arguments, int count) {
+  const pipeline_state& pipeline = *reader.pipeline;
+  return std::any_of(pipeline.inputs, pipeline.inputs + pipeline.input_count, [&](const input_state& input) {
+    return find_writer(input.given, reader, arguments, count) >= 0 ||
+           (kernel.has(repeats_pipeline) && pipeline.has_c && overlaps(pipeline.c, input.given));
+  });
+}
+
 bool may_write(const argument& source, const argument* arguments, int count) {
   const raw_matrix& input = source.source->input.given;
   // A pointer says where its buffer starts, but not where it ends.

@@ -84,8 +84,8 @@ status workspace::allocate(std::size_t bytes, fallback otherwise, char*& memory)
   if (status pooled = allocate_from_pool(ordinal_, pool_use::launches, bytes, stream_, taken); pooled.ok()) {
     pooled_.push_back(taken);
   } else {
-    // A plain allocation takes longer than a split saves.
-    if (otherwise == fallback::fewer_splits) return pooled;
+    // A plain allocation takes longer than a split or slices save.
+    if (otherwise == fallback::fewer_splits || otherwise == fallback::no_slices) return pooled;
     auto block = std::make_shared<device_block>();
     MATHDX_TRY(block->allocate(bytes));
     taken = blocks_.emplace_back(std::move(block))->span().start;
@@ -114,11 +114,15 @@ status workspace::take(std::size_t bytes, fallback otherwise, char*& memory, InG
 }
 
 status workspace::take(std::size_t bytes, const derived_contents& contents, fallback otherwise, char*& memory) {
+  return take(bytes, key_of_contents(contents), otherwise, memory);
+}
+
+status workspace::take(std::size_t bytes, const memory_key& key, fallback otherwise, char*& memory) {
   return take(bytes, otherwise, memory, [&]() -> status {
-    // Copies that only spare a kernel from gathering must not fill the device. One launch gets all or none.
-    const bool is_rationed = otherwise == fallback::gather && !has_ration_;
+    // What only makes a launch faster must not fill the device. One launch gets all of it or none.
+    const bool is_rationed = otherwise != fallback::none && !has_ration_;
     device_span held;
-    MATHDX_TRY(hold_for_graph(stream_, {key_of_contents(contents), bytes, is_rationed}, held));
+    MATHDX_TRY(hold_for_graph(stream_, {key, bytes, is_rationed}, held));
     has_ration_ = true;
     memory = held.start;
     return {};

@@ -7,7 +7,7 @@
 namespace mathdx::detail {
 
 // What a launch does if it gets no memory.
-enum class fallback : std::uint8_t { none, gather, fewer_splits };
+enum class fallback : std::uint8_t { none, gather, fewer_splits, no_slices };
 
 // What `maker`, a kernel, derives from a matrix or for it. Launches that may rightly run at once derive the same bytes,
 // so graphs share such memory.
@@ -28,6 +28,8 @@ class workspace {
 
   // A failure takes nothing.
   status take(std::size_t bytes, const derived_contents& contents, fallback otherwise, char*& memory);
+  // The same for contents that `key` stands for.
+  status take(std::size_t bytes, const memory_key& key, fallback otherwise, char*& memory);
   // For the partial results and the counters of a split k.
   status take(std::size_t result_bytes, std::size_t counters, fallback otherwise, work_order& work);
 

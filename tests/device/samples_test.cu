@@ -3,7 +3,6 @@
 #include "../../samples/gated.hpp"
 #include "../../samples/linear.hpp"
 #include "../../samples/mlp.hpp"
-#include "../../samples/ozaki.hpp"
 #include "../../samples/scaled_fp8.hpp"
 #include "support/device_matrix.hpp"
 
@@ -131,22 +130,6 @@ DEVICE_TEST(samples, attention) {
   check_attention(8192, [&](index_t key) { return two(key) ? -8192 : -8256; }, two, 5);
   check_attention(1, [&](index_t key) { return two(key) ? 1 : -INFINITY; }, two, 5);
   check_attention(1, [](index_t key) { return key == 3 ? NAN : 1; }, two, NAN);
-}
-
-DEVICE_TEST(samples, ozaki) {
-  constexpr real lines[] = {0x1.8p1023L, 0x1.8p-1070L, 3, NAN};
-  constexpr int count = std::size(lines);
-  constexpr int k = 2;
-  const filled a({f64, count, k}, [&](position at) { return lines[at.row]; });
-  const device_matrix a_digits({i8, count, k * sample::digits});
-  const device_matrix b_digits({i8, count, k * sample::digits});
-  const device_matrix sums({i32, count, count * sample::digits});
-  const device_matrix units({f64, 2, count});
-  const filled c({f64, count, count}, unwritten);
-  expect_ok(sample::ozaki_product(
-      a.data<double>(), a.data<double>(), c.data<double>(), {count, count, k},
-      {a_digits.data<std::int8_t>(), b_digits.data<std::int8_t>(), sums.data<int>(), units.data<double>()}));
-  c.expect_matches(table(count, count, [&](position at) { return k * lines[at.row] * lines[at.col]; }));
 }
 
 }  // namespace

@@ -30,6 +30,14 @@ struct form_state {
   box_walk boxes[max_inputs];
 };
 
+inline constexpr int least_mantissa_bits = 8, most_mantissa_bits = 53;
+
+// In device memory: an f64 product that earlier kernels of the launch made from i8 slices.
+struct sliced_product {
+  matrix_view<const double> values;
+  bool is_good = false;  // or else there are no values, because the inputs do not suit slices
+};
+
 // What a block reads before its first load comes first and together, because each line of it is a cache miss.
 struct pipeline_state {
   unsigned signature = 0;
@@ -44,6 +52,7 @@ struct pipeline_state {
   work_order work;
   stage_region regions[max_pipelines];  // of all the kernel's, since any that agrees with this state may run it
   raw_matrix c;
+  const sliced_product* sliced = nullptr;
   tensor_map c_map;
   input_state inputs[max_inputs];  // A, B and a second B
 };

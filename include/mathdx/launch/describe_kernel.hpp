@@ -38,16 +38,21 @@ struct plans_of_build {
                                                           plans_on<facts_of(Codes + 1).sm, Operations>::kernel()...};
 };
 
-template <auto Kernel>
-kernel_description describe_kernel() {
+template <auto Kernel, class Operations>
+kernel_description describe_with() {
   kernel_description described{reinterpret_cast<const void*>(Kernel), reinterpret_cast<const void*>(&probe<Kernel, 0>),
                                probe_of_views<Kernel>(Kernel)};
 #ifndef __CUDA_ARCH__
-  using plans = plans_of_build<products_of<Kernel>, __CUDA_ARCH_LIST__>;
+  using plans = plans_of_build<Operations, __CUDA_ARCH_LIST__>;
   described.plans = plans::all;
   described.count = plans::count;
 #endif
   return described;
+}
+
+template <auto Kernel>
+kernel_description describe_kernel() {
+  return describe_with<Kernel, products_of<Kernel>>();
 }
 
 }  // namespace mathdx::detail

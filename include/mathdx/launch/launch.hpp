@@ -4,6 +4,7 @@
 #include <mathdx/kernel/attribute.hpp>
 #include <mathdx/launch/describe_kernel.hpp>
 #include <mathdx/launch/repack.hpp>
+#include <mathdx/launch/slices/kernels.hpp>
 #include <mathdx/launch/stream.hpp>
 #include <mathdx/numeric/scale.hpp>
 #include <mathdx/stream/pipeline.hpp>
@@ -41,6 +42,8 @@ argument describe_argument(T& value) {
       constexpr operation_plan plan = plans_on<target, products>::template at<index>;
       described.repack = {repack_kernel<Kernel, typename T::a_type, plan.inputs[0].kind>(),
                           repack_kernel<Kernel, typename T::b_type, plan.inputs[1].kind>()};
+      if constexpr (plan.mantissa_bits > 0)
+        described.slices = find_slice_kernels<Kernel, typename T::a_type, typename T::b_type>;
     }
     return described;
   } else if constexpr (any_queue_source<T>) {

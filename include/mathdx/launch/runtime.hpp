@@ -16,6 +16,16 @@ struct kernel_description {
   int count = 0;
 };
 
+// Those of <mathdx/launch/slices/kernels.hpp>.
+struct slice_kernels {
+  struct of_input {
+    const void *measure = nullptr, *cut = nullptr;
+  };
+  ab<of_input> inputs{};
+  kernel_description multiply{};
+  const void *verdict = nullptr, *join = nullptr;
+};
+
 // A kernel's argument, and what the runtime has to do about it.
 struct argument {
   raw_matrix matrix{};
@@ -29,6 +39,7 @@ struct argument {
   operand source_of = operand::a;
   stage_format stage{};
   ab<const void*> repack{};  // the kernels that copy A and B into the stages' format
+  slice_kernels (*slices)() = nullptr;  // of a pipeline with `mantissa_bits`
 };
 
 // With a libmathdx.a of another version, the linker names this namespace.

@@ -32,7 +32,7 @@ class [[nodiscard]] status {
 
   bool ok() const { return code_ == status_code::ok; }
   status_code code() const { return code_; }
-  // Empty when all is well. After a success it tells if the launch took a slower way, for lack of memory.
+  // Empty when all is well. After a success it tells if the launch took a slower way, as for lack of memory.
   const std::string& message() const& { return message_; }
   std::string message() && { return std::move(message_); }
 

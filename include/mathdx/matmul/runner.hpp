@@ -26,6 +26,7 @@ struct pipeline_runner {
     } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
       using inputs = pipeline_inputs<Pipeline, Functors...>;
       memory::require_prepared(pipeline.state);
+      if constexpr (MM::mantissa_bits > 0) multiplies = multiplies && !is_sliced(pipeline);
       loop_over_tiles<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies)
           .run(epilogue);
     }
@@ -90,6 +91,11 @@ struct pipeline_runner {
     if constexpr (sizeof...(Functors) > 2) {
       misuse<"functor", "for_each_tile takes two functors at most, for loading A and B", Functors...>{};
       return false;
+    } else if constexpr (MM::mantissa_bits > 0 && !(std::is_same_v<Functors, unchanged_t> && ...)) {
+      misuse<"mantissa-bits",
+             "the inputs are cut into slices before the kernel starts, so no load functor could see them; remove it, or 'mantissa_bits'",
+             Functors...>{};
+      return false;
     } else if constexpr (must_stream && !(std::is_same_v<Functors, unchanged_t> && ...)) {
       misuse<"streaming",
              "a load functor sends the inputs through registers, which '.enable_input_streaming = true' forbids",
@@ -144,6 +150,8 @@ struct pipeline_runner {
       misuse<"pipeline", "get_tile has one tile for the whole block, so it takes no '.schedule = ping_pong'", Use>{};
     } else if constexpr (MM::split_k > 1) {
       misuse<"pipeline", "with get_tile a block runs all of its tile's k, so it takes no 'split_k'", Use>{};
+    } else if constexpr (MM::mantissa_bits > 0) {
+      misuse<"mantissa-bits", "get_tile runs k itself, so it takes no 'mantissa_bits'; use for_each_tile", Use>{};
     }
   }
 };

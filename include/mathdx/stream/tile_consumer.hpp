@@ -4,6 +4,7 @@
 #include <mathdx/stream/cluster_join.hpp>
 #include <mathdx/stream/consumer.hpp>
 #include <mathdx/stream/multistage.hpp>
+#include <mathdx/stream/sliced_product.hpp>
 #include <mathdx/stream/split_k.hpp>
 #include <mathdx/stream/tile.hpp>
 
@@ -161,6 +162,9 @@ class tile_consumer {
     (place_at(acc, at), ...);
     bool was_stored = false;
     pipeline_tile<Op, C> tile(state_, memory_, at, memory_type::is_form ? &was_stored : nullptr);
+    if constexpr (Op::plan.mantissa_bits > 0) {
+      if (state_.sliced != nullptr && !multiplies_) load_sliced(*state_.sliced, tile, acc.get_results()...);
+    }
     MATHDX_INLINE_CALL epilogue(acc..., tile);
   }
 

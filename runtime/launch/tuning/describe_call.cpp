@@ -18,6 +18,7 @@ launch_description MATHDX_VERSION_NAME::describe_call(const kernel_call& call, c
           .schedule = choice.schedule,
           .cluster = choice.cluster,
           .split_k = foreseen.chosen.work.splits,
+          .slices = foreseen.slices,
           .is_tuned = find_tuned_choice(foreseen.request) == choice,
           .text = spelling_of(choice)};
 }

@@ -50,6 +50,8 @@ class tuner {
     if (foreseen_.request.size.groups == 0 && std::ranges::any_of(arguments_, lacks_copy))
       return "the inputs are gathered element by element for lack of a workspace, so nothing was timed";
 
+    if (foreseen_.slices > 0) return "the product comes from i8 slices, which leave no choice, so nothing was timed";
+
     std::vector<candidate> all;
     throw_if_failed(list_launches(kernel_, config_, arguments_, all));
     const std::vector<candidate> entrants = pick_entrants(all, [&](const candidate& each) { return can_run(each); });

@@ -1,14 +1,10 @@
-// The f64 product from i8 digits, beside cuBLAS, with the largest error of each.
-#include "../../ozaki.hpp"
-
+// The f64 product from i8 slices, beside cuBLAS, with the largest error of each and the workspace.
 #include <cstdio>
 
 #include "compare.hpp"
 
 namespace bench {
 namespace {
-
-constexpr shape full_size = cube(4096);
 
 // A sum with the rounding errors that it has dropped, which together have twice f64's digits.
 struct compensated {
@@ -55,38 +51,34 @@ double largest_error(const runner& run, const operands& on, shape size) {
   return error;
 }
 
-template <mathdx::descriptor Tile>
-outcome measure_ozaki(effort level) {
-  const problem task{level == effort::smoke ? shape{20, 24, 32} : full_size, format::f64, format::f64};
-  const std::size_t m = task.size.m;
-  const std::size_t n = task.size.n;
-  const buffer a(sample::digits * m * task.size.k);
-  const buffer b(sample::digits * n * task.size.k);
-  const buffer sums(sizeof(int) * sample::digits * m * n);
-  const buffer units(sizeof(double) * (m + n));
-  const runner ours = [&](const operands& on) {
-    require(sample::ozaki_product<Tile>(
-        on.a.get<double>(), on.b.get<double>(), on.c.get<double>(), {task.size.m, task.size.n, task.size.k},
-        {a.get<std::int8_t>(), b.get<std::int8_t>(), sums.get<int>(), units.get<double>()}));
-  };
+constexpr mathdx::descriptor sliced = mathdx::merge(pipelined, {.size = {128, 128, 16}, .precision = mathdx::f64, .mantissa_bits = 53});
+
+outcome measure_sliced(shape size, effort level) {
+  constexpr auto kernel = plain_product<sliced, double, double>;
+  const problem task{level == effort::smoke ? shape{20, 24, 32} : size, format::f64, format::f64};
+  const operands uniform(task, data::uniform, 0);
+  mathdx::launch_config config{.always_slice = true};
+  const std::size_t bytes = mathdx::workspace_bytes<kernel>(config, pipeline_of<double, double>(task, uniform));
+  const buffer workspace(bytes);
+  config.workspace = {workspace.get(), bytes};
+  const runner ours = [&](const operands& on) { require(mathdx::launch<kernel>(config, pipeline_of<double, double>(task, on))); };
   outcome result = measure_beside_baselines(task, ours, level);
   if (level == effort::smoke) return result;
 
-  const operands uniform(task, data::uniform, 0);
-  char errors[80];
-  std::snprintf(errors, sizeof(errors), "; largest error %.1e, cublasGemmEx's %.1e",
+  char facts[100];
+  std::snprintf(facts, sizeof(facts), "; largest error %.1e, cublasGemmEx's %.1e; workspace %zu MiB",
                 largest_error(ours, uniform, task.size),
-                largest_error(find_baselines(task).front().run(), uniform, task.size));
-  result.baseline += errors;
+                largest_error(find_baselines(task).front().run(), uniform, task.size), bytes >> 20);
+  result.baseline += facts;
   return result;
 }
 
-template <mathdx::descriptor Tile>
-void add_ozaki() {
-  all_rows().push_back({"f64 " + to_string(full_size), "ozaki " + kernel_name(Tile), measure_ozaki<Tile>});
-}
-
-const registration rows([] { add_ozaki<sample::digit_tile>(); });
+const registration rows([] {
+  for (const shape size : {cube(4096), cube(8192)}) {
+    all_rows().push_back({"f64 " + to_string(size), "ozaki " + kernel_name(sliced),
+                          [size](effort level) { return measure_sliced(size, level); }});
+  }
+});
 
 }  // namespace
 }  // namespace bench
