@@ -9,8 +9,7 @@ using namespace mathdx;
                       .precision = f64,
                       .arrangement = {row_major, col_major, row_major},
                       .with_pipeline = true,
-                      .mantissa_bits = 53})]]
-__global__ void product(device_pipeline<double> p) {
+                      .mantissa_bits = 53})]] __global__ void product(device_pipeline<double> p) {
   mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
 }
 

@@ -46,7 +46,7 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
   std::size_t workspace_bytes = 0;
   for (algorithm& each : ranked.algorithms) {
     each.measured_seconds = 0;
-    const std::size_t needed = count_workspace(each, arguments);
+    const std::size_t needed = count_workspace(each, arguments, limit);
     if (needed > limit) continue;
     workspace_bytes = greater(workspace_bytes, needed);
     entrants.push_back(&each);

@@ -223,6 +223,10 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
   const mn<int> cluster = how.turned(choices.cluster);
   const ab<bool> copied = repacks(task, how);
   const schedule work = schedule_of(chosen);
+  const int slices = count_slices(chosen);
+  // Algorithms are still ranked by their own K loop, which runs where the inputs do not suit slices.
+  const double seconds =
+      slices > 0 ? chosen.where->sliced_seconds + 1e-6 * detour_of(task, how).microseconds : chosen.estimated_seconds;
   const auto fact = [](const char* name, std::int64_t value) { return read_only(integer_attribute(name, value)); };
   return {own_attribute(how, "id"),
           own_attribute(how, "tile"),
@@ -240,9 +244,10 @@ algorithm_attributes attributes_for(const algorithm& chosen) {
           fact("swaps_operands", how.swaps != how.is_named_transposed()),
           read_only(list_attribute("repacks", {how.swaps ? copied.b : copied.a, how.swaps ? copied.a : copied.b})),
           fact("second_pass", !how.is_fused()),
+          fact("slices", slices),
           fact("workspace_bytes", static_cast<std::int64_t>(chosen.workspace_bytes)),
           real_attribute("waves", static_cast<double>(work.tile_count) / work.workers),
-          real_attribute("estimated_seconds", chosen.estimated_seconds),
+          real_attribute("estimated_seconds", seconds),
           real_attribute("measured_seconds", chosen.measured_seconds)};
 }
 

@@ -9,7 +9,7 @@ struct algorithm_attributes {
   attribute id, tile, stages, inner_shape, custom_option;             // these choose the kernel
   attribute split_k, reduction_scheme, cta_swizzling, cluster_shape;  // and these are run-time values
 
-  attribute tiles, max_split_k, max_cluster_size, instruction, swaps_operands, repacks, second_pass;
+  attribute tiles, max_split_k, max_cluster_size, instruction, swaps_operands, repacks, second_pass, slices;
   attribute workspace_bytes, waves, estimated_seconds, measured_seconds;
 };
 

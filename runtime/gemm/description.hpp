@@ -1,6 +1,8 @@
 // The objects with which a user describes a product. A choice's number is its place in its list, so lists only grow.
 #pragma once
 
+#include <mathdx/abi/pipeline_state.hpp>
+
 #include "attribute.hpp"
 
 namespace mathdx::detail::gemm {
@@ -30,6 +32,7 @@ struct operation {
   attribute bias_type = choice_attribute("bias_type", type_names);
   attribute activation = choice_attribute("activation", activation_names);
   attribute fast_accumulation = integer_attribute("fast_accumulation", 0, 0, 1);
+  attribute mantissa_bits = integer_attribute("mantissa_bits", 0, 0, most_mantissa_bits);
 };
 
 struct layout {
@@ -47,6 +50,7 @@ struct preference {
   attribute max_algorithms = integer_attribute("max_algorithms", 16, 1);
   attribute min_alignment = integer_attribute("min_alignment", 16, 1, 256);
   attribute multiprocessors = integer_attribute("multiprocessors", INT32_MAX, 1);
+  attribute always_slice = integer_attribute("always_slice", 0, 0, 1);
 };
 
 }  // namespace mathdx::detail::gemm

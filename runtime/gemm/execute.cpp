@@ -80,7 +80,8 @@ bool may_gather(const pipeline_state& product, const method& how, ab<bool> conju
          product.inputs[1].given.kind == format_of(how.described(), operand::b);
 }
 
-status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_arguments& arguments, chosen_by chooser) {
+status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_arguments& arguments, chosen_by chooser,
+              bool may_slice = true) {
   const problem& task = chosen.where->task;
   const method& how = *chosen.how;
   if (is_empty(task.d.view)) return {};
@@ -103,32 +104,51 @@ status run_in(workspace& memory, const algorithm& chosen, const mathdx_gemm_argu
   if (product.inputs[0].given.view.cols > 0) choices.repacks = task.conjugate;
   if (how.swaps) swap_operands(product, steps, choices.repacks);
   void* addresses[] = {&pipeline, &steps};
-  const argument described{.pipeline = &product, .repack = how.repack};
-  launch_config config{.stream = memory.stream()};
+  const argument described{.pipeline = &product, .repack = how.repack, .slices = how.kernel->slices};
+  launch_config config{.stream = memory.stream(), .always_slice = true};
   config.multiprocessors = task.multiprocessors;
-  status launched = launch_as_chosen(how.facts(), config, addresses, {&described, 1},
-                                     {.choices = choices,
-                                      .may_give_way = chooser == chosen_by::library,
-                                      .may_gather = may_gather(product, how, choices.repacks),
-                                      .is_checked = true},
-                                     memory);
+  status launched =
+      launch_as_chosen(how.facts(), config, addresses, {&described, 1},
+                       {.choices = choices,
+                        .may_give_way = chooser == chosen_by::library,
+                        .may_gather = may_gather(product, how, choices.repacks),
+                        .is_checked = true,
+                        .mantissa_bits = may_slice && how.kernel->slices != nullptr ? task.mantissa_bits : 0},
+                       memory);
   if (!launched.ok() || is_fused || memory.counts_only()) return launched;
   MATHDX_TRY(launch_finish(finish, how.second_pass, chosen.where->most_blocks(), memory.stream()));
   return launched;
 }
 
-}  // namespace
-
-std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments) {
+std::size_t count_bytes(const algorithm& chosen, const mathdx_gemm_arguments& arguments, bool may_slice) {
   workspace memory(chosen.how->facts().device, nullptr);
   memory.count_only();
-  require(run_in(memory, chosen, arguments, chosen_by::user));
+  require(run_in(memory, chosen, arguments, chosen_by::user, may_slice));
   return memory.used();
 }
 
+mathdx_gemm_arguments planned_arguments(const problem& task) {
+  const auto [a, b] = planned_inputs(task, {});
+  return gemm_arguments(a.view.data, b.view.data, reinterpret_cast<void*>(max_vector_bytes));
+}
+
+}  // namespace
+
+std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments, std::size_t limit) {
+  const std::size_t most = count_bytes(chosen, arguments, true);
+  return most <= limit || chosen.where->slices == 0 ? most : count_bytes(chosen, arguments, false);
+}
+
 std::size_t count_workspace(const algorithm& chosen) {
-  const auto [a, b] = planned_inputs(chosen.where->task, {});
-  return count_workspace(chosen, gemm_arguments(a.view.data, b.view.data, reinterpret_cast<void*>(max_vector_bytes)));
+  const problem& task = chosen.where->task;
+  return count_workspace(chosen, planned_arguments(task), task.max_workspace_bytes);
+}
+
+int count_slices(const algorithm& chosen) {
+  const setting& where = *chosen.where;
+  const bool fits =
+      where.slices > 0 && count_bytes(chosen, planned_arguments(where.task), true) <= where.task.max_workspace_bytes;
+  return fits ? where.slices : 0;
 }
 
 std::string execute(const algorithm& chosen, const mathdx_gemm_arguments& arguments, chosen_by chooser) {
@@ -139,7 +159,7 @@ std::string execute(const algorithm& chosen, const mathdx_gemm_arguments& argume
   if (chosen.workspace_bytes > capacity || addresses % max_vector_bytes != 0) {
     algorithm least = chosen;
     if (chooser == chosen_by::library) least.choices = {.form = chosen.choices.form};
-    if (const std::size_t needed = count_workspace(least, arguments); needed > capacity) {
+    if (const std::size_t needed = count_workspace(least, arguments, capacity); needed > capacity) {
       fail(MATHDX_GEMM_WORKSPACE_TOO_SMALL, "the algorithm needs a workspace of ", needed, " bytes, but ",
            is_given ? "workspace_bytes" : "max_workspace_bytes", " is ", capacity,
            needed > chosen.workspace_bytes ? "; A or B is less aligned than the preference's min_alignment" : "");

@@ -16,9 +16,12 @@ enum class chosen_by : std::uint8_t { library, user };
 // The arguments have been checked. The result is empty, or tells of a slower way that was taken for lack of memory.
 std::string execute(const algorithm& chosen, const mathdx_gemm_arguments& arguments, chosen_by chooser);
 
-// What `execute` takes with these pointers, and with the least aligned ones that the preference allows.
-std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments);
+// What `execute` takes with these pointers, and with the least aligned ones that the preference allows. Slices count
+// only if they fit the limit, or the preference's.
+std::size_t count_workspace(const algorithm& chosen, const mathdx_gemm_arguments& arguments, std::size_t limit);
 std::size_t count_workspace(const algorithm& chosen);
+// The i8 products that it runs within the preference's limit.
+int count_slices(const algorithm& chosen);
 
 // Whether the product needs A and B, and whether it needs C.
 bool reads_inputs(const problem& task, const mathdx_gemm_arguments& arguments);

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "../launch/operands.hpp"
+#include "../launch/slices.hpp"
 #include "../launch/tuning/names.hpp"
 #include "lifetime.hpp"
 
@@ -88,6 +89,24 @@ bool fit_to(const problem& task, method& how) {
   return true;
 }
 
+// Returns whether the problem is one for a kernel that takes its product from slices.
+bool plan_slices(setting& where) {
+  const problem& task = where.task;
+  if (task.mantissa_bits == 0) return false;
+  pipeline_state product{};
+  product.inputs[0].given = task.a;
+  product.inputs[1].given = task.b;
+  const sliced_launch sliced(product, task.d.view.arrangement, task.mantissa_bits);
+  if (sliced.is_empty()) return false;
+  const auto has_slices = [](const catalogued_kernel& each) { return each.slices != nullptr; };
+  const kernel_facts& kernel = method{&*std::ranges::find_if(kernels_for(*where.device), has_slices)}.facts();
+  if (!task.always_slice && !sliced.is_faster(kernel.device, kernel.sm, where.most_blocks())) return false;
+  // Each launch tells of an obstacle.
+  if (sliced.obstacle(kernel.sm) == nullptr) where.slices = sliced.products();
+  where.sliced_seconds = 1e-6 * sliced.microseconds(kernel.device, kernel.sm, where.most_blocks());
+  return true;
+}
+
 void add_forms(method how, std::vector<method>& all) {
   const form_list forms = forms_on(how.described(), how.described().sm);
   for (how.form_index = 0; how.form_index < forms.count; ++how.form_index) {
@@ -130,7 +149,8 @@ std::string method::id() const {
   return concat(name_of(d.sm.value), "-", is_complex(described()) ? "complex-" : "", name_of(d.precision.a), "-",
                 name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
                 letter(d.arrangement.b), letter(d.arrangement.c), "-", m, "x", n, "x", k,
-                shape.schedule == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
+                shape.schedule == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "",
+                kernel->slices != nullptr ? "-sliced" : "");
 }
 
 bool is_kernel_id(std::string_view id) {
@@ -148,7 +168,9 @@ bool is_kernel_id(std::string_view id) {
 
 std::shared_ptr<const setting> make_setting(const problem& task) {
   setting made{task, &current_gpu(), {}};
+  const bool takes_slices = plan_slices(made);
   for (const catalogued_kernel& kernel : kernels_for(*made.device)) {
+    if ((kernel.slices != nullptr) != takes_slices) continue;
     if (method how{&kernel}; fit_to(task, how)) add_forms(how, made.methods);
   }
   if (made.methods.empty()) fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a kernel for ", key_of(task));

@@ -49,6 +49,9 @@ struct setting {
   problem task;
   const gpu* device = nullptr;
   std::vector<method> methods;  // each kernel's forms follow each other, in their order
+  // The i8 products that `mantissa_bits` takes if there is memory for them, and their time. Zero where f64 is faster.
+  int slices = 0;
+  double sliced_seconds = 0;
 
   // Blocks spread over all multiprocessors, so under a limit each counts as one.
   int most_blocks() const { return task.multiprocessors < device->multiprocessors ? task.multiprocessors : INT32_MAX; }

@@ -149,8 +149,10 @@ problem make_problem(const operation& op, const layout& a, const layout& b, cons
   task.axis = static_cast<bias_axis>(op.bias.integer);
   task.function = static_cast<activation>(op.activation.integer);
   task.fast_accumulation = op.fast_accumulation.integer != 0;
+  task.mantissa_bits = static_cast<int>(op.mantissa_bits.integer);
   resolve_types(op, task);
 
+  task.always_slice = task.mantissa_bits > 0 && wishes.always_slice.integer != 0;
   task.max_workspace_bytes = wishes.max_workspace_bytes.integer;
   task.multiprocessors = static_cast<int>(lesser<std::int64_t>(wishes.multiprocessors.integer, INT32_MAX));
   task.min_alignment = static_cast<int>(lesser<std::int64_t>(wishes.min_alignment.integer, max_vector_bytes));
@@ -179,9 +181,11 @@ std::string key_of(const problem& task) {
   if (task.function != activation::none)
     key += concat(" activation=", activation_names[static_cast<int>(task.function)]);
   if (task.fast_accumulation) key += " fast_accumulation=1";
+  if (task.mantissa_bits > 0) key += concat(" mantissa_bits=", task.mantissa_bits);
   if (task.max_workspace_bytes < INT64_MAX) key += concat(" max_workspace_bytes=", task.max_workspace_bytes);
   if (task.min_alignment < max_vector_bytes) key += concat(" min_alignment=", task.min_alignment);
   if (task.multiprocessors < INT32_MAX) key += concat(" multiprocessors=", task.multiprocessors);
+  if (task.always_slice) key += " always_slice=1";
   return key;
 }
 

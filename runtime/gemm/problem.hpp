@@ -18,10 +18,12 @@ struct problem {
   format bias_type;
   activation function = activation::none;
   bool fast_accumulation = false;
+  int mantissa_bits = 0;  // zero asks for no slices
 
   std::size_t max_workspace_bytes = SIZE_MAX;
   int min_alignment = max_vector_bytes;
   int multiprocessors = INT32_MAX;  // the most to occupy
+  bool always_slice = false;
 
   bool is_pedantic() const { return computes == compute::f16_pedantic || computes == compute::f32_pedantic; }
 };

@@ -55,6 +55,8 @@ class key_reader {
     if (task.axis != bias_axis::none) task.bias_type = format_in(values_of("bias")[1]);
     task.function = static_cast<activation>(integer_of("activation"));
     task.fast_accumulation = integer_of("fast_accumulation") != 0;
+    task.mantissa_bits = static_cast<int>(integer_of("mantissa_bits"));
+    task.always_slice = integer_of("always_slice") != 0;
     task.max_workspace_bytes = integer_of("max_workspace_bytes");
     task.min_alignment = static_cast<int>(integer_of("min_alignment"));
     task.multiprocessors = static_cast<int>(lesser<std::int64_t>(integer_of("multiprocessors"), INT32_MAX));
@@ -87,9 +89,11 @@ class key_reader {
             {"bias", {op.bias, op.bias_type}, 1, true},
             optional(op.activation),
             optional(op.fast_accumulation),
+            optional(op.mantissa_bits),
             optional(wishes.max_workspace_bytes),
             optional(wishes.min_alignment),
-            optional(wishes.multiprocessors)};
+            optional(wishes.multiprocessors),
+            optional(wishes.always_slice)};
   }
 
   static format format_in(const attribute& type) {

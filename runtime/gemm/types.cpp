@@ -74,6 +74,17 @@ void require_exact_accumulation(const problem& task) {
        " i8 products can overflow their 32 bits; multiply parts of k, and add them with beta");
 }
 
+void check_mantissa_bits(const problem& task) {
+  if (task.mantissa_bits == 0) return;
+  if (task.mantissa_bits < least_mantissa_bits) {
+    refuse("mantissa_bits is ", task.mantissa_bits, ", but must be from ", least_mantissa_bits, " to ",
+           most_mantissa_bits, ", or 0");
+  }
+  if (task.a.kind == format{f64} && task.computes == compute::f64) return;
+  fail(MATHDX_GEMM_NOT_SUPPORTED, "mantissa_bits is ", task.mantissa_bits, ", but where A is ", type_name(task.a.kind),
+       " and compute_type is ", choice_name(task.computes), " it must be 0; slices need f64 for both");
+}
+
 void resolve_bias(const operation& op, problem& task, const std::string& condition) {
   const format output = task.d.kind;
   if ((task.axis != bias_axis::none || task.function != activation::none) &&
@@ -123,6 +134,7 @@ void resolve_types(const operation& op, problem& task) {
   require_among("the type of C", task.c.kind, outputs, scaled);
   resolve_bias(op, task, condition);
   require_exact_accumulation(task);
+  check_mantissa_bits(task);
   if (op.scale_type.integer == MATHDX_GEMM_DEFAULT && scale_in_cublaslt(task) != task.scale) {
     task.rival_scale = scale_in_cublaslt(task);
   }

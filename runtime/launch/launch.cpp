@@ -203,7 +203,8 @@ class launcher {
     const int bits = chosen_ != nullptr ? chosen_->mantissa_bits.value_or(op.mantissa_bits) : op.mantissa_bits;
     if (bits == 0) return {};
     const sliced_launch sliced(pipeline, op.arrangements.c, bits);
-    if (sliced.is_empty() || !(config_.always_slice || sliced.is_faster(kernel_.device, kernel_.sm, most_blocks_))) return {};
+    if (sliced.is_empty() || !(config_.always_slice || sliced.is_faster(kernel_.device, kernel_.sm, most_blocks_)))
+      return {};
     constexpr const char* instead = "f64 multiplies instead of i8 slices";
     if (const char* const cause = obstacle_to(sliced, given)) {
       note(instead, cause);
@@ -219,7 +220,8 @@ class launcher {
   const char* obstacle_to(const sliced_launch& sliced, const argument& given) const {
     if (aim_ == purpose::prepare) return "only `launch` can queue their kernels";
     // A count has stand-ins for null matrices, and they overlap.
-    if (aim_ != purpose::count && may_write_first(kernel_, given, arguments_.data(), static_cast<int>(arguments_.size())))
+    if (aim_ != purpose::count &&
+        may_write_first(kernel_, given, arguments_.data(), static_cast<int>(arguments_.size())))
       return "they are cut before the kernel starts, but it may write A or B; make what is only read const";
     return sliced.obstacle(kernel_.sm);
   }

@@ -8,9 +8,9 @@ namespace mathdx::detail {
 
 struct chosen_launch {
   pipeline_choices choices;
-  bool may_give_way = false;  // its split and its cluster are only for speed
-  bool may_gather = true;     // the kernel's types are those of the given inputs
-  bool is_checked = false;    // the caller has checked the matrices, whose inputs may have any arrangement
+  bool may_give_way = false;           // its split and its cluster are only for speed
+  bool may_gather = true;              // the kernel's types are those of the given inputs
+  bool is_checked = false;             // the caller has checked the matrices, whose inputs may have any arrangement
   std::optional<int> mantissa_bits{};  // in place of the key's; zero forbids slices
 };
 

@@ -1,5 +1,6 @@
 #include "pool.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -44,6 +45,20 @@ class pool_set {
     return {};
   }
 
+  void retain(int ordinal, std::size_t bytes) {
+    constexpr std::size_t share = 16;
+    const auto found = pools_.find({ordinal, pool_use::launches});
+    std::size_t& asked = retained_[ordinal];
+    if (found == pools_.end() || bytes <= asked) return;
+    asked = bytes;
+    std::size_t unused = 0;
+    std::size_t total = 0;
+    if (!from_cuda(cudaMemGetInfo(&unused, &total), "measure the device").ok()) return;
+    std::uint64_t threshold = retained_bytes + std::min(bytes, total / share);
+    std::ignore = from_cuda(cudaMemPoolSetAttribute(found->second, cudaMemPoolAttrReleaseThreshold, &threshold),
+                            "keep a workspace");
+  }
+
   void trim(int ordinal, pool_use use) {
     if (const auto found = pools_.find({ordinal, use}); found != pools_.end()) trim_(found->second, 0);
   }
@@ -70,6 +85,7 @@ class pool_set {
   }
 
   std::map<std::pair<int, pool_use>, cudaMemPool_t> pools_;
+  std::map<int, std::size_t> retained_;
   decltype(&cuMemPoolDestroy) destroy_ = nullptr;
   decltype(&cuMemPoolTrimTo) trim_ = nullptr;
   decltype(&cuThreadExchangeStreamCaptureMode) exchange_mode_ = nullptr;
@@ -93,6 +109,11 @@ status allocate_from_pool(int ordinal, pool_use use, std::size_t bytes, cudaStre
       pool != nullptr ? cudaMallocFromPoolAsync(&memory, bytes, pool, stream) : cudaMallocAsync(&memory, bytes, stream),
       "allocate a workspace");
   return result.ok() ? result : failure(result.code(), result.message(), " (", bytes, " bytes)");
+}
+
+void retain_in_pool(int ordinal, std::size_t bytes) {
+  const std::scoped_lock lock(pool_mutex);
+  if (live_pools != nullptr) live_pools->retain(ordinal, bytes);
 }
 
 void trim_pool_of_blocks(int ordinal) {

@@ -1,6 +1,7 @@
 // A scaled line has a 2-norm of at most L, so a 1-norm of at most L sqrt(k). Rounding two lines to integers therefore
 // changes their product by at most L sqrt(k) + k / 4, and nothing else is inexact until the result is rounded. The
-// verdict passes where that is within the tolerance times the sum of |a| |b|, of which the magnitudes give a lower bound.
+// verdict passes where that is within the tolerance times the sum of |a| |b|, of which the magnitudes give a lower
+// bound.
 #include "slice_numbers.hpp"
 
 #include <bit>

@@ -6,7 +6,8 @@
 namespace mathdx::detail {
 
 // Up to here the sums of magnitudes fit 32 bits.
-inline constexpr long long longest_sliced_k = INT32_MAX / (usual_magnitude * usual_magnitude) / slice_tile.k * slice_tile.k;
+inline constexpr long long longest_sliced_k =
+    INT32_MAX / (usual_magnitude * usual_magnitude) / slice_tile.k * slice_tile.k;
 // Up to here the sums of residues fit slice_modulus::reduce.
 inline constexpr int slice_part_k = (1 << 30) / (128 * 128);
 

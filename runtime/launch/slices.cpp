@@ -13,7 +13,9 @@ namespace mathdx::detail {
 namespace {
 
 // Multiply-adds of one multiprocessor in a microsecond. Only the first GPU of a generation has fast f64.
-double f64_rate(int capability) { return capability == 90 ? 2.1e5 : capability == 80 || capability == 100 ? 1e5 : 3.5e3; }
+double f64_rate(int capability) {
+  return capability == 90 ? 2.1e5 : capability == 80 || capability == 100 ? 1e5 : 3.5e3;
+}
 double i8_rate(architecture sm) { return has(sm, capability::wgmma) ? 5.5e6 : 2e6; }
 
 raw_matrix as_lines(raw_matrix matrix, bool are_columns) {
@@ -52,13 +54,15 @@ double sliced_launch::microseconds(const device_facts& device, architecture sm, 
   const auto input_bytes = [&](const raw_matrix& lines) {
     return real(all_lines(lines)) * real(k()) * (2 * lines.kind.bytes() + moduli + 1);
   };
-  const double bytes = input_bytes(lines_.a) + input_bytes(lines_.b) + real(pairs_) * real(m) * real(n) * 2 * (moduli + 8);
+  const double bytes =
+      input_bytes(lines_.a) + input_bytes(lines_.b) + real(pairs_) * real(m) * real(n) * 2 * (moduli + 8);
   return starts + waves * wave + bytes / lesser(memory_share * device.memory_rate, multiprocessors * block_memory_rate);
 }
 
 bool sliced_launch::is_faster(const device_facts& device, architecture sm, int most_blocks) const {
   double multiply_adds = 1;
-  for (const long long each : {batches_, lines_.a.view.rows, lines_.b.view.rows, k()}) multiply_adds *= static_cast<double>(each);
+  for (const long long each : {batches_, lines_.a.view.rows, lines_.b.view.rows, k()})
+    multiply_adds *= static_cast<double>(each);
   const double rate = f64_rate(device.capability) * lesser(device.multiprocessors, most_blocks);
   return microseconds(device, sm, most_blocks) < multiply_adds / rate;
 }
@@ -70,7 +74,8 @@ const char* sliced_launch::obstacle(architecture sm) const {
   if (k() > longest_sliced_k) return "they serve a k of at most 2097024";
   const double lines = static_cast<double>(greater(all_lines(lines_.a), all_lines(lines_.b)));
   const auto [m, n] = extents();
-  const double padded = static_cast<double>(pairs_) * static_cast<double>(m + slice_tile.m) * static_cast<double>(n + slice_tile.n);
+  const double padded =
+      static_cast<double>(pairs_) * static_cast<double>(m + slice_tile.m) * static_cast<double>(n + slice_tile.n);
   return lines > 0x1p30 || padded > 0x1p40 ? "there are too many of them" : nullptr;
 }
 
@@ -154,12 +159,12 @@ class sliced_launch::steps {
                 .magnitude_gain = numbers_.magnitude_gain,
                 .scales = scales,
                 .slices = slices,
-.slice_bytes = all_lines(lines) * padded_k_,
+                .slice_bytes = all_lines(lines) * padded_k_,
                 .moduli = numbers_.moduli};
+    MATHDX_TRY(start(kernels.measure, {ceil_div(all_lines(lines), measured_lines), 1},
+                     dim3(line_threads, measured_lines, measured_parts), &job));
     const dim3 block = block_of(line_threads, 128);
-    const long long line_blocks = ceil_div(all_lines(lines), block.y);
-    MATHDX_TRY(start(kernels.measure, {line_blocks, 1}, block, &job));
-    return start(kernels.cut, {line_blocks, padded_k_ / slice_tile.k}, block, &job);
+    return start(kernels.cut, {ceil_div(all_lines(lines), block.y), padded_k_ / slice_tile.k}, block, &job);
   }
 
   // Of `count` slices from the `first` on.
@@ -187,7 +192,8 @@ class sliced_launch::steps {
     const long long first_k = static_cast<long long>(part) * slice_part_k;
     auto pipeline = inputs(1, moduli(), first_k, lesser<long long>(padded_k_ - first_k, slice_part_k));
     const long long batches = moduli() * pairs(), stride = size_.m * ld_;
-    pipeline.state.c = to_raw(matrix(residues_ + part * batches * stride, size_.m, size_.n, row_major, ld_).batched(batches, stride));
+    pipeline.state.c =
+        to_raw(matrix(residues_ + part * batches * stride, size_.m, size_.n, row_major, ld_).batched(batches, stride));
     pipeline.state.has_c = true;
     return multiply(pipeline, outcome_);
   }
@@ -220,7 +226,7 @@ class sliced_launch::steps {
   status join() const {
     join_job job{.outcome = outcome_,
                  .residues = residues_,
-.slice_bytes = pairs() * size_.m * ld_,
+                 .slice_bytes = pairs() * size_.m * ld_,
                  .row_scales = scales_.a,
                  .col_scales = scales_.b,
                  .values = values_,
@@ -234,7 +240,8 @@ class sliced_launch::steps {
                  .range_reciprocal = numbers_.range_reciprocal};
     std::ranges::copy(numbers_.weights, job.weights);
     const dim3 block = block_of(4 * warp_threads, 256);
-    return start(kernels_.join, {ceil_div(pairs() * size_.m, block.y), ceil_div(size_.n, block.x * joined_run)}, block, &job);
+    return start(kernels_.join, {ceil_div(pairs() * size_.m, block.y), ceil_div(size_.n, block.x * joined_run)}, block,
+                 &job);
   }
 
   const sliced_launch& product_;
@@ -263,7 +270,9 @@ status sliced_launch::queue(const slice_kernels& kernels, int most_blocks, works
   auto word = key.begin() + 2;
   for (const raw_matrix& lines : {lines_.a, lines_.b}) {
     const matrix_view<char>& m = lines.view;
-    const std::int64_t facts[] = {bits(m.data), static_cast<int>(lines.kind.part), m.rows, m.cols, m.row_stride(), m.col_stride(), m.batch_count, m.batch_stride};
+    const std::int64_t facts[] = {
+        bits(m.data),  static_cast<int>(lines.kind.part), m.rows, m.cols, m.row_stride(), m.col_stride(), m.batch_count,
+        m.batch_stride};
     word = std::ranges::copy(facts, word).out;
   }
   steps all(*this, kernels, most_blocks, memory.stream());

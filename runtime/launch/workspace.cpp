@@ -83,6 +83,8 @@ status workspace::allocate(std::size_t bytes, fallback otherwise, char*& memory)
   void* taken = nullptr;
   if (status pooled = allocate_from_pool(ordinal_, pool_use::launches, bytes, stream_, taken); pooled.ok()) {
     pooled_.push_back(taken);
+    // Mapping their memory anew after each synchronisation would cost all that slices save.
+    if (otherwise == fallback::no_slices) retain_in_pool(ordinal_, used_ + bytes);
   } else {
     // A plain allocation takes longer than a split or slices save.
     if (otherwise == fallback::fewer_splits || otherwise == fallback::no_slices) return pooled;

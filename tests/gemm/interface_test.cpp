@@ -21,15 +21,16 @@ std::string names_of(const gemm_object& object) {
 // These lists may only grow.
 TEST(attributes, keep_their_names) {
   EXPECT_EQ(names_of(gemm_operation()),
-            "compute_type= scale_type= op_a= op_b= bias= bias_type= activation= fast_accumulation= ");
+            "compute_type= scale_type= op_a= op_b= bias= bias_type= activation= fast_accumulation= mantissa_bits= ");
   EXPECT_EQ(names_of(gemm_layout(MATHDX_GEMM_F16, 1, 1)), "type= rows= cols= order= ld= batch_shape= batch_strides= ");
-  EXPECT_EQ(names_of(gemm_preference()), "max_workspace_bytes= max_algorithms= min_alignment= multiprocessors= ");
+  EXPECT_EQ(names_of(gemm_preference()),
+            "max_workspace_bytes= max_algorithms= min_alignment= multiprocessors= always_slice= ");
   const gemm_plan plan = product_case({}).plan();
   EXPECT_EQ(names_of(plan), "algorithm_count workspace_bytes compute_type scale_type bias_type device tuned note ");
   EXPECT_EQ(names_of(plan.algorithm(0)),
             "id= tile= stages= inner_shape= custom_option= split_k= reduction_scheme= cta_swizzling= cluster_shape= "
-            "tiles max_split_k max_cluster_size instruction swaps_operands repacks second_pass workspace_bytes waves "
-            "estimated_seconds measured_seconds ");
+            "tiles max_split_k max_cluster_size instruction swaps_operands repacks second_pass slices workspace_bytes "
+            "waves estimated_seconds measured_seconds ");
 }
 
 TEST(attributes, take_any_letter_case_and_list_what_is_right) {

@@ -122,6 +122,21 @@ TEST_F(tuning, sorts_by_time_and_leaves_the_output_alone) {
   EXPECT_EQ(count_files(), 1);
 }
 
+TEST_F(tuning, keeps_a_sliced_product_apart) {
+  product_case sliced({.m = 8, .n = 8, .k = 16, .a = MATHDX_GEMM_F64});
+  few.set("always_slice", 1);
+  few.set("max_algorithms", 1);
+  sliced.operation.set("mantissa_bits", 8);
+  sliced.plan(few).autotune(sliced.arguments);
+  gemm_check(save());
+  mathdx_gemm_clear_tuning();
+  gemm_check(load());
+  EXPECT_STREQ(mathdx_gemm_message(), "");
+  EXPECT_EQ(sliced.plan(few).integer("tuned"), 1);
+  sliced.operation.set("mantissa_bits", 9);
+  EXPECT_EQ(sliced.plan(few).integer("tuned"), 0);
+}
+
 TEST_F(tuning, can_be_cancelled) {
   const gemm_plan plan = product.plan(few);
   const auto cancel = [](int64_t, int64_t, void*) -> int32_t { return 1; };

@@ -60,7 +60,7 @@ struct launch_config {
   cudaStream_t stream = nullptr;
   detail::launch_memory workspace{};       // {pointer, bytes}; with a null pointer the launch finds its own
   detail::launch_count multiprocessors{};  // the most to occupy
-  bool always_slice = false;  // with `mantissa_bits`, also where f64 itself would be faster
+  bool always_slice = false;               // with `mantissa_bits`, also where f64 itself would be faster
 };
 
 }  // namespace mathdx

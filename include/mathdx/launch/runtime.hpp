@@ -38,7 +38,7 @@ struct argument {
   source_state* source = nullptr;
   operand source_of = operand::a;
   stage_format stage{};
-  ab<const void*> repack{};  // the kernels that copy A and B into the stages' format
+  ab<const void*> repack{};             // the kernels that copy A and B into the stages' format
   slice_kernels (*slices)() = nullptr;  // of a pipeline with `mantissa_bits`
 };
 

@@ -15,7 +15,7 @@ struct launch_description {
   tile_schedule schedule = cooperative;
   mn<int> cluster{};  // the blocks that share loads
   int split_k = 0;
-  int slices = 0;  // the i8 products that `mantissa_bits` takes; zero where f64 itself multiplies
+  int slices = 0;         // the i8 products that `mantissa_bits` takes; zero where f64 itself multiplies
   bool is_tuned = false;  // or else the estimate chose
   std::string text{};     // the choice, as a tuning file spells it
 };

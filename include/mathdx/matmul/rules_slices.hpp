@@ -18,13 +18,16 @@ constexpr void check_slices(const descriptor& d, fault_list& faults) {
   }
   if (is_complex(d)) refuse("'mantissa_bits' is for real products; '.data_type = data_type::real' would pass");
   if (!d.with_pipeline.value) {
-    refuse("'mantissa_bits' cuts whole matrices into slices before the kernel starts, which needs a pipeline; add "
-           "'.with_pipeline = true', or remove it");
+    refuse(
+        "'mantissa_bits' cuts whole matrices into slices before the kernel starts, which needs a pipeline; add "
+        "'.with_pipeline = true', or remove it");
   }
-  if (b_operands_of(d) > 1) refuse("'mantissa_bits' serves one B; '.b_operands = 1' would pass, with a pipeline for each");
+  if (b_operands_of(d) > 1)
+    refuse("'mantissa_bits' serves one B; '.b_operands = 1' would pass, with a pipeline for each");
   if (d.batch_invariant.value) {
-    refuse("with 'mantissa_bits' all rows decide together whether slices serve, so a row's bits depend on the others; "
-           "'.batch_invariant = false' would pass");
+    refuse(
+        "with 'mantissa_bits' all rows decide together whether slices serve, so a row's bits depend on the others; "
+        "'.batch_invariant = false' would pass");
   }
   if (d.triangle.value != matrix_part::whole)
     refuse("'mantissa_bits' multiplies whole matrices; '.triangle = matrix_part::whole' would pass");

@@ -93,7 +93,8 @@ struct pipeline_runner {
       return false;
     } else if constexpr (MM::mantissa_bits > 0 && !(std::is_same_v<Functors, unchanged_t> && ...)) {
       misuse<"mantissa-bits",
-             "the inputs are cut into slices before the kernel starts, so no load functor could see them; remove it, or 'mantissa_bits'",
+             "the inputs are cut into slices before the kernel starts, so no load functor could see them; remove it, "
+             "or 'mantissa_bits'",
              Functors...>{};
       return false;
     } else if constexpr (must_stream && !(std::is_same_v<Functors, unchanged_t> && ...)) {

@@ -12,6 +12,7 @@ namespace mathdx::detail::gemm {
 struct catalogued_kernel {
   kernel_description code;
   descriptor described;
+  slice_kernels (*slices)() = nullptr;  // if it has `mantissa_bits`, whose value each launch sets
 };
 using kernel_list = std::vector<catalogued_kernel>;
 

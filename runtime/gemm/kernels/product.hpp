@@ -31,8 +31,9 @@ inline constexpr descriptor usual{.arrangement = {row_major, col_major, row_majo
 template <descriptor Family, descriptor Variant = descriptor{}>
 void add(kernel_list& list) {
   static constexpr descriptor d = merge(usual, Family, Variant);
-  list.push_back(
-      {describe_kernel<product<d, stored_as<d, operand::a>, stored_as<d, operand::b>, stored_as<d, operand::c>>>(), d});
+  constexpr auto kernel = product<d, stored_as<d, operand::a>, stored_as<d, operand::b>, stored_as<d, operand::c>>;
+  list.push_back({describe_kernel<kernel>(), d});
+  if constexpr (d.mantissa_bits.given()) list.back().slices = find_slice_kernels<kernel, double, double>;
 }
 
 constexpr descriptor with_usual_forms(descriptor d) {

@@ -9,6 +9,7 @@ void add_sm80_others(kernel_list& list) {
   add<real, {.precision = {tf32, tf32, f32}, .forms = {tile_form(128, 64, 32)}}>(list);
   add<real, {.precision = f32, .forms = {tile_form(128, 64, 16)}}>(list);
   add<real, {.precision = f64, .forms = {tile_form(64, 64, 16)}}>(list);
+  add<real, {.precision = f64, .forms = {tile_form(64, 64, 16)}, .mantissa_bits = most_mantissa_bits}>(list);
 
   constexpr descriptor pairs{.data_type = data_type::complex, .sm = sm_80};
   add<pairs, {.precision = f16, .forms = {tile_form(64, 64, 32)}}>(list);

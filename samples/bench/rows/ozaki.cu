@@ -51,7 +51,8 @@ double largest_error(const runner& run, const operands& on, shape size) {
   return error;
 }
 
-constexpr mathdx::descriptor sliced = mathdx::merge(pipelined, {.size = {128, 128, 16}, .precision = mathdx::f64, .mantissa_bits = 53});
+constexpr mathdx::descriptor sliced =
+    mathdx::merge(pipelined, {.size = {128, 128, 16}, .precision = mathdx::f64, .mantissa_bits = 53});
 
 outcome measure_sliced(shape size, effort level) {
   constexpr auto kernel = plain_product<sliced, double, double>;
@@ -61,7 +62,9 @@ outcome measure_sliced(shape size, effort level) {
   const std::size_t bytes = mathdx::workspace_bytes<kernel>(config, pipeline_of<double, double>(task, uniform));
   const buffer workspace(bytes);
   config.workspace = {workspace.get(), bytes};
-  const runner ours = [&](const operands& on) { require(mathdx::launch<kernel>(config, pipeline_of<double, double>(task, on))); };
+  const runner ours = [&](const operands& on) {
+    require(mathdx::launch<kernel>(config, pipeline_of<double, double>(task, on)));
+  };
   outcome result = measure_beside_baselines(task, ours, level);
   if (level == effort::smoke) return result;
 

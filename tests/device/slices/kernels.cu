@@ -56,7 +56,14 @@ struct calls {
 
   static kernel all() {
     constexpr descriptor d = D;
-    return {static_cast<int>(d.mantissa_bits.value), detail::format_in<A>.part, d.arrangement, launch, workspace_bytes, describe, prepare_and_run, tune};
+    return {static_cast<int>(d.mantissa_bits.value),
+            detail::format_in<A>.part,
+            d.arrangement,
+            launch,
+            workspace_bytes,
+            describe,
+            prepare_and_run,
+            tune};
   }
 };
 

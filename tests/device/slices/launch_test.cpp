@@ -48,11 +48,12 @@ DEVICE_TEST(launch, only_large_products_are_sliced_unasked) {
   const auto slices = [](const kernel& chosen, index_t m, index_t n, index_t k) {
     // Nothing reads them.
     const auto place = [](index_t nth, index_t rows, index_t cols, mathdx::arrangement order, mathdx::precision type) {
-      return mathdx::detail::raw_matrix{{reinterpret_cast<char*>(nth << 40), rows, cols, order, order == mathdx::row_major ? cols : rows}, {type}};
+      return mathdx::detail::raw_matrix{
+          {reinterpret_cast<char*>(nth << 40), rows, cols, order, order == mathdx::row_major ? cols : rows}, {type}};
     };
     const auto [a, b, c] = chosen.arrangements;
-    const mathdx::launch_description described =
-        chosen.describe({}, {place(1, m, k, a, chosen.stored_a), place(2, k, n, b, mathdx::f64), place(3, m, n, c, mathdx::f64)});
+    const mathdx::launch_description described = chosen.describe(
+        {}, {place(1, m, k, a, chosen.stored_a), place(2, k, n, b, mathdx::f64), place(3, m, n, c, mathdx::f64)});
     expect(described.status.ok(), described.status.message());
     return described.slices;
   };

@@ -8,7 +8,8 @@ namespace {
 
 support::matrix_spec spec_of(mathdx::precision type, index_t rows, index_t cols, mathdx::arrangement order,
                              index_t batches, index_t padding) {
-  return {type, rows, cols, order, std::max<index_t>(order == mathdx::row_major ? cols : rows, 1) + padding, padding, batches};
+  return {type,    rows,   cols, order, std::max<index_t>(order == mathdx::row_major ? cols : rows, 1) + padding,
+          padding, batches};
 }
 
 }  // namespace

@@ -40,9 +40,10 @@ class line_reader {
   const char* start_;
 };
 
-// Finds each line's scale: the largest that keeps its 2-norm within the job's.
+// Finds each line's scale: the largest that keeps its 2-norm within the job's. The block's z shares out the steps of k.
 template <format From>
 static __global__ void __launch_bounds__(slice_block_threads) measure_lines(const __grid_constant__ cut_job job) {
+  __shared__ double shares[measured_lines][3][measured_parts];
   for (unsigned first_line = blockIdx.y * blockDim.y; first_line < job.lines; first_line += gridDim.y * blockDim.y) {
     const unsigned line = first_line + threadIdx.y;
     const line_reader<From> reader(job, lesser(line, job.lines - 1));
@@ -50,8 +51,8 @@ static __global__ void __launch_bounds__(slice_block_threads) measure_lines(cons
     constexpr int shift = 600;
     const double factors[] = {0x1p-600, 1, 0x1p600};
     double sums[3] = {};
-#pragma nounroll
-    for (int first = 0; first < job.length; first += slice_tile.k) {
+#pragma unroll 1
+    for (int first = threadIdx.z * slice_tile.k; first < job.length; first += measured_parts * slice_tile.k) {
       double values[line_reader<From>::count];
       reader.read(first, values);
       MATHDX_UNROLL
@@ -60,11 +61,18 @@ static __global__ void __launch_bounds__(slice_block_threads) measure_lines(cons
         for (int i = 0; i < 3; ++i) sums[i] = fma(value * factors[i], value * factors[i], sums[i]);
       }
     }
+    __syncthreads();
     MATHDX_UNROLL
-    for (double& sum : sums) {
-      for (int lanes = 1; lanes < line_threads; lanes *= 2) sum += __shfl_xor_sync(all_lanes, sum, lanes);
+    for (int i = 0; i < 3; ++i) {
+      for (int lanes = 1; lanes < line_threads; lanes *= 2) sums[i] += __shfl_xor_sync(all_lanes, sums[i], lanes);
+      if (threadIdx.x == 0) shares[threadIdx.y][i][threadIdx.z] = sums[i];
     }
-    if (threadIdx.x != 0 || line >= job.lines) continue;
+    __syncthreads();
+    if (threadIdx.x != 0 || threadIdx.z != 0 || line >= job.lines) continue;
+    MATHDX_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      for (int part = 1; part < measured_parts; ++part) sums[i] += shares[threadIdx.y][i][part];
+    }
     const int shifted = sums[1] > 0x1p900 ? -shift : sums[1] < 0x1p-900 ? shift : 0;
     const double sum = shifted < 0 ? sums[0] : shifted > 0 ? sums[2] : sums[1];
     job.scales[line] = !isfinite(sum) ? scale_of_not_finite
@@ -86,7 +94,7 @@ static __global__ void __launch_bounds__(slice_block_threads) cut_lines(const __
   constexpr int count = line_reader<From>::count;
   for (unsigned line = blockIdx.y * blockDim.y + threadIdx.y; line < job.lines; line += gridDim.y * blockDim.y) {
     const line_reader<From> reader(job, line);
-#pragma nounroll
+#pragma unroll 1
     for (int first = blockIdx.x * slice_tile.k; first < job.length; first += gridDim.x * slice_tile.k) {
       double values[count];
       reader.read(first, values);
@@ -103,17 +111,18 @@ static __global__ void __launch_bounds__(slice_block_threads) cut_lines(const __
       });
       std::int8_t* to = job.slices + (static_cast<long long>(line) * job.padded_length + first + threadIdx.x * count);
       store_aligned(to, magnitudes);
-#pragma nounroll
+#pragma unroll 1
       for (int nth = 0; nth < job.moduli.count; ++nth) {
         const slice_modulus modulus = job.moduli.each[nth];
         to += job.slice_bytes;
         // The weighted bytes add up to a congruent float. Its quotient may be one too large, which still fits a byte.
-        store_aligned(to, packed_bytes([&](int i) MATHDX_LAMBDA {
-                        const unsigned low = __dp4a(static_cast<unsigned>(integers[i]), modulus.byte_weights[0], modulus.addend);
-                        const unsigned sum = __dp4a(static_cast<unsigned>(integers[i] >> 32), modulus.byte_weights[1], low);
-                        const float quotient = __fmaf_rn(__uint_as_float(sum), modulus.reciprocal, 0x1.8p23F);
-                        return sum - __float_as_uint(quotient) * modulus.value;
-                      }));
+        store_aligned(
+            to, packed_bytes([&](int i) MATHDX_LAMBDA {
+              const unsigned low = __dp4a(static_cast<unsigned>(integers[i]), modulus.byte_weights[0], modulus.addend);
+              const unsigned sum = __dp4a(static_cast<unsigned>(integers[i] >> 32), modulus.byte_weights[1], low);
+              const float quotient = __fmaf_rn(__uint_as_float(sum), modulus.reciprocal, 0x1.8p23F);
+              return sum - __float_as_uint(quotient) * modulus.value;
+            }));
       }
     }
   }

@@ -15,6 +15,8 @@ inline constexpr int line_threads = 8;
 inline constexpr int joined_run = 4;
 // The largest block of the kernels that cut and join. With more threads they would spill.
 inline constexpr int slice_block_threads = 512;
+// A block that measures lines has so many, and so many parts of k.
+inline constexpr int measured_lines = 8, measured_parts = 8;
 
 // A line's scale is the power of two that makes integers of it. No finite line that holds a value has one of these.
 inline constexpr int scale_of_zeros = 2000, scale_of_not_finite = -4000;

@@ -51,9 +51,9 @@ MATHDX_DEVICE void weigh_residues(const join_job& job, const std::int8_t* first,
   // A few at a time, or the compiler would hold all weights in registers.
   constexpr int together = 3;
   static_assert(max_moduli % together == 0);
-#pragma nounroll
+#pragma unroll 1
   for (int done = 0; done < job.moduli.count; done += together) {
-#pragma nounroll
+#pragma unroll 1
     for (int part = 1; part < job.parts; ++part) {
       load_runs<together>(job, first, part, done, [&](int nth, unsigned word) MATHDX_LAMBDA {
         words[nth] = add_residues(job.moduli.each[done + nth], words[nth], word);
@@ -66,7 +66,8 @@ MATHDX_DEVICE void weigh_residues(const join_job& job, const std::int8_t* first,
       for (int i = 0; i < joined_run; ++i) {
         const double residue = signed_byte(words[nth], i);
         MATHDX_UNROLL
-        for (int limb = 0; limb < limbs::count; ++limb) sums[i].each[limb] = fma(residue, weight.each[limb], sums[i].each[limb]);
+        for (int limb = 0; limb < limbs::count; ++limb)
+          sums[i].each[limb] = fma(residue, weight.each[limb], sums[i].each[limb]);
       }
     }
     MATHDX_UNROLL
@@ -79,14 +80,16 @@ template <class Job>
 static __global__ void __launch_bounds__(slice_block_threads) join_slices(const __grid_constant__ Job job) {
   if (!job.outcome->is_good) return;
   for (unsigned row = blockIdx.y * blockDim.y + threadIdx.y; row < job.rows; row += gridDim.y * blockDim.y) {
-#pragma nounroll
+#pragma unroll 1
     for (int col = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * joined_run; col < job.cols;
          col += static_cast<int>(gridDim.x * blockDim.x) * joined_run) {
       const long long at = static_cast<long long>(row) * job.ld + col;
       const int* const col_scales = job.col_scales + job.pair_rows.quotient_of(row) * job.cols;
       limbs sums[joined_run];
       weigh_residues(job, job.residues + at, sums);
-      const auto value = [&](int i) MATHDX_LAMBDA { return ldexp(least_congruent(job, sums[i]), -job.row_scales[row] - col_scales[lesser(col + i, job.cols - 1)]); };
+      const auto value = [&](int i) MATHDX_LAMBDA {
+        return ldexp(least_congruent(job, sums[i]), -job.row_scales[row] - col_scales[lesser(col + i, job.cols - 1)]);
+      };
       // Rows are padded to whole runs.
       const double2 pairs[] = {{value(0), value(1)}, {value(2), value(3)}};
       store_aligned(job.values + at, pairs[0]);

@@ -20,7 +20,8 @@ struct slice_product {
 
 template <precision Byte>
 static __global__ void __launch_bounds__(slice_product<Byte>::products::launch_threads, 1)
-    multiply_slices(const __grid_constant__ device_pipeline<std::int8_t> p, const __grid_constant__ slice_product_job job) {
+    multiply_slices(const __grid_constant__ device_pipeline<std::int8_t> p,
+                    const __grid_constant__ slice_product_job job) {
   // Older GPUs have no room for its stages.
   if constexpr (target_has<capability::cp_async>) {
     const typename slice_product<Byte>::products::template at<0> mm{};
@@ -55,7 +56,8 @@ static __global__ void __launch_bounds__(max_block_threads) give_verdict(const _
   lower(least[1], job.row_scales);
   lower(least[2], job.col_scales);
   __syncthreads();
-  if (threadIdx.x == 0) *job.outcome = {job.values, least[0] >= job.needed_sum && least[1] + least[2] >= job.needed_scale};
+  if (threadIdx.x == 0)
+    *job.outcome = {job.values, least[0] >= job.needed_sum && least[1] + least[2] >= job.needed_scale};
 }
 
 }  // namespace mathdx::detail
