@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/matmul/plan.hpp>
 #include <mathdx/matmul/rules_pipeline.hpp>
 
 namespace mathdx::detail {
@@ -17,10 +18,9 @@ constexpr void check_slices(const descriptor& d, fault_list& faults) {
            name_of(d.precision.a), name_of(d.precision.b));
   }
   if (is_complex(d)) refuse("'mantissa_bits' is for real products; '.data_type = data_type::real' would pass");
-  if (!d.with_pipeline.value) {
-    refuse(
-        "'mantissa_bits' cuts whole matrices into slices before the kernel starts, which needs a pipeline; add "
-        "'.with_pipeline = true', or remove it");
+  if (faults.empty() && !d.with_pipeline.value && make_plan(d, sm_80).threads < warp_threads) {
+    refuse("'mantissa_bits' needs tensor cores, and those a whole warp; %0 would pass",
+           d.execution.value == per_thread ? "'.execution = per_warp'" : "32 threads for each product");
   }
   if (b_operands_of(d) > 1)
     refuse("'mantissa_bits' serves one B; '.b_operands = 1' would pass, with a pipeline for each");

@@ -10,7 +10,9 @@ constexpr descriptor sliced = merge(tile, {.with_pipeline = true, .mantissa_bits
 [[mathdx::matmul(mm, piped, {.mantissa_bits = 24})]] __global__ void halves() {}
 // expected-error@+1 {{'mantissa_bits' is for real products}}
 [[mathdx::matmul(mm, sliced, {.data_type = data_type::complex, .mantissa_bits = 53})]] __global__ void pairs() {}
-// expected-error@+1 {{which needs a pipeline; add '.with_pipeline = true', or remove it}}
+// expected-error@+1 {{needs tensor cores, and those a whole warp; '.execution = per_warp' would pass}}
+[[mathdx::matmul(mm, tile, {.size = {4, 4, 4}, .execution = per_thread, .mantissa_bits = 53})]] __global__ void alone() {}
+// expected-warning@+1 {{on sm_90a, f64 itself multiplies a tile faster than i8 slices do}}
 [[mathdx::matmul(mm, tile, {.mantissa_bits = 53})]] __global__ void unpiped() {}
 // expected-error@+1 {{'mantissa_bits' serves one B; '.b_operands = 1' would pass}}
 [[mathdx::matmul(mm, sliced, {.b_operands = 2, .mantissa_bits = 53})]] __global__ void gated() {}
