@@ -17,10 +17,10 @@ inline constexpr const char* activation_names[] = {"none", "relu", "gelu"};
 // clang-format off
 enum class compute : std::uint8_t {
   by_type, f16, f16_pedantic, f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32, f64, f64_pedantic,
-  i32, i32_pedantic};
+  i32, i32_pedantic, f32_tf32x3};
 inline constexpr const char* compute_names[] = {
   "default", "f16", "f16_pedantic", "f32", "f32_pedantic", "f32_fast_f16", "f32_fast_bf16", "f32_fast_tf32", "f64",
-  "f64_pedantic", "i32", "i32_pedantic"};
+  "f64_pedantic", "i32", "i32_pedantic", "f32_tf32x3"};
 // clang-format on
 
 struct operation {

@@ -47,6 +47,7 @@ const kernel_list& kernels_for(const gpu& device) {
 bool multiplies_as_asked(const problem& task, format stored, format staged) {
   if (stored.complex != staged.complex) return false;
   if (task.is_pedantic()) return staged.part == f32;
+  if (task.computes == compute::f32_tf32x3) return staged.part == tf32x3;
   if (stored.complex) return staged == stored || (stored.part == f16 && staged.part == f32);
   switch (task.computes) {
     case compute::f32_fast_f16: return staged.part == f16;
@@ -77,8 +78,10 @@ bool fit_to(const problem& task, method& how) {
   if (!is_fused && format_of(d, operand::c) != accumulator_format(d)) return false;
   if (d.fast_accumulation.value && !task.fast_accumulation) return false;
   const auto [a, b] = planned_inputs(task, how);
-  const ab<format> staged{format_of(d, operand::a), format_of(d, operand::b)};
-  if (!multiplies_as_asked(task, a.kind, staged.a) || !multiplies_as_asked(task, b.kind, staged.b)) return false;
+  if (!multiplies_as_asked(task, a.kind, {d.precision.a, is_complex(d)}) ||
+      !multiplies_as_asked(task, b.kind, {d.precision.b, is_complex(d)}))
+    return false;
+  const ab<format> staged{stage_format_of(d, operand::a), stage_format_of(d, operand::b)};
   how.repack = {find_repack(a.kind, staged.a, conjugates(task, how).a),
                 find_repack(b.kind, staged.b, conjugates(task, how).b)};
   const format bias = task.axis != bias_axis::none ? task.bias_type : task.d.kind;
@@ -204,7 +207,9 @@ ab<bool> repacks(const problem& task, const method& how) {
 // From the descriptor, since asking for the kernel's facts would load its code.
 ab<stage_format> stages_of(const method& how) {
   const descriptor d = in_form(how.described(), how.shape, how.described().sm);
-  const auto stage = [&](operand which) { return stage_format{suggested_swizzle(d, which), format_of(d, which)}; };
+  const auto stage = [&](operand which) {
+    return stage_format{suggested_swizzle(d, which), stage_format_of(d, which)};
+  };
   return {stage(operand::a), stage(operand::b)};
 }
 

@@ -32,7 +32,7 @@ std::vector<compute> computes_for(format input) {
   switch (input.part) {
     case precision::f64: return {f64, f64_pedantic};
     case precision::i8: return {i32, i32_pedantic};
-    case precision::f32: return {f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32};
+    case precision::f32: return {f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32, f32_tf32x3};
     case precision::f16: return {f32, f32_pedantic, f16, f16_pedantic};
     default: return {f32, f32_pedantic};
   }

@@ -26,7 +26,7 @@ std::vector<input_types> allowed_inputs() {
   using names = std::vector<const char*>;
   const names plain{"f32", "f32_pedantic"};
   const names half{"f16", "f16_pedantic"};
-  const names single{"f32", "f32_pedantic", "f32_fast_f16", "f32_fast_bf16", "f32_fast_tf32"};
+  const names single{"f32", "f32_pedantic", "f32_fast_f16", "f32_fast_bf16", "f32_fast_tf32", "f32_tf32x3"};
   const names wide{"f64", "f64_pedantic"};
   const names whole{"i32", "i32_pedantic"};
   std::vector<input_types> all;

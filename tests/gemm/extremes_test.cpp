@@ -41,6 +41,7 @@ TEST(extremes, pass_through_every_activation_and_narrowing) {
   expect_all({.a = MATHDX_GEMM_F32, .compute_type = "f32_pedantic"});
   expect_all({.a = MATHDX_GEMM_F32, .compute_type = "f32_fast_tf32"});
   expect_all({.a = MATHDX_GEMM_F32, .compute_type = "f32_fast_bf16"});
+  expect_all({.a = MATHDX_GEMM_F32, .compute_type = "f32_tf32x3"});
   expect_all({.a = MATHDX_GEMM_F64});
   for (const char* activation : {"relu", "gelu"}) {
     for (const mathdx_gemm_type type : {MATHDX_GEMM_E4M3, MATHDX_GEMM_E5M2, MATHDX_GEMM_F16}) {

@@ -97,7 +97,7 @@ TEST(plans, have_the_documented_default_types) {
 // A combination has an algorithm or a message, never an internal error.
 TEST(plans, cover_every_combination_of_types_that_they_accept) {
   int accepted = 0;
-  for (int combination = 0; combination < 11 * 11 * 12; ++combination) {
+  for (int combination = 0; combination < 11 * 11 * 13; ++combination) {
     const mathdx_gemm_type input = 1 + combination % 11;
     gemm_operation op;
     op.set("compute_type", combination / 121);
@@ -109,7 +109,7 @@ TEST(plans, cover_every_combination_of_types_that_they_accept) {
     }
   }
   // Compute types, "default" included, times outputs: the fp8 types and bf16, f16, f32, their complex forms, f64, i8.
-  EXPECT_EQ(accepted, 3 * 3 * 5 + 5 * 5 + 6 * 5 + 5 * 2 + 6 * 2 + 2 * 3 + 3 * 2);
+  EXPECT_EQ(accepted, 3 * 3 * 5 + 5 * 5 + 7 * 5 + 5 * 2 + 7 * 2 + 2 * 3 + 3 * 2);
 }
 
 TEST(plans, name_what_is_wrong_with_a_description) {

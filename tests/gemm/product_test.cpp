@@ -82,6 +82,25 @@ TEST(products, compute_types_round_the_inputs_as_named) {
   }
 }
 
+// Reals show a low half that is lost, which small integers do not have.
+TEST(products, tf32x3_keeps_the_accuracy_of_f32) {
+  for (product_spec spec : std::initializer_list<product_spec>{
+           {.k = 37, .a = MATHDX_GEMM_F32, .alpha = 2, .beta = 1},
+           {.k = 40, .a = MATHDX_GEMM_F32, .orders = {col_major, row_major, col_major}, .batches = 2, .shares_b = true},
+           {.k = 21, .a = MATHDX_GEMM_COMPLEX_F32, .op_b = MATHDX_GEMM_CONJUGATE},
+           {.k = 22, .a = MATHDX_GEMM_COMPLEX_F32, .op_a = MATHDX_GEMM_CONJUGATE_TRANSPOSE, .alpha = {1, 2}}}) {
+    spec.compute_type = "f32_tf32x3";
+    product_case product(spec);
+    product.a.fill_reals(5);
+    product.b.fill_reals(6);
+    for (const gemm_algorithm& each : product.one_of_each_form())
+      EXPECT_NE(each.text("id").find("tf32x3"), std::string::npos);
+    product.expect_every_kernel_right();
+    product.operation.set("compute_type", "f32");
+    for (const gemm_algorithm& each : product.one_of_each_form()) EXPECT_EQ(each.text("instruction"), "fma");
+  }
+}
+
 TEST(products, pedantic_types_use_no_narrow_tensor_cores) {
   for (const product_spec& spec :
        {product_spec{.a = MATHDX_GEMM_F16, .alpha = 0.5, .compute_type = "f16_pedantic", .scale_type = "f16"},

@@ -10,14 +10,24 @@ namespace {
 
 template <format From, format To>
 __global__ void __launch_bounds__(max_block_threads) conjugate(repack_job job) {
-  constexpr int count = max_vector_bytes / To.bytes();
+  constexpr format kind{stored_precision(To.part), true};
+  constexpr bool splits = To.part == tf32x3;
+  constexpr int count = repacked_run(To);
   const auto* const from = reinterpret_cast<const element<From>*>(job.from);
-  auto* const to = reinterpret_cast<element<To>*>(job.to);
-  for_each_repacked_run(job, count, [&](long long batch, long long j, long long first) MATHDX_LAMBDA {
-#pragma nounroll
-    for (long long i = first; i < lesser(first + count, job.length); ++i) {
-      to[(batch * job.outer_count + j) * job.to_outer + i] =
-          narrow<To>(conj(widen(from[batch * job.from_batch + j * job.from_outer + i * job.from_step])));
+  const long long length = splits ? round_up(job.length, 2 * count) : job.length;
+  for_each_repacked_run(job, length, count, [&](long long batch, long long j, long long first) MATHDX_LAMBDA {
+    run<kind, count> values{};
+    MATHDX_UNROLL
+    for (int i = 0; i < count; ++i) {
+      if (first + i >= job.length) continue;
+      values.values[i] =
+          narrow<kind>(conj(widen(from[batch * job.from_batch + j * job.from_outer + (first + i) * job.from_step])));
+    }
+    char* const to = job.to + ((batch * job.outer_count + j) * job.to_outer + first) * format(To).bytes();
+    if constexpr (splits) {
+      store_halves(to, first / count % 2 != 0, values);
+    } else {
+      store_aligned(to, values);
     }
   });
 }
@@ -178,11 +188,12 @@ const void* find_repack(format from, format to, bool conjugates) {
   static const repacker copies[] = {real_repacker<i8, i8>(), real_repacker<i16, i16>(), real_repacker<f32, f32>(),
                                     real_repacker<f64, f64>()};
   static const repacker conversions[] = {
-      real_repacker<e4m3, f16>(),   real_repacker<e5m2, f16>(),   real_repacker<e4m3, bf16>(),
-      real_repacker<e5m2, bf16>(),  real_repacker<e4m3, f32>(),   real_repacker<e5m2, f32>(),
-      real_repacker<f16, f32>(),    real_repacker<bf16, f32>(),   real_repacker<f32, f16>(),
-      real_repacker<f32, bf16>(),   real_repacker<f32, tf32>(),   complex_repacker<f16, f16>(),
-      complex_repacker<f16, f32>(), complex_repacker<f32, f32>(), complex_repacker<f64, f64>()};
+      real_repacker<e4m3, f16>(),   real_repacker<e5m2, f16>(),     real_repacker<e4m3, bf16>(),
+      real_repacker<e5m2, bf16>(),  real_repacker<e4m3, f32>(),     real_repacker<e5m2, f32>(),
+      real_repacker<f16, f32>(),    real_repacker<bf16, f32>(),     real_repacker<f32, f16>(),
+      real_repacker<f32, bf16>(),   real_repacker<f32, tf32>(),     complex_repacker<f16, f16>(),
+      complex_repacker<f16, f32>(), complex_repacker<f32, f32>(),   complex_repacker<f64, f64>(),
+      real_repacker<f32, tf32x3>(), complex_repacker<f32, tf32x3>()};
   for (const repacker& each : conversions) {
     if (each.from == from && each.to == to) return conjugates ? each.conjugating : each.plain;
   }
