@@ -101,6 +101,19 @@ TEST(products, tf32x3_keeps_the_accuracy_of_f32) {
   }
 }
 
+// Threads read their A themselves, by addresses that differ between the blocks of a cluster.
+TEST(products, tf32x3_and_complex_values_run_in_clusters) {
+  for (const product_spec& spec : {product_spec{.m = 260, .k = 40, .a = MATHDX_GEMM_F32, .compute_type = "f32_tf32x3"},
+                                   product_spec{.m = 260, .k = 40, .a = MATHDX_GEMM_COMPLEX_F16}}) {
+    product_case product(spec);
+    for (gemm_algorithm& each : product.one_of_each_form()) {
+      each.set("split_k", 1);
+      if (each.integer("max_cluster_size") > 1) each.set("cluster_shape", {2, 1});
+      product.expect_right(each);
+    }
+  }
+}
+
 TEST(products, pedantic_types_use_no_narrow_tensor_cores) {
   for (const product_spec& spec :
        {product_spec{.a = MATHDX_GEMM_F16, .alpha = 0.5, .compute_type = "f16_pedantic", .scale_type = "f16"},

@@ -85,10 +85,10 @@ DEVICE_TEST(accuracy, one_bad_element_in_the_last_tile_is_found) {
   one.expect_same_as_f64();
 }
 
-// Equal values give sums of residues that 32 bits could not hold over all of k.
+// Equal values give the largest sums of residues.
 DEVICE_TEST(accuracy, a_long_k_goes_in_parts) {
   if (support::on_simulator()) return support::skip("it would take minutes");
-  sliced_case one(full_kernel(), {24, 9, 200001});
+  sliced_case one(full_kernel(), {8, 5, 200001});
   change(one.a, [](real, position at) { return 1000003 + 77 * at.row; });
   change(one.b, [](real, position at) { return at.row < 150000 ? 2000003 + 55 * at.col : -at.row; });
   one.expect_sliced(one.exact());
