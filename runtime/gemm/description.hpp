@@ -1,6 +1,8 @@
 // The objects with which a user describes a product. A choice's number is its place in its list, so lists only grow.
 #pragma once
 
+#include <mathdx/abi/pipeline_state.hpp>
+
 #include "attribute.hpp"
 
 namespace mathdx::detail::gemm {
@@ -15,10 +17,10 @@ inline constexpr const char* activation_names[] = {"none", "relu", "gelu"};
 // clang-format off
 enum class compute : std::uint8_t {
   by_type, f16, f16_pedantic, f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32, f64, f64_pedantic,
-  i32, i32_pedantic};
+  i32, i32_pedantic, f32_tf32x3};
 inline constexpr const char* compute_names[] = {
   "default", "f16", "f16_pedantic", "f32", "f32_pedantic", "f32_fast_f16", "f32_fast_bf16", "f32_fast_tf32", "f64",
-  "f64_pedantic", "i32", "i32_pedantic"};
+  "f64_pedantic", "i32", "i32_pedantic", "f32_tf32x3"};
 // clang-format on
 
 struct operation {
@@ -30,6 +32,7 @@ struct operation {
   attribute bias_type = choice_attribute("bias_type", type_names);
   attribute activation = choice_attribute("activation", activation_names);
   attribute fast_accumulation = integer_attribute("fast_accumulation", 0, 0, 1);
+  attribute mantissa_bits = integer_attribute("mantissa_bits", 0, 0, most_mantissa_bits);
 };
 
 struct layout {
@@ -47,6 +50,7 @@ struct preference {
   attribute max_algorithms = integer_attribute("max_algorithms", 16, 1);
   attribute min_alignment = integer_attribute("min_alignment", 16, 1, 256);
   attribute multiprocessors = integer_attribute("multiprocessors", INT32_MAX, 1);
+  attribute always_slice = integer_attribute("always_slice", 0, 0, 1);
 };
 
 }  // namespace mathdx::detail::gemm

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "../launch/operands.hpp"
+#include "../launch/slices.hpp"
 #include "../launch/tuning/names.hpp"
 #include "lifetime.hpp"
 
@@ -46,6 +47,7 @@ const kernel_list& kernels_for(const gpu& device) {
 bool multiplies_as_asked(const problem& task, format stored, format staged) {
   if (stored.complex != staged.complex) return false;
   if (task.is_pedantic()) return staged.part == f32;
+  if (task.computes == compute::f32_tf32x3) return staged.part == tf32x3;
   if (stored.complex) return staged == stored || (stored.part == f16 && staged.part == f32);
   switch (task.computes) {
     case compute::f32_fast_f16: return staged.part == f16;
@@ -76,8 +78,10 @@ bool fit_to(const problem& task, method& how) {
   if (!is_fused && format_of(d, operand::c) != accumulator_format(d)) return false;
   if (d.fast_accumulation.value && !task.fast_accumulation) return false;
   const auto [a, b] = planned_inputs(task, how);
-  const ab<format> staged{format_of(d, operand::a), format_of(d, operand::b)};
-  if (!multiplies_as_asked(task, a.kind, staged.a) || !multiplies_as_asked(task, b.kind, staged.b)) return false;
+  if (!multiplies_as_asked(task, a.kind, {d.precision.a, is_complex(d)}) ||
+      !multiplies_as_asked(task, b.kind, {d.precision.b, is_complex(d)}))
+    return false;
+  const ab<format> staged{stage_format_of(d, operand::a), stage_format_of(d, operand::b)};
   how.repack = {find_repack(a.kind, staged.a, conjugates(task, how).a),
                 find_repack(b.kind, staged.b, conjugates(task, how).b)};
   const format bias = task.axis != bias_axis::none ? task.bias_type : task.d.kind;
@@ -85,6 +89,24 @@ bool fit_to(const problem& task, method& how) {
   if (how.repack.a == nullptr || how.repack.b == nullptr || (!is_fused && how.is_fused())) {
     fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a pass for ", key_of(task));
   }
+  return true;
+}
+
+// Returns whether the problem is one for a kernel that takes its product from slices.
+bool plan_slices(setting& where) {
+  const problem& task = where.task;
+  if (task.mantissa_bits == 0) return false;
+  pipeline_state product{};
+  product.inputs[0].given = task.a;
+  product.inputs[1].given = task.b;
+  const sliced_launch sliced(product, task.d.view.arrangement, task.mantissa_bits);
+  if (sliced.is_empty()) return false;
+  const auto has_slices = [](const catalogued_kernel& each) { return each.slices != nullptr; };
+  const kernel_facts& kernel = method{&*std::ranges::find_if(kernels_for(*where.device), has_slices)}.facts();
+  if (!task.always_slice && !sliced.is_faster(kernel.device, kernel.sm, where.most_blocks())) return false;
+  // Each launch tells of an obstacle.
+  if (sliced.obstacle(kernel.sm) == nullptr) where.slices = sliced.products();
+  where.sliced_seconds = 1e-6 * sliced.microseconds(kernel.device, kernel.sm, where.most_blocks());
   return true;
 }
 
@@ -130,7 +152,8 @@ std::string method::id() const {
   return concat(name_of(d.sm.value), "-", is_complex(described()) ? "complex-" : "", name_of(d.precision.a), "-",
                 name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
                 letter(d.arrangement.b), letter(d.arrangement.c), "-", m, "x", n, "x", k,
-                shape.schedule == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "");
+                shape.schedule == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "",
+                kernel->slices != nullptr ? "-sliced" : "");
 }
 
 bool is_kernel_id(std::string_view id) {
@@ -148,7 +171,9 @@ bool is_kernel_id(std::string_view id) {
 
 std::shared_ptr<const setting> make_setting(const problem& task) {
   setting made{task, &current_gpu(), {}};
+  const bool takes_slices = plan_slices(made);
   for (const catalogued_kernel& kernel : kernels_for(*made.device)) {
+    if ((kernel.slices != nullptr) != takes_slices) continue;
     if (method how{&kernel}; fit_to(task, how)) add_forms(how, made.methods);
   }
   if (made.methods.empty()) fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a kernel for ", key_of(task));
@@ -182,7 +207,9 @@ ab<bool> repacks(const problem& task, const method& how) {
 // From the descriptor, since asking for the kernel's facts would load its code.
 ab<stage_format> stages_of(const method& how) {
   const descriptor d = in_form(how.described(), how.shape, how.described().sm);
-  const auto stage = [&](operand which) { return stage_format{suggested_swizzle(d, which), format_of(d, which)}; };
+  const auto stage = [&](operand which) {
+    return stage_format{suggested_swizzle(d, which), stage_format_of(d, which)};
+  };
   return {stage(operand::a), stage(operand::b)};
 }
 

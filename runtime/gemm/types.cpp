@@ -32,7 +32,7 @@ std::vector<compute> computes_for(format input) {
   switch (input.part) {
     case precision::f64: return {f64, f64_pedantic};
     case precision::i8: return {i32, i32_pedantic};
-    case precision::f32: return {f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32};
+    case precision::f32: return {f32, f32_pedantic, f32_fast_f16, f32_fast_bf16, f32_fast_tf32, f32_tf32x3};
     case precision::f16: return {f32, f32_pedantic, f16, f16_pedantic};
     default: return {f32, f32_pedantic};
   }
@@ -72,6 +72,17 @@ void require_exact_accumulation(const problem& task) {
   if (task.a.kind.part != i8 || task.a.view.cols <= longest_k) return;
   fail(MATHDX_GEMM_NOT_SUPPORTED, "k is ", task.a.view.cols, ", but sums of more than ", longest_k,
        " i8 products can overflow their 32 bits; multiply parts of k, and add them with beta");
+}
+
+void check_mantissa_bits(const problem& task) {
+  if (task.mantissa_bits == 0) return;
+  if (task.mantissa_bits < least_mantissa_bits) {
+    refuse("mantissa_bits is ", task.mantissa_bits, ", but must be from ", least_mantissa_bits, " to ",
+           most_mantissa_bits, ", or 0");
+  }
+  if (task.a.kind == format{f64} && task.computes == compute::f64) return;
+  fail(MATHDX_GEMM_NOT_SUPPORTED, "mantissa_bits is ", task.mantissa_bits, ", but where A is ", type_name(task.a.kind),
+       " and compute_type is ", choice_name(task.computes), " it must be 0; slices need f64 for both");
 }
 
 void resolve_bias(const operation& op, problem& task, const std::string& condition) {
@@ -123,6 +134,7 @@ void resolve_types(const operation& op, problem& task) {
   require_among("the type of C", task.c.kind, outputs, scaled);
   resolve_bias(op, task, condition);
   require_exact_accumulation(task);
+  check_mantissa_bits(task);
   if (op.scale_type.integer == MATHDX_GEMM_DEFAULT && scale_in_cublaslt(task) != task.scale) {
     task.rival_scale = scale_in_cublaslt(task);
   }

@@ -21,15 +21,16 @@ std::string names_of(const gemm_object& object) {
 // These lists may only grow.
 TEST(attributes, keep_their_names) {
   EXPECT_EQ(names_of(gemm_operation()),
-            "compute_type= scale_type= op_a= op_b= bias= bias_type= activation= fast_accumulation= ");
+            "compute_type= scale_type= op_a= op_b= bias= bias_type= activation= fast_accumulation= mantissa_bits= ");
   EXPECT_EQ(names_of(gemm_layout(MATHDX_GEMM_F16, 1, 1)), "type= rows= cols= order= ld= batch_shape= batch_strides= ");
-  EXPECT_EQ(names_of(gemm_preference()), "max_workspace_bytes= max_algorithms= min_alignment= multiprocessors= ");
+  EXPECT_EQ(names_of(gemm_preference()),
+            "max_workspace_bytes= max_algorithms= min_alignment= multiprocessors= always_slice= ");
   const gemm_plan plan = product_case({}).plan();
   EXPECT_EQ(names_of(plan), "algorithm_count workspace_bytes compute_type scale_type bias_type device tuned note ");
   EXPECT_EQ(names_of(plan.algorithm(0)),
             "id= tile= stages= inner_shape= custom_option= split_k= reduction_scheme= cta_swizzling= cluster_shape= "
-            "tiles max_split_k max_cluster_size instruction swaps_operands repacks second_pass workspace_bytes waves "
-            "estimated_seconds measured_seconds ");
+            "tiles max_split_k max_cluster_size instruction swaps_operands repacks second_pass slices workspace_bytes "
+            "waves estimated_seconds measured_seconds ");
 }
 
 TEST(attributes, take_any_letter_case_and_list_what_is_right) {
@@ -96,7 +97,7 @@ TEST(plans, have_the_documented_default_types) {
 // A combination has an algorithm or a message, never an internal error.
 TEST(plans, cover_every_combination_of_types_that_they_accept) {
   int accepted = 0;
-  for (int combination = 0; combination < 11 * 11 * 12; ++combination) {
+  for (int combination = 0; combination < 11 * 11 * 13; ++combination) {
     const mathdx_gemm_type input = 1 + combination % 11;
     gemm_operation op;
     op.set("compute_type", combination / 121);
@@ -108,7 +109,7 @@ TEST(plans, cover_every_combination_of_types_that_they_accept) {
     }
   }
   // Compute types, "default" included, times outputs: the fp8 types and bf16, f16, f32, their complex forms, f64, i8.
-  EXPECT_EQ(accepted, 3 * 3 * 5 + 5 * 5 + 6 * 5 + 5 * 2 + 6 * 2 + 2 * 3 + 3 * 2);
+  EXPECT_EQ(accepted, 3 * 3 * 5 + 5 * 5 + 7 * 5 + 5 * 2 + 7 * 2 + 2 * 3 + 3 * 2);
 }
 
 TEST(plans, name_what_is_wrong_with_a_description) {
