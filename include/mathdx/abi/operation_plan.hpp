@@ -97,7 +97,7 @@ struct operation_plan {
     mix(inputs[0].kind.part, inputs[1].kind.part, output.part, output.complex, input_count);
     mix(arrangements.a, arrangements.b, arrangements.c, tile.m, tile.n, tile.k);
     mix(block.sm, block.threads, tiles.cols.blocks, kernel_bytes, forms_digest, batch_invariant);
-    if (triangle != matrix_part::whole) mix(triangle);
+    mix(triangle, mantissa_bits);
     return hash | 1;
   }
 };

@@ -16,6 +16,7 @@ enum class capability : std::uint8_t {
   wgmma,
   register_moves,  // setmaxnreg
   early_start,     // programmatic dependent launch
+  fast_f64,        // the other GPUs run f64 at 1/32 of f32 or less
 };
 
 struct capabilities {
@@ -50,15 +51,15 @@ inline constexpr architecture_facts all_architectures[] = {
     {sm_70, "sm_70", 96, volta, 0, 13000},
     {sm_72, "sm_72", 96, volta, 0, 13000},
     {sm_75, "sm_75", 64, turing},
-    {sm_80, "sm_80", 163, ampere},
+    {sm_80, "sm_80", 163, ampere.with(capability::fast_f64)},
     {sm_86, "sm_86", 99, ampere},
     {sm_87, "sm_87", 163, ampere},
     {sm_88, "sm_88", 99, ampere, 13000},
     {sm_89, "sm_89", 99, ada},
-    {sm_90, "sm_90", 227, ada},
-    {sm_90a, "sm_90a", 227, hopper},
-    {sm_100, "sm_100", 227, ada},
-    {sm_100a, "sm_100a", 227, ada},
+    {sm_90, "sm_90", 227, ada.with(capability::fast_f64)},
+    {sm_90a, "sm_90a", 227, hopper.with(capability::fast_f64)},
+    {sm_100, "sm_100", 227, ada.with(capability::fast_f64)},
+    {sm_100a, "sm_100a", 227, ada.with(capability::fast_f64)},
     {sm_103, "sm_103", 227, ada, 12090},
     {sm_103a, "sm_103a", 227, ada, 12090},
     {sm_110, "sm_110", 227, ada, 13000},

@@ -18,7 +18,8 @@ struct math_plan {
   int mma = no_instruction;    // rows of the instruction table
   int wgmma = no_instruction;  // serves suggested layouts; mma serves the rest
   int wgmma_n = 0;
-  tiling tiles{};  // last: Clang 22 misreads the members of a template argument that ends in padding
+  int mantissa_bits = 0;  // of an f64 product whose warps multiply i8 digits
+  tiling tiles{};         // last: Clang 22 misreads the members of a template argument that ends in padding
 
   constexpr bool prepares_a() const { return wgmma != no_instruction && (splits || accumulator.complex); }
   constexpr bool operator==(const math_plan&) const = default;
@@ -106,6 +107,7 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
       math.tiles = mma_tiling(m, n, threads, d.whole_rows);
     }
   }
+  if (!d.with_pipeline.value) math.mantissa_bits = static_cast<int>(d.mantissa_bits.value);
   math.tiles.rows.extent = tile_of(d).m;
   math.tiles.cols.extent = tile_of(d).n;
   return math;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/matmul/fma/multiply.hpp>
+#include <mathdx/matmul/mma/digits.hpp>
 #include <mathdx/matmul/mma/multiply.hpp>
 #include <mathdx/matmul/wgmma/prepared.hpp>
 
@@ -34,6 +35,8 @@ MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a,
   const unsigned warpgroup = thread / warpgroup_threads * warpgroup_threads;
   if constexpr (Math.mma == no_instruction) {
     multiply_fma<Math>(acc.values, a, b, thread);
+  } else if constexpr (Math.mantissa_bits > 0) {
+    multiply_digits<Math>(acc.values, a, b, thread);
   } else if constexpr (!uses_wgmma<Math, A, B>) {
     multiply_mma<Math>(acc.values, a, b, thread);
   } else if constexpr (Math.prepares_a()) {

@@ -11,8 +11,10 @@ template <class Form>
 class form_operands {
   static constexpr int count = 1 + Form::plan.b_operands();
   static constexpr unsigned unit = max_vector_bytes;
-  // Above these bits an address names its block in the cluster, which WGMMA does not take.
-  static constexpr unsigned address_mask = Form::plan.unit == instruction_family::wgmma ? 0x3ffff : ~0U;
+  // Above these bits an address names its block in the cluster, which WGMMA does not take. Threads that read A need
+  // them.
+  static constexpr unsigned address_mask =
+      Form::plan.unit == instruction_family::wgmma && !Form::plan.prepares_a ? 0x3ffff : ~0U;
 
  public:
   // `consumer` is the caller's.

@@ -9,6 +9,17 @@ void matmul_family::warn_of_slow_path(session& unit, ArrayRef<product> all, int 
   const product& one = all[index];
   for (const architecture sm : all_targets(unit.sema)) {
     const detail::kernel_placement kernel = place_products(all, sm);
+    if (detail::has(sm, detail::capability::fast_f64) &&
+        plan_of({one.described, kernel, index}).detail.math.mantissa_bits > 0) {
+      const SourceRange range = one.spelling.of("mantissa_bits").value;
+      const std::string text = formatv(
+          "on {0}, f64 itself multiplies a tile faster than i8 slices do; use 'mantissa_bits' in a pipeline, or remove "
+          "it",
+          detail::name_of(sm));
+      unit.report.warning(
+          {"slow-path", range.getBegin(), text, range, {}, unit.report.current_origin().instantiations});
+      return;
+    }
     const explanation explained = explain({one.described, kernel, index});
     const auto slow_form = llvm::find_if(explained.forms, [](const explanation& form) { return form.is_slow_path; });
     const bool is_in_form = slow_form != explained.forms.end();
