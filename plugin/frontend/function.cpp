@@ -32,7 +32,7 @@ void set_launch_bounds(Sema& sema, FunctionDecl* kernel, QualType products) {
   Expr* cluster = nullptr;
   if (const auto* own = kernel->getAttr<CUDALaunchBoundsAttr>()) {
     // ptxas moves registers between warps only if it is told how many blocks share them.
-    if (own->getMinBlocks() != nullptr || blocks == nullptr) return;
+    if (own->getMinBlocks() != nullptr || literal("needs_min_blocks") == nullptr) return;
     threads = own->getMaxThreads();
     cluster = own->getMaxBlocks();
     kernel->dropAttr<CUDALaunchBoundsAttr>();

@@ -23,6 +23,7 @@ constexpr operation operation_table[] = {
     {"conj_transpose_view"},
     {"reshape_view"},
     {"padded_view"},
+    {"planar_view"},
     {"matrix_tile"},
     {"tensor_tile"},
     {"slice"},

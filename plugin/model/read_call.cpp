@@ -233,7 +233,7 @@ const term* kernel_reader::result_of(const event& call) {
     }
     return made;
   };
-  if (call.is({"make_tensor", "transpose_view", "conj_transpose_view", "reshape_view", "padded_view"}))
+  if (call.is({"make_tensor", "transpose_view", "conj_transpose_view", "reshape_view", "padded_view", "planar_view"}))
     return call.arguments[0].value;
   if (call.is("matrix_tile")) return terms_.make(of_arguments(term_kind::matrix_tile));
   if (call.is("tensor_tile")) return terms_.make(of_arguments(term_kind::part));

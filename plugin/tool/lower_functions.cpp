@@ -176,18 +176,13 @@ class function_lowerer {
 
   // A bound of zero is none.
   void set_launch_bounds(const std::string& products) {
-    // Warpgroups that take turns mean to have the multiprocessor to themselves. Unless nvcc is told, it saves registers
-    // for a second block, which costs attention 4%.
-    const auto takes_turns = [&](const FunctionDecl* instance) { return reaches(unit_, instance, "product.turns"); };
-    const std::string blocks =
-        products + (llvm::any_of(instances_, takes_turns) ? "::sets_launch_bounds" : "::min_blocks");
     for (const FunctionDecl* instance : instances_) {
       const auto* bounds = instance->getAttr<CUDALaunchBoundsAttr>();
       if (bounds == nullptr || !bounds->isImplicit()) continue;
       const Expr* threads = own_bounds_of(instance)[0];
       if (threads == nullptr) {
-        insert_before_name(
-            formatv("__launch_bounds__({0}::sets_launch_bounds ? {0}::launch_threads : 0, {1}) ", products, blocks));
+        insert_before_name(formatv(
+            "__launch_bounds__({0}::sets_launch_bounds ? {0}::launch_threads : 0, {0}::min_blocks) ", products));
         continue;
       }
       const CharSourceRange written = Lexer::makeFileCharRange(

@@ -17,7 +17,7 @@ namespace mathdx::detail {
 using block_list = std::vector<std::shared_ptr<device_block>>;
 
 // Requests with equal keys get the same memory, in whatever graph, if it is large enough.
-using memory_key = std::array<std::int64_t, 18>;
+using memory_key = std::array<std::int64_t, 20>;
 
 struct graph_request {
   memory_key key{};

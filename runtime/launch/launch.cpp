@@ -384,6 +384,9 @@ class launcher {
 void stand_in_for_null(argument& given) {
   const auto place = [](raw_matrix& matrix) {
     if (matrix.view.data == nullptr) matrix.view.data = reinterpret_cast<char*>(workspace::alignment);
+    // Far enough from the real parts to share nothing with them.
+    if (matrix.is_planar && matrix.view.imaginary == nullptr)
+      matrix.view.imaginary = reinterpret_cast<char*>(1ULL << 61);
   };
   place(given.matrix);
   if (given.source != nullptr) place(given.source->input.given);

@@ -81,6 +81,7 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
 status reserve_copy(input_state& input, const stage_format& stage, const void* repack_kernel, const repacking& how) {
   const matrix_view<char>& from = input.given.view;
   matrix_view<char> to = from;
+  to.imaginary = nullptr;
   to.arrangement = stage.layout.order;
   const int bytes = stage.kind.bytes();
   // The last group of halves is filled up with zeros.
@@ -115,7 +116,8 @@ status queue_copy(const input_state& input, const void* repack_kernel, const rep
                  transposes ? from.ld : 1,
                  transposes ? 1 : from.ld,
                  from.batch_stride,
-                 to.ld};
+                 to.ld,
+                 input.given.is_planar ? distance_between(from.data, from.imaginary) / input.given.unit_bytes() : 0};
   const long long chunks = ceil_div(inner_extent(to), repacked_run(input.direct.kind));
   // Two threads fill a 32-byte sector, and the rest of a transposing warp goes along the source's rows or columns.
   int along = 2;
@@ -207,8 +209,8 @@ status map_input(const device_facts& device, input_state& input, const stage_for
 bool is_direct(const raw_matrix& matrix, const stage_format& stage, loader_kind loader) {
   if (is_empty(matrix.view)) return true;
   const bool rounds_on_the_way = loader == loader_kind::by_tma && matrix.kind.part == f32 && stage.kind.part == tf32;
-  return (matrix.kind == stage.kind || rounds_on_the_way) && matrix.view.arrangement == stage.layout.order &&
-         has_aligned_strides(matrix);
+  return (matrix.kind == stage.kind || rounds_on_the_way) && !matrix.is_planar &&
+         matrix.view.arrangement == stage.layout.order && has_aligned_strides(matrix);
 }
 
 status map_output(const device_facts& device, pipeline_state& pipeline, const operation_plan& op) {

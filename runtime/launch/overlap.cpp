@@ -38,6 +38,8 @@ bool can_sum_to(std::span<const progression> terms, long long low, long long hig
 
 bool overlaps(const raw_matrix& x, const raw_matrix& y) {
   if (is_empty(x.view) || is_empty(y.view)) return false;
+  if (x.is_planar) return overlaps(x.plane(false), y) || overlaps(x.plane(true), y);
+  if (y.is_planar) return overlaps(y, x);
   // Two rows or columns meet if x's starts less than its own length before y's, or less than the length of y's after
   // it.
   auto distance = static_cast<long long>(reinterpret_cast<std::uintptr_t>(y.view.data) -
@@ -60,11 +62,13 @@ bool overlaps(const raw_matrix& x, const raw_matrix& y) {
                     distance + inner_extent(y.view) * y.kind.bytes() - 1);
 }
 
+bool planes_overlap(const raw_matrix& x) { return x.is_planar && overlaps(x.plane(false), x.plane(true)); }
+
 bool same_elements(const raw_matrix& x, const raw_matrix& y) {
   const matrix_view<char>& a = x.view;
   const matrix_view<char>& b = y.view;
-  return a.data == b.data && x.kind.bytes() == y.kind.bytes() && a.rows == b.rows && a.cols == b.cols &&
-         a.batch_count == b.batch_count && (a.rows <= 1 || a.row_stride() == b.row_stride()) &&
+  return a.data == b.data && a.imaginary == b.imaginary && x.kind.bytes() == y.kind.bytes() && a.rows == b.rows &&
+         a.cols == b.cols && a.batch_count == b.batch_count && (a.rows <= 1 || a.row_stride() == b.row_stride()) &&
          (a.cols <= 1 || a.col_stride() == b.col_stride()) && (a.batch_count <= 1 || a.batch_stride == b.batch_stride);
 }
 

@@ -7,6 +7,7 @@ namespace mathdx::detail {
 
 // Whether any byte is in both. It is exact, so matrices may interleave, as blocks of one buffer's columns do.
 bool overlaps(const raw_matrix& x, const raw_matrix& y);
+bool planes_overlap(const raw_matrix& x);
 
 // Whether they have one shape, and each element of one is the same bytes as that of the other.
 bool same_elements(const raw_matrix& x, const raw_matrix& y);

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "failure.hpp"
+#include "overlap.hpp"
 #include "validate.hpp"
 
 namespace mathdx::detail {
@@ -80,6 +81,10 @@ long long batches_of(const pipeline_state& p) {
 }
 
 status check_matrix(const raw_matrix& matrix, const std::string& name) {
+  if (matrix.is_planar) {
+    MATHDX_TRY(check_matrix(matrix.plane(false), name));
+    return check_matrix(matrix.plane(true), "the imaginary part of " + name);
+  }
   const matrix_view<char>& m = matrix.view;
   if (m.group_count == group_taken_on_host) {
     return bad_argument(name, " is batch() of a grouped view, whose offsets are on the device; take it in the kernel");
@@ -129,6 +134,7 @@ status check_pipeline(const pipeline_state& p, const operation_plan& op, bool ch
     MATHDX_TRY(check_operand(p.inputs[i].given, input_names[i], op, i == 0 ? operand::a : operand::b));
   }
   if (p.has_c) MATHDX_TRY(check_operand(p.c, "C", op, operand::c));
+  if (p.has_c && planes_overlap(p.c)) return bad_argument("the real and imaginary parts of C overlap");
 
   const matrix_view<char>& a = p.inputs[0].given.view;
   const long long n = p.inputs[1].given.view.cols;

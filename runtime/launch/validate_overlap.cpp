@@ -49,6 +49,7 @@ bool overlap_only_in_step(const raw_matrix& x, const raw_matrix& y, long long ma
 
 // A tile reads all of its rows of A before it stores. So it may overwrite them, if no other tile reads them.
 bool keeps_to_own_rows(raw_matrix out, raw_matrix a, long long tile_rows) {
+  if (out.is_planar || a.is_planar) return false;
   if (!overlap_only_in_step(out, a, &matrix_view<char>::batch_count, {out.view.batch_stride, a.view.batch_stride}, 1)) {
     return false;
   }
@@ -106,6 +107,8 @@ status check_against_pipeline(const named_matrix& out, const pipeline_state& pip
 status check_batches_apart(const named_matrix& out, const pipeline_state* pipeline) {
   const matrix_view<char>& m = out.matrix.view;
   if (is_empty(m)) return {};
+  if (planes_overlap(out.matrix))
+    return bad_argument("the real and imaginary parts of ", out.name(), " overlap; ", cure_for(out));
   if (batches_overlap(m)) {
     return bad_argument("the batch stride of ", out.name(), " is ", m.batch_stride, ", so its batches overlap; ",
                         cure_for(out));

@@ -23,6 +23,7 @@ memory_key key_of_contents(const derived_contents& contents) {
   const auto bits = [](const void* pointer) { return reinterpret_cast<std::int64_t>(pointer); };
   return {bits(contents.maker),
           bits(m.data),
+          bits(m.imaginary),
           static_cast<std::int64_t>(contents.matrix.kind.part),
           m.row_stride(),
           m.col_stride(),

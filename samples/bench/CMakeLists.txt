@@ -19,6 +19,7 @@ mathdx_add_program(mathdx-bench TUNED ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES
 mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke)
 
 add_subdirectory(shapes)
+add_subdirectory(small)
 
 # The samples' rows again, through `mathdx lower` and nvcc.
 set(MATHDX_BENCH_NVCC ${MATHDX_CUDA_ROOT}/bin/nvcc CACHE FILEPATH "The nvcc that builds mathdx-bench-nvcc")

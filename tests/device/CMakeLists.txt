@@ -5,10 +5,11 @@ target_link_libraries(product_harness PUBLIC test_support)
 
 # sm_80 has no fp8 instruction, of which the plugin would warn.
 mathdx_add_program(tile-tests
-                   SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu conversion_test.cu copy_test.cu
-                           execute_test.cu functor_test.cu launch_test.cu precision_test.cu shared_memory_test.cu slice_test.cu sub_tile_test.cu
-                           threads_test.cu vector_test.cu
-                           complex_test.cu groups_test.cu porting_test.cu register_tensor_test.cu triangle_test.cu harness/checks_test.cpp
+                   SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu complex_product_test.cu complex_test.cu
+                           conversion_test.cu copy_test.cu execute_test.cu functor_test.cu groups_test.cu launch_test.cu
+                           packed_test.cu porting_test.cu precision_test.cu register_tensor_test.cu shared_memory_test.cu
+                           slice_test.cu sub_tile_test.cu threads_test.cu triangle_test.cu vector_test.cu
+                           harness/checks_test.cpp
                    OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path TUNED LIBRARIES product_harness)
 mathdx_add_device_test(tile-tests)
 

@@ -100,8 +100,9 @@ struct list_of {
 
 inline constexpr int longest_list = sizeof(list_of<char>);
 
+// Keys are aligned alike, because Clang 22 misreads those of a template argument at run time after padding between two.
 template <key_name Name, class Element, spellings Takes = spellings{}>
-struct scalar_key {
+struct alignas(number) scalar_key {
   static constexpr const char* name = letters_of<Name>.chars;
   static constexpr spellings takes = Takes;
   static constexpr int arity = 1;
@@ -126,7 +127,7 @@ struct scalar_key {
 };
 
 template <key_name Name, template <class> class Tuple, class Element, spellings Takes = spellings{}>
-struct tuple_key : Tuple<Element> {
+struct alignas(number) tuple_key : Tuple<Element> {
   static constexpr const char* name = letters_of<Name>.chars;
   static constexpr spellings takes = Takes;
   static constexpr int arity = sizeof(Tuple<Element>) / sizeof(Element);

@@ -8,27 +8,28 @@
 #define MATHDX_SHIELDED(_) \
   _(A) _(Acc) _(Accs) _(Accumulated) _(Accumulator) _(Accumulators) _(Across) _(AddStage) _(Agree) _(Ahead) \
   _(Alignment) _(All) _(Along) _(AlongK) _(Alpha) _(Arg) _(Args) _(Asked) _(Async) _(At) _(Attribute) _(Axis) _(B) \
-  _(B0) _(B1) _(BCount) _(Batch) _(Begin) _(Beta) _(BlockWarps) _(Body) _(Buffer) _(ByWarp) _(Bytes) _(C) _(Call) \
-  _(Callers) _(Checked) _(Class) _(Codes) _(Cols) _(Complex) _(Conjugate) _(Conjugated) _(Const) _(Consumers) \
-  _(Count) _(Create) _(Current) _(Cycles) _(D) _(Depth) _(Descriptor) _(Descriptors) _(Dim) _(Down) _(DownBlocks) \
-  _(Ds) _(E) _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(F) _(Factor) _(Factors) _(Family) \
-  _(Field) _(Fifth) _(Fill) _(First) _(FirstBarrier) _(ForC) _(Form) _(Format) _(Fourth) _(Fragment) _(From) \
-  _(Functor) _(Functors) _(G) _(Given) _(Group) _(Groups) _(H) _(Half) _(Holder) _(I) _(Id) _(InSpans) _(InStep) \
-  _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(IsWritten) _(J) _(K) _(Kernel) _(Key) _(Kind) _(L) \
-  _(Last) _(Later) _(Layout) _(Ld) _(Listener) _(Load) _(LoadA) _(LoadB) _(Loads) _(M) _(MM) _(Map) _(Math) _(Matrix) \
-  _(Max) _(MayFuse) _(MayHaveGroups) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(N) _(Name) _(Needed) _(Next) \
-  _(Nth) _(O) _(OfRows) _(Op) _(Operand) _(Operations) _(Order) _(Other) _(Others) _(Out) _(Overhangs) _(Own) _(P) \
-  _(Panels) _(Param) _(Parameters) _(Params) _(Part) _(Parts) _(Pending) _(PerThread) _(Permute) _(Pipeline) _(Place) \
-  _(Plan) _(Position) _(Product) _(Products) _(Q) _(Question) _(R) _(Rare) _(Readers) _(Real) _(Register) _(Rest) \
-  _(Result) _(Role) _(Row) _(Rows) _(Run) _(S) _(Scalars) _(Scaled) _(Second) _(Shape) _(Shared) _(Shuffle) _(Site) \
-  _(Size) _(Sm) _(Source) _(Stage) _(Static) _(Steps) _(Store) _(Stored) _(T) _(Tag) _(Take) _(Takes) _(TakesPlace) \
-  _(Tensor) _(Tests) _(Text) _(Third) _(Threads) _(Tile) _(Tiles) _(To) _(Transpose) _(TransposeA) _(TransposeB) \
-  _(Transposed) _(Triangle) _(Tuple) _(Type) _(Types) _(U) _(Use) _(V) _(Value) _(Values) _(Vector) _(View) _(Visit) \
-  _(W) _(Wanted) _(Warpgroups) _(Warps) _(Where) _(Which) _(Whole) _(Window) _(Word) _(Words) _(Written) _(X) _(Y) \
-  _(Z) _(Zeros) _(a) _(alpha) _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) _(clear) _(cols) _(complex) _(conj) \
-  _(depth) _(half) _(height) _(imag) _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) _(m) _(max) _(min) _(move) _(n) \
-  _(offset) _(real) _(round_up) _(rows) _(size) _(step) _(stride) _(swap) _(threads) _(tile) _(warps) _(width) _(x) \
-  _(y) _(z)
+  _(B0) _(B1) _(BCount) _(Batch) _(Begin) _(Beta) _(BlockWarps) _(Body) _(Buffer) _(ByWarp) _(Byte) _(ByteAt) \
+  _(Bytes) _(C) _(Call) _(Callers) _(Checked) _(Class) _(Codes) _(Cols) _(Complex) _(Conjugate) _(Conjugated) \
+  _(Const) _(Consumers) _(Count) _(Create) _(Current) _(Cycles) _(D) _(Depth) _(Descriptor) _(Descriptors) _(Digits) \
+  _(Dim) _(Down) _(DownBlocks) _(Ds) _(E) _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(F) _(Factor) \
+  _(Factors) _(Family) _(Field) _(Fifth) _(Fill) _(First) _(FirstBarrier) _(ForC) _(Form) _(Format) _(Fourth) \
+  _(Fragment) _(From) _(Functor) _(Functors) _(G) _(Given) _(Group) _(Groups) _(H) _(Half) _(Holder) _(I) _(Id) \
+  _(Imaginary) _(InSpans) _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(IsWritten) _(J) _(Job) \
+  _(Join) _(K) _(KMajor) _(Kernel) _(Key) _(Kind) _(L) _(Last) _(LastRow) _(Later) _(Layout) _(Ld) _(Length) \
+  _(Listener) _(Load) _(LoadA) _(LoadB) _(Loading) _(Longer) _(M) _(MM) _(Map) _(Math) _(Matrix) _(Max) _(MayFuse) \
+  _(MayHaveGroups) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(N) _(Name) _(Needed) _(Next) _(Nth) _(O) \
+  _(OfRows) _(Offset) _(Op) _(Operand) _(Operations) _(Order) _(Other) _(Others) _(Out) _(Own) _(P) _(Panels) \
+  _(Param) _(Parameters) _(Params) _(Part) _(Parts) _(Pending) _(PerThread) _(Permute) _(Pipeline) _(Place) _(Plan) \
+  _(Planar) _(Position) _(Product) _(Products) _(Q) _(Question) _(R) _(Rare) _(Readers) _(Real) _(Register) \
+  _(Registers) _(Rest) _(Result) _(Role) _(Row) _(Rows) _(Run) _(S) _(Scalars) _(Scaled) _(Scatters) _(Second) \
+  _(Selector) _(Shape) _(Shared) _(Shuffle) _(Site) _(Size) _(Skews) _(Sm) _(Source) _(Stage) _(Static) _(Steps) \
+  _(Store) _(Stored) _(Sum) _(T) _(Tag) _(Take) _(Takes) _(TakesPlace) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) \
+  _(Tile) _(Tiles) _(To) _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) _(Triangle) _(Tuple) _(Type) _(Types) \
+  _(U) _(Unrolled) _(Use) _(V) _(Value) _(Values) _(Vector) _(Verdict) _(View) _(Visit) _(W) _(Wanted) _(Warpgroups) \
+  _(Warps) _(Where) _(Which) _(Whole) _(Window) _(Word) _(Words) _(Written) _(X) _(Y) _(Z) _(Zeros) _(a) _(alpha) \
+  _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) _(clear) _(cols) _(complex) _(conj) _(depth) _(half) _(height) \
+  _(imag) _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) _(m) _(max) _(min) _(move) _(n) _(offset) _(real) _(round_up) \
+  _(rows) _(size) _(step) _(stride) _(swap) _(threads) _(tile) _(warps) _(width) _(x) _(y) _(z)
 MATHDX_SHIELDED(MATHDX_SAVE)
 #undef A
 #undef Acc
@@ -63,6 +64,8 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Body
 #undef Buffer
 #undef ByWarp
+#undef Byte
+#undef ByteAt
 #undef Bytes
 #undef C
 #undef Call
@@ -84,6 +87,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Depth
 #undef Descriptor
 #undef Descriptors
+#undef Digits
 #undef Dim
 #undef Down
 #undef DownBlocks
@@ -120,6 +124,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Holder
 #undef I
 #undef Id
+#undef Imaginary
 #undef InSpans
 #undef InStep
 #undef Index
@@ -130,20 +135,26 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef IsA
 #undef IsWritten
 #undef J
+#undef Job
+#undef Join
 #undef K
+#undef KMajor
 #undef Kernel
 #undef Key
 #undef Kind
 #undef L
 #undef Last
+#undef LastRow
 #undef Later
 #undef Layout
 #undef Ld
+#undef Length
 #undef Listener
 #undef Load
 #undef LoadA
 #undef LoadB
-#undef Loads
+#undef Loading
+#undef Longer
 #undef M
 #undef MM
 #undef Map
@@ -164,6 +175,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Nth
 #undef O
 #undef OfRows
+#undef Offset
 #undef Op
 #undef Operand
 #undef Operations
@@ -171,7 +183,6 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Other
 #undef Others
 #undef Out
-#undef Overhangs
 #undef Own
 #undef P
 #undef Panels
@@ -186,6 +197,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Pipeline
 #undef Place
 #undef Plan
+#undef Planar
 #undef Position
 #undef Product
 #undef Products
@@ -196,6 +208,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Readers
 #undef Real
 #undef Register
+#undef Registers
 #undef Rest
 #undef Result
 #undef Role
@@ -205,12 +218,15 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef S
 #undef Scalars
 #undef Scaled
+#undef Scatters
 #undef Second
+#undef Selector
 #undef Shape
 #undef Shared
 #undef Shuffle
 #undef Site
 #undef Size
+#undef Skews
 #undef Sm
 #undef Source
 #undef Stage
@@ -218,6 +234,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Steps
 #undef Store
 #undef Stored
+#undef Sum
 #undef T
 #undef Tag
 #undef Take
@@ -240,11 +257,13 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Type
 #undef Types
 #undef U
+#undef Unrolled
 #undef Use
 #undef V
 #undef Value
 #undef Values
 #undef Vector
+#undef Verdict
 #undef View
 #undef Visit
 #undef W

@@ -44,7 +44,10 @@ struct operations {
   // The kernel's launch bounds.
   static constexpr bool sets_launch_bounds = placed_on<target>.block.is_exact;
   static constexpr int launch_threads = placed_on<target>.block.launch_threads;
-  static constexpr int min_blocks = placed_on<target>.block.is_pipelined ? 1 : 0;
+  // Given only the threads, ptxas spills to fit more blocks. A pipeline needs the count beside the user's own bound
+  // too.
+  static constexpr int min_blocks = sets_launch_bounds ? 1 : 0;
+  static constexpr bool needs_min_blocks = placed_on<target>.block.is_pipelined;
 };
 
 }  // namespace mathdx::detail

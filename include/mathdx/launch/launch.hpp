@@ -26,7 +26,7 @@ constexpr int operation_of_pipeline(const kernel_placement& placed, int nth) {
 template <auto Kernel, class Stored, format Kind>
 const void* repack_kernel() {
   if constexpr (format_in<Stored>.complex == Kind.complex) {
-    return reinterpret_cast<const void*>(&repack<format_in<Stored>, Kind>);
+    return reinterpret_cast<const void*>(&repack<format_in<Stored>, Kind, storage_of<Stored>::is_planar>);
   } else {
     return nullptr;  // the kernel's use of the pipeline has drawn an error
   }

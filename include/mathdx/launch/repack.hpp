@@ -15,6 +15,7 @@ struct repack_job {
   long long length, outer_count, batches;
   long long from_step, from_outer, from_batch;  // strides, in elements
   long long to_outer;
+  long long from_plane;  // from real to imaginary parts, if the source is planar
 };
 
 // How many elements a thread takes.
@@ -82,12 +83,12 @@ MATHDX_DEVICE uint4 load_unaligned(const char* from) {
 
 // The block's x runs along the inner dimension and its y along the outer; the host shapes it so that reads coalesce
 // too. It is static because files may be compiled for different architectures.
-template <format From, format To>
+template <format From, format To, bool Planar = false>
 static __global__ void __launch_bounds__(max_block_threads) repack(repack_job job) {
   constexpr format kind{stored_precision(To.part), To.complex};
   constexpr bool splits = To.part == tf32x3;
   constexpr int count = max_vector_bytes / kind.bytes();
-  constexpr int from_bytes = From.bytes();
+  constexpr int from_bytes = Planar ? bytes_of(From.part) : From.bytes();
   constexpr int to_bytes = To.bytes();
   const long long length = splits ? round_up(job.length, 2 * count) : job.length;
   for_each_repacked_run(job, length, count, [&](long long batch, long long outer, long long first) MATHDX_LAMBDA {
@@ -96,7 +97,7 @@ static __global__ void __launch_bounds__(max_block_threads) repack(repack_job jo
                                    (splits && inside <= 0 ? 0 : first) * job.from_step) *
                                       from_bytes;
     char* const to = job.to + ((batch * job.outer_count + outer) * job.to_outer + first) * to_bytes;
-    if constexpr (From == To && count > 2) {
+    if constexpr (From == To && count > 2 && !Planar) {
       // Both vectors lie inside the row or column.
       if (job.from_step == 1 && first > 0 && first + 2 * count <= job.length)
         return store_aligned(to, load_unaligned(from));
@@ -106,7 +107,7 @@ static __global__ void __launch_bounds__(max_block_threads) repack(repack_job jo
     MATHDX_UNROLL
     for (int i = 0; i < count; ++i) {
       // Past the end the last value is read again, since loads that have no condition overlap.
-      const auto value = load_aligned<element<From>>(from);
+      const auto value = load_run<run<From, 1>, Planar>(from, job.from_plane).values[0];
       if (i + 1 < inside) from += step;
       if (i < inside) values.values[i] = narrow<kind>(value);
     }

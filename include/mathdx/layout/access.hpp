@@ -5,11 +5,14 @@
 
 namespace mathdx::detail {
 
+template <class T>
+inline constexpr int unit_bytes = format_in<typename storage_of<T>::unit>.bytes();
+
 // Counts in bytes, because CUDA's half types may be incomplete.
 template <class T>
 MATHDX_HOST_DEVICE T* advanced(T* pointer, auto elements) {
   using byte = std::conditional_t<std::is_const_v<T>, const char, char>;
-  constexpr int bytes = format_in<T>.bytes();
+  constexpr int bytes = unit_bytes<T>;
   return reinterpret_cast<T*>(reinterpret_cast<byte*>(pointer) + elements * bytes);
 }
 
@@ -48,7 +51,7 @@ constexpr int longest_run(int limit) {
 // Whether one access can move `Run` elements. `alignment` is the user's promise about the pointer.
 template <int Run, class Tensor>
 MATHDX_HOST_DEVICE bool has_runs(const Tensor& t, int alignment = 1) {
-  constexpr int bytes = Run * format_stored<Tensor>.bytes();
+  constexpr int bytes = Run * unit_bytes<typename Tensor::element_type>;
   constexpr int promised = Tensor::layout_type::promised_alignment;
   if (Run == 1) return true;
   return t.layout().has_runs(Run) &&
@@ -58,7 +61,8 @@ MATHDX_HOST_DEVICE bool has_runs(const Tensor& t, int alignment = 1) {
 // `Count` elements from (row, col) along the tensor's order, with no test of its edge.
 template <int Count, class Tensor>
 MATHDX_HOST_DEVICE auto read_run(const Tensor& t, int row, int col) {
-  auto values = load_aligned<run<format_stored<Tensor>, Count>>(address_of<Count>(t, row, col));
+  auto values = load_run<run<format_stored<Tensor>, Count>, Tensor::layout_type::planar>(address_of<Count>(t, row, col),
+                                                                                         t.layout().plane);
   if constexpr (Tensor::conjugated) {
     MATHDX_UNROLL
     for (int i = 0; i < Count; ++i) values.values[i] = conjugated_if<true>(values.values[i]);
@@ -73,7 +77,7 @@ MATHDX_HOST_DEVICE void write_run(const Tensor& t, int row, int col, F value_at)
     MATHDX_UNROLL
     for (int i = 0; i < Count; ++i) values.values[i] = conjugated_if<true>(values.values[i]);
   }
-  store_aligned(address_of<Count>(t, row, col), values);
+  store_run<Tensor::layout_type::planar>(address_of<Count>(t, row, col), t.layout().plane, values);
 }
 
 template <class Tensor>

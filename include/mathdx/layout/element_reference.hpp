@@ -5,13 +5,14 @@
 
 namespace mathdx::detail {
 
-// Stands for an element that may be outside its matrix, or seen conjugated.
+// Stands for an element that may be outside its matrix, in two planes, or seen conjugated.
 template <class T, bool Conjugated>
 class MATHDX_KIND("element") element_reference {
  public:
-  using referenced_type = std::remove_const_t<T>;
+  using referenced_type = typename storage_of<T>::value;
 
-  constexpr explicit element_reference(T* address) : address_(address) {}
+  constexpr element_reference(typename storage_of<T>::unit* address, long long plane)
+      : address_(address), plane_(plane) {}
   constexpr element_reference(const element_reference&) = default;
 
   template <storable U>
@@ -24,7 +25,8 @@ class MATHDX_KIND("element") element_reference {
   // NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment): assigns the element.
   template <class U>
   MATHDX_HOST_DEVICE const element_reference& operator=(const U& value) const {
-    if (address_) store_aligned(address_, conjugated_if<Conjugated>(narrow<format_in<T>>(value)));
+    if (address_)
+      store_run<is_planar>(address_, plane_, stored{conjugated_if<Conjugated>(narrow<format_in<T>>(value))});
     return *this;
   }
   MATHDX_HOST_DEVICE const element_reference& operator=(const element_reference& other) const {
@@ -39,12 +41,14 @@ class MATHDX_KIND("element") element_reference {
   // clang-format on
 
  private:
-  using stored = element<format_in<T>>;
-  MATHDX_HOST_DEVICE stored read() const {
-    return conjugated_if<Conjugated>(address_ ? load_aligned<stored>(address_) : stored{});
+  using stored = run<format_in<T>, 1>;
+  static constexpr bool is_planar = storage_of<T>::is_planar;
+  MATHDX_HOST_DEVICE auto read() const {
+    return conjugated_if<Conjugated>((address_ ? load_run<stored, is_planar>(address_, plane_) : stored{}).values[0]);
   }
 
-  T* address_;
+  typename storage_of<T>::unit* address_;
+  long long plane_;
 };
 
 }  // namespace mathdx::detail

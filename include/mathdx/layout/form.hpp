@@ -22,8 +22,9 @@ struct layout_form {
   bool global = false;
   bool bounded = false;  // it may hang over an edge, which is known at run time
   bool swizzled = false;
-  swizzle panels{};  // of the whole tile, if this is a cut of it
-  extents grain{};   // of which a cut's corner is a multiple; nothing if the pointer could move there instead
+  bool planar = false;  // it maps real parts, and the imaginary ones lie a distance further that is known at run time
+  swizzle panels{};     // of the whole tile, if this is a cut of it
+  extents grain{};      // of which a cut's corner is a multiple; nothing if the pointer could move there instead
   int former_along = 0, reshaped_along = 0;  // before and after a reshape
 
   constexpr extents shape() const { return {rows, cols}; }
@@ -42,6 +43,12 @@ struct layout_form {
     turned.panels = panels.transposed();
     turned.grain = {grain.cols, grain.rows};
     return turned;
+  }
+
+  constexpr layout_form in_planes() const {
+    layout_form split = *this;
+    split.planar = true;
+    return split;
   }
 
   // Any one of the tiles of `piece`, for elements of `bytes`.

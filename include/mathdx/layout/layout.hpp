@@ -32,23 +32,26 @@ constexpr long long span_of(const layout_form& form, extents inside, long long l
 }
 
 // Only what is unknown to the compiler takes room.
-template <layout_form Form, bool Static = Form.has_static_strides() && !Form.bounded && !Form.has_corner()>
+template <layout_form Form,
+          bool Static = Form.has_static_strides() && !Form.bounded && !Form.has_corner() && !Form.planar>
 struct layout_values {
-  static constexpr int ld = Form.ld, step = 1;
+  static constexpr int ld = Form.ld, step = 1, plane = 0;
   static constexpr long long cosize = span_of(Form, Form.shape(), ld, step);
 
   constexpr layout_values() = default;
-  constexpr layout_values(long long /*ld*/, long long /*step*/, extents /*inside*/, position /*corner*/) {}
+  constexpr layout_values(long long /*ld*/, long long /*step*/, extents /*inside*/, position /*corner*/,
+                          long long /*plane*/ = 0) {}
   static constexpr extents valid() { return {Form.rows, Form.cols}; }
   static constexpr position corner() { return {}; }
 };
 
 template <layout_form Form>
 struct layout_values<Form, false> {
-  long long ld, step, cosize;
+  long long ld, step, cosize, plane;
 
-  constexpr layout_values(long long across, long long along, extents inside, position corner)
-      : ld(across), step(along), cosize(0), inside_(inside), corner_(corner) {
+  constexpr layout_values(long long across, long long along, extents inside, position corner,
+                          long long to_imaginary = 0)
+      : ld(across), step(along), cosize(0), plane(to_imaginary), inside_(inside), corner_(corner) {
     constexpr layout_form form = Form;
     cosize = span_of(form, inside, ld, step);
   }
@@ -70,7 +73,7 @@ class layout : public layout_values<Form>, public tile_dim<Form.rows, Form.cols,
   static constexpr arrangement order = Form.order;
   static constexpr int along = Form.along(), across = Form.across();
   static constexpr int alignment = Form.alignment;
-  static constexpr bool global = Form.global, bounded = Form.bounded, swizzled = Form.swizzled;
+  static constexpr bool global = Form.global, bounded = Form.bounded, swizzled = Form.swizzled, planar = Form.planar;
   static constexpr bool linear = Form.is_linear();
   // The default says nothing of a pointer to a narrower stored type.
   static constexpr int promised_alignment = alignment > Form.value_bytes ? lesser(alignment, max_vector_bytes) : 1;
@@ -100,20 +103,21 @@ class layout : public layout_values<Form>, public tile_dim<Form.rows, Form.cols,
   }
 
   // How long a run along `order` is contiguous and aligned: `static_run` always, `has_runs(n)` at run time.
-  static constexpr int static_run = Form.has_static_strides() ? Form.longest_run() : 1;
+  static constexpr int static_run = Form.has_static_strides() && !planar ? Form.longest_run() : 1;
   static constexpr bool may_have_runs(int run) { return run <= longest_run; }
   constexpr bool has_runs(int run) const {
+    if (planar && (this->plane & (run - 1)) != 0) return false;
     if (static_strides) return run <= longest_run;
     return run <= longest_run && (Form.step == 1 || this->step == 1) && (this->ld & (run - 1)) == 0;
   }
 
   constexpr auto transposed() const {
     return layout<Form.transposed()>(this->ld, this->step, {this->valid().cols, this->valid().rows},
-                                     {this->corner().col, this->corner().row});
+                                     {this->corner().col, this->corner().row}, this->plane);
   }
   template <int Rows, int Cols>
   constexpr auto reshaped() const {
-    return layout<Form.reshaped({Rows, Cols})>(this->ld, this->step, {Rows, Cols}, {});
+    return layout<Form.reshaped({Rows, Cols})>(this->ld, this->step, {Rows, Cols}, {}, this->plane);
   }
   // The piece that starts at `first`, for a pointer to elements of `Bytes` that moves by `cut_distance`.
   template <int Rows, int Cols, int Bytes>
@@ -121,10 +125,15 @@ class layout : public layout_values<Form>, public tile_dim<Form.rows, Form.cols,
     const auto left = [](int start, int extent, int most) { return start < 0 ? 0 : clamped(extent - start, 0, most); };
     return layout<Form.cut({Rows, Cols}, Bytes)>(
         this->ld, this->step, {left(first.row, this->valid().rows, Rows), left(first.col, this->valid().cols, Cols)},
-        {this->corner().row + first.row, this->corner().col + first.col});
+        {this->corner().row + first.row, this->corner().col + first.col}, this->plane);
   }
   // With the edge at `inside`.
-  constexpr layout within(extents inside) const { return layout(this->ld, this->step, inside, this->corner()); }
+  constexpr layout within(extents inside) const {
+    return layout(this->ld, this->step, inside, this->corner(), this->plane);
+  }
+  constexpr auto with_plane(long long distance) const {
+    return layout<Form.in_planes()>(this->ld, this->step, this->valid(), this->corner(), distance);
+  }
 
  private:
   static constexpr bool static_strides = Form.has_static_strides();

@@ -1,17 +1,25 @@
 // A matrix, or a batch of them, in global memory.
 #pragma once
 
-#include <mathdx/layout/access.hpp>
+#include <mathdx/layout/tensor_views.hpp>
 
 namespace mathdx {
 namespace detail {
 
 inline constexpr long long group_taken_on_host = INT64_MIN;
 
+// `rows` rows that start `offset` elements into the view.
+template <class View>
+MATHDX_HOST_DEVICE View single_matrix(const View& m, long long offset, long long rows) {
+  View made{advanced(m.data, offset), rows, m.cols, m.arrangement, m.ld};
+  if constexpr (View::is_planar) made.imaginary = advanced(m.imaginary, offset);
+  return made;
+}
+
 // With all its rows, also if they are grouped.
 template <class View>
 MATHDX_HOST_DEVICE View batch_of(const View& m, long long index) {
-  return {advanced(m.data, m.batch_count == 1 ? 0 : index * m.batch_stride), m.rows, m.cols, m.arrangement, m.ld};
+  return single_matrix(m, m.batch_count == 1 ? 0 : index * m.batch_stride, m.rows);
 }
 
 }  // namespace detail
@@ -26,17 +34,30 @@ struct MATHDX_KIND("matrix") matrix_view {
   long long batch_stride = 0;  // in elements
   long long group_count = 0;
   const int* row_offsets = nullptr;
+  T* imaginary = nullptr;  // of a planar matrix, whose `data` has the real parts
+
+  static constexpr bool is_planar = detail::storage_of<T>::is_planar;
 
   constexpr long long row_stride() const { return arrangement == row_major ? ld : 1; }
   constexpr long long col_stride() const { return arrangement == row_major ? 1 : ld; }
-  constexpr T& operator()(long long row, long long col) const { return data[row * row_stride() + col * col_stride()]; }
+  constexpr T& operator()(long long row, long long col) const
+    requires(!is_planar)
+  {
+    return data[row * row_stride() + col * col_stride()];
+  }
+  MATHDX_HOST_DEVICE auto operator()(long long row, long long col) const
+    requires(is_planar)
+  {
+    return detail::element_reference<T, false>(&data[row * row_stride() + col * col_stride()].part,
+                                               detail::distance_between<T>(data, imaginary));
+  }
 
   constexpr matrix_view batched(long long count, long long stride) const {
-    return {data, rows, cols, arrangement, ld, count, stride, group_count, row_offsets};
+    return {data, rows, cols, arrangement, ld, count, stride, group_count, row_offsets, imaginary};
   }
   // Group g is rows offsets[g] to offsets[g + 1], and meets batch g of B. The count + 1 offsets are on the device.
   constexpr matrix_view grouped(long long count, const int* offsets) const {
-    return {data, rows, cols, arrangement, ld, batch_count, batch_stride, count, offsets};
+    return {data, rows, cols, arrangement, ld, batch_count, batch_stride, count, offsets, imaginary};
   }
   // A matrix that is not batched serves every index. A group's offsets are on the device, so the host gets a view
   // that `launch` refuses.
@@ -44,7 +65,7 @@ struct MATHDX_KIND("matrix") matrix_view {
     if (row_offsets == nullptr) return detail::batch_of(*this, index);
 #ifdef __CUDA_ARCH__
     const int first = row_offsets[index];
-    return {detail::advanced(data, first * row_stride()), row_offsets[index + 1] - first, cols, arrangement, ld};
+    return detail::single_matrix(*this, first * row_stride(), row_offsets[index + 1] - first);
 #else
     return {.cols = cols, .arrangement = arrangement, .ld = ld, .group_count = detail::group_taken_on_host};
 #endif
@@ -52,7 +73,7 @@ struct MATHDX_KIND("matrix") matrix_view {
   template <class Const>
     requires(std::is_same_v<Const, const T> && !std::is_const_v<T>)
   constexpr operator matrix_view<Const>() const {
-    return {data, rows, cols, arrangement, ld, batch_count, batch_stride, group_count, row_offsets};
+    return {data, rows, cols, arrangement, ld, batch_count, batch_stride, group_count, row_offsets, imaginary};
   }
 };
 
@@ -72,31 +93,49 @@ constexpr auto matrix(T* data, long long rows, long long cols, arrangement order
 
 namespace detail {
 
+template <class To, class From>
+MATHDX_HOST_DEVICE matrix_view<To> view_cast(const matrix_view<From>& m) {
+  const auto cast = [](From* pointer) {
+    return reinterpret_cast<To*>(const_cast<std::remove_const_t<From>*>(pointer));
+  };
+  return {cast(m.data),  m.rows,         m.cols,        m.arrangement, m.ld,
+          m.batch_count, m.batch_stride, m.group_count, m.row_offsets, cast(m.imaginary)};
+}
+
 // A view of any type, for the code that is compiled once.
 struct raw_matrix {
   matrix_view<char> view;
   format kind;
+  bool is_planar = false;
 
+  // What its strides count in.
+  constexpr int unit_bytes() const { return is_planar ? bytes_of(kind.part) : kind.bytes(); }
+  // Of a planar one, as a real matrix.
+  constexpr raw_matrix plane(bool is_imaginary) const {
+    raw_matrix one{view, {kind.part}};
+    one.view.data = is_imaginary ? view.imaginary : view.data;
+    one.view.imaginary = nullptr;
+    return one;
+  }
   template <class T>
   MATHDX_HOST_DEVICE matrix_view<T> as() const {
-    return {reinterpret_cast<T*>(view.data),
-            view.rows,
-            view.cols,
-            view.arrangement,
-            view.ld,
-            view.batch_count,
-            view.batch_stride,
-            view.group_count,
-            view.row_offsets};
+    return view_cast<T>(view);
   }
 };
 
 template <class T>
 raw_matrix to_raw(const matrix_view<T>& typed) {
-  char* const data = reinterpret_cast<char*>(const_cast<std::remove_const_t<T>*>(typed.data));
-  return {{data, typed.rows, typed.cols, typed.arrangement, typed.ld, typed.batch_count, typed.batch_stride,
-           typed.group_count, typed.row_offsets},
-          format_in<T>};
+  return {view_cast<char>(typed), format_in<T>, typed.is_planar};
+}
+
+// `real` lies in the matrix's real parts, or is the result already.
+template <class T, class Tensor>
+MATHDX_HOST_DEVICE auto with_planes_of(const matrix_view<T>& whole, const Tensor& real) {
+  if constexpr (matrix_view<T>::is_planar) {
+    return with_plane(real, distance_between<T>(whole.data, whole.imaginary));
+  } else {
+    return real;
+  }
 }
 
 // The window whose first element is (row, col).
@@ -107,11 +146,22 @@ MATHDX_HOST_DEVICE auto window_at(const matrix_view<T>& whole, long long row, lo
   };
   const auto window = with_strides<window_form(Rows, Cols, Order)>(
       {whole.row_stride(), whole.col_stride()}, {inside(row, whole.rows, Rows), inside(col, whole.cols, Cols)});
-  return tensor<T, std::remove_const_t<decltype(window)>>(
-      advanced(whole.data, row * whole.row_stride() + col * whole.col_stride()), window);
+  using unit = typename storage_of<T>::unit;
+  auto* const first =
+      reinterpret_cast<unit*>(advanced(whole.data, row * whole.row_stride() + col * whole.col_stride()));
+  return with_planes_of(whole, tensor<unit, std::remove_const_t<decltype(window)>>(first, window));
 }
 
 }  // namespace detail
+
+// Complex values from a view of their real parts, and imaginary parts that lie in the same way.
+template <class T, class Imaginary>
+MATHDX_HOST_DEVICE auto planar_view(const matrix_view<T>& real, Imaginary* imaginary) {
+  using stored = std::conditional_t<detail::check_planes<T, Imaginary>(), detail::planar_of<T>, T>;
+  auto made = detail::view_cast<stored>(real);
+  made.imaginary = reinterpret_cast<stored*>(const_cast<std::remove_const_t<Imaginary>*>(imaginary));
+  return made;
+}
 
 // Tile (i, j) of a matrix. It reads as zero beyond the matrix's edge, and drops writes there.
 template <class T, int Rows, int Cols, arrangement Order>

@@ -15,7 +15,7 @@ inline constexpr int max_alignment = detail::max_vector_bytes;
 template <class T, class Layout, bool Conjugated = false>
 class MATHDX_KIND("tensor") tensor {
  public:
-  using value_type = std::remove_const_t<T>;
+  using value_type = std::conditional_t<Layout::planar, complex<std::remove_const_t<T>>, std::remove_const_t<T>>;
   using element_type = T;
   using layout_type = Layout;
   static constexpr int rows = Layout::rows, cols = Layout::cols;
@@ -27,10 +27,11 @@ class MATHDX_KIND("tensor") tensor {
   constexpr Layout layout() const { return layout_; }
 
   MATHDX_HOST_DEVICE decltype(auto) operator()(int row, int col) const {
-    if constexpr (Layout::bounded || Conjugated) {
+    if constexpr (Layout::bounded || Conjugated || Layout::planar) {
       const detail::extents valid = layout_.valid();
       const bool inside = row >= 0 && row < valid.rows && col >= 0 && col < valid.cols;
-      return detail::element_reference<T, Conjugated>(inside ? data_ + layout_(row, col) : nullptr);
+      using stored = std::conditional_t<Layout::planar, detail::planar_of<T>, T>;
+      return detail::element_reference<stored, Conjugated>(inside ? data_ + layout_(row, col) : nullptr, layout_.plane);
     } else {
       return data_[layout_(row, col)];
     }

@@ -30,7 +30,52 @@ MATHDX_HOST_DEVICE auto with_layout(typename Tensor::element_type* data, Layout 
   return tensor<typename Tensor::element_type, Layout, Tensor::conjugated>(data, other);
 }
 
+template <class T, class Imaginary>
+constexpr bool check_planes() {
+  if constexpr (format_in<T>.complex) {
+    misuse<"value-type", "planar_view takes the real parts, but these are %0", T>{};
+    return false;
+  } else if constexpr (!std::is_same_v<const T, const Imaginary> ||
+                       (std::is_const_v<Imaginary> && !std::is_const_v<T>)) {
+    misuse<"value-type", "the real parts are %0, so the imaginary ones cannot be %1", T, Imaginary>{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
+// In elements.
+template <class T>
+MATHDX_HOST_DEVICE long long distance_between(const T* first, const T* second) {
+  const auto bytes = reinterpret_cast<std::intptr_t>(second) - reinterpret_cast<std::intptr_t>(first);
+  return bytes >> __builtin_ctz(unit_bytes<T>);
+}
+
+template <class Tensor>
+MATHDX_HOST_DEVICE auto with_plane(const Tensor& real, long long distance) {
+  const auto made = with_layout<Tensor>(real.data(), real.layout().with_plane(distance));
+  set_edge(made, edge_of(real));
+  return made;
+}
+
 }  // namespace detail
+
+// Complex values from a tensor of their real parts, and imaginary parts that lie in the same way in the same memory.
+template <detail::any_tensor Tensor, class Imaginary>
+MATHDX_OPERATION("planar_view")
+MATHDX_HOST_DEVICE auto planar_view(const Tensor& real, Imaginary* imaginary) {
+  using stored =
+      std::conditional_t<Tensor::layout_type::planar, typename Tensor::value_type, typename Tensor::element_type>;
+  if constexpr (detail::check_planes<stored, Imaginary>()) {
+#ifdef __CUDA_ARCH__
+    if (__isShared(real.data()) != __isShared(imaginary) || __isGlobal(real.data()) != __isGlobal(imaginary))
+      detail::ptx::trap_operand_misplaced();
+#endif
+    return detail::with_plane(real, detail::distance_between<std::remove_const_t<Imaginary>>(real.data(), imaginary));
+  } else {
+    return detail::refused_tensor{};
+  }
+}
 
 template <class Tensor>
 MATHDX_OPERATION("transpose_view")
@@ -46,7 +91,7 @@ MATHDX_OPERATION("tensor_tile")
 MATHDX_HOST_DEVICE auto get_tile(const Tensor& t, detail::tile_dim<Rows, Cols, Order> /*dim*/, int i, int j) {
   using namespace detail;
   const position first{i * Rows, j * Cols};
-  const auto piece = t.layout().template cut<Rows, Cols, format_stored<Tensor>.bytes()>(first);
+  const auto piece = t.layout().template cut<Rows, Cols, unit_bytes<typename Tensor::element_type>>(first);
   constexpr bool moves = !decltype(piece)::form.has_corner();
   const auto made =
       with_layout<Tensor>(moves ? advanced(t.data(), t.layout().distance(first.row, first.col)) : t.data(), piece);

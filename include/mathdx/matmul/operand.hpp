@@ -25,7 +25,8 @@ struct operand_rows {
   static constexpr bool is_conjugated = Kind.complex && Conjugate != Tensor::conjugated;
   static constexpr bool has_functor = !std::is_same_v<Functor, unchanged_t>;
   // Whether an instruction can take the stored bits as they are.
-  static constexpr bool verbatim = (format_stored<Tensor> == Kind || is_split) && !has_functor && !layout::bounded;
+  static constexpr bool verbatim =
+      (format_stored<Tensor> == Kind || is_split) && !has_functor && !layout::bounded && !layout::planar;
 
   Tensor t;
   Functor functor;

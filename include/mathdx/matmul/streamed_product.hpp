@@ -25,7 +25,7 @@ struct streamed_product {
   }
 
   // Whether `multiply` returns while WGMMA still reads the stage.
-  static constexpr bool is_asynchronous = plan.unit == instruction_family::wgmma && !plan.promotes;
+  static constexpr bool is_asynchronous = plan.unit == instruction_family::wgmma && !plan.promotes && !plan.prepares_a;
 
   // `warp` is the caller's in its consumer.
   template <class A, class B, class Values>

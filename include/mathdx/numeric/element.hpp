@@ -67,6 +67,44 @@ MATHDX_HOST_DEVICE void store_aligned(void* address, const T& value) {
   static_cast<memory_word<sizeof(T)>*>(address)->value = same_bits<bits<sizeof(T)>>(value);
 }
 
+// The same for a run, whose imaginary parts may lie `plane` parts after the real ones.
+template <class Run, bool Planar>
+MATHDX_HOST_DEVICE Run load_run(const void* address, long long plane) {
+  if constexpr (Planar) {
+    Run whole;
+    using part = std::remove_reference_t<decltype(whole.values[0].parts[0])>;
+    constexpr int count = sizeof(Run) / sizeof(part) / 2;
+    struct parts {
+      part at[count];
+    };
+    MATHDX_UNROLL
+    for (int nth = 0; nth < 2; ++nth) {
+      const auto read = load_aligned<parts>(static_cast<const part*>(address) + nth * plane);
+      MATHDX_UNROLL
+      for (int i = 0; i < count; ++i) whole.values[i].parts[nth] = read.at[i];
+    }
+    return whole;
+  } else {
+    return load_aligned<Run>(address);
+  }
+}
+
+template <bool Planar, class Run>
+MATHDX_HOST_DEVICE void store_run(void* address, long long plane, const Run& whole) {
+  if constexpr (Planar) {
+    using part = std::remove_cvref_t<decltype(whole.values[0].parts[0])>;
+    MATHDX_UNROLL
+    for (int nth = 0; nth < 2; ++nth) {
+      part parts[sizeof(Run) / sizeof(part) / 2];
+      MATHDX_UNROLL
+      for (unsigned i = 0; i < sizeof(parts) / sizeof(part); ++i) parts[i] = whole.values[i].parts[nth];
+      store_aligned(static_cast<part*>(address) + nth * plane, parts);
+    }
+  } else {
+    store_aligned(address, whole);
+  }
+}
+
 template <bool Conjugate, class Element>
 MATHDX_HOST_DEVICE Element conjugated_if(Element value) {
   static_assert(!Conjugate || is_floating(Element::kind.part), "the lowest integer has no negative");

@@ -31,6 +31,12 @@ class tfloat32 {
   float value_;
 };
 
+// The stored type of a matrix of complex values whose real and imaginary parts lie in two arrays.
+template <class T>
+struct planar {
+  T part;
+};
+
 namespace detail {
 
 template <int Index, class First, class... Rest>
@@ -81,6 +87,30 @@ struct stored_format<T> : known_format<integer_precision(sizeof(T), std::is_sign
 template <template <class> class Complex, storable T>
   requires(std::is_same_v<Complex<T>, complex<T>> || standard_complex<Complex<T>>)
 struct stored_format<Complex<T>> : known_format<format_in<T>.part, true> {};
+template <storable T>
+struct stored_format<planar<T>> : known_format<format_in<T>.part, true> {};
+
+// What a pointer to T walks over, and the value that it stands for.
+template <class T>
+struct storage_of {
+  static constexpr bool is_planar = false;
+  using unit = T;
+  using value = std::remove_const_t<T>;
+};
+template <class T>
+struct storage_of<planar<T>> {
+  static constexpr bool is_planar = true;
+  using unit = T;
+  using value = complex<T>;
+};
+template <class T>
+struct storage_of<const planar<T>> : storage_of<planar<T>> {
+  using unit = const T;
+};
+
+template <class T>
+using planar_of = std::conditional_t<std::is_const_v<T>, const planar<std::remove_const_t<T>>, planar<T>>;
+
 // clang-format off
 template <> struct stored_format<__nv_fp8_e4m3> : known_format<e4m3> {};
 template <> struct stored_format<__nv_fp8_e5m2> : known_format<e5m2> {};

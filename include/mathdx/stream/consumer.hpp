@@ -79,7 +79,7 @@ class consumer {
 
   template <class Form, class AddStage, class Meanwhile, class... Accs>
   MATHDX_DEVICE void run_steps(int steps, bool takes_turns, AddStage add_stage, Meanwhile meanwhile, Accs&... acc) {
-    constexpr bool lags = Form::is_asynchronous && !Form::plan.prepares_a;
+    constexpr bool lags = Form::is_asynchronous;
     unsigned previous = 0;
     int step = 0;
     bool is_full = false;

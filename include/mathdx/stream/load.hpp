@@ -86,7 +86,9 @@ MATHDX_DEVICE void load_by_elements(const input_state& from, const Stage& to, po
       for (int i = 0; i < length; ++i) stored.values[i] = read_element(source, row + i * down, col + i * (1 - down));
     }
     const auto value_at = [&](int i) MATHDX_LAMBDA {
-      return i < inside ? narrow<kind>(apply_functor<Functor, Stored>(functor, stored.values[i])) : element<kind>{};
+      return i < inside
+                 ? narrow<kind>(apply_functor<Functor, typename storage_of<Stored>::value>(functor, stored.values[i]))
+                 : element<kind>{};
     };
     if constexpr (holds_halves<Stage>) {
       MATHDX_UNROLL

@@ -91,7 +91,9 @@ class MATHDX_KIND("tile") pipeline_tile {
       return of(matrix_view<value_type<Op::plan.output>>{});
     } else {
       constexpr layout_form form = window_form(m, n, order);
-      const auto window = in_triangle(window_of_c<tensor<C, layout<form>>>(*state_, origin()));
+      const auto window = in_triangle(
+          with_planes_of(state_->c.template as<C>(),
+                         window_of_c<tensor<typename storage_of<C>::unit, layout<form>>>(*state_, origin())));
       if constexpr (stages<Op>::store_buffers > 0 && !format_in<C>.complex) {
         return staged_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, origin(), memory_, was_stored_);
       } else {

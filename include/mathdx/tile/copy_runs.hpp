@@ -78,7 +78,7 @@ MATHDX_DEVICE void scatter_run(run_word<Run, From> word, const To& to, int row, 
       inside_of_run<Order, Run>(to, row, col) != Run) {
     MATHDX_UNROLL
     for (int i = 0; i < Run; ++i) write_element(to, row + i * down, col + i * (1 - down), values.values[i]);
-  } else if constexpr (format_stored<From> == format_stored<To> && !To::conjugated) {
+  } else if constexpr (format_stored<From> == format_stored<To> && !To::conjugated && !To::layout_type::planar) {
     store_aligned(address_of<Run>(to, row, col), word);
   } else {
     write_run<Run>(to, row, col, [&](int i) MATHDX_LAMBDA { return values.values[i]; });
@@ -113,7 +113,7 @@ template <class From, class To>
 inline constexpr bool may_copy_asynchronously =
     target_has<capability::cp_async> && format_stored<From> == format_stored<To> &&
     From::conjugated == To::conjugated && From::layout_type::order == To::layout_type::order &&
-    !To::layout_type::bounded && From::layout_type::linear;
+    !To::layout_type::bounded && From::layout_type::linear && !From::layout_type::planar && !To::layout_type::planar;
 
 template <arrangement Order, class Layout>
 inline constexpr int period_across = Order == row_major ? Layout::row_period : Layout::col_period;

@@ -56,7 +56,7 @@ product_facts matmul_family::facts(const placed_operation& placed) const {
           .has_forms = has_forms,
           .least_form_bytes = has_forms ? least_form_bytes(d, placed.kernel.block.sm) : 0,
           .whole_rows = d.whole_rows.value,
-          .promotes = planned.detail.math.promote,
+          .promotes = planned.detail.math.promote || planned.detail.math.prepares_a(),
           .cluster = has_cluster ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,
           .cluster_n = has_cluster ? static_cast<int>(d.cluster.n) : 1,
           .split_k = d.split_k.given() ? static_cast<int>(d.split_k.value) : 1,

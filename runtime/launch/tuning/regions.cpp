@@ -127,7 +127,6 @@ class region_finder {
     } else if (given.source != nullptr) {
       add_matrix(given.source->input.given, memory_use::streamed);
     } else if (given.is_matrix) {
-      static_assert(offsetof(matrix_view<char>, data) == 0);
       add_matrix(given.matrix, given.is_written ? memory_use::written : memory_use::read, own);
     } else if (call_.parameters[index].is_pointer) {
       add_pointer(index, given, own);
@@ -136,12 +135,16 @@ class region_finder {
     }
   }
 
-  // `twin` holds the same pointer.
+  // `twin` is the same view.
   void add_matrix(raw_matrix& matrix, memory_use use, void* twin = nullptr) {
     if (use != pass_ || is_empty(matrix.view)) return;
-    const address_range range = range_of(matrix);
-    if (use == memory_use::read && !is_written(range)) return;
-    add({range}, {static_cast<void*>(&matrix.view.data), twin});
+    const auto add_plane = [&](const raw_matrix& plane, char*& pointer, std::size_t offset) {
+      const address_range range = range_of(plane);
+      if (use == memory_use::read && !is_written(range)) return;
+      add({range}, {static_cast<void*>(&pointer), twin == nullptr ? nullptr : static_cast<char*>(twin) + offset});
+    };
+    add_plane(matrix.is_planar ? matrix.plane(false) : matrix, matrix.view.data, offsetof(matrix_view<char>, data));
+    if (matrix.is_planar) add_plane(matrix.plane(true), matrix.view.imaginary, offsetof(matrix_view<char>, imaginary));
   }
 
   void add_pointer(int index, argument& given, void* own) {
