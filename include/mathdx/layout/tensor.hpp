@@ -14,6 +14,8 @@ inline constexpr int max_alignment = detail::max_vector_bytes;
 
 template <class T, class Layout, bool Conjugated = false>
 class MATHDX_KIND("tensor") tensor {
+  using reference = detail::element_reference<std::conditional_t<Layout::planar, detail::planar_of<T>, T>, Conjugated>;
+
  public:
   using value_type = std::conditional_t<Layout::planar, complex<std::remove_const_t<T>>, std::remove_const_t<T>>;
   using element_type = T;
@@ -28,13 +30,16 @@ class MATHDX_KIND("tensor") tensor {
 
   MATHDX_HOST_DEVICE decltype(auto) operator()(int row, int col) const {
     if constexpr (Layout::bounded || Conjugated || Layout::planar) {
-      const detail::extents valid = layout_.valid();
-      const bool inside = row >= 0 && row < valid.rows && col >= 0 && col < valid.cols;
-      using stored = std::conditional_t<Layout::planar, detail::planar_of<T>, T>;
-      return detail::element_reference<stored, Conjugated>(inside ? data_ + layout_(row, col) : nullptr, layout_.plane);
+      return reference_in(*this, row, col, true);
     } else {
       return data_[layout_(row, col)];
     }
+  }
+  // It reads zero and drops writes outside the tensor, or unless it `exists`.
+  friend MATHDX_HOST_DEVICE reference reference_in(const tensor& t, int row, int col, bool exists) {
+    const detail::extents valid = t.layout_.valid();
+    const bool inside = row >= 0 && row < valid.rows && col >= 0 && col < valid.cols && exists;
+    return {inside ? t.data_ + t.layout_(row, col) : nullptr, t.layout_.plane};
   }
 
   // How much of it the last copy or store filled from inside a matrix.

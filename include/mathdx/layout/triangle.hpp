@@ -32,10 +32,7 @@ struct diagonals {
 // Reads zero and drops writes in the other triangle.
 template <class Tensor>
 MATHDX_HOST_DEVICE auto element_among(diagonals kept, const Tensor& t, int row, int col) {
-  const extents valid = t.layout().valid();
-  const bool inside = row >= 0 && row < valid.rows && col >= 0 && col < valid.cols && kept.has(row, col);
-  return element_reference<typename Tensor::element_type, Tensor::conjugated>(inside ? address_of(t, row, col)
-                                                                                     : nullptr);
+  return reference_in(t, row, col, kept.has(row, col));
 }
 
 // A tile of a matrix that has only one triangle.

@@ -97,9 +97,10 @@ constexpr math_plan plan_math(const descriptor& d, architecture sm, int threads,
     const fma_side cols = side(operand::b, n, row_major);
     const int slots =
         (math.formats.a.complex ? 2 : 1) * (math.formats.b.complex ? 2 : 1) * bytes_of(math.accumulator.part) / 4;
-    math.tiles = d.whole_rows.value
-                     ? fma_tiling_by_rows(rows, cols, threads)
-                     : fma_tiling(rows, cols, d.with_pipeline.value ? max_form_extent * k : k, threads, slots);
+    // Not the product's own k, so that accumulators of products that differ only in it line up.
+    const int typical_k = d.with_pipeline.value ? 4096 : 32;
+    math.tiles = d.whole_rows.value ? fma_tiling_by_rows(rows, cols, threads)
+                                    : fma_tiling(rows, cols, typical_k, threads, slots);
   } else {
     math.splits = splits_floats(d);
     math.promote = promotes_partials(d) || math.splits;

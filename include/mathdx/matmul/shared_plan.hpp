@@ -52,8 +52,11 @@ constexpr layout_form suggested_form(const descriptor& d, operand which) {
   const bool is_along_k = panels.order == (which == operand::a ? row_major : col_major);
   const bool is_packed =
       which != operand::c && !is_along_k && (!has_tensor_cores(d) || (panels.value_bytes < 4 && along % 8 != 0));
-  return {panels.rows, panels.cols,      panels.order,      is_packed ? along : padded_extent(d, which, panels.order),
-          1,           max_vector_bytes, panels.value_bytes};
+  const int ld = is_packed ? along : padded_extent(d, which, panels.order);
+  const layout_form plain{panels.rows, panels.cols, panels.order, ld, 1, max_vector_bytes, panels.value_bytes};
+  // Padding must not be what makes a large tile overflow the shared memory.
+  const number bytes = number{ld} * plain.across() * panels.value_bytes;
+  return bytes <= greater(panels.bytes(), 32LL * 1024) ? plain : swizzled_form(panels);
 }
 
 // `d` is resolved.

@@ -1,9 +1,11 @@
 // Complex matrices whose real and imaginary parts lie in two arrays.
 #include "gemm_kernel.hpp"
+#include "support/triangle.hpp"
 
 namespace pipelines {
 namespace {
 
+using support::in_triangle;
 using support::matrix_spec;
 using support::number;
 using support::position;
@@ -64,6 +66,19 @@ DEVICE_TEST(planar, a_pipeline_repacks_or_gathers_them) {
   expect_ok(prepare<with_residual>(p));
   with_residual<<<p.grid_dim(), p.block_dim(), p.shared_bytes()>>>(p, on.residual.view());
   on.expect_result();
+}
+
+[[mathdx::matmul(mm, complex_halves, {.triangle = lower})]]
+__global__ void lower_part(device_pipeline<planar<__half>, planar<float>, planar<float>> p) {
+  mm.for_each_tile(p, [&](auto& acc, auto tile) { acc.axpby(1.0F, 1.0F, tile.c()); });
+}
+
+DEVICE_TEST(planar, a_triangle) {
+  const planar_problem on{0};
+  expect_ok(launch<lower_part>({}, on.pipeline()));
+  const host_matrix sum = support::axpby(1, multiply(on.a.values(), on.b.values()), 1, on.c.values());
+  on.c.real.expect_matches(in_triangle(lower, sum.map([](number x, position) { return x.re; }), on.c.real));
+  on.c.imaginary.expect_matches(in_triangle(lower, sum.map([](number x, position) { return x.im; }), on.c.imaginary));
 }
 
 DEVICE_TEST(planar, missing_and_overlapping_parts_are_refused) {
