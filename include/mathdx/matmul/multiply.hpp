@@ -40,8 +40,10 @@ MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a,
   } else if constexpr (!uses_wgmma<Math, A, B>) {
     multiply_mma<Math>(acc.values, a, b, thread);
   } else if constexpr (Math.prepares_a()) {
-    prepared_product<Math, A, B>(a, b, Layout::threads::rank() % warp_threads)
-        .add_to(acc.values, thread / warp_threads * warp_threads);
+    // Or else its addresses in A would hold registers all through the kernel.
+    unsigned lane = Layout::threads::rank() % warp_threads;
+    ptx::pin(lane);
+    prepared_product<Math, A, B>(a, b, lane).add_to(acc.values, thread / warp_threads * warp_threads);
   } else if constexpr (Math.promote) {
     multiply_promoted<Math>(acc.values, a, b, warpgroup);
   } else {

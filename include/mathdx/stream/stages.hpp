@@ -91,7 +91,13 @@ class stages {
     return reinterpret_cast<unsigned*>(control() + flags)[consumer];
   }
   // `lease_slots` until it is known.
-  MATHDX_DEVICE volatile unsigned& leased_slot() const { return flag(2); }
+  MATHDX_DEVICE volatile unsigned& leased_slot() const {
+    if constexpr (is_form) return flag(2);
+    // The mask changes nothing, but without it ptxas keeps the address as two terms, and spills one.
+    unsigned address = shared_address(&flag(2));
+    ptx::pin(address);
+    return *static_cast<unsigned*>(__cvta_shared_to_generic(address & ~3U));
+  }
   MATHDX_DEVICE int4* mailboxes() const { return reinterpret_cast<int4*>(control() + flags + max_vector_bytes); }
 
   // Forms have no mail, so their work queue lies in its boxes.
