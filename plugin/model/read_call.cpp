@@ -40,6 +40,8 @@ const term* kernel_reader::read_call(const CallExpr* call) {
     add_event("unknown", call).stays_a_call = callee == nullptr && target == term_kind::uniform;
     return nullptr;
   }
+  // A launch, as from a lambda that counts as device code too. The kernel is read for itself.
+  if (callee->hasAttr<CUDAGlobalAttr>()) return nullptr;
   if (is_cast_function(callee)) return term_of(arguments[0]);
   if (const term* index = read_index(call)) return index;
   if (callee->getOverloadedOperator() == OO_Equal && object != nullptr &&

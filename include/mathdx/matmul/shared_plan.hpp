@@ -43,15 +43,15 @@ constexpr bool has_queues(const descriptor& d) { return !d.with_pipeline.value &
 // A swizzle of several narrow panels scatters each row, which only TMA and WGMMA need.
 constexpr layout_form suggested_form(const descriptor& d, operand which) {
   const swizzle panels = suggested_swizzle(d, which);
-  if (panels.panels() == 1 || panels.panel_bytes == bank_row_bytes || d.with_pipeline.value || has_queues(d) ||
-      suggested_warpgroups(d) > 0) {
-    return swizzled_form(panels);
-  }
+  if (d.with_pipeline.value || has_queues(d) || suggested_warpgroups(d) > 0) return swizzled_form(panels);
   // Only ldmatrix and wide values of mma.sync gain from padding between values of k.
   const int along = extents{panels.rows, panels.cols}.along(panels.order);
   const bool is_along_k = panels.order == (which == operand::a ? row_major : col_major);
   const bool is_packed =
       which != operand::c && !is_along_k && (!has_tensor_cores(d) || (panels.value_bytes < 4 && along % 8 != 0));
+  // A copy into a swizzle would have to move the values of such rows one by one.
+  const bool has_odd_rows = is_packed && along * panels.value_bytes % max_vector_bytes != 0;
+  if (!has_odd_rows && (panels.panels() == 1 || panels.panel_bytes == bank_row_bytes)) return swizzled_form(panels);
   const int ld = is_packed ? along : padded_extent(d, which, panels.order);
   const layout_form plain{panels.rows, panels.cols, panels.order, ld, 1, max_vector_bytes, panels.value_bytes};
   // Padding must not be what makes a large tile overflow the shared memory.

@@ -92,10 +92,11 @@ DEVICE_TEST(tf32x3, rows_of_very_different_scale) {
 
 // Each pair of these meets in one element, beside terms of zero.
 DEVICE_TEST(tf32x3, special_values_give_what_f32_gives) {
-  const float values[] = {0, 1, -1.0001F, 3, INFINITY, -INFINITY, NAN, FLT_MAX, -FLT_MIN, FLT_TRUE_MIN};
+  const float values[] = {0,       1,        -1.0001F,     3,     INFINITY, -INFINITY, NAN,
+                          FLT_MAX, -FLT_MIN, FLT_TRUE_MIN, 1e20F, 1e22F,    -3e30F};
   const auto fill = [&](gemm_matrices& on) {
-    on.a.fill(on.a.values().map([&](number, position at) { return at.col == 5 ? values[at.row % 10] : 0; }));
-    on.b.fill(on.b.values().map([&](number, position at) { return at.row == 5 ? values[at.col % 10] : 0; }));
+    on.a.fill(on.a.values().map([&](number, position at) { return at.col == 5 ? values[at.row % 13] : 0; }));
+    on.b.fill(on.b.values().map([&](number, position at) { return at.row == 5 ? values[at.col % 13] : 0; }));
   };
   run_each_way(9, fill, [](const gemm_matrices& on) {
     const host_matrix got = on.c.read();

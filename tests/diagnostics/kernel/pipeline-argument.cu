@@ -54,3 +54,10 @@ __global__ void references(pipeline p, long long* n) {
   const refers wrapped{p};
   one.for_each_tile(wrapped.p, nothing);
 }
+
+[[mathdx::matmul(mm, narrow)]] __global__ void launched(pipeline p) { mm.for_each_tile(p, nothing); }
+void launch_from_a_generic_lambda(pipeline p) {
+  [](auto q) {
+    if (prepare<launched>(q).ok()) launched<<<q.grid_dim(), q.block_dim(), q.shared_bytes()>>>(q);
+  }(p);
+}

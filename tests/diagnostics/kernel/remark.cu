@@ -20,7 +20,7 @@
 [[mathdx::matmul(mm, base, {.size = {64, 64, 64}, .leading_dimension = suggested})]] __global__ void plain() {}
 
 // CHECK: remark: 'mm' (32x16x64, f32 x f32 -> f32) on sm_90a: fma.f32
-// CHECK: note: not tensor cores, because no instruction does f32 x f32 -> f32; use tf32 for A and B, if 10 bits of mantissa are enough
+// CHECK: note: not tensor cores, because no instruction does f32 x f32 -> f32; use tf32x3, or tf32 if 10 bits of mantissa are enough
 [[mathdx::matmul(mm, small, {.precision = f32})]] __global__ void single() {}
 
 // CHECK: remark: 'mm' (2 forms, f16 x f16 -> f32) on sm_90a: each launch takes one

@@ -1,5 +1,6 @@
 // Scales the lines of an input, and cuts them into slices. A block's x runs along k and its y over lines, and any grid
-// covers a job. The kernels are static because files may be compiled for different architectures.
+// covers a job. The kernels are static because files may be compiled for different architectures. Arithmetic
+// names its rounding, so that -ffast-math cannot reorder it.
 #pragma once
 
 #include <mathdx/kernel/group.hpp>
@@ -40,6 +41,9 @@ class line_reader {
   const char* start_;
 };
 
+// 1024 for an infinity or a NaN.
+MATHDX_DEVICE int exponent_of(double x) { return (__double2hiint(x) >> 20 & 0x7ff) - 1023; }
+
 // Finds each line's scale: the largest that keeps its 2-norm within the job's. The block's z shares out the steps of k.
 template <format From>
 static __global__ void __launch_bounds__(slice_block_threads) measure_lines(const __grid_constant__ cut_job job) {
@@ -58,26 +62,30 @@ static __global__ void __launch_bounds__(slice_block_threads) measure_lines(cons
       MATHDX_UNROLL
       for (const double value : values) {
         MATHDX_UNROLL
-        for (int i = 0; i < 3; ++i) sums[i] = fma(value * factors[i], value * factors[i], sums[i]);
+        for (int i = 0; i < 3; ++i) {
+          const double scaled = __dmul_rn(value, factors[i]);
+          sums[i] = __fma_rn(scaled, scaled, sums[i]);
+        }
       }
     }
     __syncthreads();
     MATHDX_UNROLL
     for (int i = 0; i < 3; ++i) {
-      for (int lanes = 1; lanes < line_threads; lanes *= 2) sums[i] += __shfl_xor_sync(all_lanes, sums[i], lanes);
+      for (int lanes = 1; lanes < line_threads; lanes *= 2)
+        sums[i] = __dadd_rn(sums[i], __shfl_xor_sync(all_lanes, sums[i], lanes));
       if (threadIdx.x == 0) shares[threadIdx.y][i][threadIdx.z] = sums[i];
     }
     __syncthreads();
     if (threadIdx.x != 0 || threadIdx.z != 0 || line >= job.lines) continue;
     MATHDX_UNROLL
     for (int i = 0; i < 3; ++i) {
-      for (int part = 1; part < measured_parts; ++part) sums[i] += shares[threadIdx.y][i][part];
+      for (int part = 1; part < measured_parts; ++part) sums[i] = __dadd_rn(sums[i], shares[threadIdx.y][i][part]);
     }
-    const int shifted = sums[1] > 0x1p900 ? -shift : sums[1] < 0x1p-900 ? shift : 0;
+    const int shifted = exponent_of(sums[1]) >= 900 ? -shift : exponent_of(sums[1]) < -900 ? shift : 0;
     const double sum = shifted < 0 ? sums[0] : shifted > 0 ? sums[2] : sums[1];
-    job.scales[line] = !isfinite(sum) ? scale_of_not_finite
-                       : sum == 0     ? scale_of_zeros
-                                      : ilogb(job.largest_norm / sqrt(sum)) + shifted;
+    job.scales[line] = exponent_of(sum) > 1023 ? scale_of_not_finite
+                       : sum == 0              ? scale_of_zeros
+                                               : exponent_of(__ddiv_rn(job.largest_norm, __dsqrt_rn(sum))) + shifted;
   }
 }
 
@@ -105,9 +113,9 @@ static __global__ void __launch_bounds__(slice_block_threads) cut_lines(const __
       const int least = scale == scale_of_zeros ? usual_magnitude : 0;
       unsigned long long integers[count];
       const uint4 magnitudes = packed_bytes([&](int i) MATHDX_LAMBDA {
-        const double scaled = values[i] * power(scale / 2) * power(scale - scale / 2);
+        const double scaled = __dmul_rn(__dmul_rn(values[i], power(scale / 2)), power(scale - scale / 2));
         integers[i] = static_cast<unsigned long long>(__double2ll_rn(scaled)) ^ 1ULL << 63;
-        return clamped(__double2int_rz(fabs(scaled) * job.magnitude_gain), least, 127);
+        return clamped(__double2int_rz(__dmul_rn(fabs(scaled), job.magnitude_gain)), least, 127);
       });
       std::int8_t* to = job.slices + (static_cast<long long>(line) * job.padded_length + first + threadIdx.x * count);
       store_aligned(to, magnitudes);

@@ -1,4 +1,5 @@
-// Joins the residues of a product into f64, by the Chinese remainder theorem.
+// Joins the residues of a product into f64, by the Chinese remainder theorem. Arithmetic names its rounding, so that
+// -ffast-math cannot reorder it.
 #pragma once
 
 #include <mathdx/launch/slices/jobs.hpp>
@@ -9,13 +10,13 @@ namespace mathdx::detail {
 MATHDX_DEVICE double least_congruent(const join_job& job, limbs sum) {
   constexpr auto base = static_cast<double>(1LL << limbs::bits);
   auto& [low, middle, high] = sum.each;
-  const double quotient = rint(fma(fma(high, base, middle), base, low) * job.range_reciprocal);
+  const double quotient = rint(__fma_rn(__fma_rn(high, base, middle), base, low) * job.range_reciprocal);
   MATHDX_UNROLL
-  for (int i = 0; i < limbs::count; ++i) sum.each[i] = fma(-quotient, job.range.each[i], sum.each[i]);
+  for (int i = 0; i < limbs::count; ++i) sum.each[i] = __fma_rn(-quotient, job.range.each[i], sum.each[i]);
   // The limbs may cancel, so what rounding drops from the upper two goes to the lowest.
-  const double upper = fma(high, base, middle);
-  const double dropped = middle - fma(-high, base, upper);
-  return fma(upper, base, fma(dropped, base, low));
+  const double upper = __fma_rn(high, base, middle);
+  const double dropped = __dsub_rn(middle, __fma_rn(-high, base, upper));
+  return __fma_rn(upper, base, __fma_rn(dropped, base, low));
 }
 
 MATHDX_DEVICE int signed_byte(unsigned word, int nth) { return static_cast<std::int8_t>(word >> 8 * nth); }
@@ -67,7 +68,7 @@ MATHDX_DEVICE void weigh_residues(const join_job& job, const std::int8_t* first,
         const double residue = signed_byte(words[nth], i);
         MATHDX_UNROLL
         for (int limb = 0; limb < limbs::count; ++limb)
-          sums[i].each[limb] = fma(residue, weight.each[limb], sums[i].each[limb]);
+          sums[i].each[limb] = __fma_rn(residue, weight.each[limb], sums[i].each[limb]);
       }
     }
     MATHDX_UNROLL

@@ -76,8 +76,7 @@ MATHDX_DEVICE void mma_block(Accumulated* acc, const A& a, const B& b, int group
     mma_parts<Math, Row>(sums, a.high, b.high, group);
     mma_parts<Math, Row>(small, a.high, b.low, group);
     MATHDX_UNROLL
-    for (int i = 0; i < 8; ++i)
-      sums[i / 4][i % 4] = multiply_add(small[i / 4][i % 4], 1 / low_half_scale, sums[i / 4][i % 4]);
+    for (int i = 0; i < 8; ++i) sums[i / 4][i % 4] = joined(sums[i / 4][i % 4], small[i / 4][i % 4]);
   } else {
     mma_parts<Math, Row>(sums, a, b, group);
   }

@@ -201,7 +201,7 @@ class prepared_product {
       finish(partial);
       if constexpr (Math.splits) {
         MATHDX_UNROLL
-        for (int i = 0; i < piece; ++i) partial[i] *= 1 / low_half_scale;
+        for (int i = 0; i < piece; ++i) partial[i] = made_finite(partial[i]) / low_half_scale;
         pin_values(partial);
         ptx::wgmma_fence();
         MATHDX_UNROLL
