@@ -2,9 +2,9 @@
 #include "common.hpp"
 
 // expected-error@+1 {{precision of B is f16, but tf32x3 splits both inputs; tf32x3 would pass}}
-[[mathdx::matmul(mm, base, {.precision = {tf32x3, f16, f32}})]] __global__ void one_side() {}
+[[mathdx::matmul(mm, base, {.size = {64, 64, 32}, .precision = {tf32x3, f16, f32}})]] __global__ void one_side() {}
 // expected-error@+1 {{A is conjugated, but 'data_type' makes it real; false would pass}}
-[[mathdx::matmul(mm, base, {.data_type = data_type::real_times_complex, .conjugate = {true, true}})]] __global__ void real_a() {}
+[[mathdx::matmul(mm, base, {.size = {64, 64, 32}, .data_type = data_type::real_times_complex, .conjugate = {true, true}})]] __global__ void real_a() {}
 
 // What the errors offer.
 [[mathdx::matmul(mm, base, {.size = {64, 64, 32}, .precision = {tf32x3, tf32x3, f32}})]] __global__ void both_sides() {}
