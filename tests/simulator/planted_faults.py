@@ -26,6 +26,7 @@ class Copy:
     simulator: str = ""  # the tag of the report; none for a copy that must run well
     at: str = ""  # a part of the line that the report must name
     compiles: bool = True
+    block_size: int = 0  # for a race that takes more warps than the sample has
 
 
 BATCHED_LAUNCH = "sample::require(launch<batched>({.grid = count}, a.data(), b.data(), c.data()));"
@@ -39,7 +40,7 @@ COPIES = [
     Copy("no_wait", "batched", "copy_wait();", "", "missing-wait", "missing-wait", at=EXECUTE),
     Copy("barrier_for_wait", "batched", "copy_wait();", "__syncthreads();", "missing-wait", "missing-wait"),
     Copy("no_copy", "batched", COPY_B, "", simulator="uninitialized"),
-    Copy("early_refill", "batched", EXECUTE, EXECUTE + COPY_B, "missing-barrier", "missing-wait"),
+    Copy("early_refill", "batched", EXECUTE, EXECUTE + COPY_B, "missing-barrier", "missing-wait", block_size=64),
     Copy("some_threads_copy", "batched", COPY_B, f"if (threadIdx.x < 16) {COPY_B}", "divergent-call", "uninitialized"),
     Copy("some_threads_leave", "batched", EXECUTE, f"if (threadIdx.x % 2) return; {EXECUTE}",
          "divergent-call", "divergence"),
@@ -88,6 +89,8 @@ def write_program(path: Path, copies: list[Copy]) -> None:
         text, count = re.subn(pattern, copy.new, text_of(copy.sample))
         if count != 1:
             sys.exit(f"{copy.name}: the sample {copy.sample} has '{copy.old}' {count} times; update this test")
+        if copy.block_size:
+            text = text.replace(")]]", f", {{.block_size = {copy.block_size}}})]]")
         includes.update(re.findall(r"^#include .*", text, re.MULTILINE))
         path.with_name(f"{copy.name}.cu").write_text(re.sub(r"^#include .*", "", text, flags=re.MULTILINE))
         bodies += [f"namespace {copy.name} {{", "namespace sample { using namespace ::sample; }"]
