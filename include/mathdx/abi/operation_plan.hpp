@@ -13,6 +13,7 @@ inline constexpr int max_inputs = 3;
 inline constexpr int max_pipeline_depth = 16;
 inline constexpr int max_forms = 32;
 inline constexpr int max_form_extent = 256;
+inline constexpr int least_mantissa_bits = 8, most_mantissa_bits = 53;
 
 // What fills a stage. It is chosen apart from the back end that multiplies.
 enum class loader_kind : std::uint8_t { by_threads, by_tma };

@@ -30,8 +30,6 @@ struct form_state {
   box_walk boxes[max_inputs];
 };
 
-inline constexpr int least_mantissa_bits = 8, most_mantissa_bits = 53;
-
 // In device memory: an f64 product that earlier kernels of the launch made from i8 slices.
 struct sliced_product {
   matrix_view<const double> values;

@@ -1,7 +1,7 @@
 // The rules for an f64 product from i8 slices.
 #pragma once
 
-#include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/abi/operation_plan.hpp>
 #include <mathdx/matmul/plan.hpp>
 #include <mathdx/matmul/rules_pipeline.hpp>
 

@@ -105,14 +105,19 @@ class prepared_product {
     ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !B::k_major>(sums, a.words, b, adds);
   }
 
-  // Adds what the complements of integers left out. `ones` has every bit set.
   template <int Part>
-  static MATHDX_DEVICE void issue_correction(real* sums, unsigned ones, std::uint64_t b) {
-    constexpr unsigned flipped = part_recipe::of<A, B>(Part, 0).flipped;
-    if constexpr (!is_floating(A::kind.part) && flipped != 0) {
-      const unsigned word = ones & flipped & 0x01010101;
-      issue(sums, {{word, word, word, word}}, b, true);
+  static constexpr bool needs_correction = !is_floating(A::kind.part) && part_recipe::of<A, B>(Part, 0).flipped != 0;
+
+  // Ones, which add what the complements of integers left out. As all of A, they must be ready before the fence.
+  template <int Part>
+  static MATHDX_DEVICE prepared_step correction() {
+    unsigned word = 0;
+    if constexpr (needs_correction<Part>) {
+      constexpr unsigned flipped = part_recipe::of<A, B>(Part, 0).flipped;
+      word = opaque_ones() & flipped & 0x01010101;
+      ptx::pin(word);
     }
+    return {{word, word, word, word}};
   }
 
   // LLVM keeps two integers in one 64-bit value, and so in neighbouring registers, unless one is read as a float.
@@ -134,7 +139,7 @@ class prepared_product {
     }
     pin_values(real_parts);
     pin_values(imaginary_parts);
-    const unsigned ones = is_floating(A::kind.part) ? 0 : opaque_ones();
+    const prepared_step corrections[] = {correction<0>(), correction<1>()};
     MATHDX_UNROLL
     for (int step = 0; step < steps; ++step) {
       if (step >= steps_together) ptx::wgmma_wait<steps_together - 1>();
@@ -146,8 +151,8 @@ class prepared_product {
       ptx::wgmma_fence();
       issue(real_parts, for_real, from_b, true);
       issue(imaginary_parts, for_imaginary, from_b, true);
-      issue_correction<0>(real_parts, ones, from_b);
-      issue_correction<1>(imaginary_parts, ones, from_b);
+      if constexpr (needs_correction<0>) issue(real_parts, corrections[0], from_b, true);
+      if constexpr (needs_correction<1>) issue(imaginary_parts, corrections[1], from_b, true);
       ptx::wgmma_commit();
     }
     ptx::wgmma_wait<0>();
