@@ -1,4 +1,4 @@
-# The product as other people's builds and tools meet it. What is in slow/ builds whole projects, and is left to CI.
+# The product as other people's builds and tools meet it. What is in slow/ builds whole projects or many programs, and is left to CI.
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.test)
