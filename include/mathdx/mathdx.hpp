@@ -12,7 +12,7 @@
 // The program's macros are hidden from here on.
 #include <mathdx/launch/launch.hpp>
 #include <mathdx/launch/tune.hpp>
-#include <mathdx/layout/matrix.hpp>
+#include <mathdx/layout/patches.hpp>
 #include <mathdx/matmul/attribute.hpp>
 #include <mathdx/matmul/matmul.hpp>
 #include <mathdx/matmul/merge.hpp>

@@ -71,7 +71,7 @@ class batch_axes {
            "; copy the matrices, or loop over that axis");
     }
     made.view = made.view.batched(count_, order_.empty() ? 0 : strides[order_[0]]);
-    require(check_tiled_matrix(placed(made, stand_in), name));
+    require(check_tiled_matrix(placed(made, stand_in), name, matrix_use::written));
     return made;
   }
 

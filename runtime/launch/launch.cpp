@@ -87,8 +87,11 @@ class launcher {
     MATHDX_TRY(check_multiprocessors(kernel_.device, config_, given_cluster_blocks(), most_blocks_));
     for (int i = 0; i < count; ++i) {
       const argument& each = arguments[i];
-      if (each.is_matrix) MATHDX_TRY(check_matrix(each.matrix, argument_name(i)));
-      if (each.source != nullptr) MATHDX_TRY(check_tiled_matrix(each.source->input.given, argument_name(i)));
+      if (each.is_matrix)
+        MATHDX_TRY(
+            check_matrix(each.matrix, argument_name(i), each.is_written ? matrix_use::written : matrix_use::read));
+      if (each.source != nullptr)
+        MATHDX_TRY(check_tiled_matrix(each.source->input.given, argument_name(i), matrix_use::read));
       if (each.pipeline == nullptr) continue;
       if (kernel_.pipelined.empty()) {
         return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");

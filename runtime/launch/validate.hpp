@@ -1,6 +1,8 @@
 // The checks on a launch's configuration and matrices.
 #pragma once
 
+#include <climits>
+
 #include "device.hpp"
 
 namespace mathdx::detail {
@@ -19,9 +21,16 @@ status check_workspace(const device_facts& device, const launch_config& config, 
 inline constexpr const char* input_names[max_inputs] = {"A", "B", "the second B"};
 inline std::string argument_name(int index) { return "argument " + std::to_string(index + 1); }
 
+// Rows and columns are ints in kernels, with room for the last cluster's overhang.
+inline constexpr int max_tiled_extent = INT_MAX - 65536;
+
+// The rows or columns of what is only read may overlap.
+enum class matrix_use : std::uint8_t { read, written };
+
 // `name` is "A", "argument 2" or the like.
-status check_matrix(const raw_matrix& matrix, const std::string& name);
-status check_tiled_matrix(const raw_matrix& matrix, const std::string& name);
+status check_matrix(const raw_matrix& matrix, const std::string& name, matrix_use use);
+status check_tiled_matrix(const raw_matrix& matrix, const std::string& name, matrix_use use);
+status check_view(const view_state& view, const std::string& name, matrix_use use);
 status check_pipeline(const pipeline_state& pipeline, const operation_plan& op, bool chooses_batches);
 
 // Of arguments that have passed those checks, in a launch of so many blocks. Pipelines have the tile of `form`, unless

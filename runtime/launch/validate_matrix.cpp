@@ -8,13 +8,15 @@
 namespace mathdx::detail {
 namespace {
 
-// Rows and columns are ints in kernels, with room for the last cluster's overhang.
-constexpr long long max_tiled_extent = INT_MAX - 65536;
-
 const char* name_of(arrangement order) { return order == row_major ? "row_major" : "col_major"; }
 
-status check_operand(const raw_matrix& matrix, const char* name, const operation_plan& op, operand which) {
-  MATHDX_TRY(check_tiled_matrix(matrix, name));
+// `nth` is an input, or `output_view`.
+status check_operand(const pipeline_state& p, int nth, const operation_plan& op) {
+  const operand which = nth == output_view ? operand::c : nth == 0 ? operand::a : operand::b;
+  const raw_matrix& matrix = which == operand::c ? p.c : p.inputs[nth].given;
+  const char* const name = which == operand::c ? "C" : input_names[nth];
+  const matrix_use use = which == operand::c ? matrix_use::written : matrix_use::read;
+  MATHDX_TRY(is_view(p, nth) ? check_view(with_views(p).views[nth], name, use) : check_tiled_matrix(matrix, name, use));
   const matrix_view<char>& m = matrix.view;
   if (m.arrangement != op.arrangements[which]) {
     return bad_argument(name, " is ", name_of(m.arrangement), ", but the descriptor's arrangement for it is ",
@@ -80,10 +82,10 @@ long long batches_of(const pipeline_state& p) {
   return 1;
 }
 
-status check_matrix(const raw_matrix& matrix, const std::string& name) {
+status check_matrix(const raw_matrix& matrix, const std::string& name, matrix_use use) {
   if (matrix.is_planar) {
-    MATHDX_TRY(check_matrix(matrix.plane(false), name));
-    return check_matrix(matrix.plane(true), "the imaginary part of " + name);
+    MATHDX_TRY(check_matrix(matrix.plane(false), name, use));
+    return check_matrix(matrix.plane(true), "the imaginary part of " + name, use);
   }
   const matrix_view<char>& m = matrix.view;
   if (m.group_count == group_taken_on_host) {
@@ -92,9 +94,10 @@ status check_matrix(const raw_matrix& matrix, const std::string& name) {
   if (m.rows < 0 || m.cols < 0)
     return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but no extent may be negative");
   if (m.batch_count < 0) return bad_argument(name, " has ", m.batch_count, " batches, but needs at least 0");
-  if (m.ld < inner_extent(m)) {
+  if (m.ld < 0) return bad_argument("the leading dimension of ", name, " is ", m.ld, ", but must be at least 0");
+  if (m.ld < inner_extent(m) && use == matrix_use::written) {
     return bad_argument("the leading dimension of ", name, " is ", m.ld, ", but a ", name_of(m.arrangement), " ",
-                        m.rows, " x ", m.cols, " matrix needs at least ", inner_extent(m));
+                        m.rows, " x ", m.cols, " matrix that may be written needs at least ", inner_extent(m));
   }
   if (m.group_count < 0 || m.group_count > INT_MAX || (m.group_count > 0 && m.row_offsets == nullptr)) {
     return bad_argument(name, " has ", m.group_count, " groups at ", m.row_offsets,
@@ -117,8 +120,8 @@ status check_matrix(const raw_matrix& matrix, const std::string& name) {
   return {};
 }
 
-status check_tiled_matrix(const raw_matrix& matrix, const std::string& name) {
-  MATHDX_TRY(check_matrix(matrix, name));
+status check_tiled_matrix(const raw_matrix& matrix, const std::string& name, matrix_use use) {
+  MATHDX_TRY(check_matrix(matrix, name, use));
   const matrix_view<char>& m = matrix.view;
   if (greater(greater(m.rows, m.cols), m.batch_count) <= max_tiled_extent) return {};
   return bad_argument(name, " is ", m.batch_count, " of ", m.rows, " x ", m.cols, ", but each extent must be at most ",
@@ -130,10 +133,8 @@ status check_pipeline(const pipeline_state& p, const operation_plan& op, bool ch
     return bad_argument("the pipeline has ", p.input_count - 1, " B operands, but the descriptor's b_operands is ",
                         op.b_operands());
   }
-  for (int i = 0; i < p.input_count; ++i) {
-    MATHDX_TRY(check_operand(p.inputs[i].given, input_names[i], op, i == 0 ? operand::a : operand::b));
-  }
-  if (p.has_c) MATHDX_TRY(check_operand(p.c, "C", op, operand::c));
+  for (int i = 0; i < p.input_count; ++i) MATHDX_TRY(check_operand(p, i, op));
+  if (p.has_c) MATHDX_TRY(check_operand(p, output_view, op));
   if (p.has_c && planes_overlap(p.c)) return bad_argument("the real and imaginary parts of C overlap");
 
   const matrix_view<char>& a = p.inputs[0].given.view;

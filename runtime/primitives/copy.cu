@@ -90,6 +90,21 @@ MATHDX_PRIMITIVE void tma_load_once(unsigned destination, const void* map, int x
       : "memory");
 }
 
+#define MATHDX_LOAD_PATCHES(multicast, targets)                                                                \
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes" multicast  \
+               " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}" targets ";" ::"r"(destination),                 \
+               "l"(map), "r"(channel), "r"(pixel[0]), "r"(pixel[1]), "r"(pixel[2]), "r"(barrier),              \
+               "h"(static_cast<std::uint16_t>(tap_col)), "h"(static_cast<std::uint16_t>(tap_row)), "h"(blocks) \
+               : "memory")
+MATHDX_PRIMITIVE void tma_load_patches(unsigned destination, const void* map, int channel, const int* pixel,
+                                       unsigned tap_col, unsigned tap_row, unsigned barrier, std::uint16_t blocks) {
+  if (blocks == 0) {
+    MATHDX_LOAD_PATCHES("", "");
+  } else {
+    MATHDX_LOAD_PATCHES(".multicast::cluster", ", %9");
+  }
+}
+
 MATHDX_PRIMITIVE void tma_prefetch(const void* map, int x, int y, int z) {
   asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(map), "r"(x), "r"(y), "r"(z));
 }

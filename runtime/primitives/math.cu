@@ -1,4 +1,4 @@
-// The special function unit's approximations.
+// Arithmetic that C++ cannot spell: pairs of 16-bit values, and the special function unit's approximations.
 #include "primitive.hpp"
 
 namespace mathdx::detail::ptx {
@@ -12,5 +12,14 @@ MATHDX_PRIMITIVE float tanh(float x) {
   asm("tanh.approx.f32 %0, %0;" : "+f"(x));
   return x;
 }
+
+#define MATHDX_PAIRED_FMA(type)                                                      \
+  MATHDX_PRIMITIVE unsigned fma_##type(unsigned x, unsigned y, unsigned z) {         \
+    unsigned result = 0;                                                             \
+    asm("fma.rn." #type " %0, %1, %2, %3;" : "=r"(result) : "r"(x), "r"(y), "r"(z)); \
+    return result;                                                                   \
+  }
+MATHDX_PAIRED_FMA(f16x2)
+MATHDX_PAIRED_FMA(bf16x2)
 
 }  // namespace mathdx::detail::ptx

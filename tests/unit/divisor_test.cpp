@@ -1,7 +1,7 @@
 // Division by a multiplier that the host has worked out.
 #include <gtest/gtest.h>
 
-#include <mathdx/abi/divisor.hpp>
+#include <mathdx/core/divisor.hpp>
 #include <random>
 
 namespace {

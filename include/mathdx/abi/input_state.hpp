@@ -1,7 +1,7 @@
 // What the host prepares so that tiles of a matrix can go to stages.
 #pragma once
 
-#include <mathdx/layout/matrix.hpp>
+#include <mathdx/layout/view.hpp>
 
 namespace mathdx::detail {
 

@@ -45,6 +45,7 @@ struct pipeline_state {
   std::int8_t input_count = 2;
   bool waits_for_stores = false;  // each store of C ends before it returns
   bool orders_epilogues = false;  // those of two consumers do not overlap
+  std::uint8_t viewed = 0;  // a bit for each input that is a view, and then one for C. Any makes it a viewed_state
   tma_reading readings[max_inputs];
   form_state form;
   work_order work;
@@ -54,6 +55,20 @@ struct pipeline_state {
   tensor_map c_map;
   input_state inputs[max_inputs];  // A, B and a second B
 };
+
+// Where an operand is a view, its matrix in the state above has only the view's shape.
+struct viewed_state : pipeline_state {
+  view_state views[max_inputs + 1];  // of all inputs, plain ones too, and then of C
+};
+
+inline constexpr int output_view = max_inputs;
+
+constexpr bool is_view(const pipeline_state& state, int operand) { return (state.viewed >> operand & 1) != 0; }
+constexpr bool reads_views(const pipeline_state& state) { return state.viewed % (1 << output_view) != 0; }
+constexpr const viewed_state& with_views(const pipeline_state& state) {
+  return static_cast<const viewed_state&>(state);
+}
+constexpr viewed_state& with_views(pipeline_state& state) { return static_cast<viewed_state&>(state); }
 
 // What `prepare` found, for a launch with <<<...>>>.
 struct launch_shape {

@@ -1,7 +1,7 @@
 // Which block does which part of a pipeline's work.
 #pragma once
 
-#include <mathdx/abi/divisor.hpp>
+#include <mathdx/core/divisor.hpp>
 #include <mathdx/core/values.hpp>
 
 namespace mathdx::detail {

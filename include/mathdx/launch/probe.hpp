@@ -7,11 +7,6 @@
 
 namespace mathdx::detail {
 
-template <class T>
-inline constexpr bool is_matrix_view = false;
-template <class T>
-inline constexpr bool is_matrix_view<matrix_view<T>> = true;
-
 template <auto Kernel>
 constexpr unsigned probe_bound(int word) {
   unsigned bits = word == 0 && target != generic_form(target) ? specific_target : 0U;

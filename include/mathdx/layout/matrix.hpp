@@ -2,16 +2,35 @@
 #pragma once
 
 #include <mathdx/layout/tensor_views.hpp>
+#include <mathdx/numeric/packed.hpp>
 
 namespace mathdx {
+
+template <class T>
+struct matrix_view;
+
 namespace detail {
 
 inline constexpr long long group_taken_on_host = INT64_MIN;
 
+// In <mathdx/layout/view.hpp>.
+template <class T>
+MATHDX_HOST_DEVICE auto as_view(const matrix_view<T>& stored);
+
+// Of packed values, by a whole number of bytes.
+template <class T>
+MATHDX_HOST_DEVICE T* values_further(T* data, long long count) {
+  if constexpr (coded<T>) {
+    return data + count * bits_of_value<T> / 8;
+  } else {
+    return advanced(data, count);
+  }
+}
+
 // `rows` rows that start `offset` elements into the view.
 template <class View>
 MATHDX_HOST_DEVICE View single_matrix(const View& m, long long offset, long long rows) {
-  View made{advanced(m.data, offset), rows, m.cols, m.arrangement, m.ld};
+  View made{values_further(m.data, offset), rows, m.cols, m.arrangement, m.ld};
   if constexpr (View::is_planar) made.imaginary = advanced(m.imaginary, offset);
   return made;
 }
@@ -41,7 +60,7 @@ struct MATHDX_KIND("matrix") matrix_view {
   constexpr long long row_stride() const { return arrangement == row_major ? ld : 1; }
   constexpr long long col_stride() const { return arrangement == row_major ? 1 : ld; }
   constexpr T& operator()(long long row, long long col) const
-    requires(!is_planar)
+    requires(!is_planar && !detail::is_packed<T>)
   {
     return data[row * row_stride() + col * col_stride()];
   }
@@ -70,6 +89,27 @@ struct MATHDX_KIND("matrix") matrix_view {
     return {.cols = cols, .arrangement = arrangement, .ld = ld, .group_count = detail::group_taken_on_host};
 #endif
   }
+
+  // Each makes an operand_view, which says what they mean.
+  MATHDX_HOST_DEVICE auto rows_at(const int* index, long long count) const {
+    return detail::as_view(*this).rows_at(index, count);
+  }
+  MATHDX_HOST_DEVICE auto cols_at(const int* index, long long count) const {
+    return detail::as_view(*this).cols_at(index, count);
+  }
+  MATHDX_HOST_DEVICE auto paged(const matrix_view<const int>& table, long long rows_per_page,
+                                const int* lengths) const {
+    return detail::as_view(*this).paged(table, rows_per_page, lengths);
+  }
+  MATHDX_HOST_DEVICE auto paged_cols(const matrix_view<const int>& table, long long cols_per_page,
+                                     const int* lengths) const {
+    return detail::as_view(*this).paged_cols(table, cols_per_page, lengths);
+  }
+  template <int Rows, int Cols, class... Matrices>
+  MATHDX_HOST_DEVICE auto scaled(const Matrices&... scales_and_zeros) const {
+    return detail::as_view(*this).template scaled<Rows, Cols>(scales_and_zeros...);
+  }
+
   template <class Const>
     requires(std::is_same_v<Const, const T> && !std::is_const_v<T>)
   constexpr operator matrix_view<Const>() const {
@@ -79,7 +119,7 @@ struct MATHDX_KIND("matrix") matrix_view {
 
 template <class T>
 constexpr auto matrix(T* data, long long rows, long long cols, arrangement order, long long ld) {
-  if constexpr (detail::check_storable<T>()) {
+  if constexpr (detail::check_storable<std::conditional_t<detail::coded<T>, char, T>>()) {
     return matrix_view<T>{data, rows, cols, order, ld};
   } else {
     return matrix_view<float>{};
@@ -107,7 +147,9 @@ struct raw_matrix {
   matrix_view<char> view;
   format kind;
   bool is_planar = false;
+  bool is_packed = false;  // two values share a byte, which `kind` describes
 
+  constexpr int value_bits() const { return is_packed ? 4 : 8 * kind.bytes(); }
   // What its strides count in.
   constexpr int unit_bytes() const { return is_planar ? bytes_of(kind.part) : kind.bytes(); }
   // Of a planar one, as a real matrix.
@@ -124,8 +166,9 @@ struct raw_matrix {
 };
 
 template <class T>
-raw_matrix to_raw(const matrix_view<T>& typed) {
-  return {view_cast<char>(typed), format_in<T>, typed.is_planar};
+MATHDX_HOST_DEVICE raw_matrix to_raw(const matrix_view<T>& typed) {
+  constexpr format kind = memory_format<T>();
+  return {view_cast<char>(typed), kind, typed.is_planar, is_packed<T>};
 }
 
 // `real` lies in the matrix's real parts, or is the result already.

@@ -46,6 +46,10 @@ __device__ void tma_load_multicast(unsigned destination, const void* map, int x,
 // Its lines are the first to leave the L2 cache. Any policy keeps the hardware from merging the requests of blocks that
 // read the same lines, so the others name none.
 __device__ void tma_load_once(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
+// The pixels from (column, row, image) on, in the order in which a filter visits them, each moved by the tap. Unless
+// `blocks` is zero, it goes to those.
+__device__ void tma_load_patches(unsigned destination, const void* map, int channel, const int* pixel, unsigned tap_col,
+                                 unsigned tap_row, unsigned barrier, std::uint16_t blocks);
 // Goes no further than the L2 cache.
 __device__ void tma_prefetch(const void* map, int x, int y, int z);
 // Sixteen bytes to the same address in another block of the cluster, counted on that block's barrier.
@@ -106,6 +110,10 @@ __device__ unsigned to_f16x2(float low, float high);
 __device__ unsigned to_bf16x2(float low, float high);
 __device__ std::uint16_t to_e4m3x2(float low, float high);
 __device__ std::uint16_t to_e5m2x2(float low, float high);
+
+// Two values in a word, rounded once: f16 everywhere, bf16 from sm_80.
+__device__ unsigned fma_f16x2(unsigned x, unsigned y, unsigned z);
+__device__ unsigned fma_bf16x2(unsigned x, unsigned y, unsigned z);
 
 // Approximations: tanh from sm_75.
 __device__ float ex2(float x);

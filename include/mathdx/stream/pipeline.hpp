@@ -5,13 +5,14 @@
 
 namespace mathdx {
 
-// A, B and C name the types stored in global memory. C is void where the epilogue writes elsewhere.
+// A, B and C name the types stored in global memory, or are views. C is void where the epilogue writes elsewhere.
 template <class A, class B = A, class C = A>
 struct MATHDX_KIND("pipeline") device_pipeline {
   using mathdx_grid_constant = void;
   using a_type = std::remove_const_t<A>;
   using b_type = std::remove_const_t<B>;
   using c_type = C;
+  static constexpr bool reads_views = detail::names_view<A> || detail::names_view<B>;
 
   // Of the whole product.
   constexpr long long m() const { return state.inputs[0].given.view.rows; }
@@ -33,7 +34,7 @@ struct MATHDX_KIND("pipeline") device_pipeline {
   // False where such a launch would gather A and B element by element; `launch` repacks them instead.
   constexpr bool streams_inputs() const { return state.direct_inputs; }
 
-  detail::pipeline_state state;
+  std::conditional_t<reads_views || detail::any_view<C>, detail::viewed_state, detail::pipeline_state> state;
   detail::launch_shape shape;
 };
 
@@ -42,41 +43,89 @@ namespace detail {
 template <class T>
 concept any_pipeline = requires(T pipeline) { pipeline.state.work; };
 
-template <class A, class B, class C>
-constexpr auto pipeline_for() {
-  if constexpr (std::is_const_v<C>) {
-    misuse<"const", "C is written, so it cannot be a matrix of %0", C>{};
+template <class Operand>
+using name_of_input = typename operand_name<Operand>::type;
+
+template <class... Operands>
+constexpr bool check_operands() {
+  constexpr bool fits = (!std::is_void_v<name_of_input<Operands>> && ...);
+  if constexpr (!fits)
+    misuse<"pipeline", "make_pipeline takes matrices and their views; use matrix(pointer, rows, cols, arrangement)",
+           Operands...>{};
+  return fits;
+}
+
+// A refused C gets a name that draws no more errors.
+template <class C>
+constexpr auto name_of_output() {
+  if constexpr (any_view<C>) {
+    if constexpr (C::is_writable) {
+      return std::type_identity<C>{};
+    } else {
+      misuse<"const", "C is written, so it cannot be a view that is const, scaled, 4-bit or of patches", C>{};
+      return std::type_identity<float>{};
+    }
+  } else {
+    using stored = std::remove_pointer_t<decltype(C::data)>;
+    if constexpr (std::is_const_v<stored> || coded<stored>)
+      misuse<"const", "C is written, so it cannot be a matrix of %0", stored>{};
+    return std::type_identity<std::conditional_t<coded<stored>, float, std::remove_const_t<stored>>>{};
   }
-  return std::type_identity<device_pipeline<std::remove_const_t<A>, std::remove_const_t<B>, std::remove_const_t<C>>>{};
+}
+
+template <class State, class Operand>
+void set_operand(State& state, int nth, raw_matrix& shape, const Operand& given) {
+  if constexpr (std::is_same_v<State, viewed_state>) {
+    state.views[nth] = state_of(given);
+    shape = state.views[nth].shape();
+    if (names_view<name_of_input<Operand>>) state.viewed |= 1 << nth;
+  } else {
+    shape = to_raw(given);
+  }
+}
+
+template <class C, class A, class B>
+auto pipeline_of(const A& a, const B& b) {
+  device_pipeline<name_of_input<A>, name_of_input<B>, C> made{};
+  set_operand(made.state, 0, made.state.inputs[0].given, a);
+  set_operand(made.state, 1, made.state.inputs[1].given, b);
+  return made;
 }
 
 }  // namespace detail
 
 template <class A, class B>
-auto make_pipeline(const matrix_view<A>& a, const matrix_view<B>& b) {
-  typename decltype(detail::pipeline_for<A, B, void>())::type made{};
-  made.state.inputs[0].given = detail::to_raw(a);
-  made.state.inputs[1].given = detail::to_raw(b);
-  return made;
+auto make_pipeline(const A& a, const B& b) {
+  if constexpr (detail::check_operands<A, B>()) {
+    return detail::pipeline_of<void>(a, b);
+  } else {
+    return device_pipeline<float, float, void>{};
+  }
 }
 
 template <class A, class B, class C>
-auto make_pipeline(const matrix_view<A>& a, const matrix_view<B>& b, const matrix_view<C>& c) {
-  typename decltype(detail::pipeline_for<A, B, C>())::type made{make_pipeline(a, b).state, {}};
-  made.state.c = detail::to_raw(c);
-  made.state.has_c = true;
-  return made;
+auto make_pipeline(const A& a, const B& b, const C& c) {
+  if constexpr (detail::check_operands<A, B, C>()) {
+    auto made = detail::pipeline_of<typename decltype(detail::name_of_output<C>())::type>(a, b);
+    if constexpr (!detail::any_view<C> || detail::any_view<typename decltype(made)::c_type>)
+      detail::set_operand(made.state, detail::output_view, made.state.c, c);
+    made.state.has_c = true;
+    return made;
+  } else {
+    return device_pipeline<float>{};
+  }
 }
 
 // One A against two B, for a descriptor with `.b_operands = 2`.
 template <class A, class B0, class B1, class C>
-auto make_pipeline(const matrix_view<A>& a, const matrix_view<B0>& b0, const matrix_view<B1>& b1,
-                   const matrix_view<C>& c) {
-  if constexpr (!std::is_same_v<const B0, const B1>) {
-    detail::misuse<"value-type", "both B operands must hold one type, not %0 and %1", B0, B1>{};
-  }
+auto make_pipeline(const A& a, const B0& b0, const B1& b1, const C& c) {
   auto made = make_pipeline(a, b0, c);
-  made.state.inputs[2].given = detail::to_raw(b1);
+  if constexpr (!std::is_same_v<detail::name_of_input<B0>, detail::name_of_input<B1>>) {
+    detail::misuse<"value-type", "both B operands must hold one type, not %0 and %1", detail::name_of_input<B0>,
+                   detail::name_of_input<B1>>{};
+  } else if constexpr (!std::is_void_v<detail::name_of_input<B1>>) {
+    detail::set_operand(made.state, 2, made.state.inputs[2].given, b1);
+  }
   made.state.input_count = 3;
   return made;
 }

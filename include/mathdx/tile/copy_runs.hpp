@@ -186,7 +186,7 @@ MATHDX_DEVICE void copy_in_widest_runs(const From& from, const To& to, copiers<C
 }
 
 template <class Layout>
-inline constexpr bool is_packed = std::is_empty_v<Layout> && Layout::linear && Layout::form.ld == Layout::along;
+inline constexpr bool has_no_gaps = std::is_empty_v<Layout> && Layout::linear && Layout::form.ld == Layout::along;
 
 // The tensor as one row or column.
 template <class Tensor>
@@ -202,8 +202,8 @@ template <int Count, class From, class To>
 MATHDX_DEVICE void copy_tile(const From& from, const To& to, copiers<Count> who, int alignment) {
   using source = typename From::layout_type;
   using target = typename To::layout_type;
-  constexpr bool may_flatten = is_packed<source> && std::is_empty_v<target> && source::order == target::order;
-  if constexpr (may_flatten && is_packed<target>) {
+  constexpr bool may_flatten = has_no_gaps<source> && std::is_empty_v<target> && source::order == target::order;
+  if constexpr (may_flatten && has_no_gaps<target>) {
     copy_in_widest_runs<false>(flattened(from), flattened(to), who, alignment);
   } else if constexpr (may_flatten && source::along % 2 != 0 && format_stored<From>.bytes() < 4 &&
                        target::form.former_along == 0) {

@@ -10,7 +10,7 @@ class divisor {
  public:
   divisor() = default;
   // Zero counts as one.
-  explicit divisor(unsigned value) : value_(greater(value, 1U)) {
+  constexpr explicit divisor(unsigned value) : value_(greater(value, 1U)) {
     if (value_ == 1) return;
     shift_ += 32 - __builtin_clz(value_ - 1);
     multiplier_ = static_cast<unsigned>(((1ULL << shift_) + value_ - 1) / value_);
