@@ -1,18 +1,20 @@
 # Builds the project's own CUDA programs and registers them as tests.
 
 # mathdx_add_program(<target> SOURCES <file>... [ARCHITECTURES <sm>...] [OPTIONS <flag>...] [LIBRARIES <library>...]
-#                    [NO_PLUGIN] [TUNED] [OBJECT] [EXCLUDE_FROM_ALL])
+#                    [NO_PLUGIN] [TUNED] [OBJECT | MODULE] [EXCLUDE_FROM_ALL])
 #
 # OPTIONS apply to the .cu sources; the others are plain C++. NO_PLUGIN builds ordinary CUDA, TUNED refuses spills and
-# serialised WGMMA, and OBJECT makes an object library.
+# serialised WGMMA, OBJECT makes an object library, and MODULE a library to load at run time.
 function(mathdx_add_program target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_PLUGIN;TUNED;OBJECT;EXCLUDE_FROM_ALL" ""
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_PLUGIN;TUNED;OBJECT;MODULE;EXCLUDE_FROM_ALL" ""
                         "SOURCES;ARCHITECTURES;OPTIONS;LIBRARIES")
   if(NOT arg_ARCHITECTURES)
     set(arg_ARCHITECTURES sm_80 sm_90a)
   endif()
   if(arg_OBJECT)
     add_library(${target} OBJECT ${arg_SOURCES})
+  elseif(arg_MODULE)
+    add_library(${target} MODULE ${arg_SOURCES})
   else()
     add_executable(${target} ${arg_SOURCES})
   endif()

@@ -20,6 +20,7 @@ mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} 
 
 add_subdirectory(shapes)
 add_subdirectory(small)
+add_subdirectory(views)
 
 # The samples' rows again, through `mathdx lower` and nvcc.
 set(MATHDX_BENCH_NVCC ${MATHDX_CUDA_ROOT}/bin/nvcc CACHE FILEPATH "The nvcc that builds mathdx-bench-nvcc")

@@ -1,0 +1,57 @@
+"""Checks results, and times contestants in turns."""
+
+import math
+import statistics
+from collections.abc import Callable, Sequence
+
+import torch
+from library import RowError
+from problem import Problem
+
+Contestant = Callable[[int], object]  # takes the number of a copy
+
+LEAST_CALLS = 8
+
+
+def check(who: str, problem: Problem, run: Callable[[], torch.Tensor], expected: torch.Tensor, *, exact: bool) -> None:
+    """At every element. On random data each may err by a few roundings of bf16."""
+    problem.output[...] = problem.initial
+    result = run().float()
+    if exact:
+        wrong = result != expected.bfloat16().float()
+    else:
+        wrong = ~((result - expected).abs() <= 2**-5 * (expected.abs() + expected.square().mean().sqrt()))
+    if wrong.any():
+        at = tuple(wrong.nonzero()[0].tolist())
+        raise RowError(
+            f"{who}: {int(wrong.sum())} of {wrong.numel()} elements are wrong on {'exact' if exact else 'random'} data;"
+            f" {at} is {float(result[at])}, not {float(expected[at])}"
+        )
+
+
+def capture(contestant: Contestant, copies: int, calls: int) -> torch.cuda.CUDAGraph:
+    graph = torch.cuda.CUDAGraph()
+    stream = torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        contestant(0)
+        graph.capture_begin()
+        for call in range(calls):
+            contestant(call % copies)
+        graph.capture_end()
+    torch.cuda.synchronize()
+    return graph
+
+
+def microseconds(contestants: Sequence[Contestant], copies: int, rounds: int) -> list[float]:
+    """The median for a call of each. They alternate and nothing waits, so that all meet the same power limit."""
+    calls = copies * math.ceil(LEAST_CALLS / copies)
+    graphs = [capture(each, copies, calls) for each in contestants]
+    replays = graphs * (1 + rounds)  # the first round warms up
+    events = [torch.cuda.Event(enable_timing=True) for _ in replays]
+    for graph, event in zip(replays, events, strict=True):
+        graph.replay()
+        event.record()
+    torch.cuda.synchronize()
+    times = [events[i - 1].elapsed_time(events[i]) * 1e3 / calls for i in range(len(graphs), len(replays))]
+    return [statistics.median(times[i :: len(graphs)]) for i in range(len(graphs))]
