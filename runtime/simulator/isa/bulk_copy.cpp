@@ -1,5 +1,6 @@
 // cp.async.bulk and cp.reduce.async.bulk, of plain ranges and of boxes of a tensor, between global and shared memory.
 #include "isa/atomic.hpp"
+#include "isa/box_rows.hpp"
 #include "isa/instructions.hpp"
 #include "isa/tensor_map.hpp"
 #include "machine/global_access.hpp"
@@ -14,6 +15,7 @@ struct bulk_copy {
   bool loads = false;
   address_operand shared, global, barrier;
   operands coordinates;  // none for a plain range
+  operands offsets;      // of an im2col load
   operand size, targets;
   std::optional<atomic_operation> reduction;
   type reduced;  // a tensor's map gives its own
@@ -45,33 +47,24 @@ struct bulk_copy {
   }
 
   std::vector<bulk_piece> pieces_of_box(warp& by, u32 lane, u32 record, const tensor_map& map) const {
-    const auto start_of = [&](u32 dimension) -> i64 { return static_cast<i32>(by.get(coordinates[dimension], lane)); };
+    const tensor_position start = position_of(by, lane, coordinates);
+    if (!loads && std::ranges::min(start) < 0)
+      fail(by, lane, "out-of-bounds", "a tensor store starts at a negative coordinate");
     const auto element = static_cast<i64>(map.strides[0]);
-    u32 rows = 1;
-    for (u32 dimension = 0; dimension < map.rank; ++dimension) {
-      if (!loads && start_of(dimension) < 0)
-        fail(by, lane, "out-of-bounds", "a tensor store starts at a negative coordinate");
-      if (dimension != 0) rows *= map.box[dimension];
-    }
-    if (start_of(0) * element % piece_bytes != 0) {
+    if (start[0] * element % piece_bytes != 0) {
       fail(by, lane, "misaligned",
-           format("a box starts %ld bytes into its row, which is no multiple of 16", start_of(0) * element));
+           format("a box starts %ld bytes into its row, which is no multiple of 16", start[0] * element));
     }
     const u32 row_bytes = map.box[0] * element;
     const u32 pitch = std::max<u32>(row_bytes, map.swizzle_bytes);
-    const u32 address = locate_shared(by, lane, shared, rows * pitch, 128).address;
+    const u32 address = locate_shared(by, lane, shared, row_count(map) * pitch, 128).address;
+    const box_rows rows = map.im2col ? im2col_rows(by, lane, map, start, offsets) : tiled_rows(map, start);
     std::vector<bulk_piece> pieces;
-    pieces.reserve(rows * row_bytes / piece_bytes);
-    for (u32 row = 0; row < rows; ++row) {
-      u64 row_start = map.address;
-      bool inside = true;
-      for (u32 dimension = 1, rest = row; dimension < map.rank; rest /= map.box[dimension++]) {
-        const u64 index = start_of(dimension) + (rest % map.box[dimension]);
-        inside = inside && index < map.sizes[dimension];
-        row_start += index * map.strides[dimension];
-      }
+    pieces.reserve(rows.size() * row_bytes / piece_bytes);
+    for (u32 row = 0; row < rows.size(); ++row) {
+      const auto [row_start, inside] = rows[row];
       for (u32 offset = 0; offset < row_bytes; offset += piece_bytes) {
-        const i64 column = (start_of(0) * element) + offset;
+        const i64 column = (start[0] * element) + offset;
         u32 bytes = inside && column >= 0 ? std::clamp<i64>((map.sizes[0] * element) - column, 0, piece_bytes) : 0;
         // A GPU stores the whole piece in which a row ends, over whatever follows the row.
         if (!loads && bytes != 0) bytes = piece_bytes;
@@ -128,8 +121,9 @@ struct bulk_copy {
                              : reduction ? access_kind::bulk_reduction
                                          : access_kind::bulk_store;
     for (const u32 lane : each_lane{by.mask}) {
-      const tensor_map map =
-          coordinates.empty() ? tensor_map{} : tensor_map_at(by, lane, global.of(by, lane), coordinates.size());
+      const tensor_map map = coordinates.empty()
+                                 ? tensor_map{}
+                                 : tensor_map_at(by, lane, global.of(by, lane), coordinates.size(), !offsets.empty());
       const u32 record = by.home->grid->races.open(by, kind);
       auto pieces = coordinates.empty() ? pieces_of_range(by, lane, record) : pieces_of_box(by, lane, record, map);
       if (loads) {
@@ -186,6 +180,7 @@ action decode_bulk_copy(decoder& d, bool reduces) {
   }
   d.ignore({"tile", "L2::cache_hint", "cta_group::1"});
   const u32 rank = d.take("tensor") ? 1 + d.take_one({"1d", "2d", "3d", "4d", "5d"}) : 0;
+  const bool im2col = rank >= 3 && d.take("im2col");
   if (d.take("prefetch")) {
     d.ignore({"L2", "global"});
     return do_nothing(d);
@@ -215,6 +210,10 @@ action decode_bulk_copy(decoder& d, bool reduces) {
     copy.coordinates = d.keep(coordinates);
   }
   if (copy.loads) copy.barrier = d.address(next++, space::shared);
+  if (im2col) {
+    copy.offsets = d.ins(next++, {type::untyped, 16});
+    decoder::require(copy.loads && copy.offsets.size() == rank - 2);
+  }
   if (d.take("multicast::cluster")) copy.targets = d.in(next, b32_type);
   return d.make(copy);
 }

@@ -139,7 +139,7 @@ const char* flaw_of(const tensor_map& map) {
   if (map.strides[0] == 0) return "has no element type";
   if (map.address % piece_bytes != 0) return "has an address that is no multiple of 16";
   for (u32 dimension = 0; dimension < map.rank; ++dimension) {
-    if (map.box[dimension] - 1U >= 256) return "has a box whose side is not from 1 to 256";
+    if (!map.im2col && map.box[dimension] - 1U >= 256) return "has a box whose side is not from 1 to 256";
     if (dimension != 0 && map.strides[dimension] % piece_bytes != 0) return "has a stride that is no multiple of 16";
   }
   const u64 row_bytes = map.box[0] * map.strides[0];
@@ -166,13 +166,15 @@ void check_map_is_fresh(warp& by, u32 lane, u64 address, const u8* bytes) {
 
 }  // namespace
 
-tensor_map tensor_map_at(warp& by, u32 lane, u64 address, u32 rank) {
+tensor_map tensor_map_at(warp& by, u32 lane, u64 address, u32 rank, bool im2col) {
   const u8* bytes = locate_global(by, lane, address, map_bytes, map_alignment, false);
   if (checks_races_at(by)) check_map_is_fresh(by, lane, address, bytes);
   tensor_map map;
   std::memcpy(&map, bytes, sizeof map);
   if (map.mark != tensor_map::encoded || map.rank != rank)
     fail(by, lane, "tensor-map", format("the operand is not an encoded tensor map of %u dimensions", rank));
+  if (map.im2col != im2col)
+    fail(by, lane, "tensor-map", im2col ? "an im2col copy has a tiled map" : "a tiled copy has an im2col map");
   if (const char* flaw = flaw_of(map)) fail(by, lane, "tensor-map", format("the tensor map %s", flaw));
   return map;
 }

@@ -6,11 +6,12 @@
 
 namespace sim {
 
-// No function of CUDA takes a floating value or more than twelve words, so passing on twelve words, whether in
+// No function of CUDA takes a floating value or more than sixteen words, so passing on sixteen words, whether in
 // registers or on the stack, passes on any call. That spares each function a copy for each library and stream mode.
 using word = std::uintptr_t;
-#define MATHDX_WORDS(each) \
-  each a0, each a1, each a2, each a3, each a4, each a5, each a6, each a7, each a8, each a9, each a10, each a11
+#define MATHDX_WORDS(each)                                                                                      \
+  each a0, each a1, each a2, each a3, each a4, each a5, each a6, each a7, each a8, each a9, each a10, each a11, \
+      each a12, each a13, each a14, each a15
 using any_function = word (*)(MATHDX_WORDS(word));
 
 struct entry {
