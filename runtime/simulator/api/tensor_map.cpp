@@ -86,6 +86,7 @@ void set_corners(tensor_map& map, const int* lower, const int* upper) {
 void write_map(CUtensorMap* result, const tensor_map& map) {
   const u64 row_bytes = map.box[0] * map.strides[0];
   require(row_bytes % 16 == 0 && (map.swizzle_bytes == 0 || row_bytes <= map.swizzle_bytes));
+  require(map.box_row_count() * row_bytes <= device_architecture().shared_per_sm);
   require(result != nullptr && reinterpret_cast<u64>(result) % 64 == 0);
   *result = {};
   std::memcpy(result, &map, sizeof map);

@@ -33,15 +33,8 @@ tensor_position position_of(const warp& by, u32 lane, operands coordinates) {
   return position;
 }
 
-u64 row_count(const tensor_map& map) {
-  if (map.im2col) return map.box[1];
-  u64 count = 1;
-  for (u32 dimension = 1; dimension < map.rank; ++dimension) count *= map.box[dimension];
-  return count;
-}
-
 box_rows tiled_rows(const tensor_map& map, const tensor_position& start) {
-  box_rows rows(row_count(map));
+  box_rows rows(map.box_row_count());
   for (u32 row = 0; row < rows.size(); ++row) {
     tensor_position in_box{};
     for (u32 dimension = 1, rest = row; dimension < map.rank; rest /= map.box[dimension++])
@@ -67,7 +60,7 @@ box_rows im2col_rows(warp& by, u32 lane, const tensor_map& map, const tensor_pos
                   start[dimension], dimension, first, last));
     }
   }
-  box_rows rows(row_count(map));
+  box_rows rows(map.box_row_count());
   tensor_position pixel = start;
   for (box_row& row : rows) {
     row = row_at(map, pixel, tap);

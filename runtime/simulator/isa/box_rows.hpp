@@ -16,7 +16,6 @@ struct box_row {
 using box_rows = std::vector<box_row>;
 
 tensor_position position_of(const warp& by, u32 lane, operands coordinates);
-u64 row_count(const tensor_map& map);
 box_rows tiled_rows(const tensor_map& map, const tensor_position& start);
 // A row is a pixel's channels. Reports a start or an offset that the mode does not allow.
 box_rows im2col_rows(warp& by, u32 lane, const tensor_map& map, const tensor_position& start, operands offsets);

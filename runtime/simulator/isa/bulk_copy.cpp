@@ -57,7 +57,7 @@ struct bulk_copy {
     }
     const u32 row_bytes = map.box[0] * element;
     const u32 pitch = std::max<u32>(row_bytes, map.swizzle_bytes);
-    const u32 address = locate_shared(by, lane, shared, row_count(map) * pitch, 128).address;
+    const u32 address = locate_shared(by, lane, shared, map.box_row_count() * pitch, 128).address;
     const box_rows rows = map.im2col ? im2col_rows(by, lane, map, start, offsets) : tiled_rows(map, start);
     std::vector<bulk_piece> pieces;
     pieces.reserve(rows.size() * row_bytes / piece_bytes);

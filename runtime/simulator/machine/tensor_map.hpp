@@ -28,6 +28,11 @@ struct tensor_map {
   std::array<u8, most_dimensions> steps{};
   bool im2col = false;
 
+  u64 box_row_count() const {
+    u64 count = 1;
+    for (u32 dimension = 1; dimension < (im2col ? 2 : rank); ++dimension) count *= box[dimension];
+    return count;
+  }
   i64 first_in_bounds(u32 dimension) const { return lower_corner[dimension - 1]; }
   i64 last_in_bounds(u32 dimension) const {
     return static_cast<i64>(sizes[dimension]) - 1 + upper_corner[dimension - 1];
