@@ -9,7 +9,8 @@ function(add_plain_program target architectures)
 endfunction()
 
 add_plain_program(record-instructions sm_90a
-                  SOURCES recorder/recorder.cpp recorder/matrix.cu recorder/scalar.cu recorder/copies.cu)
+                  SOURCES recorder/recorder.cpp recorder/matrix.cu recorder/scalar.cu recorder/copies.cu
+                          recorder/patch_load.cu recorder/patches.cpp)
 add_plain_program(ordinary sm_80 SOURCES programs/ordinary.cu)
 add_plain_program(ordinary-unoptimised sm_90a SOURCES programs/ordinary.cu OPTIONS -O0 -g)
 add_plain_program(thread-faults sm_80 SOURCES programs/thread_faults.cu OPTIONS -gline-tables-only)
@@ -18,6 +19,7 @@ add_plain_program(global-races sm_90a SOURCES programs/global_races.cu OPTIONS -
 add_plain_program(undefined-values sm_90a SOURCES programs/undefined_values.cu OPTIONS -gline-tables-only)
 add_plain_program(undefined-values-unoptimised sm_90a SOURCES programs/undefined_values.cu OPTIONS -O0 -g)
 add_plain_program(tensor-maps sm_90a SOURCES programs/tensor_maps.cu OPTIONS -gline-tables-only)
+add_plain_program(im2col sm_90a SOURCES programs/im2col.cu OPTIONS -gline-tables-only)
 add_plain_program(usage "sm_80;sm_90a" SOURCES programs/usage.cu OPTIONS -gline-tables-only)
 
 add_plain_program(simulator-runtime sm_80 SOURCES runtime_test.cu LIBRARIES GTest::gtest_main)
@@ -25,7 +27,7 @@ mathdx_add_device_test(simulator-runtime NAME simulator.runtime ARCHITECTURES sm
 
 add_plain_program(cuda-answers sm_90a LIBRARIES ${CMAKE_DL_LIBS}
                   SOURCES answers/main.cpp answers/captures.cpp answers/driver.cpp answers/launches.cu
-                          answers/memory.cpp answers/per_thread.cpp)
+                          answers/memory.cpp answers/per_thread.cpp answers/tensor_maps.cpp)
 target_compile_options(cuda-answers PRIVATE -O0)
 # The answers were recorded with CUDA 13, and some of CUDA 12's differ.
 if(CUDAToolkit_VERSION_MAJOR EQUAL 13)

@@ -85,3 +85,4 @@ void ask_about_launches();
 void ask_about_per_thread_streams();
 void ask_the_driver();
 void ask_about_libraries();
+void ask_about_tensor_maps();

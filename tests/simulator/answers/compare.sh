@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compares the answers on each topic with those that an H100 gave. To record a topic: cuda-answers TOPIC >TOPIC.txt
+# Compares the answers on each topic with those that an sm_90 GPU gave. To record a topic: cuda-answers TOPIC >TOPIC.txt
 # usage: compare.sh CUDA_ANSWERS
 set -o pipefail
 status=0

@@ -14,6 +14,7 @@ int main(int count, char** arguments) {
       {"per_thread_streams", ask_about_per_thread_streams},
       {"driver", ask_the_driver},
       {"libraries", ask_about_libraries},
+      {"tensor_maps", ask_about_tensor_maps},
   };
   if (count != 2 || !topics.contains(arguments[1])) return 2;
   std::setvbuf(stdout, nullptr, _IOLBF, 0);

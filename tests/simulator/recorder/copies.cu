@@ -1,4 +1,4 @@
-// Tensor loads and stores: swizzles, boxes that cross the tensor's edge, and rounding to tf32.
+// Tensor loads and stores: swizzles, boxes that cross the tensor's edge, rows that overlap, and rounding to tf32.
 #include <cuda.h>
 
 #include <array>
@@ -44,10 +44,11 @@ struct box {
   u32 element_bytes, columns, box_bytes;
   CUtensorMapSwizzle swizzle;
   int x, y;
+  cuuint64_t pitch = pitch_words * sizeof(u32);
 };
 
 constexpr auto half = CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
-constexpr std::array<box, 10> boxes{{
+constexpr std::array<box, 14> boxes{{
     {"f16 unswizzled", half, 2, 128, 48, CU_TENSOR_MAP_SWIZZLE_NONE, 8, 3},
     {"f16 32B", half, 2, 128, 32, CU_TENSOR_MAP_SWIZZLE_32B, 8, 3},
     {"f16 64B", half, 2, 128, 64, CU_TENSOR_MAP_SWIZZLE_64B, 8, 3},
@@ -58,19 +59,22 @@ constexpr std::array<box, 10> boxes{{
     {"u8 64B, over a ragged edge", CU_TENSOR_MAP_DATA_TYPE_UINT8, 1, 91, 64, CU_TENSOR_MAP_SWIZZLE_64B, 64, 0},
     {"f32 128B, over a ragged edge", CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 4, 49, 128, CU_TENSOR_MAP_SWIZZLE_128B, 32, 0},
     {"tf32 128B", CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 4, 64, 128, CU_TENSOR_MAP_SWIZZLE_128B, 0, 0},
+    {"f16 128B, sliding windows", half, 2, 128, 128, CU_TENSOR_MAP_SWIZZLE_128B, 8, 3, 16},
+    {"f16 64B, overlapping rows, over the edges", half, 2, 91, 64, CU_TENSOR_MAP_SWIZZLE_64B, 64, 16, 48},
+    {"f16 128B, one row for all", half, 2, 128, 128, CU_TENSOR_MAP_SWIZZLE_128B, 8, 3, 0},
+    {"f16 128B, one row for all, over the edges", half, 2, 91, 128, CU_TENSOR_MAP_SWIZZLE_128B, 64, 16, 0},
 }};
 
 CUtensorMap encode(const box& given, u32* tensor) {
   void* function = nullptr;
   require(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, 0) == cudaSuccess, "a look-up");
   const std::array<cuuint64_t, 2> sizes{given.columns, rows};
-  const cuuint64_t pitch = pitch_words * sizeof(u32);
   const std::array<cuuint32_t, 2> extents{given.box_bytes / given.element_bytes, box_rows};
   const std::array<cuuint32_t, 2> steps{1, 1};
   CUtensorMap map;
   const CUresult result = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function)(
-      &map, given.type, 2, tensor, sizes.data(), &pitch, extents.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-      given.swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+      &map, given.type, 2, tensor, sizes.data(), &given.pitch, extents.data(), steps.data(),
+      CU_TENSOR_MAP_INTERLEAVE_NONE, given.swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   require(result == CUDA_SUCCESS, given.name);
   return map;
 }
@@ -82,6 +86,8 @@ void record_tensor_copies() {
   const std::span<u32> image = device_words(tile_words);
   for (const box& each : boxes) {
     for (const bool loads : {true, false}) {
+      // A store to rows that overlap has no one result.
+      if (!loads && each.pitch < u64{each.columns} * each.element_bytes) continue;
       const std::string name = std::string(loads ? "load " : "store ") + each.name;
       generator random(name);
       random.fill(tensor, f32, pattern::special);

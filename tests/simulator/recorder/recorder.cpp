@@ -117,8 +117,10 @@ int main(int count, char** arguments) {
     recorder::record_scalar_instructions();
   } else if (family == "copies") {
     recorder::record_tensor_copies();
+  } else if (family == "patches") {
+    recorder::record_im2col_loads();
   } else {
-    std::fputs("usage: record-instructions matrix|scalar|copies [--full]\n", stderr);
+    std::fputs("usage: record-instructions matrix|scalar|copies|patches [--full]\n", stderr);
     return EXIT_FAILURE;
   }
 }

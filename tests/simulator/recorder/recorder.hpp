@@ -50,5 +50,6 @@ void record(const std::string& name, std::span<const u32> words);
 void record_matrix_instructions();
 void record_scalar_instructions();
 void record_tensor_copies();
+void record_im2col_loads();
 
 }  // namespace recorder

@@ -157,6 +157,8 @@
   F(f16, "set.gt.f16x2.f16x2 r0, r1, r2") \
   F(f16, "set.equ.u32.f16x2 r0, r1, r2") \
   F(f16, "fma.rn.f16x2 r0, r1, r2, r3") \
+  F(f16, "and.b32 r1, r1, 0x83ff83ff; and.b32 r3, r3, 0x83ff83ff; fma.rn.f16x2 r0, r1, r2, r3") \
+  F(s32, "and.b32 r1, r1, 0x87ff87ff; mov.b32 r2, 0x78007800; and.b32 r3, r3, 0x80008000; fma.rn.f16x2 r0, r1, r2, r3") \
   F(f16, "fma.rn.relu.f16x2 r0, r1, r2, r3") \
   F(f16, "neg.f16x2 r0, r1") \
   F(f16, "abs.f16 h0, h1") \
@@ -168,6 +170,9 @@
   F(bf16, "mul.rn.bf16x2 r0, r1, r2") \
   F(bf16, "max.bf16x2 r0, r1, r2") \
   F(bf16, "fma.rn.bf16x2 r0, r1, r2, r3") \
+  F(bf16, "and.b32 r1, r1, 0x807f807f; and.b32 r3, r3, 0x807f807f; fma.rn.bf16x2 r0, r1, r2, r3") \
+  F(bf16, "and.b32 r1, r1, 0x807f807f; mov.b32 r2, 0x7f007f00; fma.rn.bf16x2 r0, r1, r2, r3") \
+  F(s32, "and.b32 r1, r1, 0x81ff81ff; mov.b32 r2, 0x7f007f00; and.b32 r3, r3, 0x80008000; fma.rn.bf16x2 r0, r1, r2, r3") \
   F(bf16, "cvt.f32.bf16 r0, h1") \
   F(bf16, "cvt.rn.f16.bf16 h0, h1") \
   F(e4m3, "cvt.rn.f16x2.e4m3x2 r0, h1") \
