@@ -32,6 +32,7 @@ status describe_device(device_facts& device) {
   constexpr double least_rate = 1e5;
   device.memory_rate = greater(2e-3 * kilohertz * bus_bits / 8, least_rate);
   MATHDX_TRY(find_in_driver("cuPointerGetAttributes", device.describe_pointer));
+  MATHDX_TRY(find_in_driver("cuTensorMapEncodeIm2col", device.encode_patch_map));
   return find_in_driver("cuTensorMapEncodeTiled", device.encode_tensor_map);
 }
 

@@ -22,6 +22,7 @@ struct device_facts {
   int cache_bytes = 0;
   double memory_rate = 0;  // the peak, in bytes a microsecond
   decltype(&cuTensorMapEncodeTiled) encode_tensor_map = nullptr;
+  decltype(&cuTensorMapEncodeIm2col) encode_patch_map = nullptr;
   decltype(&cuPointerGetAttributes) describe_pointer = nullptr;
 };
 

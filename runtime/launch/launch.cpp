@@ -12,6 +12,7 @@
 #include "operands.hpp"
 #include "slices.hpp"
 #include "validate.hpp"
+#include "view_loading.hpp"
 #include "work_order.hpp"
 
 namespace mathdx::detail {
@@ -90,8 +91,7 @@ class launcher {
       if (each.is_matrix)
         MATHDX_TRY(
             check_matrix(each.matrix, argument_name(i), each.is_written ? matrix_use::written : matrix_use::read));
-      if (each.source != nullptr)
-        MATHDX_TRY(check_tiled_matrix(each.source->input.given, argument_name(i), matrix_use::read));
+      if (each.source != nullptr) MATHDX_TRY(check_source(*each.source, argument_name(i)));
       if (each.pipeline == nullptr) continue;
       if (kernel_.pipelined.empty()) {
         return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");
@@ -145,6 +145,10 @@ class launcher {
       const status prepared = prepare_source(kernel_, *each.source, each.stage, {memory_, each.repack, most_blocks_});
       MATHDX_TRY(needed_for(prepared, "a queue's source must be repacked, unless it is in the product's precision, ",
                             "with its start and leading dimension on 16 bytes"));
+      if (each.source->is_view) {
+        auto& source = static_cast<viewed_source&>(*each.source);
+        source.way = noted("a queue's source", choose_way(source.view, each.stage, loader_kind::by_threads, kernel_.sm, false));
+      }
       each.source->may_be_written = may_write(each, arguments_.data(), static_cast<int>(arguments_.size()));
     }
     const ab<bool> forced = chosen_ != nullptr ? chosen_->choices.repacks : ab<bool>{};
@@ -157,9 +161,8 @@ class launcher {
       if (aim_ == purpose::prepare) continue;
       const std::size_t used = memory_.used();
       status repacked = repack_inputs(op, *each.pipeline, {memory_, each.repack, most_blocks_, otherwise, forced});
-      if (repacked.ok() && gathers(*each.pipeline)) {
-        note("the inputs are gathered element by element", "groups stream only from an A that is row_major");
-      }
+      if (repacked.ok() && gathers(*each.pipeline))
+        note("the inputs are gathered element by element", obstacle_to_streaming(op, *each.pipeline));
       if (repacked.ok()) continue;
       if (repacked.code() != status_code::out_of_memory || otherwise == fallback::none) return repacked;
       memory_.take_back(used);
@@ -179,6 +182,7 @@ class launcher {
       MATHDX_TRY(schedule(forms, pipeline, form));
       const operation_plan& op = forms[form];
       MATHDX_TRY(map_inputs(kernel_.device, op, pipeline));
+      for (int i = 0; i < pipeline.input_count && pipeline.reads_views; ++i) noted(input_names[i], choose_way(pipeline, i, op));
       MATHDX_TRY(map_output(kernel_.device, pipeline, op));
       describe_memory(op, pipeline);
       pipeline.signature = forms[0].signature();
@@ -310,8 +314,15 @@ class launcher {
     return taken.code() == status_code::out_of_memory ? failure(taken.code(), taken.message(), "; ", reason...) : taken;
   }
 
-  void note(const char* slower_way, const std::string& cause) {
-    if (slower_way_.empty()) slower_way_ = std::string(slower_way) + ": " + cause;
+  void note(const std::string& slower_way, const std::string& cause) {
+    if (slower_way_.empty()) slower_way_ = slower_way + ": " + cause;
+  }
+
+  load_way noted(const char* name, way_of_loading chosen) {
+    if (chosen.slowed_by != nullptr) {
+      note(name + std::string(chosen.way == load_way::elements ? " is loaded element by element" : " is converted by the threads that load it"), chosen.slowed_by);
+    }
+    return chosen.way;
   }
 
   void describe_memory(const operation_plan& op, pipeline_state& pipeline) {
@@ -393,6 +404,13 @@ void stand_in_for_null(argument& given) {
   };
   place(given.matrix);
   if (given.source != nullptr) place(given.source->input.given);
+  for_each_view(given, [&](view_state& view) {
+    for (raw_matrix* const part : {&view.stored, &view.scales, &view.zeros}) place(*part);
+    for (index_map& map : view.maps) {
+      for (const int** const ints : {&map.table, &map.lengths})
+        *ints = *ints != nullptr ? *ints : reinterpret_cast<const int*>(workspace::alignment);
+    }
+  });
   if (given.pipeline == nullptr) return;
   place(given.pipeline->c);
   for (input_state& input : given.pipeline->inputs) place(input.given);

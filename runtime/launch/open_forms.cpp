@@ -17,9 +17,10 @@ bool fits(const operation_plan& form, const open_choices& open) {
   return fitted_alone(form.memory, open.shared_bytes).bytes() <= open.shared_bytes;
 }
 
-status find_fitting_forms(const kernel_facts& kernel, long long n, open_choices& open) {
+status find_fitting_forms(const kernel_facts& kernel, const pipeline_state& pipeline, open_choices& open) {
+  const long long n = pipeline.inputs[1].given.view.cols;
   const bool needs_whole_rows = kernel.forms[0].whole_rows && kernel.has(reduces_whole_rows);
-  const unsigned loading_forms = kernel.has(transforms_inputs) ? gathering_forms(kernel) : ~0U;
+  const unsigned loading_forms = kernel.has(transforms_inputs) && !pipeline.reads_views ? gathering_forms(kernel) : ~0U;
   open.fitting_forms = loading_forms;
   const operation_plan* narrowest = nullptr;
   for (const operation_plan& form : kernel.forms) {
@@ -67,7 +68,7 @@ status find_safe_forms(const kernel_facts& kernel, const argument* arguments, in
 
 status keep_forms_for(const kernel_facts& kernel, const pipeline_state& pipeline, open_choices& open) {
   if (kernel.forms.empty()) return {};
-  MATHDX_TRY(find_fitting_forms(kernel, pipeline.inputs[1].given.view.cols, open));
+  MATHDX_TRY(find_fitting_forms(kernel, pipeline, open));
   open.forms &= open.fitting_forms;
   if (open.forms == 0) {
     return bad_launch("no form that is large enough for an output in place of an input can serve this launch; give ",

@@ -7,6 +7,7 @@
 
 #include "failure.hpp"
 #include "validate.hpp"
+#include "view_loading.hpp"
 
 namespace mathdx::detail {
 namespace {
@@ -21,7 +22,7 @@ bool has_aligned_strides(const raw_matrix& matrix) {
   constexpr long long max_stride_bytes = 1LL << 40;
   const matrix_view<char>& m = matrix.view;
   const auto fits = [&](long long stride) {
-    return stride > 0 && stride < max_stride_bytes / matrix.kind.bytes() &&
+    return stride >= 0 && stride < max_stride_bytes / matrix.kind.bytes() &&
            stride * matrix.kind.bytes() % max_vector_bytes == 0;
   };
   return reinterpret_cast<std::uintptr_t>(m.data) % max_vector_bytes == 0 && (outer_extent(m) == 1 || fits(m.ld)) &&
@@ -72,6 +73,29 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
   if (result != CUDA_SUCCESS) {
     return failure(status_code::cuda_error, "the driver refused a tensor map for a ", m.rows, " x ", m.cols,
                    " matrix with leading dimension ", m.ld, " (error ", static_cast<int>(result), ")");
+  }
+  map = same_bits<tensor_map>(encoded);
+  return {};
+}
+
+// A box is the channels of one panel, for `pixels` places of the filter.
+status encode_patches(const device_facts& device, tensor_map& map, const view_state& view, const stage_format& stage, int pixels) {
+  const patch_geometry& of = view.patches;
+  const auto wide = [](long long value) { return static_cast<cuuint64_t>(value); };
+  const cuuint64_t extents[] = {wide(of.channels), wide(of.image.cols), wide(of.image.rows), wide(of.images)};
+  const cuuint64_t pixel_bytes = extents[0] * view.stored.kind.bytes();
+  const cuuint64_t strides[] = {pixel_bytes, pixel_bytes * extents[1], pixel_bytes * extents[1] * extents[2]};
+  const int lower[] = {-of.padding.cols, -of.padding.rows};
+  const int upper[] = {of.padding.cols - (of.filter.cols - 1) * of.dilation.cols, of.padding.rows - (of.filter.rows - 1) * of.dilation.rows};
+  const cuuint32_t steps[] = {1, static_cast<cuuint32_t>(of.stride.cols), static_cast<cuuint32_t>(of.stride.rows), 1};
+  CUtensorMap encoded;
+  const CUresult result = device.encode_patch_map(
+      &encoded, element_type(view.stored.kind.part, stage.kind.part), 4, view.stored.view.data, extents, strides, lower, upper,
+      stage.layout.panel_values(), pixels, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
+      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (result != CUDA_SUCCESS) {
+    return failure(status_code::cuda_error, "the driver refused a tensor map for the patches of a ", of.image.rows, " x ",
+                   of.image.cols, " image (error ", static_cast<int>(result), ")");
   }
   map = same_bits<tensor_map>(encoded);
   return {};
@@ -133,7 +157,7 @@ status queue_copy(const input_state& input, const void* repack_kernel, const rep
 }
 
 bool needs_copy(const operation_plan& op, const pipeline_state& p, int input, ab<bool> forced) {
-  return (input == 0 ? forced.a : forced.b) || !is_direct(p.inputs[input].given, op.inputs[input], op.loader);
+  return !is_view(p, input) && ((input == 0 ? forced.a : forced.b) || !is_direct(p.inputs[input].given, op.inputs[input], op.loader));
 }
 
 bool has_empty_input(const pipeline_state& p) {
@@ -142,34 +166,55 @@ bool has_empty_input(const pipeline_state& p) {
 }
 
 bool can_stream(const operation_plan& op, const pipeline_state& p) {
-  // A group starts at any row, which must not fall inside a row or column.
-  if (p.inputs[0].given.view.row_offsets != nullptr && op.inputs[0].layout.order != row_major) return false;
   // An empty matrix has no map, and only a tile order of the user's own would load from it.
-  return !has_empty_input(p);
+  return obstacle_to_streaming(op, p) == nullptr && !has_empty_input(p);
 }
 
-// TMA is slow to fill what lies outside a matrix. So a form loads no more of a
-// matrix than it has rows, or columns. `along_k` tells whether k is the stage's inner dimension.
-status map_form_input(const device_facts& device, input_state& input, const stage_format& stage, bool along_k,
-                      box_walk& boxes) {
+// TMA is slow to fill what lies outside a matrix. So a form loads no more of a matrix `m` than it has rows, or columns.
+// Returns the rows or columns of a box.
+int shape_boxes(const operation_plan& op, int input, const matrix_view<char>* m, box_walk& boxes) {
+  const stage_format& stage = op.inputs[input];
   const swizzle& layout = stage.layout;
-  const matrix_view<char>& m = input.direct.view;
-  const auto outer = static_cast<int>(lesser<long long>(along_k ? outer_extent(m) : INT_MAX, layout.outer_count()));
-  boxes.panels = static_cast<int>(
-      lesser<long long>(along_k ? INT_MAX : ceil_div(inner_extent(m), layout.panel_values()), layout.panels()));
+  const bool along_k = (layout.order == row_major) == (input == 0);
+  const int element_bits = stage.raw_bits != 0 ? 8 : 8 * bytes_of(stage.kind.part);
+  const int outer = static_cast<int>(lesser<long long>(m != nullptr && along_k ? outer_extent(*m) : INT_MAX, layout.outer_count()));
+  boxes.panels = static_cast<int>(lesser<long long>(
+      m != nullptr && !along_k ? ceil_div(inner_extent(*m), layout.panel_values()) : INT_MAX, layout.panels()));
   boxes.bytes = static_cast<unsigned>(boxes.panels * outer * layout.panel_bytes);
   boxes.panel_stride = static_cast<unsigned>(layout.panel_stride_bytes());
-  boxes.panel_width = layout.panel_bytes / bytes_of(stage.kind.part);
-  boxes.batch_mask = is_batched(m) ? -1 : 0;
+  boxes.panel_width = 8 * layout.panel_bytes / element_bits;
+  boxes.step = along_k ? op.stage.k * stage.value_bits() / element_bits : op.stage.k;
   if (boxes.bytes < layout.bytes()) {
     const unsigned filled = along_k ? outer * layout.panel_bytes : boxes.bytes;
     boxes.gap_offset = stage.offset + filled;
     boxes.gap_bytes = (along_k ? boxes.panel_stride : static_cast<unsigned>(layout.bytes())) - filled;
     boxes.gaps = static_cast<std::uint8_t>(along_k ? boxes.panels : 1);
   }
-  return encode(device, input.map, input.direct, stage, outer);
+  return outer / (op.is_form() ? 1 : boxes_in(layout));
 }
 
+status map_boxes(const device_facts& device, const operation_plan& op, pipeline_state& p, int input, const raw_matrix& from) {
+  box_walk& boxes = p.form.boxes[input];
+  const int outer = shape_boxes(op, input, op.is_form() ? &from.view : nullptr, boxes);
+  boxes.batch_mask = is_batched(from.view) ? -1 : 0;
+  const bool serves_many = p.work.batches > 1 && boxes.batch_mask == 0;
+  boxes.is_read_once = (input == 0 ? p.work.tiles.n : p.work.tiles.m) == 1 && !serves_many;
+  return encode(device, p.inputs[input].map, from, op.inputs[input], outer);
+}
+
+status map_view(const device_facts& device, const operation_plan& op, viewed_state& p, int input) {
+  const stage_format& stage = op.inputs[input];
+  const view_state& view = p.views[input] = loaded_view(p, input);
+  MATHDX_TRY(check_scaled_pieces(view, stage.factors, input));
+  const load_way way = choose_way(p, input, op).way;
+  p.loadings[input] = {way, {stage.layout, stage.offset}, stage.factors, divisor(stage.factors.count)};
+  p.sides_offset = op.sides_offset;
+  if (way == load_way::boxes) return map_boxes(device, op, p, input, in_bytes(view.stored));
+  if (way != load_way::patch_boxes) return {};
+  return encode_patches(device, p.inputs[input].map, view, stage, shape_boxes(op, input, nullptr, p.form.boxes[input]));
+}
+
+// For the loaders that read their boxes from the state: those of forms, and of views.
 status map_form_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p) {
   p.form = {.loop = static_cast<std::uint8_t>(op.loop_form),
             .epilogue = static_cast<std::uint8_t>(op.epilogue_form),
@@ -180,14 +225,13 @@ status map_form_inputs(const device_facts& device, const operation_plan& op, pip
             .boxes = {}};
   unsigned step_bytes = 0;
   for (int i = 0; i < p.input_count; ++i) {
-    const stage_format& stage = op.inputs[i];
-    box_walk& boxes = p.form.boxes[i];
-    boxes.offset = stage.offset;
-    if (!p.direct_inputs || op.loader != loader_kind::by_tma) continue;
-    MATHDX_TRY(map_form_input(device, p.inputs[i], stage, (stage.layout.order == row_major) == (i == 0), boxes));
-    const bool serves_many = p.work.batches > 1 && boxes.batch_mask == 0;
-    boxes.is_read_once = (i == 0 ? p.work.tiles.n : p.work.tiles.m) == 1 && !serves_many;
-    step_bytes += boxes.bytes;
+    p.form.boxes[i].offset = op.inputs[i].offset;
+    if (p.reads_views) {
+      MATHDX_TRY(map_view(device, op, with_views(p), i));
+    } else if (p.direct_inputs && op.loader == loader_kind::by_tma) {
+      MATHDX_TRY(map_boxes(device, op, p, i, p.inputs[i].direct));
+    }
+    step_bytes += p.form.boxes[i].bytes;
   }
   p.form.prefetched_steps = step_bytes == 0 ? 0 : clamped<int>(prefetched_bytes / step_bytes, 1, 16);
   return {};
@@ -238,7 +282,19 @@ void find_direct_inputs(const operation_plan& op, pipeline_state& p, ab<bool> fo
   }
 }
 
-bool gathers(const pipeline_state& p) { return !p.direct_inputs && !has_empty_input(p) && batches_of(p) > 0; }
+const char* obstacle_to_streaming(const operation_plan& op, const pipeline_state& p) {
+  // A group starts at any row, which must not fall inside a row or column.
+  if (p.inputs[0].given.view.row_offsets != nullptr && op.inputs[0].layout.order != row_major)
+    return "groups stream only from an A that is row_major";
+  for (int i = 0; i < p.input_count; ++i) {
+    const matrix_view<char>& m = p.inputs[i].given.view;
+    if (m.ld < inner_extent(m) && needs_copy(op, p, i, {}))
+      return "rows or columns that overlap are never repacked, so they stream only in the product's precision, on 16 bytes";
+  }
+  return nullptr;
+}
+
+bool gathers(const pipeline_state& p) { return !p.direct_inputs && !p.reads_views && !has_empty_input(p) && batches_of(p) > 0; }
 
 status repack_inputs(const operation_plan& op, pipeline_state& p, const repacking& how) {
   if (p.direct_inputs || !can_stream(op, p) || batches_of(p) == 0) return {};
@@ -254,7 +310,7 @@ status repack_inputs(const operation_plan& op, pipeline_state& p, const repackin
 }
 
 status map_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p) {
-  if (op.is_form()) return map_form_inputs(device, op, p);
+  if (op.is_form() || p.reads_views) return map_form_inputs(device, op, p);
   for (int i = 0; i < p.input_count && p.direct_inputs && op.loader == loader_kind::by_tma; ++i) {
     MATHDX_TRY(
         map_input(device, p.inputs[i], op.inputs[i], i == 0 ? p.work.cluster.n : p.work.cluster.m, p.readings[i]));
@@ -266,6 +322,7 @@ status prepare_source(const kernel_facts& kernel, source_state& source, const st
                       const repacking& how) {
   source.input.direct = source.input.given;
   source.prepared = true;
+  if (source.is_view) return {};
   if (is_empty(source.input.given.view)) {
     // TMA needs a map even to load zeros.
     source.skipped_batches = 1;

@@ -32,6 +32,9 @@ status map_inputs(const device_facts& device, const operation_plan& op, pipeline
 status prepare_source(const kernel_facts& kernel, source_state& source, const stage_format& stage,
                       const repacking& how);
 
+// What no repacking would cure, or null.
+const char* obstacle_to_streaming(const operation_plan& op, const pipeline_state& p);
+
 // Whether the kernel will load its inputs element by element, now that any repacking is done.
 bool gathers(const pipeline_state& p);
 

@@ -31,6 +31,9 @@ enum class matrix_use : std::uint8_t { read, written };
 status check_matrix(const raw_matrix& matrix, const std::string& name, matrix_use use);
 status check_tiled_matrix(const raw_matrix& matrix, const std::string& name, matrix_use use);
 status check_view(const view_state& view, const std::string& name, matrix_use use);
+status check_source(const source_state& source, const std::string& name);
+status check_sides(const viewed_state& pipeline);
+status check_scaled_pieces(const view_state& view, const factor_format& factors, int input);
 status check_pipeline(const pipeline_state& pipeline, const operation_plan& op, bool chooses_batches);
 
 // Of arguments that have passed those checks, in a launch of so many blocks. Pipelines have the tile of `form`, unless

@@ -149,6 +149,7 @@ status check_pipeline(const pipeline_state& p, const operation_plan& op, bool ch
     return bad_argument("C is ", p.c.view.rows, " x ", p.c.view.cols, ", but A B is ", a.rows, " x ", n);
   }
   MATHDX_TRY(check_groups(p, chooses_batches));
+  if (p.reads_views) MATHDX_TRY(check_sides(with_views(p)));
   return check_batches(p, chooses_batches);
 }
 

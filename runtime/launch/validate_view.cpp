@@ -92,6 +92,39 @@ status check_factors(const view_state& view, const raw_matrix& factors, const ch
 
 }  // namespace
 
+status check_source(const source_state& source, const std::string& name) {
+  if (!source.is_view) return check_tiled_matrix(source.input.given, name, matrix_use::read);
+  return check_view(static_cast<const viewed_source&>(source).view, name, matrix_use::read);
+}
+
+status check_sides(const viewed_state& pipeline) {
+  const matrix_view<char>& a = pipeline.inputs[0].given.view;
+  const long long batches = a.row_offsets != nullptr ? a.group_count : batches_of(pipeline);
+  for (int i = 0; i < pipeline.side_count; ++i) {
+    const std::string name = "side input " + std::to_string(i + 1);
+    MATHDX_TRY(check_tiled_matrix(pipeline.sides[i], name, matrix_use::read));
+    const matrix_view<char>& m = pipeline.sides[i].view;
+    if ((m.rows != 1 || m.cols != a.cols) && (m.cols != 1 || m.rows != a.cols))
+      return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but must be one row or column of k = ", a.cols);
+    if (m.row_offsets != nullptr || (m.batch_count != 1 && m.batch_count != batches))
+      return bad_argument(name, " must have one batch, or one for each of the product's ", batches, " batches or groups");
+  }
+  return {};
+}
+
+// A sum takes the scale of its first element.
+status check_scaled_pieces(const view_state& view, const factor_format& factors, int input) {
+  for (int i = 0; i < view.map_count && factors.pieces > 0; ++i) {
+    const map_kind kind = view.maps[i].kind;
+    if (input == 0 ? !maps_cols(kind) : !maps_rows(kind)) continue;
+    const int together = kind != map_kind::patches ? view.maps[i].page : input == 0 ? view.patches.channels : 1;
+    if (together % factors.piece_k == 0) continue;
+    return bad_argument("the scales of ", input_names[input], " apply to sums of ", factors.piece_k, " along k, so its ",
+                        kind == map_kind::patches ? "channels" : "page size", " must be a multiple of that, not ", together);
+  }
+  return {};
+}
+
 status check_view(const view_state& view, const std::string& name, matrix_use use) {
   if (view.has_patches()) MATHDX_TRY(check_patches(view.patches, name));
   MATHDX_TRY(check_tiled_matrix(view.stored, name, use));

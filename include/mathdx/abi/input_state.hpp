@@ -1,6 +1,7 @@
 // What the host prepares so that tiles of a matrix can go to stages.
 #pragma once
 
+#include <mathdx/abi/view_plan.hpp>
 #include <mathdx/layout/view.hpp>
 
 namespace mathdx::detail {
@@ -22,6 +23,7 @@ struct box_walk {
   unsigned panel_stride = 0;
   int panels = 0, panel_width = 0;  // in TMA's elements
   int batch_mask = 0;
+  int step = 0;  // along k, likewise
   // What they leave out, since it lies outside the matrix: the end of each panel, or else the last panels.
   unsigned gap_offset = 0, gap_bytes = 0;
   std::uint8_t gaps = 0;
@@ -39,10 +41,16 @@ struct input_state {
 // The matrix behind a queue.
 struct source_state {
   bool prepared = false;
+  bool is_view = false;         // then it is a viewed_source, and its matrix has only the view's shape
   bool may_be_written = false;  // by the kernel that reads it
   tma_reading reading;
   int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
   input_state input;
+};
+
+struct viewed_source : source_state {
+  view_state view;
+  load_way way = load_way::elements;
 };
 
 }  // namespace mathdx::detail

@@ -1,6 +1,7 @@
 // What `launch` and the code that streams tiles know of an operation, whatever its family.
 #pragma once
 
+#include <mathdx/abi/view_plan.hpp>
 #include <mathdx/core/precision.hpp>
 #include <mathdx/core/version.hpp>
 #include <mathdx/kernel/placement.hpp>
@@ -23,7 +24,10 @@ struct stage_format {
   swizzle layout{};
   format kind{};
   unsigned offset = 0;  // in bytes
+  int raw_bits = 0;     // of values that lie as they are stored. The layout then counts bytes
+  factor_format factors{};
 
+  constexpr int value_bits() const { return raw_bits != 0 ? raw_bits : 8 * kind.bytes(); }
   // TMA starts a box on 16 bytes only, and cp.async a whole chunk.
   constexpr bool starts_aligned() const {
     return extents{layout.rows, layout.cols}.along(layout.order) * kind.bytes() % max_vector_bytes == 0;
@@ -50,6 +54,9 @@ struct operation_plan {
   mnk<int> stage{};  // the tile, padded to whole instructions
   int input_count = 0;
   stage_format inputs[max_inputs]{};  // A, B and a second B
+  stage_use use = stage_use::plain;
+  int sides = 0;  // vectors of floats along k, for a step function
+  unsigned sides_offset = 0;
 
   block_plan block{};
   memory_slot memory{};
@@ -77,7 +84,13 @@ struct operation_plan {
   tiling epilogue_tiles{};
 
   constexpr bool is_form() const { return form >= 0; }
+  constexpr bool unpacks() const { return use == stage_use::unpacks_a || use == stage_use::unpacks_b; }
   constexpr int halves() const { return is_stacked ? 2 : 1; }
+  // Of what one consumer reads of an input that is not unpacked.
+  constexpr swizzle own_layout(int input) const {
+    const swizzle all = inputs[input].layout;
+    return input > 0 || tiles.is_transposed ? all : make_swizzle(all.rows / halves(), all.cols, all.order, all.value_bytes);
+  }
   // Only a warpgroup's sums can meet in a cluster.
   constexpr bool can_join_in_cluster() const {
     return epilogue_tiles.piece_ends != 0 && consumers == 2 && epilogue_tiles.down().blocks == 1 && split_k == 0;
@@ -98,7 +111,7 @@ struct operation_plan {
     mix(inputs[0].kind.part, inputs[1].kind.part, output.part, output.complex, input_count);
     mix(arrangements.a, arrangements.b, arrangements.c, tile.m, tile.n, tile.k);
     mix(block.sm, block.threads, tiles.cols.blocks, kernel_bytes, forms_digest, batch_invariant);
-    mix(triangle, mantissa_bits);
+    mix(triangle, mantissa_bits, use, sides_offset);
     return hash | 1;
   }
 };

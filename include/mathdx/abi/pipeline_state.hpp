@@ -46,6 +46,7 @@ struct pipeline_state {
   bool waits_for_stores = false;  // each store of C ends before it returns
   bool orders_epilogues = false;  // those of two consumers do not overlap
   std::uint8_t viewed = 0;  // a bit for each input that is a view, and then one for C. Any makes it a viewed_state
+  bool reads_views = false;       // its inputs take the loaders of views
   tma_reading readings[max_inputs];
   form_state form;
   work_order work;
@@ -59,12 +60,15 @@ struct pipeline_state {
 // Where an operand is a view, its matrix in the state above has only the view's shape.
 struct viewed_state : pipeline_state {
   view_state views[max_inputs + 1];  // of all inputs, plain ones too, and then of C
+  input_loading loadings[max_inputs];
+  int side_count = 0;
+  unsigned sides_offset = 0;
+  raw_matrix sides[max_sides];
 };
 
 inline constexpr int output_view = max_inputs;
 
 constexpr bool is_view(const pipeline_state& state, int operand) { return (state.viewed >> operand & 1) != 0; }
-constexpr bool reads_views(const pipeline_state& state) { return state.viewed % (1 << output_view) != 0; }
 constexpr const viewed_state& with_views(const pipeline_state& state) {
   return static_cast<const viewed_state&>(state);
 }

@@ -30,9 +30,9 @@ struct memory_needs {
 // Specialised for each descriptor struct, with
 //   static constexpr thread_needs threads(descriptor, architecture);
 //   static constexpr memory_needs memory(descriptor, block_plan);
-//   static constexpr operation_plan summary(descriptor, kernel_placement, index);
+//   static constexpr operation_plan summary(descriptor, kernel_placement, index, view_plan);
 //   template <int Index, auto... Ds> using object = the type of what the attribute declares;
-//   template <Descriptor, architecture> using forms = a type with `count` and `plans.operations`.
+//   template <Descriptor, architecture, Views> using forms = a type with `count` and `plans.operations`.
 template <class Descriptor>
 struct family;
 

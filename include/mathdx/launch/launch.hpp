@@ -25,7 +25,9 @@ constexpr int operation_of_pipeline(const kernel_placement& placed, int nth) {
 // `Kernel` makes the linker keep the copy from a file that has code for the same architectures.
 template <auto Kernel, class Stored, format Kind>
 const void* repack_kernel() {
-  if constexpr (format_in<Stored>.complex == Kind.complex) {
+  if constexpr (names_view<Stored>) {
+    return nullptr;
+  } else if constexpr (format_in<Stored>.complex == Kind.complex) {
     return reinterpret_cast<const void*>(&repack<format_in<Stored>, Kind, storage_of<Stored>::is_planar>);
   } else {
     return nullptr;  // the kernel's use of the pipeline has drawn an error
@@ -39,10 +41,14 @@ argument describe_argument(T& value) {
     constexpr int index = operation_of_pipeline(products::template placed_on<target>, EarlierPipelines);
     argument described{.pipeline = &value.state};
     if constexpr (index >= 0) {
-      constexpr operation_plan plan = plans_on<target, products>::template at<index>;
-      described.repack = {repack_kernel<Kernel, typename T::a_type, plan.inputs[0].kind>(),
+      using views = views_of_kernel<Kernel>;
+      constexpr operation_plan plan = plans_on<target, products, views>::template at<index>;
+      if constexpr (!std::is_same_v<typename T::views_type, typename views::template at<plan.memory.pipeline>>) {
+        misuse<"view", "one attribute serves pipelines whose scales, packing or steps differ; give each its own attribute, with a 'size'", T>{};
+      }
+      described.repack = {repack_kernel<Kernel, typename without_steps<typename T::a_type>::type, plan.inputs[0].kind>(),
                           repack_kernel<Kernel, typename T::b_type, plan.inputs[1].kind>()};
-      if constexpr (plan.mantissa_bits > 0)
+      if constexpr (plan.mantissa_bits > 0 && !T::reads_views)
         described.slices = find_slice_kernels<Kernel, typename T::a_type, typename T::b_type>;
     }
     return described;
@@ -50,7 +56,7 @@ argument describe_argument(T& value) {
     return {.source = &value.state,
             .source_of = T::serves,
             .stage = {T::stage, T::stage_kind},
-            .repack = {repack_kernel<Kernel, typename T::stored_type, T::stage_kind>()}};
+            .repack = {repack_kernel<Kernel, typename T::name, T::stage_kind>()}};
   } else if constexpr (is_matrix_view<T>) {
     return {.matrix = to_raw(value),
             .is_matrix = true,

@@ -156,6 +156,7 @@ MATHDX_HOST_DEVICE auto as_view(const matrix_view<T>& stored) {
   made.cols = stored.cols;
   made.batch_count = stored.batch_count;
   made.stored = to_raw(stored);
+  made.is_coded = coded<T>;
   return made;
 }
 

@@ -43,6 +43,7 @@ struct view_state {
   raw_matrix scales, zeros;
   extents scale_block{};  // nothing without scales
   bool has_zeros = false;
+  bool is_coded = false;
   int map_count = 0;
   index_map maps[max_maps];  // the one next to the stored matrix comes first
   patch_geometry patches;
@@ -94,8 +95,9 @@ MATHDX_HOST_DEVICE patch_tap tap_of_patch(const patch_geometry& of, unsigned col
           static_cast<int>(col - tap * of.by_channels.value())};
 }
 
-// One map's step towards the stored matrix. It has no branch, so that the loads of several places overlap.
-template <map_kind Kind>
+// One map's step towards the stored matrix. `Eagerly` it reads a table's first entry for a place that does not exist,
+// so that there is no branch and the loads of several places overlap. The view must then not be empty.
+template <map_kind Kind, bool Eagerly>
 MATHDX_HOST_DEVICE stored_place followed(const view_state& view, const index_map& map, stored_place at, int batch) {
   if constexpr (Kind == map_kind::patches) {
     const patch_geometry& of = view.patches;
@@ -112,14 +114,16 @@ MATHDX_HOST_DEVICE stored_place followed(const view_state& view, const index_map
     if constexpr (is_paged(Kind)) {
       const long long sequence = map.size.rows == 1 ? 0 : batch;
       const unsigned nth = map.page_divisor.quotient_of(moved);
-      at.exists = moved < (at.exists ? map.lengths[sequence] : 0) && at.exists;
-      const long long page = at.exists ? map.table[sequence * map.strides.row + number{nth} * map.strides.col] : -1;
+      const int length = Eagerly || at.exists ? map.lengths[sequence] : 0;
+      at.exists &= moved < length;
+      const long long entry = sequence * map.strides.row + number{at.exists ? nth : 0} * map.strides.col;
+      const long long page = Eagerly || at.exists ? map.table[entry] : -1;
       const long long place = (page - nth) * map.page + moved;
-      at.exists = page >= 0 && place < map.bound;
+      at.exists &= page >= 0 && place < map.bound;
       moved = static_cast<int>(place);
     } else {
-      moved = at.exists ? map.table[moved] : -1;
-      at.exists = is_below(moved, map.bound);
+      moved = Eagerly || at.exists ? map.table[at.exists ? moved : 0] : -1;
+      at.exists &= is_below(moved, map.bound);
     }
     return at;
   }
@@ -131,16 +135,18 @@ struct map_chain {
   static constexpr int count = sizeof...(Kinds);
   static constexpr bool moves_rows = (maps_rows(Kinds) || ...);
   static constexpr bool moves_cols = (maps_cols(Kinds) || ...);
+  static constexpr bool lists_rows = ((Kinds == map_kind::rows) || ...);
+  static constexpr bool lists_cols = ((Kinds == map_kind::cols) || ...);
   static constexpr bool has_patches = ((Kinds == map_kind::patches) || ...);
 
   // `at` is inside the view if it exists.
-  template <int Left = count>
+  template <bool Eagerly = false, int Left = count>
   static MATHDX_HOST_DEVICE stored_place locate(const view_state& view, stored_place at, int batch) {
     if constexpr (Left == 0) {
       return at;
     } else {
       constexpr map_kind kinds[] = {Kinds...};
-      return locate<Left - 1>(view, followed<kinds[Left - 1]>(view, view.maps[Left - 1], at, batch), batch);
+      return locate<Eagerly, Left - 1>(view, followed<kinds[Left - 1], Eagerly>(view, view.maps[Left - 1], at, batch), batch);
     }
   }
 };

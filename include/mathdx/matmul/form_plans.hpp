@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <mathdx/core/config.hpp>
-#include <mathdx/matmul/plan.hpp>
+#include <mathdx/matmul/view_plans.hpp>
 
 namespace mathdx::detail {
 
@@ -35,7 +35,7 @@ constexpr void share_epilogues(plan* plans, int count) {
       if (!holds_registers_of(plans[other], plans[op.epilogue_form])) continue;
       op.epilogue_form = other;
     }
-    op.loop_form = 0;
+    op.loop_form = op.use == stage_use::plain ? 0 : i;
     while (plans[op.loop_form].detail.math != plans[i].detail.math || plans[op.loop_form].threads != plans[i].threads)
       ++op.loop_form;
     digest = digest * 0x01000193 + op.signature();
@@ -61,10 +61,6 @@ struct form_plans {
   int count = 0;
 };
 
-constexpr plan plan_form(const descriptor& d, form chosen, architecture sm) {
-  return make_plan(in_form(d, chosen, sm), sm);
-}
-
 // At run time. One constant evaluation of it would pass the compilers' limit on steps.
 inline form_plans plan_forms(const descriptor& d, architecture sm) {
   const form_list forms = forms_on(d, sm);
@@ -74,13 +70,14 @@ inline form_plans plan_forms(const descriptor& d, architecture sm) {
   return plans;
 }
 
-template <descriptor D, architecture Sm>
+// `Views` has the view_plan of the pipeline.
+template <descriptor D, architecture Sm, class Views>
 struct form_table {
-  static constexpr form_list named = has_forms(D) ? forms_on(D, Sm) : form_list{};
+  static constexpr form_list named = has_forms(D) ? forms_for(D, use_of_stages(D, Views::plan, Sm), Sm) : form_list{};
   static constexpr int count = named.count;
 
   template <int Index>
-  static constexpr plan alone = plan_form(D, named.all[Index], Sm);
+  static constexpr plan alone = plan_form(D, named.all[Index], Sm, Views::plan);
 
   struct all_plans {
     plan each[count + 1]{};

@@ -85,22 +85,26 @@ constexpr plan make_plan(const descriptor& described, const kernel_placement& pl
 template <int Index, auto... Ds>
 struct matmul;
 
-template <descriptor D, architecture Sm>
+template <descriptor D, architecture Sm, class Views>
 struct form_table;
 
 template <>
 struct family<descriptor> {
   template <int Index, auto... Ds>
   using object = matmul<Index, Ds...>;
-  template <descriptor D, architecture Sm>
-  using forms = form_table<D, Sm>;
+  template <descriptor D, architecture Sm, class Views>
+  using forms = form_table<D, Sm, Views>;
 
   static constexpr thread_needs threads(const descriptor& d, architecture sm) { return threads_of_product(d, sm); }
   static constexpr memory_needs memory(const descriptor& d, const block_plan& block) {
     return memory_of_product(resolve_in(d, block), block);
   }
-  static constexpr operation_plan summary(const descriptor& d, const kernel_placement& placed, int index) {
-    return make_plan(d, placed, index).detail.operation;
+  // A template, since view_plans.hpp comes later.
+  template <class Views>
+  static constexpr operation_plan summary(const descriptor& d, const kernel_placement& placed, int index,
+                                          const Views& views) {
+    const plan alone = make_plan(d, placed, index);
+    return (views.changes_stages() && !has_forms(d) ? plan_with_views(alone, d, views) : alone).detail.operation;
   }
 };
 

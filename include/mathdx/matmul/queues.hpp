@@ -4,8 +4,8 @@
 #include <mathdx/kernel/attribute.hpp>
 #include <mathdx/matmul/plan.hpp>
 #include <mathdx/matmul/streamed_product.hpp>
-#include <mathdx/stream/queue.hpp>
 #include <mathdx/stream/queue_source.hpp>
+#include <mathdx/stream/views/view_queue.hpp>
 
 namespace mathdx {
 
@@ -26,7 +26,11 @@ struct queue_maker {
       if ((!source.state.prepared || ...)) ptx::trap_pipeline_not_prepared();
       constexpr bool by_tma =
           device_pass && queue_loader(product::plan.inputs[input], product::plan.block) == loader_kind::by_tma;
-      return std::conditional_t<by_tma, tma_queue<product, input>, sourced_queue<product, input>>(source.state...);
+      if constexpr ((names_view<typename Source::name> && ...)) {
+        return view_queue<product, input, typename named_view<typename Source::name>::type...>(source.state...);
+      } else {
+        return std::conditional_t<by_tma, tma_queue<product, input>, sourced_queue<product, input>>(source.state...);
+      }
     }
   }
 
@@ -40,6 +44,11 @@ struct queue_maker {
     return false;
   }
 
+  template <class Source>
+  static constexpr bool is_scaled_narrowly() {
+    return named_view<typename Source::name>::type::scaling_type::exists && (is_fp8(Source::stage_kind.part) || !is_floating(Source::stage_kind.part));
+  }
+
   template <class... Source>
   static constexpr bool check() {
     using name = std::conditional_t<Which == operand::a, words<"a">, words<"b">>;
@@ -51,6 +60,8 @@ struct queue_maker {
       misuse<"queue",
              "queue_%0 takes nothing, or a kernel parameter of type %0_source<D> with this product's descriptor",
              name>{};
+    } else if constexpr ((is_scaled_narrowly<Source>() || ...)) {
+      misuse<"view", "a queue applies scales to the elements, which %0 cannot hold; use a wider precision, or a pipeline", value_type<format_of(MM::description, Which)>, Source...>{};
     } else {
       return true;
     }
@@ -72,7 +83,8 @@ using source_for =
 
 }  // namespace detail
 
-// The matrix behind the queue_a() or queue_b() of a product with this descriptor. `launch` takes a matrix_view for it.
+// The matrix behind the queue_a() or queue_b() of a product with this descriptor. `launch` takes a matrix_view for it,
+// or a view if that is `T`.
 template <auto D, class T = typename detail::source_stage<D, detail::operand::a>::value>
 using a_source = detail::source_for<D, detail::operand::a, T>;
 template <auto D, class T = typename detail::source_stage<D, detail::operand::b>::value>

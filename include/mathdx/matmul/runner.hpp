@@ -3,7 +3,7 @@
 
 #include <mathdx/kernel/attribute.hpp>
 #include <mathdx/matmul/plan.hpp>
-#include <mathdx/matmul/streamed_product.hpp>
+#include <mathdx/matmul/views/checks.hpp>
 #include <mathdx/stream/chosen_tile.hpp>
 #include <mathdx/stream/for_each_tile.hpp>
 #include <mathdx/stream/pipeline.hpp>
@@ -15,20 +15,28 @@ concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
 
 template <class MM>
 struct pipeline_runner {
-  using product = streamed_product<std::conditional_t<(MM::form_count > 0), form_of<MM, 0>, MM>>;
-  using memory = stages<product>;
+  template <class Pipeline>
+  using product_of = typename decltype(product_for<MM, Pipeline>())::type;
 
   template <class Pipeline, class Epilogue, class... Functors>
   static MATHDX_DEVICE void for_each_tile(const Pipeline& pipeline, bool multiplies, Epilogue& epilogue,
                                           const Functors&... functors) {
     if constexpr (!check_pipeline<Pipeline>()) {
-    } else if constexpr (!check_functors<Functors...>()) {
-    } else if constexpr (check_epilogue<Epilogue, typename Pipeline::c_type>() && device_pass) {
-      using inputs = pipeline_inputs<Pipeline, Functors...>;
-      memory::require_prepared(pipeline.state);
+    } else if constexpr (!check_functors<Pipeline, Functors...>()) {
+    } else if constexpr (check_epilogue<product_of<Pipeline>, Epilogue, typename Pipeline::c_type>() && device_pass) {
+      using product = product_of<Pipeline>;
+      using inputs = std::conditional_t<Pipeline::reads_views, view_inputs<Pipeline>, pipeline_inputs<Pipeline, Functors...>>;
+      using loop = loop_over_tiles<product, typename Pipeline::c_type, inputs>;
+      stages<product>::require_prepared(pipeline.state);
       if constexpr (MM::mantissa_bits > 0) multiplies = multiplies && !is_sliced(pipeline);
-      loop_over_tiles<product, typename Pipeline::c_type, inputs>(inputs{pipeline.state, functors...}, multiplies)
-          .run(epilogue);
+      if constexpr (product::plan.use == stage_use::steps) {
+        const epilogue_with_steps<Epilogue, Functors...> both{epilogue, functors...};
+        loop(inputs{pipeline.state}, multiplies).run(both);
+      } else if constexpr (Pipeline::reads_views) {
+        loop(inputs{pipeline.state}, multiplies).run(epilogue);
+      } else {
+        loop(inputs{pipeline.state, functors...}, multiplies).run(epilogue);
+      }
     }
   }
 
@@ -46,7 +54,12 @@ struct pipeline_runner {
                          !(tile_coordinate<Rest> && ...)) {
       misuse<"pipeline", "get_tile takes (pipeline, i, j), with a shared pointer before i or a batch after j", First>{};
       return answer<silent_members>{};
+    } else if constexpr (Pipeline::views_type::plan.has_steps()) {
+      misuse<"steps", "only for_each_tile takes a step function; remove with_steps", First>{};
+      return answer<silent_members>{};
     } else {
+      using product = product_of<Pipeline>;
+      using memory = stages<product>;
       check_own_order<First>();
       memory::require_prepared(pipeline.state);
       if constexpr (has_memory) {
@@ -66,17 +79,19 @@ struct pipeline_runner {
     } else if constexpr (!any_pipeline<Pipeline>) {
       misuse<"pipeline", "the first argument must be the kernel's device_pipeline, not %0", Pipeline>{};
       return false;
+    } else if constexpr (!check_stored<"A", stored_in<typename Pipeline::a_type>, stored_in<typename Pipeline::b_type>>()) {
+      return false;
     } else {
-      return check_stored<"A", typename Pipeline::a_type, typename Pipeline::b_type>();
+      return check_views<MM, Pipeline>();
     }
   }
 
   template <text Role, class Stored, class... Next>
   static constexpr bool check_stored() {
     constexpr bool complex = is_complex(MM::description, sizeof...(Next) > 0 ? operand::a : operand::b);
-    if constexpr (!check_storable<Stored>()) {
+    if constexpr (!check_storable<std::conditional_t<coded<Stored>, char, Stored>>()) {
       return false;
-    } else if constexpr (format_in<Stored>.complex != complex) {
+    } else if constexpr (memory_format<Stored>().complex != complex) {
       misuse<"value-type", "the pipeline's %0 holds %1, but must hold %2 values", words<Role>, Stored,
              std::conditional_t<complex, words<"complex">, words<"real">>>{};
       return false;
@@ -85,10 +100,12 @@ struct pipeline_runner {
     }
   }
 
-  template <class... Functors>
+  template <class Pipeline, class... Functors>
   static constexpr bool check_functors() {
     constexpr bool must_stream = MM::description.enable_input_streaming.given() && MM::enable_input_streaming;
-    if constexpr (sizeof...(Functors) > 2) {
+    if constexpr (Pipeline::reads_views) {
+      return check_step_function<product_of<Pipeline>, Pipeline, Functors...>();
+    } else if constexpr (sizeof...(Functors) > 2) {
       misuse<"functor", "for_each_tile takes two functors at most, for loading A and B", Functors...>{};
       return false;
     } else if constexpr (MM::mantissa_bits > 0 && !(std::is_same_v<Functors, unchanged_t> && ...)) {
@@ -107,24 +124,17 @@ struct pipeline_runner {
     }
   }
 
-  template <class Epilogue, class C>
-  static constexpr bool check_epilogue() {
-    if constexpr (MM::form_count == 0) {
-      return check_epilogue_of<product, Epilogue, C>();
-    } else {
-      return check_epilogue_in_forms<Epilogue, C>();
-    }
-  }
-
   // Up to the first form that does not take it, so that a mistake is one error.
-  template <class Epilogue, class C, int Index = 0>
-  static constexpr bool check_epilogue_in_forms() {
-    if constexpr (Index == MM::form_count) {
+  template <class Op, class Epilogue, class C, int Index = 0>
+  static constexpr bool check_epilogue() {
+    if constexpr (Op::form_count == 0) {
+      return check_epilogue_of<Op, Epilogue, C>();
+    } else if constexpr (Index == Op::form_count) {
       return true;
-    } else if constexpr (MM::form_table_type::plans.operations[Index].epilogue_form != Index) {
-      return check_epilogue_in_forms<Epilogue, C, Index + 1>();
-    } else if constexpr (check_epilogue_of<streamed_product<form_of<MM, Index>>, Epilogue, C>()) {
-      return check_epilogue_in_forms<Epilogue, C, Index + 1>();
+    } else if constexpr (Op::plan_of_form(Index).epilogue_form != Index) {
+      return check_epilogue<Op, Epilogue, C, Index + 1>();
+    } else if constexpr (check_epilogue_of<typename Op::template form<Index>, Epilogue, C>()) {
+      return check_epilogue<Op, Epilogue, C, Index + 1>();
     } else {
       return false;
     }
@@ -134,7 +144,7 @@ struct pipeline_runner {
   static constexpr bool check_epilogue_of() {
     using acc = typename Op::accumulator_type&;
     using tile = pipeline_tile<Op, C>&;
-    if constexpr (memory::b_count == 2) {
+    if constexpr (stages<Op>::b_count == 2) {
       constexpr bool fits = epilogue_of<Epilogue, acc, acc, tile>;
       if constexpr (!fits) misuse<"epilogue", "the epilogue must take (auto& acc0, auto& acc1, auto tile)", Epilogue>{};
       return fits;

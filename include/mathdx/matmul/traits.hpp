@@ -48,8 +48,10 @@ struct traits {
   static constexpr mathdx::plan planned = make_plan(D, operations<Ds...>::template placed_on<target>, Index);
   static constexpr mathdx::plan plan(architecture sm) { return make_plan(D, place_all(sm, Ds...), Index); }
 
-  using form_table_type = form_table<D, target>;
-  static constexpr int form_count = form_table_type::count;
+  template <class Views>
+  using form_table_type = form_table<D, target, Views>;
+  // With plain operands.
+  static constexpr int form_count = has_forms(D) ? forms_on(D, target).count : 0;
 
   // Refuses a question whose answer depends on the form.
   template <text Asked, text Instead, class T = bool>

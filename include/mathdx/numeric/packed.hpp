@@ -48,10 +48,10 @@ inline constexpr int bits_of_value = is_packed<T> ? 4 : 8 * memory_format<T>().b
 // Only the lowest bits of `code` count.
 template <coded T>
 MATHDX_HOST_DEVICE float decoded(unsigned code) {
-  if constexpr (is_any_of<T, uint4x2>) {
-    return static_cast<float>(code & 15);
-  } else if constexpr (is_any_of<T, int4x2>) {
-    return static_cast<float>((code & 15) ^ 8) - 8;
+  if constexpr (is_any_of<T, uint4x2, int4x2>) {
+    // Through the mantissa of 16, since a conversion from an integer has a quarter of the rate.
+    constexpr unsigned bias = is_any_of<T, int4x2> ? 8 : 0;
+    return __builtin_bit_cast(float, (code << 19 & 0x780000) ^ (0x41800000 | bias << 19)) - (16 + bias);
   } else if constexpr (is_any_of<T, e2m1x2>) {
     // In an f16's fields its bits give 2^-14 of its value.
     return 0x1p14F * decode<f16>(static_cast<std::uint16_t>((code & 7) << 9 | (code & 8) << 12));

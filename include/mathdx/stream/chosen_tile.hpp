@@ -22,12 +22,12 @@ concept tile_coordinate = whole_number<T> || std::is_same_v<T, tile_index>;
 
 template <class Op, class Pipeline>
 class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename Pipeline::c_type> {
-  using inputs = pipeline_inputs<Pipeline>;
+  using inputs = std::conditional_t<Pipeline::reads_views, view_inputs<Pipeline>, pipeline_inputs<Pipeline>>;
   using memory_type = stages<Op>;
 
  public:
   template <class... Where>
-  MATHDX_DEVICE chosen_tile(const pipeline_state& state, const memory_type& memory, Where... where)
+  MATHDX_DEVICE chosen_tile(const decltype(Pipeline::state)& state, const memory_type& memory, Where... where)
       : chosen_tile::pipeline_tile(state, memory, {}), loop_(inputs{state}, this->memory()) {
     reset_tile(where...);
   }

@@ -4,6 +4,7 @@
 #include <mathdx/stream/form_operands.hpp>
 #include <mathdx/stream/form_switch.hpp>
 #include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/step_function.hpp>
 #include <mathdx/tile/fragment.hpp>
 
 namespace mathdx::detail {
@@ -30,8 +31,8 @@ class consumer {
   MATHDX_DEVICE void skip(int steps) { cursor_.skip(steps, memory_.depth()); }
 
   // Calls `meanwhile` before it waits for the last step.
-  template <class Meanwhile, class... Accs>
-  MATHDX_DEVICE void multiply(int steps, Meanwhile meanwhile, Accs&... acc) {
+  template <class Step, class Meanwhile, class... Accs>
+  MATHDX_DEVICE void multiply(int steps, Step each, Meanwhile meanwhile, Accs&... acc) {
     take_turn();
     // Apart, because ptxas serialises WGMMAs whose accumulators merge with other values before the last wait.
     if (steps == 0) [[unlikely]] {
@@ -39,13 +40,13 @@ class consumer {
       return meanwhile();
     }
     const auto add_stage = [&](unsigned stage, unsigned /*next*/)
-                               MATHDX_LAMBDA { multiply_stage(memory_, stage, warp_, acc...); };
+                               MATHDX_LAMBDA { take_stage(memory_, stage, 0, warp_, each, acc...); };
     run_steps<Op>(steps, true, add_stage, meanwhile, acc...);
   }
 
   // In a form that shares this one's epilogue. The accumulators hold zeros.
-  template <class... Accs>
-  MATHDX_DEVICE void multiply_as(const form_state& form, int steps, Accs&... acc) {
+  template <class Step, class... Accs>
+  MATHDX_DEVICE void multiply_as(const form_state& form, int steps, [[maybe_unused]] Step each, Accs&... acc) {
     const bool takes_turns = !form.is_stacked;
     if (takes_turns) take_turn();
     if (steps == 0) [[unlikely]] {
@@ -54,10 +55,16 @@ class consumer {
     }
     switch_on_form<Op, Op::plan.form>(form.loop, [&]<class Form>(std::type_identity<Form>) MATHDX_LAMBDA {
       [&](auto... own) MATHDX_LAMBDA {
-        form_operands<Form> operands(form, memory_.first_stage(), index_, cursor_.stage);
-        const auto add_stage = [&](unsigned /*stage*/, unsigned next)
-                                   MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
-        run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
+        if constexpr (Form::plan.use == stage_use::plain) {
+          form_operands<Form> operands(form, memory_.first_stage(), index_, cursor_.stage);
+          const auto add_stage = [&](unsigned /*stage*/, unsigned next) MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
+          run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
+        } else {
+          const auto add_stage = [&](unsigned stage, unsigned /*next*/) MATHDX_LAMBDA {
+            take_stage(stages<Form>(memory_), stage, Form::plan.is_stacked ? index_ : 0, warp_, each, own...);
+          };
+          run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
+        }
         (place_values(own, acc), ...);
       }(zeros_of<Form>(acc)...);
     });
@@ -112,9 +119,11 @@ class consumer {
 
   // Every block of the cluster may write to the stage, so each one hears of it.
   MATHDX_DEVICE void release(unsigned stage) const {
-    if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a) {
+    if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a || Op::plan.use > stage_use::scales_sums) {
       // Without the fence, TMA can overtake ordinary reads that are still on their way.
       ptx::fence_async_proxy();
+      __syncwarp();
+    } else if constexpr (Op::plan.use == stage_use::scales_sums) {
       __syncwarp();
     }
     const unsigned empty = memory_.barriers().empty(stage);

@@ -3,7 +3,6 @@
 
 #include <mathdx/stream/block_roles.hpp>
 #include <mathdx/stream/form_loop.hpp>
-#include <mathdx/stream/producer.hpp>
 #include <mathdx/stream/tile_consumer.hpp>
 
 namespace mathdx::detail {
@@ -42,7 +41,7 @@ class tile_loop : public block_roles<Op, Inputs> {
     const unsigned warp = from_first_lane(threadIdx.x / warp_threads);
     if (threadIdx.x == warp_threads && inputs_.direct()) this->prefetch_tensor_maps();
     if (this->leases(base::lessee)) memory_.leased_slot() = lease_slots;
-    memory_.open_barriers(producer<Op, Inputs>::arrivals(inputs_),
+    memory_.open_barriers(producer_of<Op, Inputs>::arrivals(inputs_),
                           memory_type::consumer_warps * static_cast<int>(cluster_.size));
     this->arrive_in_cluster();
     this->meet();
@@ -63,16 +62,17 @@ class tile_loop : public block_roles<Op, Inputs> {
   // `is_first` says that the kernel has not touched global memory yet.
   MATHDX_DEVICE void produce(unsigned warp, bool is_first) const {
     base::registers::give_to_consumers();
-    producer<Op, Inputs> loader(inputs_, memory_, cluster_);
+    producer_of<Op, Inputs> loader(inputs_, memory_, cluster_);
     ptx::wait_for_earlier_grids();
     work_walker<Op> walk(state().work, cluster_, multiplies_);
     work_item item;
     if (this->has_lease() && warp == base::lessee_warp) memory_.leased_slot() = this->lease().template take<true>();
     if (!inputs_.direct()) [[unlikely]] {
       this->wait_for_cluster();
+      if (Inputs::has_views && !is_first) publish_global_writes();
       while (walk.next(item)) loader.gather(walk.locate(item.tile), item.first_step, item.steps);
       loader.drain();
-    } else {
+    } else if constexpr (!Inputs::has_views) {
       if (!is_first) publish_global_writes();
       bool waited = false;
       while (warp == 0 && walk.next(item)) {

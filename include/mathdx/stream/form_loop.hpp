@@ -4,8 +4,8 @@
 
 #include <mathdx/stream/block_roles.hpp>
 #include <mathdx/stream/form_producer.hpp>
-#include <mathdx/stream/producer.hpp>
 #include <mathdx/stream/tile_consumer.hpp>
+#include <mathdx/stream/views/view_producer.hpp>
 
 namespace mathdx::detail {
 
@@ -35,7 +35,12 @@ class form_loop : public block_roles<Op, Inputs> {
 
  private:
   // Then each warp finds the first item for itself, sooner than the queue could bring it.
-  MATHDX_DEVICE bool knows_first() const { return state().work.row_offsets == nullptr && inputs_.direct(); }
+  MATHDX_DEVICE bool knows_first() const { return state().work.row_offsets == nullptr && may_use_tma(); }
+  MATHDX_DEVICE bool may_use_tma() const { return Inputs::has_views || inputs_.direct(); }
+  MATHDX_DEVICE bool has_boxes(unsigned input) const {
+    if constexpr (Inputs::has_views) return inputs_.state.loadings[input].way == load_way::boxes;
+    return inputs_.direct();
+  }
 
   MATHDX_DEVICE bool find_first(placed_item& first) const {
     work_walker<Op, false> walk(state().work, cluster_, multiplies_);
@@ -46,13 +51,13 @@ class form_loop : public block_roles<Op, Inputs> {
 
   MATHDX_DEVICE void produce(unsigned warp, bool is_first) const {
     const bool streams = warp < input_count && inputs_.direct();
-    if (streams && ptx::elect_one()) ptx::prefetch_tensor_map(&state().inputs[warp].map);
+    if (warp < input_count && has_boxes(warp) && ptx::elect_one()) ptx::prefetch_tensor_map(&state().inputs[warp].map);
     this->arrive_in_cluster();
     base::registers::give_to_consumers();
     if (streams) [[likely]] {
       stream(warp, is_first);
     } else {
-      serve(warp);
+      serve(warp, is_first);
     }
     this->end_producer();
   }
@@ -72,17 +77,21 @@ class form_loop : public block_roles<Op, Inputs> {
   }
 
   // The producer's other warps, or all of them where they gather the inputs.
-  MATHDX_DEVICE void serve(unsigned warp) const {
+  MATHDX_DEVICE void serve(unsigned warp, bool is_first) const {
     if (this->leases(base::lessee)) memory_.leased_slot() = lease_slots;
     __syncwarp();
     this->meet();
     const bool queues = warp == queueing_warp;
-    if (queues && inputs_.direct()) prefetch();
+    if (queues && may_use_tma()) prefetch();
     this->wait_for_cluster();
     ptx::wait_for_earlier_grids();
     if (queues && state().direct_c && ptx::elect_one()) ptx::prefetch_tensor_map(&state().c_map);
     if (queues && this->has_lease()) memory_.leased_slot() = this->lease().template take<true>();
-    if (!inputs_.direct()) [[unlikely]] {
+    if constexpr (Inputs::has_views) {
+      if (warp + 1 == queueing_warp && ptx::elect_one()) ptx::mbarrier_arrive(memory_.start_barrier());
+      if (!is_first) publish_global_writes();
+      gather_tiles(queues);
+    } else if (!inputs_.direct()) [[unlikely]] {
       gather_tiles(queues);
     } else if (queues) {
       queue_tiles();
@@ -104,13 +113,13 @@ class form_loop : public block_roles<Op, Inputs> {
 
   MATHDX_DEVICE void gather_tiles(bool queues) const {
     work_walker<Op> walk(state().work, cluster_, multiplies_);
-    producer<Op, Inputs> gatherer(inputs_, memory_, cluster_);
+    producer_of<Op, Inputs> gatherer(inputs_, memory_, cluster_);
     work_queue queue = memory_.queue();
-    for (bool exists = true; exists;) {
+    for (bool exists = true, is_known = Inputs::has_views && knows_first(); exists; is_known = false) {
       placed_item next;
       exists = walk.next(next.item);
       if (exists) next.at = walk.locate(next.item.tile);
-      if (queues) queue.push(exists, next);
+      if (queues && (!is_known || !exists)) queue.push(exists, next);
       gatherer.gather(next.at, next.item.first_step, next.item.steps);
     }
     if (cluster_.size > 1) gatherer.drain();
@@ -126,7 +135,7 @@ class form_loop : public block_roles<Op, Inputs> {
 #pragma nounroll
       for (unsigned input = 0; input < input_count; ++input) {
         if (__any_sync(all_lanes, ptx::mbarrier_test(memory_.start_barrier(), 0))) return;
-        has_more |= form_producer<Op>(state(), memory_, cluster_, input).prefetch(first, nth);
+        if (!Inputs::has_views || has_boxes(input)) has_more |= form_producer<Op>(state(), memory_, cluster_, input).prefetch(first, nth);
       }
     }
   }
@@ -136,7 +145,7 @@ class form_loop : public block_roles<Op, Inputs> {
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
     const int warps = state().form.reading_warps;
     const int streamers = inputs_.direct() ? input_count : 0;
-    memory_.open_barriers(warp, inputs_.direct() ? streamers : warpgroup_threads,
+    memory_.open_barriers(warp, inputs_.direct() ? streamers : producer_of<Op, Inputs>::arrivals(inputs_),
                           warps * static_cast<int>(cluster_.size), warps * state().work.splits, streamers);
     __syncwarp();
     this->arrive_in_cluster();

@@ -20,7 +20,7 @@ class form_operands {
   // `consumer` is the caller's.
   MATHDX_DEVICE form_operands(const form_state& form, char* first_stage, unsigned consumer, unsigned stage)
       : stride_(form.stage_bytes / unit) {
-    constexpr auto half_of_a = static_cast<unsigned>(own_layout(0).bytes());
+    constexpr auto half_of_a = static_cast<unsigned>(Form::plan.own_layout(0).bytes());
     MATHDX_UNROLL
     for (int i = 0; i < count; ++i) {
       const unsigned offset = i > 0 ? form.boxes[i].offset : form.is_stacked ? consumer * half_of_a : 0;
@@ -36,12 +36,6 @@ class form_operands {
   }
 
  private:
-  static constexpr swizzle own_layout(int input) {
-    const stage_format all = Form::plan.inputs[input];
-    if (input > 0) return all.layout;
-    return make_swizzle(all.layout.rows / Form::plan.halves(), all.layout.cols, all.layout.order, all.kind.bytes());
-  }
-
   MATHDX_DEVICE void move_to(unsigned stage) {
     MATHDX_UNROLL
     for (int i = 0; i < count; ++i) {
@@ -53,7 +47,7 @@ class form_operands {
   template <int Input>
   MATHDX_DEVICE auto tile() const {
     constexpr format kind = Form::plan.inputs[Input].kind;
-    constexpr swizzle layout = own_layout(Input);
+    constexpr swizzle layout = Form::plan.own_layout(Input);
     const unsigned place = places_[Input];
     __builtin_assume(place <= address_mask / unit);
     return tile_at<kind, layout>(static_cast<char*>(__cvta_shared_to_generic(place * unit)));

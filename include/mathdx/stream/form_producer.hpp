@@ -4,11 +4,10 @@
 
 #include <mathdx/stream/load.hpp>
 #include <mathdx/stream/stages.hpp>
-#include <mathdx/stream/work.hpp>
+#include <mathdx/stream/tile_boxes.hpp>
 
 namespace mathdx::detail {
 
-// Blocks that share the input take its steps in turns, and load each for all.
 template <class Op>
 class form_producer {
   using memory_type = stages<Op>;
@@ -21,7 +20,7 @@ class form_producer {
   // The L2 cache follows every write, so this may come before the wait for earlier grids. All blocks that read the same
   // tile take its steps in turns, and this is the caller's nth. Returns whether there is one.
   MATHDX_DEVICE bool prefetch(const placed_item& first, int nth) const {
-    const walk boxes(*this, first.at);
+    const walk boxes(state_, cluster_, input_, first.at);
     const work_order& work = state_.work;
     const bool is_a = input_ == 0;
     const int readers = is_a ? work.tiles.n * work.cluster.n : work.tiles.m * work.cluster.m;
@@ -34,7 +33,7 @@ class form_producer {
 
   // A small tile's step is shorter than a loop that would choose among these for each.
   MATHDX_DEVICE void stream(const tile_origin& at, int first_step, int steps) {
-    const walk boxes(*this, at);
+    const walk boxes(state_, cluster_, input_, at);
     const auto sharers =
         static_cast<std::uint16_t>(cluster_.sharers(input_ == 0, state_.work.cluster.m) << cluster_.first);
     if (steps == 0) return;
@@ -68,50 +67,7 @@ class form_producer {
   }
 
  private:
-  // The boxes of one tile.
-  struct walk {
-    box_walk shape;
-    const tensor_map* map;
-    int turn, last_turn;
-    int x, y, z, x_step, y_step;
-
-    MATHDX_DEVICE walk(const form_producer& of, const tile_origin& at)
-        : shape(of.state_.form.boxes[of.input_]),
-          map(&of.state_.inputs[of.input_].map),
-          z(at.batch & shape.batch_mask) {
-      constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major,
-                                 Op::plan.inputs[1].layout.order == col_major};
-      constexpr ab<int> parts_of{Op::plan.inputs[0].kind.complex ? 2 : 1, Op::plan.inputs[1].kind.complex ? 2 : 1};
-      const bool is_a = of.input_ == 0;
-      const int parts = is_a ? parts_of.a : parts_of.b;
-      const bool k_is_inner = is_a ? along_k.a : along_k.b;
-      const int first = is_a ? at.row : at.col;
-      turn = static_cast<int>(is_a ? of.cluster_.col : of.cluster_.row);
-      last_turn = (is_a ? of.state_.work.cluster.n : of.state_.work.cluster.m) - 1;
-      x = k_is_inner ? 0 : first * parts;
-      y = k_is_inner ? first : 0;
-      x_step = k_is_inner ? of.state_.form.step_k * parts : 0;
-      y_step = k_is_inner ? 0 : of.state_.form.step_k;
-    }
-
-    // One lane calls visit(offset in the stage, x, y) on each of a step.
-    template <class Visit>
-    MATHDX_DEVICE void for_each(int step, Visit visit) const {
-      int panel = 0;
-#pragma nounroll
-      do {
-        const unsigned offset = shape.offset + panel * shape.panel_stride;
-        const int box_x = x + step * x_step + panel * shape.panel_width;
-        const int box_y = y + step * y_step;
-        if (ptx::elect_one()) visit(offset, box_x, box_y);
-      } while (++panel < shape.panels);
-    }
-
-    MATHDX_DEVICE void prefetch(int step) const {
-      for_each(step, [&](unsigned /*offset*/, int box_x, int box_y)
-                         MATHDX_LAMBDA { ptx::tma_prefetch(map, box_x, box_y, z); });
-    }
-  };
+  using walk = tile_boxes<Op>;
 
   // Calls load(step, its stage, its barrier) on each.
   template <class Load>

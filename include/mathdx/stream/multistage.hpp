@@ -3,7 +3,8 @@
 
 #include <mathdx/stream/load.hpp>
 #include <mathdx/stream/stages.hpp>
-#include <mathdx/stream/work.hpp>
+#include <mathdx/stream/step_function.hpp>
+#include <mathdx/stream/views/view_inputs.hpp>
 
 namespace mathdx::detail {
 
@@ -26,7 +27,9 @@ class multistage_loop {
 
   // The next `steps` steps. Loads run ahead of them, as far as the end of the range.
   template <class... Accs>
-  MATHDX_DEVICE void multiply(int steps, Accs&... acc) {
+  MATHDX_DEVICE void multiply(int steps, Accs&... acc) { multiply_with(steps, no_step_function{}, acc...); }
+  template <class Step, class... Accs>
+  MATHDX_DEVICE void multiply_with(int steps, Step each, Accs&... acc) {
     const int last = multiplied_ + steps;
     const auto depth = static_cast<int>(memory_.depth());
 #pragma nounroll
@@ -40,7 +43,7 @@ class multistage_loop {
       request();
       if (memory_type::least_stages == 1 && depth == 1) Op::threads::sync();
       if (primed) {
-        multiply_stage(memory_, reading_.stage, 0, acc...);
+        take_stage(memory_, reading_.stage, 0, 0, each, acc...);
         reading_.advance(depth);
         ++multiplied_;
       }
@@ -64,7 +67,11 @@ class multistage_loop {
   // Past the end the groups are empty, which keeps their count the same.
   MATHDX_DEVICE void request() {
     constexpr int threads = memory_type::launch_threads;
-    if (requested_ < end_) {
+    if constexpr (Inputs::has_views) {
+      if (requested_ < end_) {
+        inputs_.template fill<Op>(memory_.stage_at(filling_.stage), {at_, b_batch_, requested_ * memory_type::step_k}, {threadIdx.x, threads});
+      }
+    } else if (requested_ < end_) {
       for_each_input<memory_type::b_count>(
           {at_.row, at_.col}, requested_ * memory_type::step_k, [&](auto input, position first) MATHDX_LAMBDA {
             constexpr int nth = decltype(input)::value;

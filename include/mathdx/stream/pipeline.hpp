@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/abi/pipeline_state.hpp>
+#include <mathdx/stream/view_needs.hpp>
 
 namespace mathdx {
 
@@ -12,12 +13,29 @@ struct MATHDX_KIND("pipeline") device_pipeline {
   using a_type = std::remove_const_t<A>;
   using b_type = std::remove_const_t<B>;
   using c_type = C;
+  using views_type = detail::needs_of_views<a_type, b_type>;
   static constexpr bool reads_views = detail::names_view<A> || detail::names_view<B>;
 
   // Of the whole product.
   constexpr long long m() const { return state.inputs[0].given.view.rows; }
   constexpr long long n() const { return state.inputs[1].given.view.cols; }
   constexpr long long k() const { return state.inputs[0].given.view.cols; }
+
+  // The same pipeline, for a for_each_tile with a step function. Each side input is one row or column of k values.
+  template <class... Sides>
+  auto with_steps(const Sides&... sides) const {
+    using namespace detail;
+    if constexpr (sides_of<A> >= 0 || sizeof...(Sides) > max_sides || !(is_real_matrix<Sides>() && ...)) {
+      misuse<"steps", "a pipeline takes with_steps once, with at most %0 real matrices of one row or column", value<max_sides>, Sides...>{};
+      return *this;
+    } else {
+      device_pipeline<stepped<A, typename values_of_matrix<Sides>::type...>, B, C> made{};
+      static_cast<decltype(state)&>(made.state) = state;
+      made.state.reads_views = true;
+      ((made.state.sides[made.state.side_count++] = to_raw(sides)), ...);
+      return made;
+    }
+  }
 
   // The rest is known once `prepare` has passed.
   constexpr int pipeline_depth() const { return shape.depth; }
@@ -87,6 +105,7 @@ void set_operand(State& state, int nth, raw_matrix& shape, const Operand& given)
 template <class C, class A, class B>
 auto pipeline_of(const A& a, const B& b) {
   device_pipeline<name_of_input<A>, name_of_input<B>, C> made{};
+  made.state.reads_views = made.reads_views;
   set_operand(made.state, 0, made.state.inputs[0].given, a);
   set_operand(made.state, 1, made.state.inputs[1].given, b);
   return made;

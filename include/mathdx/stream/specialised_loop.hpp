@@ -3,9 +3,9 @@
 
 #include <mathdx/stream/cluster_mail.hpp>
 #include <mathdx/stream/consumer.hpp>
-#include <mathdx/stream/producer.hpp>
 #include <mathdx/stream/register_shares.hpp>
 #include <mathdx/stream/role_copies.hpp>
+#include <mathdx/stream/views/view_producer.hpp>
 
 namespace mathdx::detail {
 
@@ -28,7 +28,7 @@ class specialised_loop {
         mail_(memory.mailboxes(), memory.cluster_barriers(), cluster_, Op::plan.cluster.m),
         producer_(inputs, memory, cluster_),
         consumer_(memory, warp_, 1, ptx::cluster_rank()) {
-    memory.open_barriers(producer<Op, Inputs>::arrivals(inputs), memory_type::consumer_warps);
+    memory.open_barriers(producer_of<Op, Inputs>::arrivals(inputs), memory_type::consumer_warps);
     publish_shared_writes();
     meet_cluster();
     if (role_ == consumers_copy) registers::take_from_producer();
@@ -45,16 +45,11 @@ class specialised_loop {
   MATHDX_DEVICE void multiply(int steps, Accs&... acc) {
     if (!is_producer()) {
       if (memory_type::computing_warps == memory_type::producer_warp || warp_ < memory_type::computing_warps)
-        consumer_.multiply(steps, [] {}, acc...);
+        consumer_.multiply(steps, no_step_function{}, [] {}, acc...);
     } else if (!direct_) {
       producer_.gather(at_, b_batch_, step_, steps);
-    } else if (warp_ == memory_type::producer_warp) {
-      publish_global_writes();
-      const ab<int> wanted = has_cluster ? wanted_tiles() : ab<int>{};
-      producer_.template stream_sharing<false>(at_, b_batch_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
-        return cluster_.size > 1 ? mail_.agree(wanted, k / memory_type::step_k, stage) : ab<bool>{};
-      });
-      __syncwarp();
+    } else if constexpr (!Inputs::has_views) {
+      if (warp_ == memory_type::producer_warp) stream(steps);
     }
     step_ += steps;
   }
@@ -67,6 +62,14 @@ class specialised_loop {
   }
 
  private:
+  MATHDX_DEVICE void stream(int steps) {
+      publish_global_writes();
+      const ab<int> wanted = has_cluster ? wanted_tiles() : ab<int>{};
+      producer_.template stream_sharing<false>(at_, b_batch_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
+        return cluster_.size > 1 ? mail_.agree(wanted, k / memory_type::step_k, stage) : ab<bool>{};
+      });
+      __syncwarp();
+  }
   MATHDX_DEVICE bool is_producer() const {
     return role_ == both_roles ? warp_ >= memory_type::producer_warp : role_ == producers_copy;
   }
@@ -97,7 +100,7 @@ class specialised_loop {
   memory_type memory_;
   cluster_place cluster_;
   cluster_mail mail_;
-  producer<Op, Inputs> producer_;
+  producer_of<Op, Inputs> producer_;
   consumer<Op> consumer_;
   tile_origin at_;
   int b_batch_ = 0;

@@ -19,9 +19,19 @@ MATHDX_DEVICE auto tile_in_stage(char* stage) {
   return tile_at<input.kind, input.layout>(stage + input.offset);
 }
 
+// The same, but of a stacked tile's A only the caller's half.
+template <class Op, int Input>
+MATHDX_DEVICE auto own_tile_in_stage(char* stage, unsigned half) {
+  constexpr stage_format all = Op::plan.inputs[Input];
+  constexpr swizzle own = Op::plan.own_layout(Input);
+  constexpr unsigned half_bytes = Input == 0 && !Op::plan.tiles.is_transposed ? own.bytes() : 0;
+  return tile_at<all.kind, own>(stage + all.offset + half * half_bytes);
+}
+
 // `Op` is what uses the stages, such as a streamed_product. It has
 //   plan, threads, accumulator_type;
 //   multiply(a, b, warp, values), which adds one stage's product;
+//   multiply_whole(stage, half, warp, step function, values...), the same where the plan has another use of a stage;
 //   is_asynchronous, and if so wait<Pending>() and finish(values).
 template <class Op>
 class stages {
@@ -64,10 +74,11 @@ class stages {
   MATHDX_DEVICE unsigned depth() const { return depth_; }
   MATHDX_DEVICE char* first_stage() const { return base_; }
 
+  MATHDX_DEVICE char* stage_at(unsigned stage) const { return base_ + stage * stage_bytes; }
   // Input 0 is A, and the others are B.
   template <int Input>
   MATHDX_DEVICE auto input(unsigned stage) const {
-    return tile_in_stage<Op, Input>(base_ + stage * stage_bytes);
+    return tile_in_stage<Op, Input>(stage_at(stage));
   }
 
   // Where each warp has `count`.
@@ -170,6 +181,17 @@ MATHDX_DEVICE void multiply_stage(const stages<Op>& memory, unsigned stage, unsi
                                   More&... more) {
   Op::multiply(memory.template input<0>(stage), memory.template input<Input>(stage), warp, values);
   if constexpr (sizeof...(More) > 0) multiply_stage<Op, Input + 1>(memory, stage, warp, more...);
+}
+
+// The same for any use of a stage. `half` is the caller's of a stacked tile.
+template <class Op, class Step, class... Values>
+MATHDX_DEVICE void take_stage(const stages<Op>& memory, unsigned stage, unsigned half, unsigned warp, Step& each,
+                              Values&... values) {
+  if constexpr (Op::plan.use == stage_use::plain) {
+    multiply_stage(memory, stage, warp, values...);
+  } else {
+    Op::multiply_whole(memory.stage_at(stage), half, warp, each, values...);
+  }
 }
 
 }  // namespace mathdx::detail

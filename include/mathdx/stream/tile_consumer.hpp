@@ -34,7 +34,7 @@ class tile_consumer {
       begin(item);
       loop.begin(at, item.first_step, item.steps);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
-        loop.multiply(item.steps, acc.get_results()...);
+        loop.multiply_with(item.steps, steps_of(epilogue, item, at), acc.get_results()...);
         finish(item, at, epilogue, acc...);
       });
     }
@@ -60,7 +60,10 @@ class tile_consumer {
       begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
         tile_origin at;
-        loop.multiply(item.steps, [&]() MATHDX_LAMBDA { at = walk.locate(item.tile); }, acc.get_results()...);
+        constexpr bool is_needed_first = Op::plan.use == stage_use::steps;
+        if constexpr (is_needed_first) at = walk.locate(item.tile);
+        const auto locate = [&]() MATHDX_LAMBDA { if constexpr (!is_needed_first) at = walk.locate(item.tile); };
+        loop.multiply(item.steps, steps_of(epilogue, item, at), locate, acc.get_results()...);
         if (alternates && state_.orders_epilogues) turns.take();
         finish(item, at, epilogue, acc...);
       });
@@ -78,7 +81,8 @@ class tile_consumer {
     consumer<Op> loop(memory_, warp, cluster_.size, cluster_.first);
     alternation turns = memory_.epilogue_turns(loop.index());
     work_queue queue = memory_.queue();
-    const bool is_stacked = alternates && state_.form.is_stacked;
+    constexpr bool may_stack = !Op::plan.tiles.is_transposed || Op::plan.unpacks();
+    const bool is_stacked = alternates && may_stack && state_.form.is_stacked;
     const bool is_ordered = alternates && state_.orders_epilogues;
     for (unsigned nth = 0; is_known || queue.pop(next); ++nth, is_known = false) {
       work_item& item = next.item;
@@ -91,7 +95,8 @@ class tile_consumer {
       if (is_stacked) take_half(loop.index(), item, at);
       begin(item);
       with_accumulators([&](auto&... acc) MATHDX_LAMBDA {
-        loop.multiply_as(state_.form, item.steps, acc.get_results()...);
+        if constexpr (Op::plan.use == stage_use::steps) ptx::wait_for_earlier_grids();
+        loop.multiply_as(state_.form, item.steps, steps_of(epilogue, item, at), acc.get_results()...);
         ptx::wait_for_earlier_grids();
         bool is_complete = !fills_cluster;
         if (Op::plan.split_k != 1 && is_complete && item.split_tile >= 0) [[unlikely]] {
@@ -107,6 +112,12 @@ class tile_consumer {
 
  private:
   MATHDX_DEVICE bool joins_in_cluster() const { return cluster_join<Op>::is_possible && state_.work.joined_warps > 0; }
+
+  template <class Epilogue>
+  MATHDX_DEVICE auto steps_of(const Epilogue& epilogue, const work_item& item, const tile_origin& at) const {
+    const int step_k = memory_type::is_form ? state_.form.step_k : memory_type::step_k;
+    return step_function_of(epilogue, state_, at, item.first_step * step_k);
+  }
 
   MATHDX_DEVICE void begin(const work_item& item) const {
     if (Op::plan.split_k != 1 && item.split_tile >= 0 && !joins_in_cluster()) [[unlikely]] {
@@ -128,9 +139,11 @@ class tile_consumer {
   }
 
   static MATHDX_DEVICE void take_half(unsigned half, work_item& item, tile_origin& at) {
-    constexpr int rows = accumulator_type::register_layout::rows;
-    at.row += static_cast<int>(half) * rows;
-    at.inside.rows = lesser(at.inside.rows - static_cast<int>(half) * rows, rows);
+    constexpr tiling tiles = accumulator_type::register_layout::tiles;
+    constexpr int extent = tiles.down().extent;
+    int& inside = tiles.is_transposed ? at.inside.cols : at.inside.rows;
+    (tiles.is_transposed ? at.col : at.row) += static_cast<int>(half) * extent;
+    inside = lesser(inside - static_cast<int>(half) * extent, extent);
     if (item.split_tile >= 0) item.split_tile = 2 * item.split_tile + static_cast<int>(half);
   }
 

@@ -99,11 +99,20 @@ MATHDX_DEVICE void start_wgmma(Accumulated (&acc)[Count], const A& a, const B& b
   ptx::wgmma_commit();
 }
 
-// Short partial results from the tensor cores are added up in f32. Returns when the operands have been read.
-template <math_plan Math, int Count, class A, class B>
-MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b, unsigned warpgroup) {
+struct unscaled_sums {
+  static constexpr int longest_sum = 128;
+
+  MATHDX_DEVICE auto adder(int /*k*/, int /*first_index*/) const {
+    return [](int /*index*/, float sum, float partial) MATHDX_LAMBDA { return sum + partial; };
+  }
+};
+
+// Short partial results from the tensor cores are added up in f32, by what sums.adder(k, first index) gives while they
+// run. Returns when the operands have been read.
+template <math_plan Math, int Count, class A, class B, class Sums = unscaled_sums>
+MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b, unsigned warpgroup, const Sums& sums = {}) {
   constexpr int step = instructions[Math.wgmma].k;
-  constexpr int longest_sum = 128;
+  constexpr int longest_sum = Sums::longest_sum;
   constexpr int piece = Math.wgmma_n / 2;
   constexpr int per_block = Count / Math.tiles.rows.blocks;
   const position first = tiling(Math.tiles).warp_origin(warpgroup);
@@ -120,10 +129,11 @@ MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b
         issue_wgmma<Math>(partial, a, b, first, index / per_block, 2 * (index % per_block), begin + k, k > 0);
       }
       ptx::wgmma_commit();
+      const auto add = sums.adder(begin, index);
       ptx::wgmma_wait<0>();
       renew_values(partial);
       MATHDX_UNROLL
-      for (int i = 0; i < piece; ++i) acc[index + i] += partial[i];
+      for (int i = 0; i < piece; ++i) acc[index + i] = add(index + i, acc[index + i], partial[i]);
     }
   }
 }

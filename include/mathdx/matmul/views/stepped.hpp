@@ -1,0 +1,55 @@
+// acc += A B, where a function of the user's first sees the stage's A in registers.
+#pragma once
+
+#include <mathdx/matmul/multiply.hpp>
+#include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/step_function.hpp>
+
+namespace mathdx::detail {
+
+// What a step function gets. A lies in the threads as the accumulator of an earlier product would.
+template <class Op, math_plan Math>
+struct step_types {
+  using sum = value_type<Math.accumulator>;
+  using layout = register_layout<tensor_core_tiling(Math.size.m, Math.size.k, Math.tiles.rows.warps, 1),
+                                 Op::accumulator_type::register_layout::grouping>;
+  using operand = accumulator<sum, Math.formats.a, layout, tile_place<Math.size.m, Math.size.k>>;
+  using side = tile_vector<sum, vector_map_of<false, layout>>;
+
+  template <int>
+  using side_for = side;
+  template <class F, int... Index>
+  static constexpr bool takes(std::integer_sequence<int, Index...> /*sides*/) {
+    return std::is_invocable_v<F&, operand&, pipeline_step, const side_for<Index>&...>;
+  }
+};
+
+template <class Op, math_plan Math, class F, class... Values>
+MATHDX_DEVICE void multiply_stepped(char* stage, unsigned half, unsigned thread, step_function<F>& each, Values&... values) {
+  using types = step_types<Op, Math>;
+  using sum = typename types::sum;
+  constexpr int step_k = Math.size.k;
+  constexpr unsigned sides_offset = Op::plan.sides_offset;
+  typename types::operand a;
+  read_values<typename types::layout>(own_tile_in_stage<Op, 0>(stage, half), [&](int i, auto x) MATHDX_LAMBDA { a[i] = convert<sum>(x); });
+  const int rows = each.at.is_empty() ? 0 : each.at.inside.rows;
+  place_of(a).move_to({{each.at.row, each.k}, {rows, lesser(each.k_end - each.k, step_k)}});
+  const auto side = [&](int nth) MATHDX_LAMBDA {
+    typename types::side made{};
+    made.load(reinterpret_cast<const sum*>(stage + sides_offset) + nth * step_k);
+    return made;
+  };
+  [&]<int... Index>(std::integer_sequence<int, Index...>) MATHDX_LAMBDA {
+    MATHDX_INLINE_CALL each.call(a, pipeline_step{each.at.row, each.k, each.at.batch}, side(Index)...);
+  }(std::make_integer_sequence<int, Op::plan.sides>{});
+  each.k += step_k;
+  __syncwarp();
+
+  const auto from_registers = operand_a<Math>(a);
+  [&]<int... Index>(std::integer_sequence<int, Index...>) MATHDX_LAMBDA {
+    (start_product<Math>(values, from_registers, operand_b<Math>(tile_in_stage<Op, Index + 1>(stage)), thread), ...);
+  }(std::make_integer_sequence<int, sizeof...(Values)>{});
+  if constexpr (Math.wgmma != no_instruction) Op::finish(values...);
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,47 @@
+// A function of the user's that sees each step of a tile, on its way from for_each_tile to the K loop.
+#pragma once
+
+#include <mathdx/stream/work.hpp>
+
+namespace mathdx {
+
+// The first element of a step's part of A.
+struct pipeline_step {
+  int row, k, batch;
+};
+
+namespace detail {
+
+struct no_step_function {};
+
+// For one tile. Each step moves `k` on.
+template <class F>
+struct step_function {
+  F& call;
+  tile_origin at;
+  int k, k_end;
+};
+
+// It travels beside the epilogue, which all loops pass on.
+template <class Epilogue, class F>
+struct epilogue_with_steps {
+  using has_step_function = void;
+
+  Epilogue& epilogue;
+  const F& step;
+
+  template <class... Args>
+  MATHDX_DEVICE void operator()(Args&... args) const { MATHDX_INLINE_CALL epilogue(args...); }
+};
+
+template <class Epilogue>
+MATHDX_DEVICE auto step_function_of(const Epilogue& epilogue, const pipeline_state& state, const tile_origin& at, int k) {
+  if constexpr (requires { typename Epilogue::has_step_function; }) {
+    return step_function<std::remove_reference_t<decltype(epilogue.step)>>{epilogue.step, at, k, static_cast<int>(state.inputs[0].given.view.cols)};
+  } else {
+    return no_step_function{};
+  }
+}
+
+}  // namespace detail
+}  // namespace mathdx

@@ -1,0 +1,142 @@
+// What threads put into a stage of a pipeline that has views: tiles that TMA cannot load, scales, and side inputs.
+#pragma once
+
+#include <mathdx/stream/load.hpp>
+#include <mathdx/stream/view_needs.hpp>
+#include <mathdx/stream/views/stage_filler.hpp>
+#include <mathdx/stream/work.hpp>
+
+namespace mathdx::detail {
+
+// One step of one tile.
+struct step_place {
+  tile_origin at;
+  int b_batch = 0;
+  int k = 0;
+};
+
+template <class Pipeline>
+struct view_inputs {
+  static constexpr bool has_views = true;
+  template <int Input>
+  using view = typename named_view<std::conditional_t<Input == 0, typename Pipeline::a_type, typename Pipeline::b_type>>::type;
+  template <int Input>
+  static constexpr bool has_patches = view<Input>::maps_type::has_patches;
+
+  const viewed_state& state;
+
+  static MATHDX_DEVICE bool direct() { return false; }
+
+  // Copies are still on their way when it returns. With TMA, `Op` stands for all forms.
+  template <class Op>
+  MATHDX_DEVICE void fill(char* stage, const step_place& step, copiers<0> who) const {
+    fill_input<Op, 0>(stage, step, who);
+    fill_input<Op, 1>(stage, step, who);
+    if constexpr (Op::plan.b_operands() == 2) fill_input<Op, 2>(stage, step, who);
+    if constexpr (sides_of<typename Pipeline::a_type> > 0)
+      fill_sides<Op>(static_cast<typename Pipeline::a_type*>(nullptr), stage, step, who);
+  }
+
+ private:
+  template <class Op>
+  static constexpr bool has_one_shape = !Op::plan.is_form() || Op::plan.loader != loader_kind::by_tma;
+
+  template <class Op, int Input>
+  MATHDX_DEVICE input_loading loading_of() const {
+    if constexpr (has_one_shape<Op>) {
+      constexpr stage_format own = Op::plan.inputs[Input];
+      constexpr input_loading known{{}, {own.layout, own.offset}, own.factors, divisor(own.factors.count)};
+      input_loading made = known;
+      made.way = state.loadings[Input].way;
+      return made;
+    } else {
+      return state.loadings[Input];
+    }
+  }
+
+  template <class Op, int Input>
+  MATHDX_DEVICE void fill_input(char* stage, const step_place& step, copiers<0> who) const {
+    constexpr stage_format own = Op::plan.inputs[Input];
+    constexpr format kind = own.kind;
+    const input_loading loading = loading_of<Op, Input>();
+    const auto k_end = static_cast<int>(state.inputs[0].given.view.cols);
+    const tile_origin& at = step.at;
+    const extents inside = at.is_empty() ? extents{} : at.inside;
+    const view_window window = Input == 0 ? view_window{{at.row, step.k}, {at.row + inside.rows, k_end}}
+                                          : view_window{{step.k, at.col}, {k_end, at.col + inside.cols}};
+    const int batch = Input == 0 ? at.batch : step.b_batch;
+    if (loading.way > load_way::patch_boxes) {
+      stage_filler<view<Input>, kind, own.layout.order, own.raw_bits != 0, own.factors.pieces == 0>(
+          state.views[Input], batch, window, loading.shape, stage, who)
+          .fill(loading.way);
+    }
+    if constexpr (own.factors.pieces > 0)
+      fill_factors<Input == 0, own.raw_bits != 0>(view_reader<view<Input>>(state.views[Input], batch), window, loading, stage, who);
+  }
+
+  // All of a round's loads go out before its first store. What does not exist gets a scale of zero.
+  template <bool IsA, bool WithZeros, class Reader>
+  static MATHDX_DEVICE void fill_factors(const Reader& from, view_window window, const input_loading& loading, char* stage,
+                                         copiers<0> who) {
+    using entry = std::conditional_t<WithZeros, float2, float>;
+    constexpr int together = 4;
+    const factor_format& shape = loading.factors;
+    const unsigned total = shape.pieces * shape.count;
+    auto* const to = reinterpret_cast<entry*>(stage + shape.offset);
+#pragma nounroll
+    for (unsigned first = who.rank; first < total; first += together * who.count) {
+      scale_and_zero<float> found[together];
+      bool exists[together]{};
+      if (loading.way != load_way::nothing) {
+        MATHDX_UNROLL
+        for (int i = 0; i < together; ++i) {
+          const unsigned nth = first + i * who.count;
+          const unsigned piece = loading.by_factor_count.quotient_of(nth);
+          const auto across = static_cast<int>((nth - piece * shape.count) * shape.grain);
+          const auto along = static_cast<int>(piece * shape.piece_k);
+          const stored_place place = from.locate(
+              {window.first.row + (IsA ? across : along), window.first.col + (IsA ? along : across)}, window.end);
+          found[i] = from.template factors_at<float, true, WithZeros>(place);
+          exists[i] = place.exists;
+        }
+      }
+      ptx::pin_memory();
+      MATHDX_UNROLL
+      for (int i = 0; i < together; ++i) {
+        const unsigned nth = first + i * who.count;
+        ptx::pin(found[i].scale);
+        if constexpr (WithZeros) ptx::pin(found[i].zero);
+        if (nth >= total) continue;
+        if constexpr (WithZeros) {
+          to[nth] = exists[i] ? float2{found[i].scale, found[i].zero} : float2{};
+        } else {
+          to[nth] = exists[i] ? found[i].scale : 0;
+        }
+      }
+    }
+  }
+
+  template <class Op, class Name, class... Sides>
+  MATHDX_DEVICE void fill_sides(stepped<Name, Sides...>* /*types*/, char* stage, const step_place& step, copiers<0> who) const {
+    constexpr int known_k = Op::plan.stage.k;
+    const int step_k = has_one_shape<Op> ? known_k : state.form.step_k;
+    using sum = typename Op::accumulator_type::value_type;
+    auto* const to = reinterpret_cast<sum*>(stage + state.sides_offset);
+#pragma nounroll
+    for (int i = static_cast<int>(who.rank); i < step_k; i += static_cast<int>(who.count)) {
+      const bool inside = step.k + i < state.inputs[0].given.view.cols;
+      const int k = inside ? step.k + i : 0;
+      int nth = 0;
+      const auto load = [&]<class T>(std::type_identity<T>) MATHDX_LAMBDA {
+        const raw_matrix& side = state.sides[nth++];
+        const bool is_row = side.view.rows == 1;
+        return static_cast<sum>(value_of_code<T>(load_code<T>(side, offset_in(side.view, is_row ? 0 : k, is_row ? k : 0, step.at.batch))));
+      };
+      const sum values[] = {load(std::type_identity<Sides>{})...};
+      MATHDX_UNROLL
+      for (int j = 0; j < static_cast<int>(sizeof...(Sides)); ++j) to[j * step_k + i] = inside ? values[j] : 0;
+    }
+  }
+};
+
+}  // namespace mathdx::detail

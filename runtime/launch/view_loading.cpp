@@ -1,0 +1,111 @@
+#include "view_loading.hpp"
+
+#include <algorithm>
+
+#include "operands.hpp"
+#include "validate.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+// Whether every run of `length` values along the stored matrix's order starts on `bits`.
+bool has_aligned_runs(const raw_matrix& stored, long long bits) {
+  const matrix_view<char>& m = stored.view;
+  const auto fits = [&](long long stride) { return stride * stored.value_bits() % bits == 0; };
+  return reinterpret_cast<std::uintptr_t>(m.data) % (bits / 8) == 0 && (outer_extent(m) == 1 || fits(m.ld)) &&
+         (!is_batched(m) || fits(m.batch_stride));
+}
+
+// What keeps `length` neighbours in the stage from being neighbours in memory, or null.
+const char* obstacle_to_runs(const view_state& view, arrangement order, int length, bool starts_anywhere) {
+  if (view.stored.view.arrangement != order) return "the stage must be contiguous along k; store it so";
+  if (view.stored.is_planar) return "it is planar";
+  if (starts_anywhere && order == col_major) return "groups stream only from an A that is row_major";
+  for (int i = 0; i < view.map_count; ++i) {
+    const map_kind kind = view.maps[i].kind;
+    if (kind == map_kind::patches) {
+      if (view.patches.channels % length != 0) return "its channels do not fill whole vectors of 16 bytes; pad them";
+    } else if (order == row_major ? maps_cols(kind) : maps_rows(kind)) {
+      return "it is gathered or paged along its contiguous direction; store it in the other arrangement";
+    }
+  }
+  return nullptr;
+}
+
+bool has_patch_boxes(const view_state& view, const stage_format& stage) {
+  const patch_geometry& of = view.patches;
+  // What a tensor map of four dimensions can hold.
+  const auto fits = [](int filter, int stride, int padding, int dilation) {
+    const long long reach = (filter - 1LL) * dilation;
+    return stride <= 8 && padding <= 127 && reach <= 255 && padding - reach >= -128;
+  };
+  return view.map_count == 1 && view.batch_count == 1 && !stage.kind.complex && stage.raw_bits == 0 &&
+         of.channels % stage.layout.panel_values() == 0 && view.cols % (stage.layout.panels() * stage.layout.panel_values()) == 0 &&
+         fits(of.filter.rows, of.stride.rows, of.padding.rows, of.dilation.rows) &&
+         fits(of.filter.cols, of.stride.cols, of.padding.cols, of.dilation.cols);
+}
+
+}  // namespace
+
+raw_matrix in_bytes(raw_matrix stored) {
+  if (!stored.is_packed) return stored;
+  matrix_view<char>& m = stored.view;
+  long long& inner = m.arrangement == row_major ? m.cols : m.rows;
+  // An odd stride starts every other row or column in the middle of a byte.
+  inner = ceil_div(inner + (m.ld % 2 != 0 || m.batch_stride % 2 != 0 ? 1 : 0), 2);
+  m.ld /= 2;
+  m.batch_stride /= 2;
+  stored.is_packed = false;
+  return stored;
+}
+
+way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm, bool starts_anywhere) {
+  const raw_matrix& stored = view.stored;
+  if (is_empty(stored.view) || is_empty(view.shape().view)) return {load_way::nothing};
+  const int length = 8 * max_vector_bytes / stage.value_bits();
+  const arrangement order = stage.layout.order;
+  if (const char* const cause = obstacle_to_runs(view, order, length, starts_anywhere)) return {load_way::elements, cause};
+  if (stage.raw_bits == 0 && !stage.starts_aligned()) return {load_way::elements, "its tile does not end on 16 bytes"};
+
+  const bool decodes = stage.raw_bits == 0 && (view.is_coded || view.has_zeros || (view.is_scaled() && stage.factors.pieces == 0));
+  const bool is_verbatim = !decodes && (stage.raw_bits != 0 || stored.kind == stage.kind);
+  const bool is_aligned = has_aligned_runs(stored, 8LL * max_vector_bytes);
+  if (loader == loader_kind::by_tma && !decodes && is_aligned) {
+    stage_format in_tma = stage;
+    if (stage.raw_bits != 0) in_tma.kind = stored.kind;
+    if (is_direct(in_bytes(stored), in_tma, loader)) {
+      if (view.map_count == 0) return {load_way::boxes};
+      if (view.has_patches() && has_patch_boxes(view, stage)) return {load_way::patch_boxes};
+    }
+  }
+  if (is_verbatim && is_aligned && has(sm, capability::cp_async)) return {load_way::copies};
+
+  const int run_bits = lesser(length * stored.value_bits(), 8 * max_vector_bytes);
+  const long long inner = order == row_major ? view.cols : view.rows;
+  if (stage.raw_bits != 0 || !may_load_runs(stored.value_bits(), stage.kind) || inner % length != 0 || !has_aligned_runs(stored, run_bits))
+    return {load_way::elements, stage.kind.part == tf32x3 ? "tf32x3 splits each of its values" : "its rows or columns are not whole vectors of 16 bytes, on 16 bytes"};
+  return {load_way::runs};
+}
+
+view_state loaded_view(const pipeline_state& p, int input) {
+  if (is_view(p, input)) return with_views(p).views[input];
+  const raw_matrix& plain = p.direct_inputs ? p.inputs[input].direct : p.inputs[input].given;
+  view_state made;
+  made.rows = plain.view.rows;
+  made.cols = plain.view.cols;
+  made.batch_count = plain.view.batch_count;
+  made.stored = plain;
+  return made;
+}
+
+way_of_loading choose_way(const pipeline_state& p, int input, const operation_plan& op) {
+  const bool has_groups = input == 0 && p.inputs[0].given.view.row_offsets != nullptr;
+  way_of_loading chosen = choose_way(loaded_view(p, input), op.inputs[input], op.loader, op.block.sm, has_groups);
+  if (chosen.way == load_way::runs && op.unit == instruction_family::wgmma) {
+    chosen.slowed_by = "WGMMA keeps its speed where the view holds the product's precision, or where one input has 4 or 8 bits that are "
+        "contiguous along k, in a 16-bit pipeline with no 'size'";
+  }
+  return chosen;
+}
+
+}  // namespace mathdx::detail

@@ -1,0 +1,74 @@
+// Weights of 4 and 8 bits, decoded in registers or by the threads that load them.
+#include "kernels.hpp"
+
+namespace views {
+namespace {
+
+using namespace pipelines;
+
+constexpr descriptor unpacking = merge(usual, {.forms = {tile_form(64, 128, 64), tile_form(8, 128, 256)}});
+constexpr descriptor one_form = merge(usual, {.forms = {tile_form(16, 128, 64)}});
+constexpr descriptor of_halves = merge(one_form, {.precision = {f16, f16, f32}});
+
+auto weights(const stored_spec& spec, drawn scales = drawn::scales) {
+  return scaled<128, 1, brain, brain>(stored<uint4x2>(spec), row_major, scales);
+}
+
+DEVICE_TEST(unpacking, in_every_way) {
+  ways ran;
+  expect_fast(check_product<unpacking>(ran, stored<brain>({70, 200}), weights({200, 264, col_major})));
+  expect_fast(check_product<unpacking>(ran, stored<brain>({3, 1160}), weights({1160, 136, col_major})));
+  ran.expect_ran(split);
+  ran.expect_ran(swapped | stacked | joined);
+  ran.expect_ran(swapped | shares_a);
+  check_product<unpacking>(stored<brain>({5, 131, row_major, 2}), weights({131, 21, col_major, 2, false}));
+  check_groups<unpacking>(stored<brain>({70, 136}), weights({136, 40, col_major, 3}), {0, 5, 5, 70});
+}
+
+// Each weight is rounded once to the precision.
+DEVICE_TEST(unpacking, real_scales) {
+  auto w = weights({264, 40, col_major}, drawn::reals);
+  w.values = w.values.rounded_to(bf16);
+  check_product<unpacking>(stored<brain>({.rows = 7, .cols = 264, .values = drawn::reals}), w);
+}
+
+template <descriptor D, class B>
+void check_few_rows(const B& b) {
+  expect_fast(check_product<D>(stored<a_value_t<matmul_type<D>{}>>({9, b.values.rows()}), b));
+}
+
+DEVICE_TEST(unpacking, each_type) {
+  constexpr stored_spec spec{160, 136, col_major};
+  check_few_rows<one_form>(stored<int4x2>(spec));
+  check_few_rows<one_form>(scaled<32, 1, e8m0>(stored<e2m1x2>(spec), col_major));
+  check_few_rows<one_form>(cols_at(scaled<48, 2, float, std::uint8_t>(stored<int4x2>(spec)), 50));
+  check_few_rows<one_form>(scaled<1024, 1, float>(stored<std::int8_t>(spec)));
+  check_few_rows<of_halves>(scaled<64, 1, __half, uint4x2>(stored<int4x2>(spec)));
+  check_few_rows<of_halves>(scaled<64, 1, __half, __half>(stored<uint4x2>(spec)));
+  check_few_rows<of_halves>(scaled<16, 1, __nv_fp8_e4m3>(stored<e2m1x2>(spec)));
+}
+
+DEVICE_TEST(unpacking, of_a) {
+  constexpr descriptor tall = merge(usual, {.forms = {tile_form(128, 24, 128)}});
+  expect_fast(
+      check_product<tall>(scaled<1, 32, brain>(stored<uint4x2>({140, 288})), stored<brain>({288, 30, col_major})));
+}
+
+DEVICE_TEST(converting, both_inputs_with_a_tile) {
+  constexpr descriptor by_rows = merge(small_tile, {.arrangement = {row_major, row_major, row_major}});
+  check_product<by_rows>(rows_at(scaled<1, 3, float>(stored<std::int8_t>({30, 136})), 70),
+                         scaled<32, 1, __half, uint4x2>(stored<uint4x2>({136, 56})));
+  check_product<by_rows>(rows_at(scaled<1, 3, float>(stored<std::int8_t>({30, 35})), 9),
+                         scaled<32, 1, __half, uint4x2>(stored<uint4x2>({35, 13, row_major, 1, false})));
+}
+
+DEVICE_TEST(converting, other_precisions) {
+  constexpr descriptor accurate = merge(usual, {.size = {64, 16, 32}, .precision = tf32x3});
+  check_product<accurate>(rows_at(stored<float>({9, 44}), 20),
+                          scaled<5, 1, float>(stored<int4x2>({44, 20, col_major})));
+  constexpr descriptor integers = merge(usual, {.size = {64, 16, 64}, .precision = {i8, i8, i32}});
+  check_product<integers>(stored<std::int8_t>({20, 96}), stored<int4x2>({96, 20, col_major}));
+}
+
+}  // namespace
+}  // namespace views
