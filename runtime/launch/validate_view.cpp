@@ -83,6 +83,8 @@ status check_factors(const view_state& view, const raw_matrix& factors, const ch
                         view.scale_block.rows, " x ", view.scale_block.cols, " in its ", stored.rows, " x ",
                         stored.cols, " stored elements need ", rows, " x ", cols);
   }
+  if (!is_empty(m) && (outer_extent(m) - 1) * m.ld + inner_extent(m) > INT_MAX)
+    return bad_argument("the ", what, " of ", name, " have a leading dimension of ", m.ld, ", but one batch may span at most ", INT_MAX, " values");
   if (m.row_offsets != nullptr && m.row_offsets != stored.row_offsets)
     return bad_argument("the ", what, " of ", name,
                         " have groups of their own, but follow its rows; remove their groups");

@@ -78,7 +78,7 @@ way_of_loading choose_way(const view_state& view, const stage_format& stage, loa
       if (view.has_patches() && has_patch_boxes(view, stage)) return {load_way::patch_boxes};
     }
   }
-  if (is_verbatim && is_aligned && has(sm, capability::cp_async)) return {load_way::copies};
+  if (is_verbatim && is_aligned && (view.map_count > 0 || loader != loader_kind::by_tma) && has(sm, capability::cp_async)) return {load_way::copies};
 
   const int run_bits = lesser(length * stored.value_bits(), 8 * max_vector_bytes);
   const long long inner = order == row_major ? view.cols : view.rows;

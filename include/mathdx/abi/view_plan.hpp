@@ -1,7 +1,6 @@
 // What a pipeline's views change in its plan, and how the launch has each of them loaded.
 #pragma once
 
-#include <mathdx/core/divisor.hpp>
 #include <mathdx/core/precision.hpp>
 #include <mathdx/layout/swizzle.hpp>
 
@@ -78,7 +77,6 @@ struct input_loading {
   load_way way = load_way::elements;
   stage_shape shape;
   factor_format factors;
-  divisor by_factor_count;
 };
 
 }  // namespace mathdx::detail

@@ -139,14 +139,14 @@ struct map_chain {
   static constexpr bool lists_cols = ((Kinds == map_kind::cols) || ...);
   static constexpr bool has_patches = ((Kinds == map_kind::patches) || ...);
 
-  // `at` is inside the view if it exists.
-  template <bool Eagerly = false, int Left = count>
+  // `at` is inside the view if it exists. The `Skipped` maps next to the stored matrix are left to the caller.
+  template <bool Eagerly = false, int Skipped = 0, int Left = count>
   static MATHDX_HOST_DEVICE stored_place locate(const view_state& view, stored_place at, int batch) {
-    if constexpr (Left == 0) {
+    if constexpr (Left == Skipped) {
       return at;
     } else {
       constexpr map_kind kinds[] = {Kinds...};
-      return locate<Eagerly, Left - 1>(view, followed<kinds[Left - 1], Eagerly>(view, view.maps[Left - 1], at, batch), batch);
+      return locate<Eagerly, Skipped, Left - 1>(view, followed<kinds[Left - 1], Eagerly>(view, view.maps[Left - 1], at, batch), batch);
     }
   }
 };

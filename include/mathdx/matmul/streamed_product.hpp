@@ -28,7 +28,7 @@ struct streamed_product {
 
   // Whether `multiply` returns while WGMMA still reads the stage.
   static constexpr bool is_asynchronous =
-      plan.unit == instruction_family::wgmma && !plan.promotes && !plan.prepares_a && plan.use == stage_use::plain;
+      plan.unit == instruction_family::wgmma && !plan.promotes && !plan.prepares_a && plan.use != stage_use::steps;
 
   // `warp` is the caller's in its consumer.
   template <class A, class B, class Values>
@@ -44,7 +44,7 @@ struct streamed_product {
     }
   }
 
-  // The same for a stage that holds more than two plain tiles. It has been read on return.
+  // The same for a stage that holds more than two plain tiles.
   template <class Step, class... Values>
   static MATHDX_DEVICE void multiply_whole(char* stage, unsigned half, unsigned warp, Step& each, Values&... values) {
     const unsigned thread = thread_of(warp);

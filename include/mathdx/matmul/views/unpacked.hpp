@@ -57,7 +57,7 @@ class packed_rows {
   unsigned row_, lane_;
 };
 
-// `Input` is the B. Each span is decoded while the one before it multiplies. Returns when the stage has been read.
+// `Input` is the B. Each span is decoded while the one before it multiplies. The last still runs on return.
 template <class Op, math_plan Math, class View, int Input, class Values>
 MATHDX_DEVICE void multiply_unpacked(char* stage, unsigned half, unsigned warp, Values& values) {
   using rows_type = packed_rows<Op, Math.swaps ? Input : 0, View>;
@@ -100,9 +100,9 @@ MATHDX_DEVICE void multiply_unpacked(char* stage, unsigned half, unsigned warp, 
       ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !other_type::k_major>(values.values, words[i], of_other.at(0, k + i * step), true);
     }
     ptx::wgmma_commit();
+    // The registers of the span before this one are then free.
+    ptx::wgmma_wait<(Math.size.k > span ? 1 : 0)>();
   }
-  ptx::wgmma_wait<0>();
-  renew_values(values.values);
 }
 
 }  // namespace mathdx::detail

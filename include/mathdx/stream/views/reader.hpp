@@ -5,16 +5,19 @@
 
 namespace mathdx::detail {
 
-// The bits of the value that lies `offset` values into the matrix. A coded one is in the lowest.
+// The bits of the value that lies `offset` and `further` values into the matrix. A coded one is in the lowest.
 template <class T>
-MATHDX_DEVICE auto load_code(const raw_matrix& from, long long offset) {
-  if constexpr (coded<T>) {
-    const unsigned byte = load_aligned<std::uint8_t>(from.view.data + (offset >> (is_packed<T> ? 1 : 0)));
-    return is_packed<T> ? byte >> (offset & 1) * 4 : byte;
+MATHDX_DEVICE auto load_code(const raw_matrix& from, long long offset, unsigned further = 0) {
+  if constexpr (is_packed<T>) {
+    further += static_cast<unsigned>(offset & 1);
+    return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + (offset >> 1) + further / 2)) >> further % 2 * 4;
+  } else if constexpr (coded<T>) {
+    return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + offset + further));
   } else {
     constexpr bool is_planar = storage_of<T>::is_planar;
-    const long long plane = is_planar ? (from.view.imaginary - from.view.data) / unit_bytes<T> : 0;
-    return load_run<run<format_in<T>, 1>, is_planar>(from.view.data + offset * unit_bytes<T>, plane).values[0];
+    constexpr long long bytes = unit_bytes<T>;
+    const long long plane = is_planar ? (from.view.imaginary - from.view.data) / bytes : 0;
+    return load_run<run<format_in<T>, 1>, is_planar>(from.view.data + offset * bytes + further * bytes, plane).values[0];
   }
 }
 
@@ -26,6 +29,12 @@ MATHDX_DEVICE auto value_of_code(const Code& code) {
     return widen(code);
   }
 }
+
+// The part of a view that a stage holds. From `end` on it holds zeros.
+struct view_window {
+  position first;
+  extents end;
+};
 
 template <class Wide>
 struct scale_and_zero {
@@ -42,6 +51,8 @@ class view_reader {
 
   MATHDX_DEVICE view_reader(const view_state& view, int batch) : view_(view), batch_(batch) {}
 
+  MATHDX_DEVICE const view_state& view() const { return view_; }
+  MATHDX_DEVICE int batch() const { return batch_; }
   MATHDX_DEVICE const raw_matrix& matrix() const { return view_.stored; }
 
   // What does not exist is at the first element, so that it can be loaded with no branch.
@@ -49,6 +60,17 @@ class view_reader {
     const bool inside = is_below(at.row, end.rows) && is_below(at.col, end.cols);
     const stored_place found = View::maps_type::template locate<true>(view_, {at.row, at.col, inside}, batch_);
     return {found.exists ? found.row : 0, found.exists ? found.col : 0, found.exists};
+  }
+
+  // The same, but each axis is found by itself where it can be, so that places which share one share that work.
+  MATHDX_DEVICE stored_place locate_apart(position at, extents end) const {
+    using maps = typename View::maps_type;
+    if (maps::moves_rows && maps::moves_cols) return locate(at, end);
+    stored_place row{at.row, 0, is_below(at.row, end.rows)};
+    stored_place col{0, at.col, is_below(at.col, end.cols)};
+    if constexpr (maps::moves_rows) row = maps::template locate<true>(view_, row, batch_);
+    if constexpr (maps::moves_cols) col = maps::template locate<true>(view_, col, batch_);
+    return {row.exists ? row.row : 0, col.exists ? col.col : 0, row.exists && col.exists};
   }
 
   MATHDX_DEVICE long long offset_of(stored_place at) const { return offset_in(view_.stored.view, at.row, at.col, batch_); }
@@ -72,9 +94,11 @@ class view_reader {
  private:
   template <class Wide, class T>
   MATHDX_DEVICE Wide factor(const raw_matrix& from, stored_place at) const {
-    const auto row = static_cast<int>(static_cast<unsigned>(at.row) / scaling_type::rows);
-    const auto col = static_cast<int>(static_cast<unsigned>(at.col) / scaling_type::cols);
-    return static_cast<Wide>(value_of_code<T>(load_code<T>(from, offset_in(from.view, row, col, batch_))));
+    const matrix_view<char>& m = from.view;
+    // `launch` has seen that one batch spans less than an int.
+    const unsigned within = static_cast<unsigned>(at.row) / scaling_type::rows * static_cast<unsigned>(m.row_stride()) +
+                            static_cast<unsigned>(at.col) / scaling_type::cols * static_cast<unsigned>(m.col_stride());
+    return static_cast<Wide>(value_of_code<T>(load_code<T>(from, m.batch_count == 1 ? 0 : batch_ * m.batch_stride, within)));
   }
 
   const view_state& view_;

@@ -3,20 +3,14 @@
 
 #include <mathdx/abi/operation_plan.hpp>
 #include <mathdx/numeric/halves.hpp>
-#include <mathdx/stream/views/reader.hpp>
+#include <mathdx/stream/views/line_copier.hpp>
 #include <mathdx/tile/copy_runs.hpp>
 
 namespace mathdx::detail {
 
-// The part of a view that a stage holds. From `end` on it holds zeros.
-struct view_window {
-  position first;
-  extents end;
-};
-
 // The stage holds values of `Kind` in `Order`, or with `IsRaw` the stored bits. Unless it `Scales`, the scales are
 // left for the sums. Its shape is a value, so that all forms of a pipeline can share this code.
-template <class View, format Kind, arrangement Order, bool IsRaw, bool Scales>
+template <class View, format Kind, arrangement Order, bool IsRaw, bool Scales, int Threads>
 class stage_filler {
   using reader = view_reader<View>;
   using stored = typename reader::stored;
@@ -26,19 +20,22 @@ class stage_filler {
   static constexpr int chunk_values = 8 * max_vector_bytes / stage_bits;
   static constexpr bool has_factors = !IsRaw && ((scaling_type::exists && Scales) || scaling_type::has_zeros);
   static constexpr bool decodes = !IsRaw && (coded<stored> || has_factors);
+  static constexpr bool converts = decodes || (!IsRaw && (memory_format<stored>() != Kind || !target_has<capability::cp_async>));
   using wide = std::conditional_t<Kind.part == f64 || stored_bits == 64, double, float>;
 
  public:
   MATHDX_DEVICE stage_filler(const view_state& view, int batch, view_window window, const stage_shape& shape, char* stage,
-                             copiers<0> who)
+                             copiers<Threads> who)
       : from_(view, batch), window_(window), shape_(shape), start_(stage + shape.offset), who_(who) {}
 
-  // Copies are still on their way when it returns.
+  // Copies are still on their way when it returns. Unless it `Copies`, TMA serves wherever they could.
+  template <bool Copies = true>
   MATHDX_DEVICE void fill(load_way way) const {
-    if constexpr (!decodes && target_has<capability::cp_async>) {
-      if (way == load_way::copies) return by_copies();
+    if constexpr (Copies && !decodes && target_has<capability::cp_async>) {
+      if (way == load_way::copies && Threads % warp_threads == 0)
+        return line_copier<View, Order, stage_bits>(from_.view(), from_.batch(), window_).template copy<Threads / warp_threads>(shape_, shared_address(start_), who_.rank);
     }
-    if constexpr (!IsRaw && may_load_runs(stored_bits, Kind) && !storage_of<stored>::is_planar) {
+    if constexpr (converts && may_load_runs(stored_bits, Kind) && !storage_of<stored>::is_planar) {
       if (way == load_way::runs) return by_runs();
     }
     by_elements(way != load_way::nothing);
@@ -52,22 +49,23 @@ class stage_filler {
   };
 
   // Calls visit(chunks) on the caller's share, `Together` at a time. Those after the last do not exist.
+  // All lanes loop equally often, or ptxas would keep nothing of the producer in uniform registers.
   template <int Together, class Visit>
   MATHDX_DEVICE void for_each_round(Visit visit) const {
     const unsigned line_chunks = 1U << shape_.line_shift;
 #pragma nounroll
     for (int panel = 0; panel < shape_.panels; ++panel) {
 #pragma nounroll
-      for (unsigned first = who_.rank; first < static_cast<unsigned>(shape_.panel_chunks); first += Together * who_.count) {
+      for (unsigned first = 0; first < static_cast<unsigned>(shape_.panel_chunks); first += Together * Threads) {
         chunk round[Together];
         MATHDX_UNROLL
         for (int i = 0; i < Together; ++i) {
-          const unsigned nth = first + i * who_.count;
+          const unsigned nth = first + who_.rank + i * Threads;
           const unsigned along = (panel * line_chunks + (nth & (line_chunks - 1))) * chunk_values;
           const position at = position_in<Order>(static_cast<int>(nth >> shape_.line_shift), static_cast<int>(along));
           round[i] = {{window_.first.row + at.row, window_.first.col + at.col},
                       panel * shape_.panel_stride + (nth ^ (nth >> 3 & (line_chunks - 1))) * max_vector_bytes,
-                      i == 0 || nth < static_cast<unsigned>(shape_.panel_chunks)};
+                      nth < static_cast<unsigned>(shape_.panel_chunks)};
         }
         visit(round);
       }
@@ -77,26 +75,6 @@ class stage_filler {
   static MATHDX_DEVICE int along(position at) { return Order == row_major ? at.col : at.row; }
   static MATHDX_DEVICE position further(position at, int count) {
     return Order == row_major ? position{at.row, at.col + count} : position{at.row + count, at.col};
-  }
-
-  // A plain input may have been repacked, so this goes by the stage's size of a value.
-  MATHDX_DEVICE void by_copies() const {
-    constexpr int together = View::maps_type::has_patches ? 2 : 4;
-    for_each_round<together>([&](const chunk* round) MATHDX_LAMBDA {
-      stored_place places[together];
-      MATHDX_UNROLL
-      for (int i = 0; i < together; ++i) places[i] = from_.locate(round[i].first, window_.end);
-      MATHDX_UNROLL
-      for (int i = 0; i < together; ++i) {
-        const int inside = lesser(window_.end.along(Order) - along(round[i].first), chunk_values);
-        const long long offset = from_.template offset_of<Order>(places[i]);
-        const char* const source = from_.matrix().view.data + (stage_bits == 4 ? offset >> 1 : offset * (stage_bits / 8));
-        if (round[i].exists) {
-          ptx::cp_async<max_vector_bytes>(shared_address(start_) + round[i].offset, source,
-                                          places[i].exists ? ceil_div(static_cast<unsigned>(inside) * stage_bits, 8U) : 0);
-        }
-      }
-    });
   }
 
   template <class Code>
@@ -151,15 +129,16 @@ class stage_filler {
     constexpr format kind = IsRaw ? format{u8} : format{stored_precision(Kind.part), Kind.complex};
     if (!has_any) return element<kind>{};
     const stored_place place = from_.locate(at, window_.end);
-    if (!place.exists) return element<kind>{};
     const auto code = load_code<stored>(from_.matrix(), from_.offset_of(place));
+    element<kind> found;
     if constexpr (!IsRaw) {
-      return narrow<kind>(finished(code, factors_at(place)));
+      found = narrow<kind>(finished(code, factors_at(place)));
     } else if constexpr (coded<stored>) {
-      return element<kind>{{static_cast<std::uint8_t>(code & ((1U << stored_bits) - 1))}};
+      found = {{static_cast<std::uint8_t>(code & ((1U << stored_bits) - 1))}};
     } else {
-      return same_bits<element<kind>>(code);
+      found = same_bits<element<kind>>(code);
     }
+    return place.exists ? found : element<kind>{};
   }
 
   MATHDX_DEVICE void by_elements(bool has_any) const {
@@ -175,7 +154,7 @@ class stage_filler {
         for (int i = 0; i < floats; ++i) {
           const auto whole = element_at(further(first, i / parts), has_any);
           const tf32_halves halves = halves_of(i % parts == 0 ? whole.parts[0] : whole.parts[parts - 1]);
-          store_aligned(to + i * sizeof(float), nth % 4 < 2 ? halves.high : halves.low);
+          if (round->exists) store_aligned(to + i * sizeof(float), nth % 4 < 2 ? halves.high : halves.low);
         }
       } else {
         std::uint8_t low = 0;
@@ -183,7 +162,7 @@ class stage_filler {
         for (int i = 0; i < chunk_values; ++i) {
           auto value = element_at(further(round->first, i), has_any);
           if constexpr (stage_bits == 4) low = value.parts[0] = i % 2 == 0 ? value.parts[0] : low | value.parts[0] << 4;
-          store_aligned(to + i * stage_bits / 8, value);
+          if (round->exists) store_aligned(to + i * stage_bits / 8, value);
         }
       }
     });
@@ -193,7 +172,7 @@ class stage_filler {
   view_window window_;
   stage_shape shape_;
   char* start_;
-  copiers<0> who_;
+  copiers<Threads> who_;
 };
 
 }  // namespace mathdx::detail

@@ -3,6 +3,7 @@
 
 #include <mathdx/stream/load.hpp>
 #include <mathdx/stream/view_needs.hpp>
+#include <mathdx/stream/views/factor_loader.hpp>
 #include <mathdx/stream/views/stage_filler.hpp>
 #include <mathdx/stream/work.hpp>
 
@@ -28,8 +29,8 @@ struct view_inputs {
   static MATHDX_DEVICE bool direct() { return false; }
 
   // Copies are still on their way when it returns. With TMA, `Op` stands for all forms.
-  template <class Op>
-  MATHDX_DEVICE void fill(char* stage, const step_place& step, copiers<0> who) const {
+  template <class Op, int Threads>
+  MATHDX_DEVICE void fill(char* stage, const step_place& step, copiers<Threads> who) const {
     fill_input<Op, 0>(stage, step, who);
     fill_input<Op, 1>(stage, step, who);
     if constexpr (Op::plan.b_operands() == 2) fill_input<Op, 2>(stage, step, who);
@@ -45,7 +46,7 @@ struct view_inputs {
   MATHDX_DEVICE input_loading loading_of() const {
     if constexpr (has_one_shape<Op>) {
       constexpr stage_format own = Op::plan.inputs[Input];
-      constexpr input_loading known{{}, {own.layout, own.offset}, own.factors, divisor(own.factors.count)};
+      constexpr input_loading known{{}, {own.layout, own.offset}, own.factors};
       input_loading made = known;
       made.way = state.loadings[Input].way;
       return made;
@@ -54,8 +55,8 @@ struct view_inputs {
     }
   }
 
-  template <class Op, int Input>
-  MATHDX_DEVICE void fill_input(char* stage, const step_place& step, copiers<0> who) const {
+  template <class Op, int Input, int Threads>
+  MATHDX_DEVICE void fill_input(char* stage, const step_place& step, copiers<Threads> who) const {
     constexpr stage_format own = Op::plan.inputs[Input];
     constexpr format kind = own.kind;
     const input_loading loading = loading_of<Op, Input>();
@@ -66,64 +67,28 @@ struct view_inputs {
                                           : view_window{{step.k, at.col}, {k_end, at.col + inside.cols}};
     const int batch = Input == 0 ? at.batch : step.b_batch;
     if (loading.way > load_way::patch_boxes) {
-      stage_filler<view<Input>, kind, own.layout.order, own.raw_bits != 0, own.factors.pieces == 0>(
+      stage_filler<view<Input>, kind, own.layout.order, own.raw_bits != 0, own.factors.pieces == 0, Threads>(
           state.views[Input], batch, window, loading.shape, stage, who)
-          .fill(loading.way);
+          .template fill<view<Input>::maps_type::count != 0 || Op::plan.loader != loader_kind::by_tma>(loading.way);
     }
-    if constexpr (own.factors.pieces > 0)
-      fill_factors<Input == 0, own.raw_bits != 0>(view_reader<view<Input>>(state.views[Input], batch), window, loading, stage, who);
-  }
-
-  // All of a round's loads go out before its first store. What does not exist gets a scale of zero.
-  template <bool IsA, bool WithZeros, class Reader>
-  static MATHDX_DEVICE void fill_factors(const Reader& from, view_window window, const input_loading& loading, char* stage,
-                                         copiers<0> who) {
-    using entry = std::conditional_t<WithZeros, float2, float>;
-    constexpr int together = 4;
-    const factor_format& shape = loading.factors;
-    const unsigned total = shape.pieces * shape.count;
-    auto* const to = reinterpret_cast<entry*>(stage + shape.offset);
-#pragma nounroll
-    for (unsigned first = who.rank; first < total; first += together * who.count) {
-      scale_and_zero<float> found[together];
-      bool exists[together]{};
-      if (loading.way != load_way::nothing) {
-        MATHDX_UNROLL
-        for (int i = 0; i < together; ++i) {
-          const unsigned nth = first + i * who.count;
-          const unsigned piece = loading.by_factor_count.quotient_of(nth);
-          const auto across = static_cast<int>((nth - piece * shape.count) * shape.grain);
-          const auto along = static_cast<int>(piece * shape.piece_k);
-          const stored_place place = from.locate(
-              {window.first.row + (IsA ? across : along), window.first.col + (IsA ? along : across)}, window.end);
-          found[i] = from.template factors_at<float, true, WithZeros>(place);
-          exists[i] = place.exists;
-        }
-      }
-      ptx::pin_memory();
-      MATHDX_UNROLL
-      for (int i = 0; i < together; ++i) {
-        const unsigned nth = first + i * who.count;
-        ptx::pin(found[i].scale);
-        if constexpr (WithZeros) ptx::pin(found[i].zero);
-        if (nth >= total) continue;
-        if constexpr (WithZeros) {
-          to[nth] = exists[i] ? float2{found[i].scale, found[i].zero} : float2{};
-        } else {
-          to[nth] = exists[i] ? found[i].scale : 0;
-        }
-      }
+    if constexpr (own.factors.pieces > 0) {
+      constexpr bool with_zeros = own.raw_bits != 0;
+      // The forms for few rows, where time is shortest, have the longest steps.
+      constexpr int pieces = with_zeros && !has_one_shape<Op> ? 2 : 1;
+      load_factors<Input == 0, with_zeros, pieces, lesser(ceil_div(own.factors.count, Threads), 4)>(
+          view_reader<view<Input>>(state.views[Input], batch), window, loading.factors, loading.way != load_way::nothing, stage, who);
     }
   }
 
-  template <class Op, class Name, class... Sides>
-  MATHDX_DEVICE void fill_sides(stepped<Name, Sides...>* /*types*/, char* stage, const step_place& step, copiers<0> who) const {
+  template <class Op, int Threads, class Name, class... Sides>
+  MATHDX_DEVICE void fill_sides(stepped<Name, Sides...>* /*types*/, char* stage, const step_place& step, copiers<Threads> who) const {
     constexpr int known_k = Op::plan.stage.k;
     const int step_k = has_one_shape<Op> ? known_k : state.form.step_k;
     using sum = typename Op::accumulator_type::value_type;
     auto* const to = reinterpret_cast<sum*>(stage + state.sides_offset);
 #pragma nounroll
-    for (int i = static_cast<int>(who.rank); i < step_k; i += static_cast<int>(who.count)) {
+    for (int first = 0; first < step_k; first += Threads) {
+ const int i = first + static_cast<int>(who.rank);
       const bool inside = step.k + i < state.inputs[0].given.view.cols;
       const int k = inside ? step.k + i : 0;
       int nth = 0;
@@ -134,7 +99,9 @@ struct view_inputs {
       };
       const sum values[] = {load(std::type_identity<Sides>{})...};
       MATHDX_UNROLL
-      for (int j = 0; j < static_cast<int>(sizeof...(Sides)); ++j) to[j * step_k + i] = inside ? values[j] : 0;
+      for (int j = 0; j < static_cast<int>(sizeof...(Sides)); ++j) {
+ if (i < step_k) to[j * step_k + i] = inside ? values[j] : 0;
+}
     }
   }
 };

@@ -60,9 +60,11 @@ class view_producer {
         start_boxes<nth, Shares>({at.row, at.col, nth == 0 ? at.batch : b_batch}, step, shared_address(stage), full);
       });
       inputs_.template fill<Op>(stage, {at, b_batch, step * (memory_type::is_form ? form.step_k : memory_type::step_k)},
-                                {lane_of_thread(), warp_threads});
-      ptx::cp_async_wait_all();
-      publish_shared_writes();
+                                copiers<warp_threads>{lane_of_thread()});
+      if (inputs_.state.has_copied_tiles) {
+        ptx::cp_async_wait_all();
+        publish_shared_writes();
+      }
       ptx::mbarrier_arrive(full);
       __syncwarp();
     }
