@@ -147,7 +147,8 @@ class launcher {
                             "with its start and leading dimension on 16 bytes"));
       if (each.source->is_view) {
         auto& source = static_cast<viewed_source&>(*each.source);
-        source.way = noted("a queue's source", choose_way(source.view, each.stage, loader_kind::by_threads, kernel_.sm, false));
+        source.way =
+            noted("a queue's source", choose_way(source.view, each.stage, loader_kind::by_threads, kernel_.sm, false));
       }
       each.source->may_be_written = may_write(each, arguments_.data(), static_cast<int>(arguments_.size()));
     }
@@ -182,7 +183,8 @@ class launcher {
       MATHDX_TRY(schedule(forms, pipeline, form));
       const operation_plan& op = forms[form];
       MATHDX_TRY(map_inputs(kernel_.device, op, pipeline));
-      for (int i = 0; i < pipeline.input_count && pipeline.reads_views; ++i) noted(input_names[i], choose_way(pipeline, i, op));
+      for (int i = 0; i < pipeline.input_count && pipeline.reads_views; ++i)
+        noted(input_names[i], choose_way(pipeline, i, op));
       MATHDX_TRY(map_output(kernel_.device, pipeline, op));
       describe_memory(op, pipeline);
       pipeline.signature = forms[0].signature();
@@ -320,7 +322,9 @@ class launcher {
 
   load_way noted(const char* name, way_of_loading chosen) {
     if (chosen.slowed_by != nullptr) {
-      note(name + std::string(chosen.way == load_way::elements ? " is loaded element by element" : " is converted by the threads that load it"), chosen.slowed_by);
+      note(name + std::string(chosen.way == load_way::elements ? " is loaded element by element"
+                                                               : " is converted by the threads that load it"),
+           chosen.slowed_by);
     }
     return chosen.way;
   }

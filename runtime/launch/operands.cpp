@@ -79,23 +79,25 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
 }
 
 // A box is the channels of one panel, for `pixels` places of the filter.
-status encode_patches(const device_facts& device, tensor_map& map, const view_state& view, const stage_format& stage, int pixels) {
+status encode_patches(const device_facts& device, tensor_map& map, const view_state& view, const stage_format& stage,
+                      int pixels) {
   const patch_geometry& of = view.patches;
   const auto wide = [](long long value) { return static_cast<cuuint64_t>(value); };
   const cuuint64_t extents[] = {wide(of.channels), wide(of.image.cols), wide(of.image.rows), wide(of.images)};
   const cuuint64_t pixel_bytes = extents[0] * view.stored.kind.bytes();
   const cuuint64_t strides[] = {pixel_bytes, pixel_bytes * extents[1], pixel_bytes * extents[1] * extents[2]};
   const int lower[] = {-of.padding.cols, -of.padding.rows};
-  const int upper[] = {of.padding.cols - (of.filter.cols - 1) * of.dilation.cols, of.padding.rows - (of.filter.rows - 1) * of.dilation.rows};
+  const int upper[] = {of.padding.cols - (of.filter.cols - 1) * of.dilation.cols,
+                       of.padding.rows - (of.filter.rows - 1) * of.dilation.rows};
   const cuuint32_t steps[] = {1, static_cast<cuuint32_t>(of.stride.cols), static_cast<cuuint32_t>(of.stride.rows), 1};
   CUtensorMap encoded;
   const CUresult result = device.encode_patch_map(
-      &encoded, element_type(view.stored.kind.part, stage.kind.part), 4, view.stored.view.data, extents, strides, lower, upper,
-      stage.layout.panel_values(), pixels, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
+      &encoded, element_type(view.stored.kind.part, stage.kind.part), 4, view.stored.view.data, extents, strides, lower,
+      upper, stage.layout.panel_values(), pixels, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
-    return failure(status_code::cuda_error, "the driver refused a tensor map for the patches of a ", of.image.rows, " x ",
-                   of.image.cols, " image (error ", static_cast<int>(result), ")");
+    return failure(status_code::cuda_error, "the driver refused a tensor map for the patches of a ", of.image.rows,
+                   " x ", of.image.cols, " image (error ", static_cast<int>(result), ")");
   }
   map = same_bits<tensor_map>(encoded);
   return {};
@@ -157,7 +159,8 @@ status queue_copy(const input_state& input, const void* repack_kernel, const rep
 }
 
 bool needs_copy(const operation_plan& op, const pipeline_state& p, int input, ab<bool> forced) {
-  return !is_view(p, input) && ((input == 0 ? forced.a : forced.b) || !is_direct(p.inputs[input].given, op.inputs[input], op.loader));
+  return !is_view(p, input) &&
+         ((input == 0 ? forced.a : forced.b) || !is_direct(p.inputs[input].given, op.inputs[input], op.loader));
 }
 
 bool has_empty_input(const pipeline_state& p) {
@@ -177,7 +180,8 @@ int shape_boxes(const operation_plan& op, int input, const matrix_view<char>* m,
   const swizzle& layout = stage.layout;
   const bool along_k = (layout.order == row_major) == (input == 0);
   const int element_bits = stage.raw_bits != 0 ? 8 : 8 * bytes_of(stage.kind.part);
-  const int outer = static_cast<int>(lesser<long long>(m != nullptr && along_k ? outer_extent(*m) : INT_MAX, layout.outer_count()));
+  const int outer =
+      static_cast<int>(lesser<long long>(m != nullptr && along_k ? outer_extent(*m) : INT_MAX, layout.outer_count()));
   boxes.panels = static_cast<int>(lesser<long long>(
       m != nullptr && !along_k ? ceil_div(inner_extent(*m), layout.panel_values()) : INT_MAX, layout.panels()));
   boxes.bytes = static_cast<unsigned>(boxes.panels * outer * layout.panel_bytes);
@@ -193,7 +197,8 @@ int shape_boxes(const operation_plan& op, int input, const matrix_view<char>* m,
   return outer / (op.is_form() ? 1 : boxes_in(layout));
 }
 
-status map_boxes(const device_facts& device, const operation_plan& op, pipeline_state& p, int input, const raw_matrix& from) {
+status map_boxes(const device_facts& device, const operation_plan& op, pipeline_state& p, int input,
+                 const raw_matrix& from) {
   box_walk& boxes = p.form.boxes[input];
   const int outer = shape_boxes(op, input, op.is_form() ? &from.view : nullptr, boxes);
   boxes.batch_mask = is_batched(from.view) ? -1 : 0;
@@ -290,12 +295,15 @@ const char* obstacle_to_streaming(const operation_plan& op, const pipeline_state
   for (int i = 0; i < p.input_count; ++i) {
     const matrix_view<char>& m = p.inputs[i].given.view;
     if (m.ld < inner_extent(m) && needs_copy(op, p, i, {}))
-      return "rows or columns that overlap are never repacked, so they stream only in the product's precision, on 16 bytes";
+      return "rows or columns that overlap are never repacked, so they stream only in the product's precision, on 16 "
+             "bytes";
   }
   return nullptr;
 }
 
-bool gathers(const pipeline_state& p) { return !p.direct_inputs && !p.reads_views && !has_empty_input(p) && batches_of(p) > 0; }
+bool gathers(const pipeline_state& p) {
+  return !p.direct_inputs && !p.reads_views && !has_empty_input(p) && batches_of(p) > 0;
+}
 
 status repack_inputs(const operation_plan& op, pipeline_state& p, const repacking& how) {
   if (p.direct_inputs || !can_stream(op, p) || batches_of(p) == 0) return {};

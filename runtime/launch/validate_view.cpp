@@ -84,7 +84,8 @@ status check_factors(const view_state& view, const raw_matrix& factors, const ch
                         stored.cols, " stored elements need ", rows, " x ", cols);
   }
   if (!is_empty(m) && (outer_extent(m) - 1) * m.ld + inner_extent(m) > INT_MAX)
-    return bad_argument("the ", what, " of ", name, " have a leading dimension of ", m.ld, ", but one batch may span at most ", INT_MAX, " values");
+    return bad_argument("the ", what, " of ", name, " have a leading dimension of ", m.ld,
+                        ", but one batch may span at most ", INT_MAX, " values");
   if (m.row_offsets != nullptr && m.row_offsets != stored.row_offsets)
     return bad_argument("the ", what, " of ", name,
                         " have groups of their own, but follow its rows; remove their groups");
@@ -109,7 +110,8 @@ status check_sides(const viewed_state& pipeline) {
     if ((m.rows != 1 || m.cols != a.cols) && (m.cols != 1 || m.rows != a.cols))
       return bad_argument(name, " is ", m.rows, " x ", m.cols, ", but must be one row or column of k = ", a.cols);
     if (m.row_offsets != nullptr || (m.batch_count != 1 && m.batch_count != batches))
-      return bad_argument(name, " must have one batch, or one for each of the product's ", batches, " batches or groups");
+      return bad_argument(name, " must have one batch, or one for each of the product's ", batches,
+                          " batches or groups");
   }
   return {};
 }
@@ -121,8 +123,9 @@ status check_scaled_pieces(const view_state& view, const factor_format& factors,
     if (input == 0 ? !maps_cols(kind) : !maps_rows(kind)) continue;
     const int together = kind != map_kind::patches ? view.maps[i].page : input == 0 ? view.patches.channels : 1;
     if (together % factors.piece_k == 0) continue;
-    return bad_argument("the scales of ", input_names[input], " apply to sums of ", factors.piece_k, " along k, so its ",
-                        kind == map_kind::patches ? "channels" : "page size", " must be a multiple of that, not ", together);
+    return bad_argument("the scales of ", input_names[input], " apply to sums of ", factors.piece_k,
+                        " along k, so its ", kind == map_kind::patches ? "channels" : "page size",
+                        " must be a multiple of that, not ", together);
   }
   return {};
 }

@@ -40,7 +40,8 @@ bool has_patch_boxes(const view_state& view, const stage_format& stage) {
     return stride <= 8 && padding <= 127 && reach <= 255 && padding - reach >= -128;
   };
   return view.map_count == 1 && view.batch_count == 1 && !stage.kind.complex && stage.raw_bits == 0 &&
-         of.channels % stage.layout.panel_values() == 0 && view.cols % (stage.layout.panels() * stage.layout.panel_values()) == 0 &&
+         of.channels % stage.layout.panel_values() == 0 &&
+         view.cols % (stage.layout.panels() * stage.layout.panel_values()) == 0 &&
          fits(of.filter.rows, of.stride.rows, of.padding.rows, of.dilation.rows) &&
          fits(of.filter.cols, of.stride.cols, of.padding.cols, of.dilation.cols);
 }
@@ -59,15 +60,18 @@ raw_matrix in_bytes(raw_matrix stored) {
   return stored;
 }
 
-way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm, bool starts_anywhere) {
+way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm,
+                          bool starts_anywhere) {
   const raw_matrix& stored = view.stored;
   if (is_empty(stored.view) || is_empty(view.shape().view)) return {load_way::nothing};
   const int length = 8 * max_vector_bytes / stage.value_bits();
   const arrangement order = stage.layout.order;
-  if (const char* const cause = obstacle_to_runs(view, order, length, starts_anywhere)) return {load_way::elements, cause};
+  if (const char* const cause = obstacle_to_runs(view, order, length, starts_anywhere))
+    return {load_way::elements, cause};
   if (stage.raw_bits == 0 && !stage.starts_aligned()) return {load_way::elements, "its tile does not end on 16 bytes"};
 
-  const bool decodes = stage.raw_bits == 0 && (view.is_coded || view.has_zeros || (view.is_scaled() && stage.factors.pieces == 0));
+  const bool decodes =
+      stage.raw_bits == 0 && (view.is_coded || view.has_zeros || (view.is_scaled() && stage.factors.pieces == 0));
   const bool is_verbatim = !decodes && (stage.raw_bits != 0 || stored.kind == stage.kind);
   const bool is_aligned = has_aligned_runs(stored, 8LL * max_vector_bytes);
   if (loader == loader_kind::by_tma && !decodes && is_aligned) {
@@ -78,12 +82,17 @@ way_of_loading choose_way(const view_state& view, const stage_format& stage, loa
       if (view.has_patches() && has_patch_boxes(view, stage)) return {load_way::patch_boxes};
     }
   }
-  if (is_verbatim && is_aligned && (view.map_count > 0 || loader != loader_kind::by_tma) && has(sm, capability::cp_async)) return {load_way::copies};
+  if (is_verbatim && is_aligned && (view.map_count > 0 || loader != loader_kind::by_tma) &&
+      has(sm, capability::cp_async))
+    return {load_way::copies};
 
   const int run_bits = lesser(length * stored.value_bits(), 8 * max_vector_bytes);
   const long long inner = order == row_major ? view.cols : view.rows;
-  if (stage.raw_bits != 0 || !may_load_runs(stored.value_bits(), stage.kind) || inner % length != 0 || !has_aligned_runs(stored, run_bits))
-    return {load_way::elements, stage.kind.part == tf32x3 ? "tf32x3 splits each of its values" : "its rows or columns are not whole vectors of 16 bytes, on 16 bytes"};
+  if (stage.raw_bits != 0 || !may_load_runs(stored.value_bits(), stage.kind) || inner % length != 0 ||
+      !has_aligned_runs(stored, run_bits))
+    return {load_way::elements, stage.kind.part == tf32x3
+                                    ? "tf32x3 splits each of its values"
+                                    : "its rows or columns are not whole vectors of 16 bytes, on 16 bytes"};
   return {load_way::runs};
 }
 
@@ -102,7 +111,9 @@ way_of_loading choose_way(const pipeline_state& p, int input, const operation_pl
   const bool has_groups = input == 0 && p.inputs[0].given.view.row_offsets != nullptr;
   way_of_loading chosen = choose_way(loaded_view(p, input), op.inputs[input], op.loader, op.block.sm, has_groups);
   if (chosen.way == load_way::runs && op.unit == instruction_family::wgmma) {
-    chosen.slowed_by = "WGMMA keeps its speed where the view holds the product's precision, or where one input has 4 or 8 bits that are "
+    chosen.slowed_by =
+        "WGMMA keeps its speed where the view holds the product's precision, or where one input has 4 or 8 bits that "
+        "are "
         "contiguous along k, in a 16-bit pipeline with no 'size'";
   }
   return chosen;

@@ -11,7 +11,8 @@ struct way_of_loading {
 };
 
 // `loader` is the fastest that the kernel has. A group of rows `starts_anywhere`.
-way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm, bool starts_anywhere);
+way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm,
+                          bool starts_anywhere);
 
 // The input as its loaders see it: the view, or a plain matrix or its repacked copy.
 view_state loaded_view(const pipeline_state& p, int input);

@@ -89,7 +89,8 @@ struct operation_plan {
   // Of what one consumer reads of an input that is not unpacked.
   constexpr swizzle own_layout(int input) const {
     const swizzle all = inputs[input].layout;
-    return input > 0 || tiles.is_transposed ? all : make_swizzle(all.rows / halves(), all.cols, all.order, all.value_bytes);
+    return input > 0 || tiles.is_transposed ? all
+                                            : make_swizzle(all.rows / halves(), all.cols, all.order, all.value_bytes);
   }
   // Only a warpgroup's sums can meet in a cluster.
   constexpr bool can_join_in_cluster() const {

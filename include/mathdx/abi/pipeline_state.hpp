@@ -45,8 +45,8 @@ struct pipeline_state {
   std::int8_t input_count = 2;
   bool waits_for_stores = false;  // each store of C ends before it returns
   bool orders_epilogues = false;  // those of two consumers do not overlap
-  std::uint8_t viewed = 0;  // a bit for each input that is a view, and then one for C. Any makes it a viewed_state
-  bool reads_views = false;       // its inputs take the loaders of views
+  std::uint8_t viewed = 0;   // a bit for each input that is a view, and then one for C. Any makes it a viewed_state
+  bool reads_views = false;  // its inputs take the loaders of views
   tma_reading readings[max_inputs];
   form_state form;
   work_order work;

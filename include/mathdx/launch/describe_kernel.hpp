@@ -33,13 +33,15 @@ constexpr auto list_views(view_list<Views...> found, void (*)(Param, Params...))
 template <auto Kernel>
 using views_of_kernel = decltype(list_views(view_list<>{}, Kernel));
 
-template <architecture Sm, class Operations, class Views = view_list<>, class Indices = std::make_index_sequence<Operations::count>>
+template <architecture Sm, class Operations, class Views = view_list<>,
+          class Indices = std::make_index_sequence<Operations::count>>
 struct plans_on;
 
 template <architecture Sm, auto... Ds, class Views, std::size_t... Index>
 struct plans_on<Sm, operations<Ds...>, Views, std::index_sequence<Index...>> {
   template <int At>
-  static constexpr operation_plan at = family_at<At, Ds...>::summary(nth_of<At>(Ds...), operations<Ds...>::template placed_on<Sm>, At,
+  static constexpr operation_plan at = family_at<At, Ds...>::summary(
+      nth_of<At>(Ds...), operations<Ds...>::template placed_on<Sm>, At,
       Views::template at<operations<Ds...>::template placed_on<Sm>.slots[At].pipeline>::plan);
   // One more, so that the array exists for a kernel with none.
   MATHDX_UNSHARED static constexpr operation_plan all[] = {at<Index>..., {}};
@@ -49,7 +51,8 @@ struct plans_on<Sm, operations<Ds...>, Views, std::index_sequence<Index...>> {
     ((placed.slots[Index].needs = at<Index>.memory.needs), ...);
     return placed;
   }
-  MATHDX_UNSHARED static constexpr kernel_placement placement = with_own_stages(operations<Ds...>::template placed_on<Sm>);
+  MATHDX_UNSHARED static constexpr kernel_placement placement =
+      with_own_stages(operations<Ds...>::template placed_on<Sm>);
 
   static constexpr placed_kernel kernel() {
     placed_kernel made{&placement, all};
@@ -65,8 +68,9 @@ struct plans_on<Sm, operations<Ds...>, Views, std::index_sequence<Index...>> {
 template <class Operations, class Views, int... Codes>
 struct plans_of_build {
   static constexpr int count = 2 * sizeof...(Codes);
-  MATHDX_UNSHARED static constexpr placed_kernel all[] = {plans_on<facts_of(Codes).sm, Operations, Views>::kernel()...,
-                                                          plans_on<facts_of(Codes + 1).sm, Operations, Views>::kernel()...};
+  MATHDX_UNSHARED static constexpr placed_kernel all[] = {
+      plans_on<facts_of(Codes).sm, Operations, Views>::kernel()...,
+      plans_on<facts_of(Codes + 1).sm, Operations, Views>::kernel()...};
 };
 
 template <auto Kernel, class Operations>

@@ -44,10 +44,14 @@ argument describe_argument(T& value) {
       using views = views_of_kernel<Kernel>;
       constexpr operation_plan plan = plans_on<target, products, views>::template at<index>;
       if constexpr (!std::is_same_v<typename T::views_type, typename views::template at<plan.memory.pipeline>>) {
-        misuse<"view", "one attribute serves pipelines whose scales, packing or steps differ; give each its own attribute, with a 'size'", T>{};
+        misuse<"view",
+               "one attribute serves pipelines whose scales, packing or steps differ; give each its own attribute, "
+               "with a 'size'",
+               T>{};
       }
-      described.repack = {repack_kernel<Kernel, typename without_steps<typename T::a_type>::type, plan.inputs[0].kind>(),
-                          repack_kernel<Kernel, typename T::b_type, plan.inputs[1].kind>()};
+      described.repack = {
+          repack_kernel<Kernel, typename without_steps<typename T::a_type>::type, plan.inputs[0].kind>(),
+          repack_kernel<Kernel, typename T::b_type, plan.inputs[1].kind>()};
       if constexpr (plan.mantissa_bits > 0 && !T::reads_views)
         described.slices = find_slice_kernels<Kernel, typename T::a_type, typename T::b_type>;
     }

@@ -146,7 +146,8 @@ struct map_chain {
       return at;
     } else {
       constexpr map_kind kinds[] = {Kinds...};
-      return locate<Eagerly, Skipped, Left - 1>(view, followed<kinds[Left - 1], Eagerly>(view, view.maps[Left - 1], at, batch), batch);
+      return locate<Eagerly, Skipped, Left - 1>(
+          view, followed<kinds[Left - 1], Eagerly>(view, view.maps[Left - 1], at, batch), batch);
     }
   }
 };

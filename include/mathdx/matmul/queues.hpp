@@ -46,7 +46,8 @@ struct queue_maker {
 
   template <class Source>
   static constexpr bool is_scaled_narrowly() {
-    return named_view<typename Source::name>::type::scaling_type::exists && (is_fp8(Source::stage_kind.part) || !is_floating(Source::stage_kind.part));
+    return named_view<typename Source::name>::type::scaling_type::exists &&
+           (is_fp8(Source::stage_kind.part) || !is_floating(Source::stage_kind.part));
   }
 
   template <class... Source>
@@ -61,7 +62,9 @@ struct queue_maker {
              "queue_%0 takes nothing, or a kernel parameter of type %0_source<D> with this product's descriptor",
              name>{};
     } else if constexpr ((is_scaled_narrowly<Source>() || ...)) {
-      misuse<"view", "a queue applies scales to the elements, which %0 cannot hold; use a wider precision, or a pipeline", value_type<format_of(MM::description, Which)>, Source...>{};
+      misuse<"view",
+             "a queue applies scales to the elements, which %0 cannot hold; use a wider precision, or a pipeline",
+             value_type<format_of(MM::description, Which)>, Source...>{};
     } else {
       return true;
     }

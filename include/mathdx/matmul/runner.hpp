@@ -25,7 +25,8 @@ struct pipeline_runner {
     } else if constexpr (!check_functors<Pipeline, Functors...>()) {
     } else if constexpr (check_epilogue<product_of<Pipeline>, Epilogue, typename Pipeline::c_type>() && device_pass) {
       using product = product_of<Pipeline>;
-      using inputs = std::conditional_t<Pipeline::reads_views, view_inputs<Pipeline>, pipeline_inputs<Pipeline, Functors...>>;
+      using inputs =
+          std::conditional_t<Pipeline::reads_views, view_inputs<Pipeline>, pipeline_inputs<Pipeline, Functors...>>;
       using loop = loop_over_tiles<product, typename Pipeline::c_type, inputs>;
       stages<product>::require_prepared(pipeline.state);
       if constexpr (MM::mantissa_bits > 0) multiplies = multiplies && !is_sliced(pipeline);
@@ -79,7 +80,8 @@ struct pipeline_runner {
     } else if constexpr (!any_pipeline<Pipeline>) {
       misuse<"pipeline", "the first argument must be the kernel's device_pipeline, not %0", Pipeline>{};
       return false;
-    } else if constexpr (!check_stored<"A", stored_in<typename Pipeline::a_type>, stored_in<typename Pipeline::b_type>>()) {
+    } else if constexpr (!check_stored<"A", stored_in<typename Pipeline::a_type>,
+                                       stored_in<typename Pipeline::b_type>>()) {
       return false;
     } else {
       return check_views<MM, Pipeline>();

@@ -19,7 +19,8 @@ constexpr bool can_unpack(const descriptor& d, const input_coding& input, operan
     if ((is_a ? size.m : size.n) != unpacked_extent || size.k < 32 || schedule != cooperative) return false;
   }
   return (input.bits == 4 || input.bits == 8) && !input.moves_k && input.scale_k % 16 == 0 &&
-         arrangement_of(d, which) == (is_a ? row_major : col_major) && (is_a ? b_operands_of(d) == 1 : !d.whole_rows.value);
+         arrangement_of(d, which) == (is_a ? row_major : col_major) &&
+         (is_a ? b_operands_of(d) == 1 : !d.whole_rows.value);
 }
 
 constexpr stage_use use_of_stages(const descriptor& d, const view_plan& views, architecture sm) {
@@ -52,14 +53,16 @@ constexpr form_list forms_for(const descriptor& d, stage_use use, architecture s
     for (const int extent : {256, 192, 128, 64, 32, 16, 8}) {
       const int k = extent > 128 ? 64 : extent > 32 ? 128 : 256;
       if (extent * b_operands_of(d) > max_form_extent) continue;
-      forms.add({use == stage_use::unpacks_a ? mnk<int>{unpacked_extent, extent, k} : mnk<int>{extent, unpacked_extent, k}});
+      forms.add(
+          {use == stage_use::unpacks_a ? mnk<int>{unpacked_extent, extent, k} : mnk<int>{extent, unpacked_extent, k}});
     }
     return forms;
   }
   for (int i = 0; i < usual.count; ++i) {
     const auto [size, schedule] = usual.all[i];
     const int width = size.n * b_operands_of(d);
-    if (schedule == cooperative && width % 64 == 0 && (runs_on_wgmma(d, sm) || width < max_form_extent)) forms.add(usual.all[i]);
+    if (schedule == cooperative && width % 64 == 0 && (runs_on_wgmma(d, sm) || width < max_form_extent))
+      forms.add(usual.all[i]);
   }
   return forms;
 }
@@ -80,7 +83,8 @@ constexpr plan plan_unpacking(const descriptor& d, form chosen, bool swaps, arch
   op.stage = {op.stage.n, op.stage.m, op.stage.k};
   op.arrangements = {flipped(op.arrangements.b), flipped(op.arrangements.a), flipped(op.arrangements.c)};
   op.tiles = op.epilogue_tiles = op.tiles.transposed();
-  for (int i = 0; i < op.input_count; ++i) op.inputs[i].layout = of_transpose.inputs[i == 0 ? 1 : 0].layout.transposed();
+  for (int i = 0; i < op.input_count; ++i)
+    op.inputs[i].layout = of_transpose.inputs[i == 0 ? 1 : 0].layout.transposed();
   op.memory.needs.buffer_bytes = op.memory.needs.most_buffers = 0;
   return p;
 }
@@ -137,8 +141,8 @@ constexpr plan plan_form(const descriptor& d, form chosen, architecture sm, cons
   if (use == stage_use::plain) return make_plan(in_form(d, chosen, sm), sm);
   const bool unpacks = use == stage_use::unpacks_a || use == stage_use::unpacks_b;
   plan p = plan_with_views(unpacks ? plan_unpacking(d, chosen, use == stage_use::unpacks_b, sm)
-                              : make_plan(in_form(for_use(d, use), chosen, sm), sm),
-                      d, views);
+                                   : make_plan(in_form(for_use(d, use), chosen, sm), sm),
+                           d, views);
   operation_plan& op = p.detail.operation;
   kernel_placement alone{.block = op.block, .count = 1};
   alone.slots[0] = {op.memory.needs, 0, op.memory.needs.least_stages};

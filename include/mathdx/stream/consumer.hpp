@@ -57,7 +57,8 @@ class consumer {
       [&](auto... own) MATHDX_LAMBDA {
         if constexpr (Form::plan.use == stage_use::plain) {
           form_operands<Form> operands(form, memory_.first_stage(), index_, cursor_.stage);
-          const auto add_stage = [&](unsigned /*stage*/, unsigned next) MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
+          const auto add_stage = [&](unsigned /*stage*/, unsigned next)
+                                     MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
           run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
         } else {
           const auto add_stage = [&](unsigned stage, unsigned /*next*/) MATHDX_LAMBDA {
@@ -119,7 +120,8 @@ class consumer {
 
   // Every block of the cluster may write to the stage, so each one hears of it.
   MATHDX_DEVICE void release(unsigned stage) const {
-    if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a || Op::plan.use == stage_use::steps) {
+    if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a ||
+                  Op::plan.use == stage_use::steps) {
       // Without the fence, TMA can overtake ordinary reads that are still on their way.
       ptx::fence_async_proxy();
       __syncwarp();

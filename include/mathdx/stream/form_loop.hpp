@@ -135,7 +135,8 @@ class form_loop : public block_roles<Op, Inputs> {
 #pragma nounroll
       for (unsigned input = 0; input < input_count; ++input) {
         if (__any_sync(all_lanes, ptx::mbarrier_test(memory_.start_barrier(), 0))) return;
-        if (!Inputs::has_views || has_boxes(input)) has_more |= form_producer<Op>(state(), memory_, cluster_, input).prefetch(first, nth);
+        if (!Inputs::has_views || has_boxes(input))
+          has_more |= form_producer<Op>(state(), memory_, cluster_, input).prefetch(first, nth);
       }
     }
   }

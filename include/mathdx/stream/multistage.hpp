@@ -27,7 +27,9 @@ class multistage_loop {
 
   // The next `steps` steps. Loads run ahead of them, as far as the end of the range.
   template <class... Accs>
-  MATHDX_DEVICE void multiply(int steps, Accs&... acc) { multiply_with(steps, no_step_function{}, acc...); }
+  MATHDX_DEVICE void multiply(int steps, Accs&... acc) {
+    multiply_with(steps, no_step_function{}, acc...);
+  }
   template <class Step, class... Accs>
   MATHDX_DEVICE void multiply_with(int steps, Step each, Accs&... acc) {
     const int last = multiplied_ + steps;
@@ -69,7 +71,8 @@ class multistage_loop {
     constexpr int threads = memory_type::launch_threads;
     if constexpr (Inputs::has_views) {
       if (requested_ < end_) {
-        inputs_.template fill<Op>(memory_.stage_at(filling_.stage), {at_, b_batch_, requested_ * memory_type::step_k}, copiers<threads>{threadIdx.x});
+        inputs_.template fill<Op>(memory_.stage_at(filling_.stage), {at_, b_batch_, requested_ * memory_type::step_k},
+                                  copiers<threads>{threadIdx.x});
       }
     } else if (requested_ < end_) {
       for_each_input<memory_type::b_count>(

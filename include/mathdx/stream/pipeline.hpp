@@ -26,7 +26,8 @@ struct MATHDX_KIND("pipeline") device_pipeline {
   auto with_steps(const Sides&... sides) const {
     using namespace detail;
     if constexpr (sides_of<A> >= 0 || sizeof...(Sides) > max_sides || !(is_real_matrix<Sides>() && ...)) {
-      misuse<"steps", "a pipeline takes with_steps once, with at most %0 real matrices of one row or column", value<max_sides>, Sides...>{};
+      misuse<"steps", "a pipeline takes with_steps once, with at most %0 real matrices of one row or column",
+             value<max_sides>, Sides...>{};
       return *this;
     } else {
       device_pipeline<stepped<A, typename values_of_matrix<Sides>::type...>, B, C> made{};

@@ -63,12 +63,12 @@ class specialised_loop {
 
  private:
   MATHDX_DEVICE void stream(int steps) {
-      publish_global_writes();
-      const ab<int> wanted = has_cluster ? wanted_tiles() : ab<int>{};
-      producer_.template stream_sharing<false>(at_, b_batch_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
-        return cluster_.size > 1 ? mail_.agree(wanted, k / memory_type::step_k, stage) : ab<bool>{};
-      });
-      __syncwarp();
+    publish_global_writes();
+    const ab<int> wanted = has_cluster ? wanted_tiles() : ab<int>{};
+    producer_.template stream_sharing<false>(at_, b_batch_, step_, steps, [&](int k, unsigned stage) MATHDX_LAMBDA {
+      return cluster_.size > 1 ? mail_.agree(wanted, k / memory_type::step_k, stage) : ab<bool>{};
+    });
+    __syncwarp();
   }
   MATHDX_DEVICE bool is_producer() const {
     return role_ == both_roles ? warp_ >= memory_type::producer_warp : role_ == producers_copy;

@@ -31,13 +31,17 @@ struct epilogue_with_steps {
   const F& step;
 
   template <class... Args>
-  MATHDX_DEVICE void operator()(Args&... args) const { MATHDX_INLINE_CALL epilogue(args...); }
+  MATHDX_DEVICE void operator()(Args&... args) const {
+    MATHDX_INLINE_CALL epilogue(args...);
+  }
 };
 
 template <class Epilogue>
-MATHDX_DEVICE auto step_function_of(const Epilogue& epilogue, const pipeline_state& state, const tile_origin& at, int k) {
+MATHDX_DEVICE auto step_function_of(const Epilogue& epilogue, const pipeline_state& state, const tile_origin& at,
+                                    int k) {
   if constexpr (requires { typename Epilogue::has_step_function; }) {
-    return step_function<std::remove_reference_t<decltype(epilogue.step)>>{epilogue.step, at, k, static_cast<int>(state.inputs[0].given.view.cols)};
+    return step_function<std::remove_reference_t<decltype(epilogue.step)>>{
+        epilogue.step, at, k, static_cast<int>(state.inputs[0].given.view.cols)};
   } else {
     return no_step_function{};
   }

@@ -13,9 +13,11 @@ struct tile_boxes {
   int turn, last_turn;
   int x, y, z, x_step, y_step;
 
-  MATHDX_DEVICE tile_boxes(const pipeline_state& state, const cluster_place& cluster, unsigned input, const tile_origin& at)
+  MATHDX_DEVICE tile_boxes(const pipeline_state& state, const cluster_place& cluster, unsigned input,
+                           const tile_origin& at)
       : shape(state.form.boxes[input]), map(&state.inputs[input].map), z(at.batch & shape.batch_mask) {
-    constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major, Op::plan.inputs[1].layout.order == col_major};
+    constexpr ab<bool> along_k{Op::plan.inputs[0].layout.order == row_major,
+                               Op::plan.inputs[1].layout.order == col_major};
     constexpr ab<int> parts_of{Op::plan.inputs[0].kind.complex ? 2 : 1, Op::plan.inputs[1].kind.complex ? 2 : 1};
     const bool is_a = input == 0;
     const bool k_is_inner = is_a ? along_k.a : along_k.b;
@@ -42,7 +44,8 @@ struct tile_boxes {
   }
 
   MATHDX_DEVICE void prefetch(int step) const {
-    for_each(step, [&](unsigned /*offset*/, int box_x, int box_y) MATHDX_LAMBDA { ptx::tma_prefetch(map, box_x, box_y, z); });
+    for_each(step,
+             [&](unsigned /*offset*/, int box_x, int box_y) MATHDX_LAMBDA { ptx::tma_prefetch(map, box_x, box_y, z); });
   }
 };
 

@@ -62,7 +62,9 @@ class tile_consumer {
         tile_origin at;
         constexpr bool is_needed_first = Op::plan.use == stage_use::steps;
         if constexpr (is_needed_first) at = walk.locate(item.tile);
-        const auto locate = [&]() MATHDX_LAMBDA { if constexpr (!is_needed_first) at = walk.locate(item.tile); };
+        const auto locate = [&]() MATHDX_LAMBDA {
+          if constexpr (!is_needed_first) at = walk.locate(item.tile);
+        };
         loop.multiply(item.steps, steps_of(epilogue, item, at), locate, acc.get_results()...);
         if (alternates && state_.orders_epilogues) turns.take();
         finish(item, at, epilogue, acc...);

@@ -16,9 +16,11 @@ class pair_decoder {
   // Both values go through each instruction together, where P holds all scales and zeros.
   static constexpr bool in_pairs =
       is_packed<Stored> &&
-      (is_any_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> || (is_any_of<scale_type, e8m0> && is_float && P == bf16)) &&
+      (is_any_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> ||
+       (is_any_of<scale_type, e8m0> && is_float && P == bf16)) &&
       (has_small_zeros || (!is_signed && is_any_of<zero_type, real_type<P>, std::uint8_t, std::int8_t>));
-  // As a bf16, an integer is read as a subnormal number, which one product can raise no further than to this part of it.
+  // As a bf16, an integer is read as a subnormal number, which one product can raise no further than to this part of
+  // it.
   static constexpr float unit = P == bf16 && !is_float ? 0x1p-6F : 1;
 
  public:
@@ -26,7 +28,8 @@ class pair_decoder {
     if constexpr (in_pairs) {
       const float offset = zero + (is_signed ? 8.F : 0.F);
       scales_ = both(scale / unit);
-      addends_ = P == f16 && !is_float && has_small_zeros ? encode_pair<P>(-1024 - offset, -64 - offset) : both(-offset * unit);
+      addends_ = P == f16 && !is_float && has_small_zeros ? encode_pair<P>(-1024 - offset, -64 - offset)
+                                                          : both(-offset * unit);
     }
   }
 

@@ -21,7 +21,8 @@ class own_scales {
   MATHDX_DEVICE own_scales(const char* stage, int first) : stage_(stage), first_(is_uniform ? 0 : first) {}
 
   static constexpr bool is_same_for(int value, int other) {
-    return value == other || shape.pieces == 0 || (is_uniform && axis(Along).offset(value) / grain == axis(Along).offset(other) / grain);
+    return value == other || shape.pieces == 0 ||
+           (is_uniform && axis(Along).offset(value) / grain == axis(Along).offset(other) / grain);
   }
 
   MATHDX_DEVICE float at(int k, int value) const {
@@ -32,7 +33,8 @@ class own_scales {
       constexpr int piece_k = shape.piece_k;
       const unsigned nth = static_cast<unsigned>(first_ + axis(Along).offset(value)) / grain;
       constexpr bool overhangs = Along.covered() > count * static_cast<int>(grain);
-      return reinterpret_cast<const float*>(stage_ + offset)[k / piece_k * count + (overhangs ? lesser<unsigned>(nth, count - 1) : nth)];
+      return reinterpret_cast<const float*>(
+          stage_ + offset)[k / piece_k * count + (overhangs ? lesser<unsigned>(nth, count - 1) : nth)];
     }
   }
 
@@ -49,25 +51,38 @@ class scaled_sums {
   using of_cols = own_scales<Op, Input, tiles.cols>;
 
  public:
-  static constexpr int longest_sum = Math.wgmma != no_instruction ? common_divisor(piece_k, unscaled_sums::longest_sum) : piece_k;
+  static constexpr int longest_sum =
+      Math.wgmma != no_instruction ? common_divisor(piece_k, unscaled_sums::longest_sum) : piece_k;
 
   MATHDX_DEVICE scaled_sums(const char* stage, position first) : rows_(stage, first.row), cols_(stage, first.col) {}
 
   // The scales of the first two rows of an instruction are read at once, while it still runs.
   MATHDX_DEVICE auto adder(int k, int first) const {
     constexpr int next_row = Math.mma != no_instruction ? 2 : 0;
-    return [this, k, first, upper = factor(k, first), lower = factor(k, first + next_row)](int index, float sum, float partial) MATHDX_LAMBDA {
-      return __builtin_fmaf(partial, is_same(index, first) ? upper : is_same(index, first + next_row) ? lower : factor(k, index), sum);
+    return [this, k, first, upper = factor(k, first), lower = factor(k, first + next_row)](
+               int index, float sum, float partial) MATHDX_LAMBDA {
+      return __builtin_fmaf(partial,
+                            is_same(index, first)              ? upper
+                            : is_same(index, first + next_row) ? lower
+                                                               : factor(k, index),
+                            sum);
     };
   }
 
  private:
-  static constexpr int row_value(int index) { return tiling(Math.swaps ? tiling(Math.tiles).transposed() : Math.tiles).row_value(index); }
-  static constexpr int col_value(int index) { return tiling(Math.swaps ? tiling(Math.tiles).transposed() : Math.tiles).col_value(index); }
-  static constexpr bool is_same(int index, int other) {
-    return of_rows::is_same_for(row_value(index), row_value(other)) && of_cols::is_same_for(col_value(index), col_value(other));
+  static constexpr int row_value(int index) {
+    return tiling(Math.swaps ? tiling(Math.tiles).transposed() : Math.tiles).row_value(index);
   }
-  MATHDX_DEVICE float factor(int k, int index) const { return rows_.at(k, row_value(index)) * cols_.at(k, col_value(index)); }
+  static constexpr int col_value(int index) {
+    return tiling(Math.swaps ? tiling(Math.tiles).transposed() : Math.tiles).col_value(index);
+  }
+  static constexpr bool is_same(int index, int other) {
+    return of_rows::is_same_for(row_value(index), row_value(other)) &&
+           of_cols::is_same_for(col_value(index), col_value(other));
+  }
+  MATHDX_DEVICE float factor(int k, int index) const {
+    return rows_.at(k, row_value(index)) * cols_.at(k, col_value(index));
+  }
 
   of_rows rows_;
   of_cols cols_;
@@ -103,9 +118,11 @@ MATHDX_DEVICE void multiply_scaled(char* stage, unsigned half, unsigned thread, 
     }
   } else if constexpr (Math.swaps) {
     multiply_promoted<Math>(values.values, operand_a<Math>(transposed_tensor<false>(b)),
-                            operand_b<Math>(transposed_tensor<false>(a)), thread / warpgroup_threads * warpgroup_threads, sums);
+                            operand_b<Math>(transposed_tensor<false>(a)),
+                            thread / warpgroup_threads * warpgroup_threads, sums);
   } else {
-    multiply_promoted<Math>(values.values, operand_a<Math>(a), operand_b<Math>(b), thread / warpgroup_threads * warpgroup_threads, sums);
+    multiply_promoted<Math>(values.values, operand_a<Math>(a), operand_b<Math>(b),
+                            thread / warpgroup_threads * warpgroup_threads, sums);
   }
 }
 

@@ -25,13 +25,15 @@ struct step_types {
 };
 
 template <class Op, math_plan Math, class F, class... Values>
-MATHDX_DEVICE void multiply_stepped(char* stage, unsigned half, unsigned thread, step_function<F>& each, Values&... values) {
+MATHDX_DEVICE void multiply_stepped(char* stage, unsigned half, unsigned thread, step_function<F>& each,
+                                    Values&... values) {
   using types = step_types<Op, Math>;
   using sum = typename types::sum;
   constexpr int step_k = Math.size.k;
   constexpr unsigned sides_offset = Op::plan.sides_offset;
   typename types::operand a;
-  read_values<typename types::layout>(own_tile_in_stage<Op, 0>(stage, half), [&](int i, auto x) MATHDX_LAMBDA { a[i] = convert<sum>(x); });
+  read_values<typename types::layout>(own_tile_in_stage<Op, 0>(stage, half),
+                                      [&](int i, auto x) MATHDX_LAMBDA { a[i] = convert<sum>(x); });
   const int rows = each.at.is_empty() ? 0 : each.at.inside.rows;
   place_of(a).move_to({{each.at.row, each.k}, {rows, lesser(each.k_end - each.k, step_k)}});
   const auto side = [&](int nth) MATHDX_LAMBDA {

@@ -13,7 +13,8 @@ class packed_rows {
   static constexpr stage_format own = Op::plan.inputs[Input];
   static constexpr unsigned panel_bytes = own.layout.panel_bytes;
   static constexpr int words_of_eight = own.raw_bits / 4;
-  using decoder = pair_decoder<std::remove_const_t<typename View::stored_type>, own.kind.part, typename View::scaling_type>;
+  using decoder =
+      pair_decoder<std::remove_const_t<typename View::stored_type>, own.kind.part, typename View::scaling_type>;
 
  public:
   // Values of k that are loaded together.
@@ -29,7 +30,8 @@ class packed_rows {
   MATHDX_DEVICE decoder decoder_at(int lower, int k) const {
     constexpr factor_format shape = own.factors;
     if constexpr (shape.pieces == 0) return decoder(1, 0, lane_);
-    const float2 both = reinterpret_cast<const float2*>(stage_ + shape.offset)[k / piece_k * shape.count + row_ + 8 * lower];
+    const float2 both =
+        reinterpret_cast<const float2*>(stage_ + shape.offset)[k / piece_k * shape.count + row_ + 8 * lower];
     return decoder(both.x, View::scaling_type::has_zeros ? both.y : 0, lane_);
   }
 
@@ -42,7 +44,8 @@ class packed_rows {
     MATHDX_UNROLL
     for (int i = 0; i < words_of_eight; ++i) {
       const unsigned along = k / 2 * words_of_eight + i * max_vector_bytes;
-      chunks[i] = load_aligned<uint4>(stage_ + (swizzled ^ along % panel_bytes) + (offset + along / panel_bytes * panel_stride + 8 * lower * panel_bytes));
+      chunks[i] = load_aligned<uint4>(stage_ + (swizzled ^ along % panel_bytes) +
+                                      (offset + along / panel_bytes * panel_stride + 8 * lower * panel_bytes));
     }
     return same_bits<codes>(chunks);
   }
@@ -97,7 +100,8 @@ MATHDX_DEVICE void multiply_unpacked(char* stage, unsigned half, unsigned warp, 
     ptx::wgmma_fence();
     MATHDX_UNROLL
     for (int i = 0; i < span / step; ++i) {
-      ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !other_type::k_major>(values.values, words[i], of_other.at(0, k + i * step), true);
+      ptx::wgmma_from_registers<Math.wgmma, Math.wgmma_n, !other_type::k_major>(values.values, words[i],
+                                                                                of_other.at(0, k + i * step), true);
     }
     ptx::wgmma_commit();
     // The registers of the span before this one are then free.

@@ -110,7 +110,8 @@ struct unscaled_sums {
 // Short partial results from the tensor cores are added up in f32, by what sums.adder(k, first index) gives while they
 // run. Returns when the operands have been read.
 template <math_plan Math, int Count, class A, class B, class Sums = unscaled_sums>
-MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b, unsigned warpgroup, const Sums& sums = {}) {
+MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b, unsigned warpgroup,
+                                     const Sums& sums = {}) {
   constexpr int step = instructions[Math.wgmma].k;
   constexpr int longest_sum = Sums::longest_sum;
   constexpr int piece = Math.wgmma_n / 2;

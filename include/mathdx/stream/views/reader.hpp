@@ -10,14 +10,16 @@ template <class T>
 MATHDX_DEVICE auto load_code(const raw_matrix& from, long long offset, unsigned further = 0) {
   if constexpr (is_packed<T>) {
     further += static_cast<unsigned>(offset & 1);
-    return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + (offset >> 1) + further / 2)) >> further % 2 * 4;
+    return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + (offset >> 1) + further / 2)) >>
+           further % 2 * 4;
   } else if constexpr (coded<T>) {
     return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + offset + further));
   } else {
     constexpr bool is_planar = storage_of<T>::is_planar;
     constexpr long long bytes = unit_bytes<T>;
     const long long plane = is_planar ? (from.view.imaginary - from.view.data) / bytes : 0;
-    return load_run<run<format_in<T>, 1>, is_planar>(from.view.data + offset * bytes + further * bytes, plane).values[0];
+    return load_run<run<format_in<T>, 1>, is_planar>(from.view.data + offset * bytes + further * bytes, plane)
+        .values[0];
   }
 }
 
@@ -73,21 +75,26 @@ class view_reader {
     return {row.exists ? row.row : 0, col.exists ? col.col : 0, row.exists && col.exists};
   }
 
-  MATHDX_DEVICE long long offset_of(stored_place at) const { return offset_in(view_.stored.view, at.row, at.col, batch_); }
+  MATHDX_DEVICE long long offset_of(stored_place at) const {
+    return offset_in(view_.stored.view, at.row, at.col, batch_);
+  }
   // The same where the arrangement is known.
   template <arrangement Order>
   MATHDX_DEVICE long long offset_of(stored_place at) const {
     const matrix_view<char>& m = view_.stored.view;
     const auto row = static_cast<unsigned>(at.row);
     const auto col = static_cast<unsigned>(at.col);
-    return (m.batch_count == 1 ? 0 : batch_ * m.batch_stride) + (Order == row_major ? row * m.ld + col : col * m.ld + row);
+    return (m.batch_count == 1 ? 0 : batch_ * m.batch_stride) +
+           (Order == row_major ? row * m.ld + col : col * m.ld + row);
   }
 
   template <class Wide, bool WithScale = true, bool WithZero = true>
   MATHDX_DEVICE scale_and_zero<Wide> factors_at(stored_place at) const {
     scale_and_zero<Wide> found;
-    if constexpr (scaling_type::exists && WithScale) found.scale = factor<Wide, typename scaling_type::scale_type>(view_.scales, at);
-    if constexpr (scaling_type::has_zeros && WithZero) found.zero = factor<Wide, typename scaling_type::zero_type>(view_.zeros, at);
+    if constexpr (scaling_type::exists && WithScale)
+      found.scale = factor<Wide, typename scaling_type::scale_type>(view_.scales, at);
+    if constexpr (scaling_type::has_zeros && WithZero)
+      found.zero = factor<Wide, typename scaling_type::zero_type>(view_.zeros, at);
     return found;
   }
 
@@ -98,7 +105,8 @@ class view_reader {
     // `launch` has seen that one batch spans less than an int.
     const unsigned within = static_cast<unsigned>(at.row) / scaling_type::rows * static_cast<unsigned>(m.row_stride()) +
                             static_cast<unsigned>(at.col) / scaling_type::cols * static_cast<unsigned>(m.col_stride());
-    return static_cast<Wide>(value_of_code<T>(load_code<T>(from, m.batch_count == 1 ? 0 : batch_ * m.batch_stride, within)));
+    return static_cast<Wide>(
+        value_of_code<T>(load_code<T>(from, m.batch_count == 1 ? 0 : batch_ * m.batch_stride, within)));
   }
 
   const view_state& view_;

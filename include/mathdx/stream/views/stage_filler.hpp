@@ -20,12 +20,13 @@ class stage_filler {
   static constexpr int chunk_values = 8 * max_vector_bytes / stage_bits;
   static constexpr bool has_factors = !IsRaw && ((scaling_type::exists && Scales) || scaling_type::has_zeros);
   static constexpr bool decodes = !IsRaw && (coded<stored> || has_factors);
-  static constexpr bool converts = decodes || (!IsRaw && (memory_format<stored>() != Kind || !target_has<capability::cp_async>));
+  static constexpr bool converts =
+      decodes || (!IsRaw && (memory_format<stored>() != Kind || !target_has<capability::cp_async>));
   using wide = std::conditional_t<Kind.part == f64 || stored_bits == 64, double, float>;
 
  public:
-  MATHDX_DEVICE stage_filler(const view_state& view, int batch, view_window window, const stage_shape& shape, char* stage,
-                             copiers<Threads> who)
+  MATHDX_DEVICE stage_filler(const view_state& view, int batch, view_window window, const stage_shape& shape,
+                             char* stage, copiers<Threads> who)
       : from_(view, batch), window_(window), shape_(shape), start_(stage + shape.offset), who_(who) {}
 
   // Copies are still on their way when it returns. Unless it `Copies`, TMA serves wherever they could.
@@ -33,7 +34,8 @@ class stage_filler {
   MATHDX_DEVICE void fill(load_way way) const {
     if constexpr (Copies && !decodes && target_has<capability::cp_async>) {
       if (way == load_way::copies && Threads % warp_threads == 0)
-        return line_copier<View, Order, stage_bits>(from_.view(), from_.batch(), window_).template copy<Threads / warp_threads>(shape_, shared_address(start_), who_.rank);
+        return line_copier<View, Order, stage_bits>(from_.view(), from_.batch(), window_)
+            .template copy<Threads / warp_threads>(shape_, shared_address(start_), who_.rank);
     }
     if constexpr (converts && may_load_runs(stored_bits, Kind) && !storage_of<stored>::is_planar) {
       if (way == load_way::runs) return by_runs();
@@ -86,7 +88,9 @@ class stage_filler {
       return code;
     }
   }
-  MATHDX_DEVICE scale_and_zero<wide> factors_at(stored_place at) const { return from_.template factors_at<wide, Scales>(at); }
+  MATHDX_DEVICE scale_and_zero<wide> factors_at(stored_place at) const {
+    return from_.template factors_at<wide, Scales>(at);
+  }
 
   MATHDX_DEVICE void by_runs() const {
     constexpr int bytes = chunk_values * stored_bits / 8;
@@ -103,9 +107,11 @@ class stage_filler {
       MATHDX_UNROLL
       for (int i = 0; i < together; ++i) {
         places[i] = from_.locate(round[i].first, window_.end);
-        const char* const source = from_.matrix().view.data + (from_.template offset_of<Order>(places[i]) * stored_bits >> 3);
+        const char* const source =
+            from_.matrix().view.data + (from_.template offset_of<Order>(places[i]) * stored_bits >> 3);
         MATHDX_UNROLL
-        for (int j = 0; j < bytes / word_bytes; ++j) loaded[i].at[j] = load_aligned<bits<word_bytes>>(source + j * word_bytes);
+        for (int j = 0; j < bytes / word_bytes; ++j)
+          loaded[i].at[j] = load_aligned<bits<word_bytes>>(source + j * word_bytes);
         if constexpr (shares_factors) factors[i] = factors_at(places[i]);
       }
       MATHDX_UNROLL
@@ -120,7 +126,8 @@ class stage_filler {
             return finished(same_bits<run<format_in<stored>, chunk_values>>(loaded[i]).values[j], own);
           }
         });
-        if (round[i].exists) store_aligned(start_ + round[i].offset, places[i].exists ? same_bits<int4>(values) : int4{});
+        if (round[i].exists)
+          store_aligned(start_ + round[i].offset, places[i].exists ? same_bits<int4>(values) : int4{});
       }
     });
   }

@@ -20,7 +20,8 @@ template <class Pipeline>
 struct view_inputs {
   static constexpr bool has_views = true;
   template <int Input>
-  using view = typename named_view<std::conditional_t<Input == 0, typename Pipeline::a_type, typename Pipeline::b_type>>::type;
+  using view =
+      typename named_view<std::conditional_t<Input == 0, typename Pipeline::a_type, typename Pipeline::b_type>>::type;
   template <int Input>
   static constexpr bool has_patches = view<Input>::maps_type::has_patches;
 
@@ -76,32 +77,35 @@ struct view_inputs {
       // The forms for few rows, where time is shortest, have the longest steps.
       constexpr int pieces = with_zeros && !has_one_shape<Op> ? 2 : 1;
       load_factors<Input == 0, with_zeros, pieces, lesser(ceil_div(own.factors.count, Threads), 4)>(
-          view_reader<view<Input>>(state.views[Input], batch), window, loading.factors, loading.way != load_way::nothing, stage, who);
+          view_reader<view<Input>>(state.views[Input], batch), window, loading.factors,
+          loading.way != load_way::nothing, stage, who);
     }
   }
 
   template <class Op, int Threads, class Name, class... Sides>
-  MATHDX_DEVICE void fill_sides(stepped<Name, Sides...>* /*types*/, char* stage, const step_place& step, copiers<Threads> who) const {
+  MATHDX_DEVICE void fill_sides(stepped<Name, Sides...>* /*types*/, char* stage, const step_place& step,
+                                copiers<Threads> who) const {
     constexpr int known_k = Op::plan.stage.k;
     const int step_k = has_one_shape<Op> ? known_k : state.form.step_k;
     using sum = typename Op::accumulator_type::value_type;
     auto* const to = reinterpret_cast<sum*>(stage + state.sides_offset);
 #pragma nounroll
     for (int first = 0; first < step_k; first += Threads) {
- const int i = first + static_cast<int>(who.rank);
+      const int i = first + static_cast<int>(who.rank);
       const bool inside = step.k + i < state.inputs[0].given.view.cols;
       const int k = inside ? step.k + i : 0;
       int nth = 0;
       const auto load = [&]<class T>(std::type_identity<T>) MATHDX_LAMBDA {
         const raw_matrix& side = state.sides[nth++];
         const bool is_row = side.view.rows == 1;
-        return static_cast<sum>(value_of_code<T>(load_code<T>(side, offset_in(side.view, is_row ? 0 : k, is_row ? k : 0, step.at.batch))));
+        return static_cast<sum>(
+            value_of_code<T>(load_code<T>(side, offset_in(side.view, is_row ? 0 : k, is_row ? k : 0, step.at.batch))));
       };
       const sum values[] = {load(std::type_identity<Sides>{})...};
       MATHDX_UNROLL
       for (int j = 0; j < static_cast<int>(sizeof...(Sides)); ++j) {
- if (i < step_k) to[j * step_k + i] = inside ? values[j] : 0;
-}
+        if (i < step_k) to[j * step_k + i] = inside ? values[j] : 0;
+      }
     }
   }
 };

@@ -21,7 +21,9 @@ class view_producer {
       : inputs_(inputs), memory_(memory), cluster_(cluster), wait_(own_warp()) {}
 
   // By the whole warpgroup, where all blocks of the cluster go through their tiles in step.
-  MATHDX_DEVICE void gather(const tile_origin& at, int first_step, int steps) { load<true>(at, at.batch, first_step, steps); }
+  MATHDX_DEVICE void gather(const tile_origin& at, int first_step, int steps) {
+    load<true>(at, at.batch, first_step, steps);
+  }
   // The same where each block loads for itself, and the user's code runs in between.
   MATHDX_DEVICE void gather(const tile_origin& at, int b_batch, int first_step, int steps) {
     publish_global_writes();
@@ -36,7 +38,9 @@ class view_producer {
   }
 
  private:
-  static MATHDX_DEVICE unsigned own_warp() { return from_first_lane(threadIdx.x / warp_threads) - memory_type::producer_warp; }
+  static MATHDX_DEVICE unsigned own_warp() {
+    return from_first_lane(threadIdx.x / warp_threads) - memory_type::producer_warp;
+  }
 
   template <bool Shares>
   MATHDX_DEVICE void load(const tile_origin& at, int b_batch, int first_step, int steps) {
@@ -50,7 +54,8 @@ class view_producer {
     for (int step = first_step; step < first_step + steps; ++step, cursor_.advance(memory_.depth())) {
       if (wait_-- != 0) continue;
       wait_ = warps - 1;
-      char* const stage = memory_.first_stage() + cursor_.stage * (memory_type::is_form ? form.stage_bytes : known_bytes);
+      char* const stage =
+          memory_.first_stage() + cursor_.stage * (memory_type::is_form ? form.stage_bytes : known_bytes);
       const unsigned full = barriers.full(cursor_.stage);
       barriers.wait_until_empty(cursor_);
       const unsigned bytes = form.boxes[0].bytes + form.boxes[1].bytes + form.boxes[2].bytes;
@@ -81,7 +86,8 @@ class view_producer {
     const tile_boxes<Op> boxes(state, cluster_, Input, at);
     const bool shares = Shares && boxes.last_turn != 0;
     if (shares && (step & boxes.last_turn) != boxes.turn) return;
-    const auto blocks = static_cast<std::uint16_t>(shares ? cluster_.sharers(Input == 0, state.work.cluster.m) << cluster_.first : 0);
+    const auto blocks =
+        static_cast<std::uint16_t>(shares ? cluster_.sharers(Input == 0, state.work.cluster.m) << cluster_.first : 0);
     boxes.for_each(step, [&](unsigned offset, int x, int first_y) MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int i = 0; i < count; ++i) {

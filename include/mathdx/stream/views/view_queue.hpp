@@ -25,9 +25,8 @@ class view_queue : public copying_queue<Op, Input> {
     const position first = corner_of<stage>(i, j);
     const extents end{lesser(static_cast<int>(view.rows), greater(first.row + stage::rows, 0)),
                       lesser(static_cast<int>(view.cols), greater(first.col + stage::cols, 0))};
-    stage_filler<View, kind, own.layout.order, false, true, Op::threads::threads>(view, static_cast<int>(batch), {first, end}, shape,
-                                                            reinterpret_cast<char*>(to.data()),
-                                                            {Op::threads::rank()})
+    stage_filler<View, kind, own.layout.order, false, true, Op::threads::threads>(
+        view, static_cast<int>(batch), {first, end}, shape, reinterpret_cast<char*>(to.data()), {Op::threads::rank()})
         .fill(exists ? source_.way : load_way::nothing);
   }
 
