@@ -22,8 +22,7 @@ shared_accesses accesses_of(const event& call) {
     found.copy_reads.push_back(at(0));
     found.copy_writes.push_back(at(1));
   } else if (call.is({"clear", "accumulator.store"})) {
-    // A store that combines is atomic.
-    if (call.arguments.size() == 1 || call.arguments[1].written->isDefaultArgument()) found.writes.push_back(at(0));
+    found.writes.push_back(at(0));
   } else if (call.is_execute()) {
     for (const argument& one : call.arguments) {
       if (one.is_memory()) found.product_reads.push_back({one.value, one.written});
@@ -88,10 +87,28 @@ void check_narrow_barriers(reporter& report, const kernel& checked, int width, b
   }
 }
 
+// Combining stores need no barrier among themselves, but other threads clear the caller's elements.
+void check_cleared_totals(reporter& report, const kernel& checked) {
+  const auto effects_of = [](const event& call) {
+    effects does{.ends_all = call.does.orders >= ordering::threads};
+    if (call.is_combining_store()) does.conflicts = accesses_of(call).writes;
+    if (call.is("clear")) does.starts = accesses_of(call).writes;
+    return does;
+  };
+  for (const hazard& found : find_hazards(checked, effects_of)) {
+    report.error_unless_silenced(found.describe(
+        checked, "missing-barrier",
+        formatv("{0} is updated while other threads may still be clearing it; call __syncthreads() first",
+                checked.quoted(found.later.written, "the tensor")),
+        "they clear it here"));
+  }
+}
+
 }  // namespace
 
 void check_missing_barrier(reporter& report, const kernel& checked) {
   if (checked.widest_product != nullptr && checked.widest_product->launch_threads == 1) return;
+  check_cleared_totals(report, checked);
   std::set<int> widths{INT_MAX};
   for (const event& call : checked.events) widths.insert(width_of(call));
   for (const bool was_read : {true, false}) {

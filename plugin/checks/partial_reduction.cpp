@@ -27,11 +27,11 @@ void check_partial_reduction(session& unit, const FunctionDecl* function) {
   if (!facts.whole_rows) {
     check("accumulator.reduce_rows", "col",
           "'reduce_rows' covers one tile, whose width each launch chooses; add '.whole_rows = true', or combine the "
-          "tiles with atomics through for_each");
+          "tiles, as v.store(pointer, count, combine::add) does");
   }
   check("accumulator.reduce_cols", "row",
-        "'reduce_cols' covers one tile, whose height each launch chooses; combine the tiles with atomics through "
-        "for_each, or give the pipeline a 'size'");
+        "'reduce_cols' covers one tile, whose height each launch chooses; combine the tiles, as "
+        "v.store(pointer, count, combine::add) does, or give the pipeline a 'size'");
 }
 
 }  // namespace mathdx::plugin

@@ -22,6 +22,7 @@ const argument* changed_by(const event& call) {
 }
 
 const argument* destination_of(const event& call) {
+  if (call.is_combining_store()) return nullptr;
   if (call.is({"accumulator.store", "vector.store"})) return &call.arguments.front();
   return call.is("accumulator.axpby") ? &call.arguments.back() : nullptr;
 }
@@ -63,7 +64,7 @@ class totals {
       report.error_unless_silenced(found.describe(
           kernel_, "partial-total",
           formatv("two groups run a ping_pong epilogue in turn, so each holds a part of {0}, and in '{1}' one would "
-                  "overwrite the other; add it with atomics through for_each, or use '.schedule = cooperative'",
+                  "overwrite the other; store it with combine::add, or use '.schedule = cooperative'",
                   kernel_.quoted(found.later.written, "this total"), found.later.call->name()),
           "the epilogue changes it here"));
     }

@@ -50,6 +50,9 @@ struct event {
 
   bool is(StringRef label) const { return does.label == label; }
   bool is(std::initializer_list<StringRef> labels) const { return llvm::is_contained(labels, does.label); }
+  bool is_combining_store() const {
+    return (is("accumulator.store") && arguments.size() > 1) || (is("vector.store") && arguments.size() > 2);
+  }
   bool is_execute() const { return is({"product.execute", "product.execute_async"}); }
   bool is_pipeline() const { return is({"product.for_each_tile", "product.get_tile"}); }
   bool is_queue() const { return is({"product.queue_a", "product.queue_b"}); }

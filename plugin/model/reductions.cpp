@@ -51,8 +51,8 @@ bool combines_tiles(const step& one, StringRef place) {
     return field != nullptr && field->getName() == place && label_of(field->getParent()) == "tile";
   }
   const StringRef operation = operation_at(one);
-  const bool stores_combining =
-      operation == "vector.store" && arguments_at(one).size() > 2 && !arguments_at(one).back()->isDefaultArgument();
+  const bool stores_combining = (operation == "vector.store" && arguments_at(one).size() > 2) ||
+                                (operation == "accumulator.store" && arguments_at(one).size() > 1);
   return operation == "vector.for_each" || stores_combining || is_atomic(one);
 }
 

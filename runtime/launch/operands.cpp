@@ -32,6 +32,15 @@ bool has_aligned_strides(const raw_matrix& matrix) {
 CUtensorMapDataType element_type(precision stored, precision staged) {
   // With this type TMA rounds to nearest, where the tensor cores would truncate.
   if (stored == f32 && staged == tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  // A combining store computes in the map's type.
+  switch (stored) {
+    case f16: return CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
+    case bf16: return CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+    case f32: return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    case i32: return CU_TENSOR_MAP_DATA_TYPE_INT32;
+    case i64: return CU_TENSOR_MAP_DATA_TYPE_INT64;
+    default: break;
+  }
   switch (bytes_of(stored)) {
     case 1: return CU_TENSOR_MAP_DATA_TYPE_UINT8;
     case 2: return CU_TENSOR_MAP_DATA_TYPE_UINT16;

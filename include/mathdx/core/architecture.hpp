@@ -11,7 +11,8 @@ enum class capability : std::uint8_t {
   cp_async,
   paired_conversion,  // of two floats to f16 or bf16
   fp8_conversion,
-  tma,  // with mbarriers and proxy fences
+  vector_red,  // and atomics on bf16
+  tma,         // with mbarriers and proxy fences
   clusters,
   wgmma,
   register_moves,  // setmaxnreg
@@ -33,8 +34,9 @@ inline constexpr capabilities volta{};
 inline constexpr capabilities turing = volta.with(capability::fast_tanh);
 inline constexpr capabilities ampere = turing.with(capability::cp_async, capability::paired_conversion);
 inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
-inline constexpr capabilities hopper = ada.with(capability::tma, capability::clusters, capability::wgmma,
-                                                capability::register_moves, capability::early_start);
+inline constexpr capabilities after_ada = ada.with(capability::vector_red);
+inline constexpr capabilities hopper = after_ada.with(capability::tma, capability::clusters, capability::wgmma,
+                                                      capability::register_moves, capability::early_start);
 
 struct architecture_facts {
   architecture sm;
@@ -56,16 +58,16 @@ inline constexpr architecture_facts all_architectures[] = {
     {sm_87, "sm_87", 163, ampere},
     {sm_88, "sm_88", 99, ampere, 13000},
     {sm_89, "sm_89", 99, ada},
-    {sm_90, "sm_90", 227, ada.with(capability::fast_f64)},
+    {sm_90, "sm_90", 227, after_ada.with(capability::fast_f64)},
     {sm_90a, "sm_90a", 227, hopper.with(capability::fast_f64)},
-    {sm_100, "sm_100", 227, ada.with(capability::fast_f64)},
-    {sm_100a, "sm_100a", 227, ada.with(capability::fast_f64)},
-    {sm_103, "sm_103", 227, ada, 12090},
-    {sm_103a, "sm_103a", 227, ada, 12090},
-    {sm_110, "sm_110", 227, ada, 13000},
-    {sm_110a, "sm_110a", 227, ada, 13000},
-    {sm_120, "sm_120", 99, ada},
-    {sm_121, "sm_121", 99, ada, 12090},
+    {sm_100, "sm_100", 227, after_ada.with(capability::fast_f64)},
+    {sm_100a, "sm_100a", 227, after_ada.with(capability::fast_f64)},
+    {sm_103, "sm_103", 227, after_ada, 12090},
+    {sm_103a, "sm_103a", 227, after_ada, 12090},
+    {sm_110, "sm_110", 227, after_ada, 13000},
+    {sm_110a, "sm_110a", 227, after_ada, 13000},
+    {sm_120, "sm_120", 99, after_ada},
+    {sm_121, "sm_121", 99, after_ada, 12090},
 };
 
 // The newest known architecture that is not newer than `code`, which is __CUDA_ARCH__ plus one for an `a` target.

@@ -70,14 +70,14 @@ MATHDX_HOST_DEVICE auto read_run(const Tensor& t, int row, int col) {
   return values;
 }
 
-template <int Count, class Tensor, class F>
-MATHDX_HOST_DEVICE void write_run(const Tensor& t, int row, int col, F value_at) {
+template <int Count, class Tensor, class F, class Put = plain_put>
+MATHDX_HOST_DEVICE void write_run(const Tensor& t, int row, int col, F value_at, Put put = {}) {
   auto values = narrow_run<format_stored<Tensor>, Count>(value_at);
   if constexpr (Tensor::conjugated) {
     MATHDX_UNROLL
     for (int i = 0; i < Count; ++i) values.values[i] = conjugated_if<true>(values.values[i]);
   }
-  store_run<Tensor::layout_type::planar>(address_of<Count>(t, row, col), t.layout().plane, values);
+  store_run<Tensor::layout_type::planar>(address_of<Count>(t, row, col), t.layout().plane, values, put);
 }
 
 template <class Tensor>

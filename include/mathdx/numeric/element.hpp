@@ -67,7 +67,15 @@ MATHDX_HOST_DEVICE void store_aligned(void* address, const T& value) {
   static_cast<memory_word<sizeof(T)>*>(address)->value = same_bits<bits<sizeof(T)>>(value);
 }
 
-// The same for a run, whose imaginary parts may lie `plane` parts after the real ones.
+// A put takes an aligned run to its address. This one replaces what is there.
+struct plain_put {
+  template <class Run>
+  MATHDX_HOST_DEVICE void operator()(void* address, const Run& values) const {
+    store_aligned(address, values);
+  }
+};
+
+// Loads and stores a run, whose imaginary parts may lie `plane` parts after the real ones.
 template <class Run, bool Planar>
 MATHDX_HOST_DEVICE Run load_run(const void* address, long long plane) {
   if constexpr (Planar) {
@@ -89,8 +97,8 @@ MATHDX_HOST_DEVICE Run load_run(const void* address, long long plane) {
   }
 }
 
-template <bool Planar, class Run>
-MATHDX_HOST_DEVICE void store_run(void* address, long long plane, const Run& whole) {
+template <bool Planar, class Run, class Put = plain_put>
+MATHDX_HOST_DEVICE void store_run(void* address, long long plane, const Run& whole, Put put = {}) {
   if constexpr (Planar) {
     using part = std::remove_cvref_t<decltype(whole.values[0].parts[0])>;
     MATHDX_UNROLL
@@ -98,10 +106,10 @@ MATHDX_HOST_DEVICE void store_run(void* address, long long plane, const Run& who
       part parts[sizeof(Run) / sizeof(part) / 2];
       MATHDX_UNROLL
       for (unsigned i = 0; i < sizeof(parts) / sizeof(part); ++i) parts[i] = whole.values[i].parts[nth];
-      store_aligned(static_cast<part*>(address) + nth * plane, parts);
+      put(static_cast<part*>(address) + nth * plane, parts);
     }
   } else {
-    store_aligned(address, whole);
+    put(address, whole);
   }
 }
 

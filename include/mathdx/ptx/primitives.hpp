@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <mathdx/core/combine.hpp>
 #include <mathdx/core/config.hpp>
 
 // Shared memory is addressed by 32-bit offsets, as the instructions do.
@@ -59,6 +60,21 @@ __device__ void tma_store_commit();
 template <int Pending>
 __device__ void tma_store_wait_read();
 __device__ void tma_store_wait_all();
+
+// Atomics, relaxed and at the GPU's scope, on an address in shared or else global memory. Those on bf16, on vectors and
+// by TMA are from sm_90.
+template <combiner How, precision Part, int Bytes, bool Shared>
+__device__ void red(std::uint64_t address, const unsigned* words);
+// Orders the bits of floating values in global memory as their numbers, and gives the old ones.
+template <combiner How, class Word>
+__device__ Word atom_by_sign(std::uint64_t address, Word value);
+template <bool Shared, class Word>
+__device__ Word load_relaxed(std::uint64_t address);
+template <bool Shared, class Word>
+__device__ Word atom_cas(std::uint64_t address, Word expected, Word desired);
+// In the groups of tma_store. The map gives the type.
+template <combiner How>
+__device__ void tma_reduce(const void* map, int x, int y, int z, unsigned source);
 
 // Barriers and fences: named barriers everywhere, the rest from sm_90.
 __device__ void barrier_sync(unsigned id, int threads);

@@ -3,8 +3,8 @@
 
 #include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/work.hpp>
+#include <mathdx/tile/combining_store.hpp>
 #include <mathdx/tile/copy_runs.hpp>
-#include <mathdx/tile/store.hpp>
 
 namespace mathdx::detail {
 
@@ -15,6 +15,10 @@ MATHDX_DEVICE Window window_of_c(const pipeline_state& state, const tile_origin&
   const long long first = part(at.row, at.col) + (whole.batch_count > 1 ? at.batch * whole.batch_stride : 0);
   return {advanced(reinterpret_cast<typename Window::element_type*>(whole.data), first), part};
 }
+
+// For global memory, and where one pass is enough.
+template <combiner How, precision Part>
+using put_for = std::conditional_t<How == combiner::replace, plain_put, atomic_put<How, Part>>;
 
 template <class Op, class Window>
 class chunk_writer {
@@ -86,14 +90,23 @@ class chunk_writer {
   }
 
   // By one lane. The box starts at `first` in the tile, and at column `col` of the buffer.
+  template <combiner How>
   MATHDX_DEVICE void by_tma(const chunk& buffer, position first, int col = 0) const {
     const position at{at_.row + first.row, at_.col + first.col + col};
     const int batch = state_->c.view.batch_count > 1 ? at_.batch : 0;
-    ptx::tma_store(&state_->c_map, order == row_major ? at.col : at.row, order == row_major ? at.row : at.col, batch,
-                   shared_address(buffer.data()) + col * chunk::rows * value_bytes);
+    const int inner = order == row_major ? at.col : at.row;
+    const int outer = order == row_major ? at.row : at.col;
+    const unsigned source = shared_address(buffer.data()) + col * chunk::rows * value_bytes;
+    if constexpr (How == combiner::replace) {
+      ptx::tma_store(&state_->c_map, inner, outer, batch, source);
+    } else {
+      ptx::tma_reduce<How>(&state_->c_map, inner, outer, batch, source);
+    }
   }
 
+  template <combiner How>
   MATHDX_DEVICE void by_threads(const chunk& buffer, position first) const {
+    const put_for<How, format_in<stored>.part> put{};
     constexpr int vector = max_vector_bytes / value_bytes;
     constexpr extents shape{chunk::rows, chunk::cols};
     const extents room{at_.inside.rows - first.row, at_.inside.cols - first.col};
@@ -112,7 +125,7 @@ class chunk_writer {
         share_runs<shape, order, vector>(
             copiers<0>{static_cast<unsigned>(lane), warp_threads}, [&](int row, int col) MATHDX_LAMBDA {
               if (contains(to, row, col))
-                store_aligned(address_of<1>(to, row, col), same_bits<int4>(read_run<vector>(buffer, row, col)));
+                put(address_of<1>(to, row, col), same_bits<int4>(read_run<vector>(buffer, row, col)));
             });
         return;
       }
@@ -128,7 +141,7 @@ class chunk_writer {
         const position at = position_in<order>(across, along);
         const auto value = read_run<1>(buffer, at.row, at.col);
         if (is_triangle && !kept_from(first).has(at.row, at.col)) continue;
-        if (across < room.across(order)) store_aligned(address_of<1>(to, at.row, at.col), value);
+        if (across < room.across(order)) put(address_of<1>(to, at.row, at.col), value);
       }
     }
     __syncwarp();

@@ -10,6 +10,12 @@ constexpr int largest_divisor(int value, int limit) {
   return limit;
 }
 
+// A tensor map has one type, so that of i64 is signed, as max and min need. TMA adds only unsigned ones, and no f64.
+constexpr bool tma_combines(combiner how, precision part) {
+  if (how == combiner::add) return part != f64 && part != i64;
+  return !compares_bits(how, part);
+}
+
 // Each warp stores its own values, a chunk or two at a time, with no barrier among warps.
 template <class Op, class Window>
 class staged_tile : public Window {
@@ -21,6 +27,9 @@ class staged_tile : public Window {
 
  public:
   using staging_for_stores = chunk;
+  template <class Layout, combiner How>
+  static constexpr bool stages_store =
+      std::is_same_v<Layout, registers> && tma_combines(How, format_stored<Window>.part);
 
   MATHDX_DEVICE staged_tile(const Window& window, const pipeline_state& state, const tile_origin& at,
                             const stages<Op>& memory, bool* was_stored)
@@ -29,26 +38,24 @@ class staged_tile : public Window {
   // Whether an earlier store to this tile could land after a new one. Waiting for that empties the L1 cache.
   MATHDX_DEVICE bool may_be_in_flight() const { return !stages<Op>::is_form || *was_stored_; }
 
-  template <class Layout, class Value>
+  template <class Layout, combiner How = combiner::replace, class Value>
   MATHDX_DEVICE void store(Value value_at) const {
-    if constexpr (!std::is_same_v<Layout, registers>) {
-      write_values<Layout>(static_cast<const Window&>(*this), value_at);
+    // TMA reads C too.
+    if constexpr (How != combiner::replace) publish_global_writes();
+    const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
+    const unsigned consumer = stages<Op>::consumers == 1 ? 0 : block_warp / stages<Op>::consumer_warps;
+    const unsigned warp = block_warp - consumer * stages<Op>::consumer_warps;
+    const auto fill = [&](int i, const chunk& buffer, int box_cols) MATHDX_LAMBDA {
+      writer::fill(buffer, box_cols, [&](int row, int col) MATHDX_LAMBDA {
+        return value_at(Layout::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
+      });
+    };
+    if constexpr (stages<Op>::is_form) {
+      store_in_pairs<How>(consumer, warp, fill);
     } else {
-      const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
-      const unsigned consumer = stages<Op>::consumers == 1 ? 0 : block_warp / stages<Op>::consumer_warps;
-      const unsigned warp = block_warp - consumer * stages<Op>::consumer_warps;
-      const auto fill = [&](int i, const chunk& buffer, int box_cols) MATHDX_LAMBDA {
-        writer::fill(buffer, box_cols, [&](int row, int col) MATHDX_LAMBDA {
-          return value_at(Layout::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
-        });
-      };
-      if constexpr (stages<Op>::is_form) {
-        store_in_pairs(consumer, warp, fill);
-      } else {
-        store_in_turns(consumer, warp, fill);
-      }
-      if (state_->waits_for_stores) Op::threads::finish_stores();
+      store_in_turns<How>(consumer, warp, fill);
     }
+    if (state_->waits_for_stores) Op::threads::finish_stores();
   }
 
  private:
@@ -60,7 +67,7 @@ class staged_tile : public Window {
             origin.col + static_cast<int>(i % per_row) * chunk::cols};
   }
 
-  template <class Fill>
+  template <combiner How, class Fill>
   MATHDX_DEVICE void store_in_turns(unsigned consumer, unsigned warp, const Fill& fill) const {
     // A divisor, so that every store starts at the buffer that was used longest ago.
     constexpr int buffers = largest_divisor(chunks, stages<Op>::store_buffers);
@@ -79,10 +86,10 @@ class staged_tile : public Window {
       publish_shared_writes();
       __syncwarp();
       if (!by_tma) [[unlikely]] {
-        writer_.by_threads(buffer, first);
+        writer_.template by_threads<How>(buffer, first);
       }
       if (ptx::elect_one()) {
-        if (by_tma) writer_.by_tma(buffer, first);
+        if (by_tma) writer_.template by_tma<How>(buffer, first);
         // An empty group too, so that counting groups finds the free buffer.
         ptx::tma_store_commit();
       }
@@ -91,7 +98,7 @@ class staged_tile : public Window {
 
   // A block that has few tiles spends its epilogue on fences and on jumps to code that it has not fetched. So two
   // chunks share a fence, and all that TMA cannot store comes last.
-  template <class Fill>
+  template <combiner How, class Fill>
   MATHDX_DEVICE void store_in_pairs(unsigned consumer, unsigned warp, const Fill& fill) const {
     *was_stored_ = true;
     char* const own = memory_.store_buffers_of(*state_, consumer, warp, form_store_buffers);
@@ -101,7 +108,7 @@ class staged_tile : public Window {
     const bool has_whole_boxes = ((inside.cols + box_cols - 1) & -box_cols) <= reach.cols;
     const extents by_tma{lesser(inside.rows, reach.rows & -chunk::rows),
                          has_whole_boxes ? inside.cols : reach.cols & -chunk::cols};
-    store_rows<0>(own, warp, by_tma, fill);
+    store_rows<How, 0>(own, warp, by_tma, fill);
     if (by_tma.rows == inside.rows && by_tma.cols == inside.cols) [[likely]]
       return;
     const chunk buffer = writer::chunk_at(own);
@@ -116,20 +123,20 @@ class staged_tile : public Window {
         if (static_cast<int>(i) == each) fill(each, buffer, chunk::cols);
       }
       __syncwarp();
-      writer_.by_threads(buffer, first);
+      writer_.template by_threads<How>(buffer, first);
       __syncwarp();
     }
   }
 
   // Not loops, which LLVM would unroll too late to keep the accumulator's place out of memory.
-  template <int First, class Fill>
+  template <combiner How, int First, class Fill>
   MATHDX_DEVICE void store_rows(char* buffers, unsigned warp, extents by_tma, const Fill& fill) const {
     if (first_of(warp, First).row >= by_tma.rows) return;
-    store_pairs<First, First + per_row>(buffers, warp, by_tma.cols, fill);
-    if constexpr (First + per_row < chunks) store_rows<First + per_row>(buffers, warp, by_tma, fill);
+    store_pairs<How, First, First + per_row>(buffers, warp, by_tma.cols, fill);
+    if constexpr (First + per_row < chunks) store_rows<How, First + per_row>(buffers, warp, by_tma, fill);
   }
 
-  template <int First, int End, class Fill>
+  template <combiner How, int First, int End, class Fill>
   MATHDX_DEVICE void store_pairs(char* buffers, unsigned warp, int end_col, const Fill& fill) const {
     constexpr int count = lesser(End - First, 2);
     constexpr auto chunk_bytes = chunk::rows * chunk::cols * sizeof(typename Window::value_type);
@@ -141,8 +148,8 @@ class staged_tile : public Window {
     if constexpr (count == 2) {
       if (cols > chunk::cols) fill(First + 1, writer::chunk_at(buffers + chunk_bytes), writer_.box_cols());
     }
-    flush_boxes(writer::chunk_at(buffers), first, cols);
-    if constexpr (First + count < End) store_pairs<First + count, End>(buffers, warp, end_col, fill);
+    flush_boxes<How>(writer::chunk_at(buffers), first, cols);
+    if constexpr (First + count < End) store_pairs<How, First + count, End>(buffers, warp, end_col, fill);
   }
 
   static MATHDX_DEVICE void wait_for_buffers() {
@@ -150,13 +157,14 @@ class staged_tile : public Window {
     __syncwarp();
   }
 
+  template <combiner How>
   MATHDX_DEVICE void flush_boxes(const chunk& buffer, position first, int cols) const {
     publish_shared_writes();
     __syncwarp();
     int done = 0;
 #pragma nounroll
     do {
-      if (ptx::elect_one()) writer_.by_tma(buffer, first, done);
+      if (ptx::elect_one()) writer_.template by_tma<How>(buffer, first, done);
       done += writer_.box_cols();
     } while (done < cols);
     if (ptx::elect_one()) ptx::tma_store_commit();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/tile/blend.hpp>
+#include <mathdx/tile/combining_store.hpp>
 #include <mathdx/tile/copy_fragment.hpp>
 #include <mathdx/tile/in_flight.hpp>
 #include <mathdx/tile/reduce_all.hpp>
@@ -65,6 +66,14 @@ class MATHDX_KIND("accumulator") accumulator {
   MATHDX_DEVICE void store(const Tensor& t) const {
     detail::store_fragment(values_, detail::placed_like(*this, t));
     if constexpr (detail::any_tensor<Tensor>) set_edge(t, place_.edge());
+  }
+  // t += acc, or the greater or the lesser of the two, atomically for each element.
+  template <class Tensor, detail::combiner How>
+  MATHDX_OPERATION("accumulator.store")
+  MATHDX_DEVICE void store(const Tensor& t, detail::combining<How> /*how*/) const {
+    const detail::tile_edge edge = place_.has_edge() ? place_.covered_edge() : detail::tile_edge{};
+    detail::combine_fragment<How>(values_, detail::placed_like(*this, t), edge);
+    if constexpr (detail::any_tensor<Tensor>) set_edge(t, detail::joined(edge_of(t), edge));
   }
   template <class Tensor>
   MATHDX_OPERATION("accumulator.load")

@@ -62,10 +62,10 @@ class own_view {
     const position at = place_of(index);
     return read_run<Count>(from_first_, at.row, at.col);
   }
-  template <int Count, class Value>
-  MATHDX_DEVICE void write(int index, Value value_at) const {
+  template <int Count, class Value, class Put = plain_put>
+  MATHDX_DEVICE void write(int index, Value value_at, Put put = {}) const {
     const position at = place_of(index);
-    write_run<Count>(from_first_, at.row, at.col, value_at);
+    write_run<Count>(from_first_, at.row, at.col, value_at, put);
   }
 
  private:

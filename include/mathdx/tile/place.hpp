@@ -14,6 +14,9 @@ struct tile_bounds {
   extents inside;
 };
 
+// Of what either covers.
+constexpr tile_edge joined(tile_edge x, tile_edge y) { return {lesser(x.rows, y.rows), lesser(x.cols, y.cols)}; }
+
 // The tile that a warp of the kernel's pipeline number `Pipeline` is at.
 template <int BlockWarps, int Pipeline>
 using current_tile = warp_record<int4, BlockWarps, Pipeline>;
@@ -92,10 +95,6 @@ class tile_place {
   }
 
  private:
-  static constexpr tile_edge joined(tile_edge x, tile_edge y) {
-    return {lesser(x.rows, y.rows), lesser(x.cols, y.cols)};
-  }
-
   position first_{};
   tile_edge edge_{}, met_{};
   bool is_known_ = false, has_met_ = false;

@@ -24,8 +24,8 @@ MATHDX_DEVICE unsigned packed_pair(Value value_at, int index) {
 }
 
 // Of a block's two halves, lanes with an even row store the upper and the others the lower.
-template <class Layout, class Tensor, class Value>
-MATHDX_DEVICE void write_traded_columns(const Tensor& t, Value value_at) {
+template <class Layout, class Tensor, class Value, class Put>
+MATHDX_DEVICE void write_traded_columns(const Tensor& t, Value value_at, Put put) {
   const position first = Layout::origin();
   const bool odd = (first.row & 1) != 0;
   const auto own = shifted(t, first.row + (odd ? 7 : 0), first.col);
@@ -38,15 +38,15 @@ MATHDX_DEVICE void write_traded_columns(const Tensor& t, Value value_at) {
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? top : bottom, 4);
       const unsigned upper = odd ? traded : top;
       const unsigned lower = odd ? bottom : traded;
-      store_aligned(address_of<2>(own, Layout::row_offset(i), 4 * j), (upper & 0xffff) | lower << 16);
-      store_aligned(address_of<2>(own, Layout::row_offset(i), 4 * j + 1), upper >> 16 | (lower & 0xffff0000));
+      put(address_of<2>(own, Layout::row_offset(i), 4 * j), (upper & 0xffff) | lower << 16);
+      put(address_of<2>(own, Layout::row_offset(i), 4 * j + 1), upper >> 16 | (lower & 0xffff0000));
     }
   }
 }
 
 // Of two neighbouring blocks of columns, even lanes store the first and odd lanes the second.
-template <class Layout, class Tensor, class Value>
-MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at) {
+template <class Layout, class Tensor, class Value, class Put>
+MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at, Put put) {
   const position first = Layout::origin();
   const bool odd = (Layout::threads::rank() & 1) != 0;
   const auto own = shifted(t, first.row, first.col + (odd ? 6 : 0));
@@ -58,7 +58,7 @@ MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at) {
       const unsigned right = packed_pair<Tensor>(value_at, Layout::index(i, j + 2));
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
       const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
-      store_aligned(address_of<4>(own, Layout::row_offset(i), 4 * j), words);
+      put(address_of<4>(own, Layout::row_offset(i), 4 * j), words);
     }
   }
 }
@@ -103,15 +103,15 @@ MATHDX_DEVICE void write_spread_pairs(const Tensor& t, Value value_at) {
 }
 
 // A thread may use its own elements before and after with no barrier, although another lane stores them.
-template <class Layout, class Tensor, class Value>
-MATHDX_DEVICE void write_for_other_lanes(const Tensor& t, Value value_at) {
+template <class Layout, class Tensor, class Value, class Put = plain_put>
+MATHDX_DEVICE void write_for_other_lanes(const Tensor& t, Value value_at, Put put = {}) {
   __syncwarp();
   if constexpr (spreads_pairs<Layout, Tensor>) {
     write_spread_pairs<Layout>(t, value_at);
   } else if constexpr (Tensor::layout_type::order == row_major) {
-    write_traded_rows<Layout>(t, value_at);
+    write_traded_rows<Layout>(t, value_at, put);
   } else {
-    write_traded_columns<Layout>(t, value_at);
+    write_traded_columns<Layout>(t, value_at, put);
   }
   __syncwarp();
 }

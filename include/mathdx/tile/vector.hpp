@@ -1,6 +1,7 @@
 // One value for each row, or each column, of a tile, held by every thread that has a sum there.
 #pragma once
 
+#include <mathdx/tile/atomic_put.hpp>
 #include <mathdx/tile/fragment.hpp>
 #include <mathdx/tile/functor.hpp>
 #include <mathdx/tile/result_type.hpp>
@@ -125,12 +126,23 @@ struct MATHDX_KIND("vector") tile_vector {
   template <class Stored>
   MATHDX_OPERATION("vector.store")
   MATHDX_DEVICE void store(Stored* to, long long count = length) const {
-    if constexpr (std::is_const_v<Stored>) {
-      detail::misuse<"const", "the destination is written, so it cannot hold %0", Stored>{};
-    } else if constexpr (detail::check_storable<T>() && detail::check_storable<Stored>()) {
+    if constexpr (check_destination<Stored>()) {
       if (Map::leads())
         visit(detail::lesser(count, inside()),
               [&](int i, int at) MATHDX_LAMBDA { to[at] = detail::convert<Stored>(values[i]); });
+    }
+  }
+  template <class Stored, detail::combiner How>
+  MATHDX_OPERATION("vector.store")
+  MATHDX_DEVICE void store(Stored* to, long long count, detail::combining<How> /*how*/) const {
+    if constexpr (!check_destination<Stored>()) {
+    } else if constexpr (detail::check_combining<How, Stored>()) {
+      constexpr detail::format kind = detail::format_in<Stored>;
+      const auto put_all = [&](auto put) MATHDX_LAMBDA {
+        visit(detail::lesser(count, inside()),
+              [&](int i, int at) MATHDX_LAMBDA { put(to + at, detail::narrow<detail::format_in<Stored>>(values[i])); });
+      };
+      if (Map::leads()) detail::with_atomic_put<How, kind.part, true, true>(to, put_all, put_all);
     }
   }
 
@@ -143,6 +155,16 @@ struct MATHDX_KIND("vector") tile_vector {
  private:
   // What lies past a form's edge may belong to another tile, or to no matrix even if whole tiles would divide it.
   static constexpr bool ends_at_edge = Map::layout::threads::has_forms;
+
+  template <class Stored>
+  static constexpr bool check_destination() {
+    if constexpr (std::is_const_v<Stored>) {
+      detail::misuse<"const", "the destination is written, so it cannot hold %0", Stored>{};
+      return false;
+    } else {
+      return detail::check_storable<T>() && detail::check_storable<Stored>();
+    }
+  }
 
   template <class F, class... Args>
   static MATHDX_DEVICE auto call(F& f, [[maybe_unused]] int at, T x, const Args&... others) {

@@ -119,8 +119,10 @@ int main(int count, char** arguments) {
     recorder::record_tensor_copies();
   } else if (family == "patches") {
     recorder::record_im2col_loads();
+  } else if (family == "reductions") {
+    recorder::record_reductions();
   } else {
-    std::fputs("usage: record-instructions matrix|scalar|copies|patches [--full]\n", stderr);
+    std::fputs("usage: record-instructions matrix|scalar|copies|patches|reductions [--full]\n", stderr);
     return EXIT_FAILURE;
   }
 }

@@ -51,5 +51,6 @@ void record_matrix_instructions();
 void record_scalar_instructions();
 void record_tensor_copies();
 void record_im2col_loads();
+void record_reductions();
 
 }  // namespace recorder

@@ -1,0 +1,151 @@
+// Combines an aligned run of values with memory, by the widest atomic instructions that the target has for them.
+#pragma once
+
+#include <mathdx/core/arithmetic.hpp>
+#include <mathdx/layout/tensor.hpp>
+
+namespace mathdx::detail {
+
+template <combiner How, class T>
+constexpr bool check_combining() {
+  constexpr format kind = format_in<T>;
+  using name = std::conditional_t<How == combiner::add, words<"add">,
+                                  std::conditional_t<How == combiner::max, words<"max">, words<"min">>>;
+  if constexpr (kind.complex && How != combiner::add) {
+    misuse<"combine", "combine::%0 needs real values, but the destination holds %1; complex ones can only be added",
+           name, T>{};
+    return false;
+  } else if constexpr (kind.part == tf32 || bytes_of(kind.part) < (is_floating(kind.part) ? 2 : 4)) {
+    misuse<"combine",
+           "combine::%0 cannot update %1 atomically; use f16, bf16, f32, f64 or an integer of 32 or 64 bits, and "
+           "convert afterwards",
+           name, T>{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
+// No instruction takes the greater of two floats or doubles, so their bits are compared as integers.
+constexpr bool compares_bits(combiner how, precision part) {
+  return (how == combiner::max || how == combiner::min) && (part == f32 || part == f64);
+}
+
+// What the instructions give: a NaN loses to any number, and -0 is less than +0.
+template <combiner How, precision Part>
+MATHDX_DEVICE bits<bytes_of(Part)> combined(bits<bytes_of(Part)> old, bits<bytes_of(Part)> given) {
+  const auto x = decode<Part>(old);
+  const auto y = decode<Part>(given);
+  if constexpr (How == combiner::add) {
+    return encode<Part>(x + y);
+  } else {
+    if (x == y) return How == combiner::max ? old & given : old | given;
+    return __builtin_isnan(y) || (How == combiner::max ? x > y : x < y) ? old : given;
+  }
+}
+
+// Serves any floating type, but waits for memory twice.
+template <combiner How, precision Part, bool Shared>
+struct swapping_put {
+  template <class Run>
+  MATHDX_DEVICE void operator()(void* address, const Run& values) const {
+    using word = bits<lesser<int>(sizeof(Run), 8)>;
+    struct all_words {
+      word at[sizeof(Run) / sizeof(word)];
+    };
+    const auto given = same_bits<all_words>(values);
+    const std::uint64_t first = Shared ? __cvta_generic_to_shared(address) : __cvta_generic_to_global(address);
+    MATHDX_UNROLL
+    for (unsigned i = 0; i < sizeof(Run) / sizeof(word); ++i) swap_in(first + i * sizeof(word), given.at[i]);
+  }
+
+ private:
+  template <class Word>
+  static MATHDX_DEVICE void swap_in(std::uint64_t address, Word given) {
+    using part = bits<bytes_of(Part)>;
+    Word found = ptx::load_relaxed<Shared, Word>(address);
+    for (;;) {
+      const Word expected = found;
+      Word desired = 0;
+      MATHDX_UNROLL
+      for (unsigned shift = 0; shift < 8 * sizeof(Word); shift += 8 * sizeof(part))
+        desired |= Word{combined<How, Part>(static_cast<part>(expected >> shift), static_cast<part>(given >> shift))}
+                   << shift;
+      if (desired == expected) return;
+      found = ptx::atom_cas<Shared>(address, expected, desired);
+      if (found == expected) return;
+    }
+  }
+};
+
+// A NaN in memory can win a comparison of bits. Then `met_nan` is set, and a swapping_put must follow.
+template <combiner How, precision Part, bool Shared = false>
+struct atomic_put {
+  static constexpr bool may_meet_nan = compares_bits(How, Part) && !Shared;
+  static constexpr bool gains_from_runs =
+      bytes_of(Part) == 2 || (Part == f32 && How == combiner::add && target_has<capability::vector_red>);
+
+  bool* met_nan = nullptr;
+
+  template <class Run>
+  MATHDX_DEVICE void operator()(void* address, const Run& values) const {
+    constexpr int width = widest_red(sizeof(Run));
+    if constexpr (width == 0 && !may_meet_nan) {
+      swapping_put<How, Part, Shared>{}(address, values);
+    } else {
+      constexpr int step = may_meet_nan ? part_bytes : width;
+      const std::uint64_t first = Shared ? __cvta_generic_to_shared(address) : __cvta_generic_to_global(address);
+      unsigned given[ceil_div(sizeof(Run), 4)] = {};
+      __builtin_memcpy(given, &values, sizeof(Run));
+      MATHDX_UNROLL
+      for (unsigned at = 0; at < sizeof(Run); at += step) {
+        if constexpr (may_meet_nan) {
+          compare_bits(first + at, given + at / 4);
+        } else {
+          ptx::red<How, Part, step, Shared>(first + at, given + at / 4);
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr int part_bytes = bytes_of(Part);
+
+  // In bytes, and zero if there is none.
+  static constexpr int widest_red(int run_bytes) {
+    constexpr bool is_recent = target_has<capability::vector_red>;
+    if (!is_floating(Part)) return part_bytes;
+    if (How != combiner::add) return is_recent && !Shared && part_bytes == 2 && run_bytes > 2 ? run_bytes : 0;
+    if (Part == bf16 && !is_recent) return 0;
+    return is_recent && !Shared && Part != f64 ? run_bytes : lesser(run_bytes, greater(part_bytes, 4));
+  }
+
+  MATHDX_DEVICE void compare_bits(std::uint64_t address, const unsigned* given) const {
+    using word = bits<part_bytes>;
+    constexpr word losing_nan = How == combiner::max ? ~word{0} : ~word{0} >> 1;
+    word value = 0;
+    __builtin_memcpy(&value, given, sizeof(word));
+    const word old = ptx::atom_by_sign<How>(address, __builtin_isnan(decode<Part>(value)) ? losing_nan : value);
+    *met_nan |= __builtin_isnan(decode<Part>(old));
+  }
+};
+
+// Calls in_runs(put) for global memory. Shared memory, which has no vector atomics, and the second pass after a NaN
+// take one_by_one(put).
+template <combiner How, precision Part, bool MayBeShared, bool MayBeGlobal, class InRuns, class OneByOne>
+MATHDX_DEVICE void with_atomic_put(const void* pointer, InRuns in_runs, OneByOne one_by_one) {
+  if constexpr (MayBeShared) {
+    if (!MayBeGlobal || __isShared(pointer)) return one_by_one(atomic_put<How, Part, true>{});
+    if (!__isGlobal(pointer)) ptx::trap_operand_misplaced();
+  }
+  if constexpr (MayBeGlobal) {
+    bool met_nan = false;
+    in_runs(atomic_put<How, Part>{&met_nan});
+    if constexpr (compares_bits(How, Part)) {
+      if (met_nan) [[unlikely]]
+        one_by_one(swapping_put<How, Part, false>{});
+    }
+  }
+}
+
+}  // namespace mathdx::detail
