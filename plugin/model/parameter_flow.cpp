@@ -72,6 +72,8 @@ class parameter_tracker {
   llvm::DenseMap<const VarDecl*, const ParmVarDecl*> origins_;
 };
 
+bool is_matrix_kind(StringRef kind) { return kind == "matrix" || kind == "view"; }
+
 // The view that an operand lets its statement change, wholly or in a member.
 const Expr* writable_view(const Stmt* operand) {
   const auto* expression = dyn_cast_or_null<Expr>(operand);
@@ -79,7 +81,7 @@ const Expr* writable_view(const Stmt* operand) {
   expression = expression->IgnoreParens();
   if (const auto* member = dyn_cast<MemberExpr>(expression)) expression = member->getBase();
   const QualType type = expression->getType();
-  return kind_of(type->isPointerType() ? type->getPointeeType() : type) == "matrix" ? expression : nullptr;
+  return is_matrix_kind(kind_of(type->isPointerType() ? type->getPointeeType() : type)) ? expression : nullptr;
 }
 
 // Calls and declarations that take a whole view only make aliases, which are followed.
@@ -158,7 +160,7 @@ unsigned views_of_tiles(const routine_list& reached) {
   unsigned bits = 0;
   int nth = 0;
   for (const ParmVarDecl* parameter : reached.back()->function->parameters()) {
-    if (label_of(parameter->getType()->getAsCXXRecordDecl()) != "matrix" || nth == detail::probe_bits) continue;
+    if (!is_matrix_kind(label_of(parameter->getType()->getAsCXXRecordDecl())) || nth == detail::probe_bits) continue;
     if (kernel.tiled.contains(parameter) && !kernel.changed.contains(parameter)) bits |= 1U << nth;
     ++nth;
   }

@@ -92,6 +92,9 @@ class launcher {
         MATHDX_TRY(
             check_matrix(each.matrix, argument_name(i), each.is_written ? matrix_use::written : matrix_use::read));
       if (each.source != nullptr) MATHDX_TRY(check_source(*each.source, argument_name(i)));
+      if (each.view != nullptr)
+        MATHDX_TRY(
+            check_view(*each.view, argument_name(i), each.is_view_written ? matrix_use::written : matrix_use::read));
       if (each.pipeline == nullptr) continue;
       if (kernel_.pipelined.empty()) {
         return bad_argument("the kernel takes a pipeline, but has no matmul attribute with '.with_pipeline = true'");

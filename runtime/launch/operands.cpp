@@ -275,7 +275,7 @@ bool is_direct(const raw_matrix& matrix, const stage_format& stage, loader_kind 
 status map_output(const device_facts& device, pipeline_state& pipeline, const operation_plan& op) {
   pipeline.direct_c = false;
   const raw_matrix& c = pipeline.c;
-  if (!pipeline.has_c || is_empty(c.view) || op.memory.buffers == 0) return {};
+  if (!pipeline.has_c || is_view(pipeline, output_view) || is_empty(c.view) || op.memory.buffers == 0) return {};
   const arrangement order = c.view.arrangement;
   swizzle chunk = store_chunk(op.epilogue_tiles, order, c.kind.bytes());
   if (op.is_form() && is_filled_by_stmatrix(chunk)) {

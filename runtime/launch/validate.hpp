@@ -59,6 +59,11 @@ inline bool is_empty(const matrix_view<char>& m) { return m.rows == 0 || m.cols 
 // Whether batches differ.
 inline bool is_batched(const matrix_view<char>& m) { return m.batch_count > 1 && m.batch_stride != 0; }
 
+// The matrix that a pipeline's stores land in.
+inline auto& stored_c(auto& pipeline) {
+  return is_view(pipeline, output_view) ? with_views(pipeline).views[output_view].stored : pipeline.c;
+}
+
 bool batches_overlap(const matrix_view<char>& m);
 
 // Of the whole product: matrices that are not batched serve every batch.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <climits>
 #include <cstdlib>
 
@@ -47,6 +48,13 @@ status check_groups(const pipeline_state& p, bool chooses_batches) {
   return {};
 }
 
+// Of C. Whether they overlap is then written only in device memory.
+bool has_pages_for_each_batch(const pipeline_state& p) {
+  if (!is_view(p, output_view)) return false;
+  const view_state& c = with_views(p).views[output_view];
+  return std::any_of(c.maps, c.maps + c.map_count, [](const index_map& map) { return map.size.rows > 1; });
+}
+
 status check_batches(const pipeline_state& p, bool chooses_batches) {
   if (p.inputs[0].given.view.row_offsets != nullptr) return {};
   const long long batches = batches_of(p);
@@ -56,7 +64,8 @@ status check_batches(const pipeline_state& p, bool chooses_batches) {
     return bad_argument(input_names[i], " has ", own, " batches, but the product has ", batches,
                         "; an input has as many as C, or one");
   }
-  if (!p.has_c || is_empty(p.c.view) || !batches_overlap(p.c.view)) return {};
+  if (!p.has_c || is_empty(p.c.view) || has_pages_for_each_batch(p)) return {};
+  if (is_empty(stored_c(p).view) || !batches_overlap(stored_c(p).view)) return {};
   return bad_argument("the batch stride of C is ", p.c.view.batch_stride, ", so its ", batches, " batches overlap");
 }
 

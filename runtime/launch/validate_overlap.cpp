@@ -23,6 +23,9 @@ std::optional<named_matrix> matrix_in(const argument* arguments, int index) {
   return std::nullopt;
 }
 
+// Only a view's indices say which of its matrix's elements are written.
+bool has_plain_c(const pipeline_state& pipeline) { return pipeline.has_c && !is_view(pipeline, output_view); }
+
 raw_matrix transpose_of(raw_matrix whole) {
   std::swap(whole.view.rows, whole.view.cols);
   whole.view.arrangement = whole.view.arrangement == row_major ? col_major : row_major;
@@ -198,13 +201,13 @@ status check_overlaps(const kernel_facts& kernel, const argument* arguments, int
     last = arguments[i].pipeline;
     const operation_plan& op = form != nullptr ? *form : kernel.operation_of(pipelines);
     ++pipelines;
-    if (last->has_c) MATHDX_TRY(check_against_pipeline({last->c, "C"}, *last, op));
+    if (has_plain_c(*last)) MATHDX_TRY(check_against_pipeline({last->c, "C"}, *last, op));
   }
   // One pipeline may then be meant to feed another.
   if (pipelines > 1) return {};
 
   const matrix_arguments others(kernel, arguments, count);
-  if (last != nullptr && last->has_c) MATHDX_TRY(others.check_as_elements({last->c, "C"}));
+  if (last != nullptr && has_plain_c(*last)) MATHDX_TRY(others.check_as_elements({last->c, "C"}));
   for (int i = 0; i < count; ++i) {
     if (!arguments[i].is_written) continue;
     const named_matrix out{.matrix = arguments[i].matrix, .index = i};

@@ -52,7 +52,7 @@ int find_writer(const raw_matrix& input, const argument& reader, const argument*
     const argument& other = arguments[i];
     if (&other == &reader) continue;
     if ((other.is_written && overlaps(other.matrix, input)) ||
-        (other.pipeline != nullptr && other.pipeline->has_c && overlaps(other.pipeline->c, input)) ||
+        (other.pipeline != nullptr && other.pipeline->has_c && overlaps(stored_c(*other.pipeline), input)) ||
         (other.written_pointer != nullptr && overlaps(bytes_at(other.written_pointer, 1), input))) {
       return i;
     }
@@ -74,10 +74,12 @@ status check_uses(const kernel_facts& kernel, const argument* arguments, int cou
     if (given.pipeline != nullptr && kernel.has(reduces_whole_rows)) {
       MATHDX_TRY(check_whole_rows(*given.pipeline, kernel.forms_of(pipelines++)));
     }
-    if (given.is_matrix && views < probe_bits && (kernel.views_of_tiles >> views & 1) != 0) {
-      MATHDX_TRY(check_view_of_tiles(given.matrix.view, argument_name(i), arguments, count));
+    if (!given.is_matrix && given.view == nullptr) continue;
+    if (views < probe_bits && (kernel.views_of_tiles >> views & 1) != 0) {
+      const raw_matrix shape = given.is_matrix ? given.matrix : given.view->shape();
+      MATHDX_TRY(check_view_of_tiles(shape.view, argument_name(i), arguments, count));
     }
-    views += given.is_matrix ? 1 : 0;
+    ++views;
   }
   return {};
 }
@@ -86,7 +88,7 @@ bool may_write_first(const kernel_facts& kernel, const argument& reader, const a
   const pipeline_state& pipeline = *reader.pipeline;
   return std::any_of(pipeline.inputs, pipeline.inputs + pipeline.input_count, [&](const input_state& input) {
     return find_writer(input.given, reader, arguments, count) >= 0 ||
-           (kernel.has(repeats_pipeline) && pipeline.has_c && overlaps(pipeline.c, input.given));
+           (kernel.has(repeats_pipeline) && pipeline.has_c && overlaps(stored_c(pipeline), input.given));
   });
 }
 

@@ -34,7 +34,7 @@ const char* part_within(const raw_matrix& memory, const argument& given) {
   for (int i = 0; i < given.pipeline->input_count; ++i) {
     if (holds(given.pipeline->inputs[i].given)) return i == 0 ? "A of " : "B of ";
   }
-  return given.pipeline->has_c && holds(given.pipeline->c) ? "C of " : nullptr;
+  return given.pipeline->has_c && holds(stored_c(*given.pipeline)) ? "C of " : nullptr;
 }
 
 }  // namespace

@@ -65,6 +65,8 @@ argument describe_argument(T& value) {
     return {.matrix = to_raw(value),
             .is_matrix = true,
             .is_written = !std::is_const_v<std::remove_pointer_t<decltype(value.data)>>};
+  } else if constexpr (any_view<T>) {
+    return {.view = &value, .is_view_written = T::is_writable, .may_hide_pointers = true};
   } else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, void*>) {
     return {.pointer = static_cast<void*>(value),
             .written_pointer = static_cast<void*>(value),

@@ -33,7 +33,7 @@ MATHDX_UNSHARED __global__ void __launch_bounds__(probe_bound<Kernel>(Word)) pro
 
 template <auto Kernel, class... Params>
 const void* probe_of_views(void (* /*kernel*/)(Params...)) {
-  if constexpr ((any_pipeline<Params> || ...) && (is_matrix_view<Params> || ...)) {
+  if constexpr ((any_pipeline<Params> || ...) && ((is_matrix_view<Params> || any_view<Params>) || ...)) {
     return reinterpret_cast<const void*>(&probe<Kernel, 1>);
   } else {
     return nullptr;

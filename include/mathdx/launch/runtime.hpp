@@ -31,6 +31,8 @@ struct argument {
   raw_matrix matrix{};
   bool is_matrix = false;
   bool is_written = false;  // as far as its type tells
+  const view_state* view = nullptr;
+  bool is_view_written = false;
   const void* pointer = nullptr;
   const void* written_pointer = nullptr;
   bool may_hide_pointers = false;

@@ -80,6 +80,37 @@ MATHDX_HOST_DEVICE void write_run(const Tensor& t, int row, int col, F value_at,
   store_run<Tensor::layout_type::planar>(address_of<Count>(t, row, col), t.layout().plane, values, put);
 }
 
+// The matrix that a view's tile lies in. It has no edge to test.
+template <class Tensor>
+MATHDX_HOST_DEVICE auto stored_tensor(const Tensor& t) {
+  return tensor<typename Tensor::element_type, decltype(t.layout().stored()), Tensor::conjugated>(t.data(),
+                                                                                                  t.layout().stored());
+}
+
+template <int Count, class Tensor>
+MATHDX_HOST_DEVICE auto read_stored(const Tensor& t, stored_index row, stored_index col) {
+  run<format_stored<Tensor>, Count> values{};
+  if (row.exists && col.exists) values = read_run<Count>(stored_tensor(t), row.at, col.at);
+  return values;
+}
+
+template <int Count, class Tensor, class F, class Put>
+MATHDX_HOST_DEVICE void write_stored(const Tensor& t, stored_index row, stored_index col, F value_at, Put put) {
+  if (row.exists && col.exists) write_run<Count>(stored_tensor(t), row.at, col.at, value_at, put);
+}
+
+template <int Count, class Tensor>
+  requires is_mapped<typename Tensor::layout_type>
+MATHDX_HOST_DEVICE auto read_run(const Tensor& t, int row, int col) {
+  return read_stored<Count>(t, t.layout().stored_row(row), t.layout().stored_col(col));
+}
+
+template <int Count, class Tensor, class F, class Put = plain_put>
+  requires is_mapped<typename Tensor::layout_type>
+MATHDX_HOST_DEVICE void write_run(const Tensor& t, int row, int col, F value_at, Put put = {}) {
+  write_stored<Count>(t, t.layout().stored_row(row), t.layout().stored_col(col), value_at, put);
+}
+
 template <class Tensor>
 MATHDX_HOST_DEVICE bool contains(const Tensor& t, int row, int col) {
   return !Tensor::layout_type::bounded || (row < t.layout().valid().rows && col < t.layout().valid().cols);

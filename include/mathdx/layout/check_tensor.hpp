@@ -34,4 +34,18 @@ constexpr bool check_tile() {
   }
 }
 
+// The same for an input of a product, whose loads need an address for each element.
+template <text Role, class T, extents Shape, format Kind>
+constexpr bool check_input_tile() {
+  if constexpr (!check_tile<Role, T, Shape, Kind>()) {
+    return false;
+  } else if constexpr (is_mapped<typename T::layout_type>) {
+    misuse<"view", "%0 is a tile of a view, which execute cannot read; copy it to shared memory first", words<Role>,
+           T>{};
+    return false;
+  } else {
+    return true;
+  }
+}
+
 }  // namespace mathdx::detail

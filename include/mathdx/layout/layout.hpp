@@ -177,6 +177,16 @@ using swizzled_layout = layout<swizzled_form(Panels)>;
 template <class T>
 concept tile_layout = requires { T::static_run + T::rows; };
 
+// That of a view's tile, in <mathdx/layout/mapped.hpp>.
+template <class T>
+concept is_mapped = requires { typename T::row_map; };
+
+// A row or a column of the matrix that a view is of. Unless it `exists`, it reads zeros and drops writes.
+struct stored_index {
+  int at = 0;
+  bool exists = false;
+};
+
 template <layout_form Form>
 constexpr auto with_strides(strides given, extents inside) {
   const bool by_rows = Form.order == row_major;

@@ -39,7 +39,13 @@ class MATHDX_KIND("tensor") tensor {
   friend MATHDX_HOST_DEVICE reference reference_in(const tensor& t, int row, int col, bool exists) {
     const detail::extents valid = t.layout_.valid();
     const bool inside = row >= 0 && row < valid.rows && col >= 0 && col < valid.cols && exists;
-    return {inside ? t.data_ + t.layout_(row, col) : nullptr, t.layout_.plane};
+    if constexpr (detail::is_mapped<Layout>) {
+      const detail::stored_index down = t.layout_.stored_row(row, inside), across = t.layout_.stored_col(col, inside);
+      return {down.exists && across.exists ? t.data_ + t.layout_.stored()(down.at, across.at) : nullptr,
+              t.layout_.plane};
+    } else {
+      return {inside ? t.data_ + t.layout_(row, col) : nullptr, t.layout_.plane};
+    }
   }
 
   // How much of it the last copy or store filled from inside a matrix.

@@ -48,7 +48,7 @@ struct executor {
       return false;
     } else if constexpr (any_fragment<A>) {
       if constexpr (!check_chained<A>()) return false;
-    } else if constexpr (!check_tile<"A", A, extents{size.m, size.k}, math.formats.a>()) {
+    } else if constexpr (!check_input_tile<"A", A, extents{size.m, size.k}, math.formats.a>()) {
       return false;
     }
     return true;
@@ -56,7 +56,7 @@ struct executor {
 
   template <class A, class B>
   static constexpr bool check_operands() {
-    if constexpr (check_inputs<A, B>()) return check_tile<"B", B, extents{size.k, size.n}, math.formats.b>();
+    if constexpr (check_inputs<A, B>()) return check_input_tile<"B", B, extents{size.k, size.n}, math.formats.b>();
     return false;
   }
 

@@ -69,6 +69,8 @@ MATHDX_HOST_DEVICE void store_aligned(void* address, const T& value) {
 
 // A put takes an aligned run to its address. This one replaces what is there.
 struct plain_put {
+  static constexpr bool needs_pairs = false;
+
   template <class Run>
   MATHDX_HOST_DEVICE void operator()(void* address, const Run& values) const {
     store_aligned(address, values);

@@ -20,8 +20,13 @@ MATHDX_DEVICE Window window_of_c(const pipeline_state& state, const tile_origin&
 template <combiner How, precision Part>
 using put_for = std::conditional_t<How == combiner::replace, plain_put, atomic_put<How, Part>>;
 
+struct storing_warp {
+  unsigned consumer, warp;
+};
+
 template <class Op, class Window>
 class chunk_writer {
+  using registers = typename Op::accumulator_type::register_layout;
   using stored = typename Window::value_type;
   static constexpr arrangement order = Window::layout_type::order;
   static constexpr int value_bytes = format_in<stored>.bytes();
@@ -34,8 +39,25 @@ class chunk_writer {
 
  public:
   using chunk = tensor<stored, chunk_layout>;
+  // Of each warp.
+  static constexpr int per_row = 8 * registers::tiles.cols.blocks / chunk::cols;
+  static constexpr int chunks = registers::tiles.rows.blocks * per_row;
 
   MATHDX_DEVICE chunk_writer(const pipeline_state& state, const tile_origin& at) : state_(&state), at_(at) {}
+
+  static MATHDX_DEVICE storing_warp own_warp() {
+    const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
+    const unsigned consumer = stages<Op>::consumers == 1 ? 0 : block_warp / stages<Op>::consumer_warps;
+    return {consumer, block_warp - consumer * stages<Op>::consumer_warps};
+  }
+
+  // In the tile.
+  static MATHDX_DEVICE position first_of(unsigned warp, unsigned i) {
+    constexpr tiling tiles = registers::tiles;
+    const position origin = tiles.warp_origin(warp * warp_threads);
+    return {origin.row + static_cast<int>(i / per_row) * tiles.rows.block_stride,
+            origin.col + static_cast<int>(i % per_row) * chunk::cols};
+  }
 
   static MATHDX_DEVICE chunk chunk_at(char* buffer) { return chunk(reinterpret_cast<stored*>(buffer), {}); }
   MATHDX_DEVICE extents inside() const { return at_.inside; }
@@ -89,6 +111,14 @@ class chunk_writer {
     }
   }
 
+  // With the caller's chunk `i`, where value_at takes an index of the accumulator.
+  template <class Value>
+  static MATHDX_DEVICE void fill_nth(int i, const chunk& buffer, int box_cols, const Value& value_at) {
+    fill(buffer, box_cols, [&](int row, int col) MATHDX_LAMBDA {
+      return value_at(registers::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
+    });
+  }
+
   // By one lane. The box starts at `first` in the tile, and at column `col` of the buffer.
   template <combiner How>
   MATHDX_DEVICE void by_tma(const chunk& buffer, position first, int col = 0) const {
@@ -119,7 +149,7 @@ class chunk_writer {
     }
     const auto lane = static_cast<int>(thread % warp_threads);
     const Window to = window_of_c<Window>(*state_, from);
-    if constexpr (stages<Op>::is_form && shape.along(order) % vector == 0) {
+    if constexpr ((stages<Op>::is_form || How != combiner::replace) && shape.along(order) % vector == 0) {
       if (state_->direct_c && at_.inside.along(order) % vector == 0 &&
           (!is_triangle || kept_from(first).has_all(shape))) {
         share_runs<shape, order, vector>(
@@ -130,6 +160,7 @@ class chunk_writer {
         return;
       }
     }
+    const updated_elements all{at_.inside, position_in<order>(0, 1), kept_from({})};
     constexpr int lanes_along = lesser(shape.along(order), warp_threads);
     constexpr int together = stages<Op>::is_form ? 4 : 1;
     // Along the outside, which needs few predicates. ptxas would keep more in a register, all through the K loop.
@@ -141,7 +172,8 @@ class chunk_writer {
         const position at = position_in<order>(across, along);
         const auto value = read_run<1>(buffer, at.row, at.col);
         if (is_triangle && !kept_from(first).has(at.row, at.col)) continue;
-        if (across < room.across(order)) put(address_of<1>(to, at.row, at.col), value);
+        if (across < room.across(order))
+          put_among(put, all, {first.row + at.row, first.col + at.col})(address_of<1>(to, at.row, at.col), value);
       }
     }
     __syncwarp();

@@ -22,8 +22,7 @@ class staged_tile : public Window {
   using writer = chunk_writer<Op, Window>;
   using chunk = typename writer::chunk;
   using registers = typename Op::accumulator_type::register_layout;
-  static constexpr int per_row = 8 * registers::tiles.cols.blocks / chunk::cols;
-  static constexpr int chunks = registers::tiles.rows.blocks * per_row;
+  static constexpr int per_row = writer::per_row, chunks = writer::chunks;
 
  public:
   using staging_for_stores = chunk;
@@ -42,31 +41,18 @@ class staged_tile : public Window {
   MATHDX_DEVICE void store(Value value_at) const {
     // TMA reads C too.
     if constexpr (How != combiner::replace) publish_global_writes();
-    const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
-    const unsigned consumer = stages<Op>::consumers == 1 ? 0 : block_warp / stages<Op>::consumer_warps;
-    const unsigned warp = block_warp - consumer * stages<Op>::consumer_warps;
-    const auto fill = [&](int i, const chunk& buffer, int box_cols) MATHDX_LAMBDA {
-      writer::fill(buffer, box_cols, [&](int row, int col) MATHDX_LAMBDA {
-        return value_at(Layout::index(i / per_row * 2 + row, i % per_row * (chunk::cols / 4) + col));
-      });
-    };
+    const storing_warp own = writer::own_warp();
+    const auto fill = [&](int i, const chunk& buffer, int box_cols)
+                          MATHDX_LAMBDA { writer::fill_nth(i, buffer, box_cols, value_at); };
     if constexpr (stages<Op>::is_form) {
-      store_in_pairs<How>(consumer, warp, fill);
+      store_in_pairs<How>(own.consumer, own.warp, fill);
     } else {
-      store_in_turns<How>(consumer, warp, fill);
+      store_in_turns<How>(own.consumer, own.warp, fill);
     }
     if (state_->waits_for_stores) Op::threads::finish_stores();
   }
 
  private:
-  // In the tile.
-  static MATHDX_DEVICE position first_of(unsigned warp, unsigned i) {
-    constexpr tiling tiles = registers::tiles;
-    const position origin = tiles.warp_origin(warp * warp_threads);
-    return {origin.row + static_cast<int>(i / per_row) * tiles.rows.block_stride,
-            origin.col + static_cast<int>(i % per_row) * chunk::cols};
-  }
-
   template <combiner How, class Fill>
   MATHDX_DEVICE void store_in_turns(unsigned consumer, unsigned warp, const Fill& fill) const {
     // A divisor, so that every store starts at the buffer that was used longest ago.
@@ -77,7 +63,7 @@ class staged_tile : public Window {
     MATHDX_UNROLL
     for (int i = 0; i < chunks; ++i) {
       const chunk buffer = writer::chunk_at(own + (rotates ? i % buffers * store_buffer_bytes : 0));
-      const position first = first_of(warp, i);
+      const position first = writer::first_of(warp, i);
       ptx::tma_store_wait_read<buffers - 1>();
       if (buffers > 1 && !rotates) ptx::tma_store_wait_read<0>();
       __syncwarp();
@@ -115,7 +101,7 @@ class staged_tile : public Window {
     wait_for_buffers();
 #pragma nounroll
     for (unsigned i = 0; i < chunks; ++i) {
-      const position first = first_of(warp, i);
+      const position first = writer::first_of(warp, i);
       if (first.row >= inside.rows || first.col >= inside.cols) continue;
       if (first.row < by_tma.rows && first.col < by_tma.cols) continue;
       MATHDX_UNROLL
@@ -131,7 +117,7 @@ class staged_tile : public Window {
   // Not loops, which LLVM would unroll too late to keep the accumulator's place out of memory.
   template <combiner How, int First, class Fill>
   MATHDX_DEVICE void store_rows(char* buffers, unsigned warp, extents by_tma, const Fill& fill) const {
-    if (first_of(warp, First).row >= by_tma.rows) return;
+    if (writer::first_of(warp, First).row >= by_tma.rows) return;
     store_pairs<How, First, First + per_row>(buffers, warp, by_tma.cols, fill);
     if constexpr (First + per_row < chunks) store_rows<How, First + per_row>(buffers, warp, by_tma, fill);
   }
@@ -140,7 +126,7 @@ class staged_tile : public Window {
   MATHDX_DEVICE void store_pairs(char* buffers, unsigned warp, int end_col, const Fill& fill) const {
     constexpr int count = lesser(End - First, 2);
     constexpr auto chunk_bytes = chunk::rows * chunk::cols * sizeof(typename Window::value_type);
-    const position first = first_of(warp, First);
+    const position first = writer::first_of(warp, First);
     const int cols = lesser(end_col - first.col, count * chunk::cols);
     if (cols <= 0) return;
     wait_for_buffers();

@@ -1,6 +1,8 @@
 // What an epilogue knows of its tile.
 #pragma once
 
+#include <mathdx/layout/mapped.hpp>
+#include <mathdx/stream/scattered_store.hpp>
 #include <mathdx/stream/staged_store.hpp>
 #include <mathdx/tile/accumulator.hpp>
 #include <mathdx/tile/copy.hpp>
@@ -69,11 +71,17 @@ class MATHDX_KIND("tile") pipeline_tile {
   template <class Matrix>
   MATHDX_OPERATION("tile.of")
   MATHDX_DEVICE auto of(const Matrix& whole) const {
-    if constexpr (requires { whole.batch(0).row_offsets; }) {
-      const mn<int> size = state_->work.size;
-      const bool is_empty = whole.rows == 0 || whole.cols == 0;
-      const bool lacks_batch = whole.batch_count != 1 && batch >= whole.batch_count;
-      if (!is_empty && (whole.rows < size.m || whole.cols < size.n || lacks_batch)) ptx::trap_matrix_too_small();
+    if constexpr (any_view<Matrix>) {
+      if constexpr (!coded<typename Matrix::stored_type> && !Matrix::scaling_type::exists &&
+                    !Matrix::maps_type::has_patches) {
+        return window_in<Matrix>(whole, stands_for_none(whole) ? extents{} : extents{rows, cols});
+      } else {
+        misuse<"view", "of() cannot take a view that is scaled, 4-bit or of patches; only products read those",
+               Matrix>{};
+        return of(matrix_view<float>{});
+      }
+    } else if constexpr (requires { whole.batch(0).row_offsets; }) {
+      const bool is_empty = stands_for_none(whole);
       auto part = batch_of(whole, batch);
       part.rows = is_empty ? 0 : row + rows;
       part.cols = col + cols;
@@ -89,6 +97,14 @@ class MATHDX_KIND("tile") pipeline_tile {
     if constexpr (std::is_void_v<C>) {
       misuse<"pipeline", "the pipeline has no C; give make_pipeline one, or store to tile.of(matrix)", Op>{};
       return of(matrix_view<value_type<Op::plan.output>>{});
+    } else if constexpr (any_view<C>) {
+      const auto window = window_in<C>(with_views(*state_).views[output_view], {rows, cols});
+      if constexpr (stages<Op>::store_buffers > 0 && !format_in<typename C::stored_type>.complex &&
+                    order == row_major && !C::maps_type::moves_cols) {
+        return scattered_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, memory_);
+      } else {
+        return window;
+      }
     } else {
       constexpr layout_form form = window_form(m, n, order);
       const auto window = in_triangle(
@@ -117,6 +133,22 @@ class MATHDX_KIND("tile") pipeline_tile {
 
  private:
   static constexpr arrangement order = Op::plan.arrangements.c;
+
+  // Traps on one that is too small without being empty.
+  template <class Matrix>
+  MATHDX_DEVICE bool stands_for_none(const Matrix& whole) const {
+    const mn<int> size = state_->work.size;
+    const bool is_empty = whole.rows == 0 || whole.cols == 0;
+    const bool lacks_batch = whole.batch_count != 1 && batch >= whole.batch_count;
+    if (!is_empty && (whole.rows < size.m || whole.cols < size.n || lacks_batch)) ptx::trap_matrix_too_small();
+    return is_empty;
+  }
+
+  template <class View>
+  MATHDX_DEVICE auto window_in(const view_state& view, extents inside) const {
+    return in_triangle(mapped_window<m, n, order, typename View::stored_type>(view, typename View::maps_type{},
+                                                                              {row, col}, inside, batch));
+  }
 
   template <class Window>
   MATHDX_DEVICE auto in_triangle(const Window& window) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <mathdx/core/arithmetic.hpp>
-#include <mathdx/layout/tensor.hpp>
+#include <mathdx/layout/triangle.hpp>
 
 namespace mathdx::detail {
 
@@ -47,6 +47,8 @@ MATHDX_DEVICE bits<bytes_of(Part)> combined(bits<bytes_of(Part)> old, bits<bytes
 // Serves any floating type, but waits for memory twice.
 template <combiner How, precision Part, bool Shared>
 struct swapping_put {
+  static constexpr bool needs_pairs = false;
+
   template <class Run>
   MATHDX_DEVICE void operator()(void* address, const Run& values) const {
     using word = bits<lesser<int>(sizeof(Run), 8)>;
@@ -84,6 +86,12 @@ struct atomic_put {
   static constexpr bool may_meet_nan = compares_bits(How, Part) && !Shared;
   static constexpr bool gains_from_runs =
       bytes_of(Part) == 2 || (Part == f32 && How == combiner::add && target_has<capability::vector_red>);
+
+  // The hardware updates 16-bit values in pairs. For a single one, ptxas makes a loop like swapping_put's.
+  static constexpr bool needs_pairs =
+      bytes_of(Part) == 2 && !Shared && (target_has<capability::vector_red> || (Part == f16 && How == combiner::add));
+  // What changes no number: -0, or a NaN.
+  static constexpr unsigned neutral_half = How == combiner::add ? 0x8000 : 0x7fff;
 
   bool* met_nan = nullptr;
 
@@ -129,6 +137,40 @@ struct atomic_put {
     *met_nan |= __builtin_isnan(decode<Part>(old));
   }
 };
+
+// The elements that a store updates, and the distance between two that are neighbours in memory, if any are.
+struct updated_elements {
+  extents inside;
+  position step;
+  diagonals kept{};
+
+  MATHDX_DEVICE bool has_neighbour(position of, int direction) const {
+    const position at{of.row + direction * step.row, of.col + direction * step.col};
+    return step != position{} && at.row >= 0 && at.col >= 0 && at.row < inside.rows && at.col < inside.cols &&
+           kept.has(at.row, at.col);
+  }
+};
+
+// The put for the single element `at`. It makes a pair with the other half of the word, if that is updated anyway.
+// Other memory could hold bits that read as a NaN, which would not survive.
+template <class Put>
+MATHDX_DEVICE auto put_among(Put put, const updated_elements& all, position at) {
+  if constexpr (Put::needs_pairs) {
+    return [=](void* address, const auto& values) MATHDX_LAMBDA {
+      if constexpr (sizeof(values) == 2) {
+        const bool is_upper = (reinterpret_cast<std::uintptr_t>(address) & 2) != 0;
+        if (all.has_neighbour(at, is_upper ? -1 : 1)) [[likely]] {
+          const unsigned own = same_bits<std::uint16_t>(values);
+          return put(static_cast<char*>(address) - (is_upper ? 2 : 0),
+                     is_upper ? own << 16 | Put::neutral_half : Put::neutral_half << 16 | own);
+        }
+      }
+      put(address, values);
+    };
+  } else {
+    return put;
+  }
+}
 
 // Calls in_runs(put) for global memory. Shared memory, which has no vector atomics, and the second pass after a NaN
 // take one_by_one(put).

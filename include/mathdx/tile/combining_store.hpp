@@ -6,6 +6,20 @@
 
 namespace mathdx::detail {
 
+// From an element to the next in memory, where the layout tells.
+template <class Layout>
+MATHDX_DEVICE position step_in_memory(const Layout& tile) {
+  bool along_row = (Layout::order == row_major ? tile.step : tile.ld) == 1;
+  bool along_col = (Layout::order == row_major ? tile.ld : tile.step) == 1;
+  if constexpr (is_mapped<Layout>) {
+    along_row &= !Layout::col_map::moves;
+    along_col &= !Layout::row_map::moves;
+  } else if constexpr (!Layout::linear) {
+    return {};
+  }
+  return {along_col && !along_row ? 1 : 0, along_row ? 1 : 0};
+}
+
 // Combines value_at(index) with each element inside `valid`.
 template <combiner How, class Layout, class Tensor, class Value>
 MATHDX_DEVICE void combine_values(const Tensor& t, Value value_at, extents valid) {
@@ -15,8 +29,10 @@ MATHDX_DEVICE void combine_values(const Tensor& t, Value value_at, extents valid
   const own_view<Layout, Tensor> own(t);
   const auto one_by_one = [&](auto put) MATHDX_LAMBDA {
     const auto is_kept = own_values_among<Layout, is_triangle>(kept);
-    for_each_value<Layout, false>(valid, [&](int index, int, int) MATHDX_LAMBDA {
-      if (is_kept(index)) own.template write<1>(index, [&](int) MATHDX_LAMBDA { return value_at(index); }, put);
+    const updated_elements all{valid, step_in_memory(t.layout()), kept};
+    for_each_value<Layout, false>(valid, [&](int index, int row, int col) MATHDX_LAMBDA {
+      if (!is_kept(index)) return;
+      own.template write<1>(index, [&](int) MATHDX_LAMBDA { return value_at(index); }, put_among(put, all, {row, col}));
     });
   };
   const auto in_runs = [&](auto put) MATHDX_LAMBDA {
@@ -28,7 +44,8 @@ MATHDX_DEVICE void combine_values(const Tensor& t, Value value_at, extents valid
     }
     one_by_one(put);
   };
-  constexpr bool is_global = requires { typename Tensor::staging_for_stores; };
+  constexpr bool is_global =
+      is_mapped<typename Tensor::layout_type> || requires { typename Tensor::staging_for_stores; };
   with_atomic_put<How, format_stored<Tensor>.part, !is_global, !Tensor::layout_type::swizzled>(t.data(), in_runs,
                                                                                                one_by_one);
 }

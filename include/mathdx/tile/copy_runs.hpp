@@ -78,7 +78,8 @@ MATHDX_DEVICE void scatter_run(run_word<Run, From> word, const To& to, int row, 
       inside_of_run<Order, Run>(to, row, col) != Run) {
     MATHDX_UNROLL
     for (int i = 0; i < Run; ++i) write_element(to, row + i * down, col + i * (1 - down), values.values[i]);
-  } else if constexpr (format_stored<From> == format_stored<To> && !To::conjugated && !To::layout_type::planar) {
+  } else if constexpr (format_stored<From> == format_stored<To> && !To::conjugated && !To::layout_type::planar &&
+                       !is_mapped<typename To::layout_type>) {
     store_aligned(address_of<Run>(to, row, col), word);
   } else {
     write_run<Run>(to, row, col, [&](int i) MATHDX_LAMBDA { return values.values[i]; });

@@ -3,6 +3,7 @@
 
 #include <mathdx/layout/access.hpp>
 #include <mathdx/layout/check_tensor.hpp>
+#include <mathdx/tile/mapped_values.hpp>
 #include <mathdx/tile/pieces.hpp>
 
 namespace mathdx::detail {
@@ -78,6 +79,13 @@ class own_view {
 
   position first_;
   tensor<typename Tensor::element_type, typename Tensor::layout_type, Tensor::conjugated> from_first_;
+};
+
+template <class Layout, class Tensor>
+  requires is_mapped<typename Tensor::layout_type>
+class own_view<Layout, Tensor> : public own_mapped_view<Layout, Tensor> {
+ public:
+  using own_mapped_view<Layout, Tensor>::own_mapped_view;
 };
 
 template <class Layout, class Tensor>

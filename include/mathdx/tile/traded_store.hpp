@@ -12,8 +12,10 @@ inline constexpr int traded_run = Tensor::layout_type::order == row_major ? 4 : 
 
 template <class Layout, class Tensor>
 inline constexpr bool trades_pairs =
-    Tensor::layout_type::global && Tensor::layout_type::linear && format_stored<Tensor>.bytes() == 2 &&
-    !format_stored<Tensor>.complex && Layout::tiles.rows.step == 8 &&
+    Tensor::layout_type::global &&
+    (Tensor::layout_type::linear ||
+     (is_mapped<typename Tensor::layout_type> && Tensor::layout_type::order == row_major)) &&
+    format_stored<Tensor>.bytes() == 2 && !format_stored<Tensor>.complex && Layout::tiles.rows.step == 8 &&
     (Tensor::layout_type::order == col_major || Layout::tiles.cols.blocks % 2 == 0) && !Layout::tiles.overhangs() &&
     Tensor::layout_type::may_have_runs(traded_run<Tensor>);
 
@@ -44,12 +46,26 @@ MATHDX_DEVICE void write_traded_columns(const Tensor& t, Value value_at, Put put
   }
 }
 
+// A function that puts four values in a row, `further` columns after the caller's row value i and column value j.
+template <class Layout, class Tensor, class Put>
+MATHDX_DEVICE auto run_putter(const Tensor& t, int further, Put put) {
+  if constexpr (is_mapped<typename Tensor::layout_type>) {
+    return [own = own_view<Layout, Tensor>(t, further), put](int i, int j, const auto& words) MATHDX_LAMBDA {
+      const auto values = same_bits<run<format_stored<Tensor>, 4>>(words);
+      own.template write<4>(Layout::index(i, j), [&](int nth) MATHDX_LAMBDA { return values.values[nth]; }, put);
+    };
+  } else {
+    const position first = Layout::origin();
+    return [own = shifted(t, first.row, first.col + further), put](int i, int j, const auto& words)
+               MATHDX_LAMBDA { put(address_of<4>(own, Layout::row_offset(i), 4 * j), words); };
+  }
+}
+
 // Of two neighbouring blocks of columns, even lanes store the first and odd lanes the second.
 template <class Layout, class Tensor, class Value, class Put>
 MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at, Put put) {
-  const position first = Layout::origin();
   const bool odd = (Layout::threads::rank() & 1) != 0;
-  const auto own = shifted(t, first.row, first.col + (odd ? 6 : 0));
+  const auto put_words = run_putter<Layout>(t, odd ? 6 : 0, put);
   MATHDX_UNROLL
   for (int i = 0; i < Layout::row_values; ++i) {
     MATHDX_UNROLL
@@ -58,7 +74,7 @@ MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at, Put put) {
       const unsigned right = packed_pair<Tensor>(value_at, Layout::index(i, j + 2));
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
       const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
-      put(address_of<4>(own, Layout::row_offset(i), 4 * j), words);
+      put_words(i, j, words);
     }
   }
 }

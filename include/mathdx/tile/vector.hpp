@@ -138,9 +138,12 @@ struct MATHDX_KIND("vector") tile_vector {
     if constexpr (!check_destination<Stored>()) {
     } else if constexpr (detail::check_combining<How, Stored>()) {
       constexpr detail::format kind = detail::format_in<Stored>;
+      const auto end = static_cast<int>(detail::clamped(count, 0LL, inside()));
       const auto put_all = [&](auto put) MATHDX_LAMBDA {
-        visit(detail::lesser(count, inside()),
-              [&](int i, int at) MATHDX_LAMBDA { put(to + at, detail::narrow<detail::format_in<Stored>>(values[i])); });
+        visit(end, [&](int i, int at) MATHDX_LAMBDA {
+          detail::put_among(put, {{1, end}, {0, 1}}, {0, at})(to + at,
+                                                              detail::narrow<detail::format_in<Stored>>(values[i]));
+        });
       };
       if (Map::leads()) detail::with_atomic_put<How, kind.part, true, true>(to, put_all, put_all);
     }

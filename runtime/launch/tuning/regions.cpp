@@ -121,7 +121,7 @@ class region_finder {
     argument& given = call_.arguments[index];
     void* const own = call_.addresses[index];
     if (given.pipeline != nullptr) {
-      if (given.pipeline->has_c) add_matrix(given.pipeline->c, memory_use::written);
+      if (given.pipeline->has_c) add_matrix(stored_c(*given.pipeline), memory_use::written);
       for (int i = 0; i < given.pipeline->input_count; ++i)
         add_matrix(given.pipeline->inputs[i].given, memory_use::streamed);
     } else if (given.source != nullptr) {

@@ -1,8 +1,6 @@
 // Atomics and fences.
 #include "isa/atomic.hpp"
 
-#include <cmath>
-
 #include "isa/instructions.hpp"
 #include "isa/transfer.hpp"
 #include "machine/global_access.hpp"
@@ -10,18 +8,40 @@
 namespace sim {
 namespace {
 
+u64 without_subnormal(u64 bits) { return (bits & f32_format.infinity()) == 0 ? bits & f32_format.sign() : bits; }
+
+// In global memory a thread's sum of f32 has no subnormals. That in shared memory has them, and so has TMA's.
+u64 flushed_sum(u64 old, u64 value) {
+  return without_subnormal(atomic_result(op_add, f32_type, without_subnormal(old), without_subnormal(value)));
+}
+
 u64 update_floats(atomic_operation operation, type as, u64 old, u64 value) {
   u64 result = 0;
   for (u32 shift = 0; shift < as.bits * as.count; shift += as.bits) {
     const double a = widen(old >> shift, as.format);
     const double b = widen(value >> shift, as.format);
     result |= narrow(operation == op_add   ? a + b
-                     : operation == op_min ? std::fmin(a, b)
-                                           : std::fmax(a, b),
+                     : operation == op_min ? least(a, b)
+                                           : -least(-a, -b),
                      as.format)
               << shift;
   }
   return result;
+}
+
+struct byte_range {
+  u32 first, size;
+};
+
+// A single 16-bit value is reduced as a pair whose other half is -0, or NaN for min and max. That half races with
+// nothing.
+byte_range part_updated(atomic_operation operation, type as, u64 value, u64 changed_bits) {
+  if (as.bits != 16 || as.count != 2) return {0, as.bytes()};
+  const u64 neutral = operation == op_add ? as.format.sign() : as.format.nan();
+  const auto is_idle = [&](u32 shift) {
+    return static_cast<u16>(value >> shift) == neutral && static_cast<u16>(changed_bits >> shift) == 0;
+  };
+  return {is_idle(0) ? 2U : 0U, (is_idle(0) ? 0U : 2U) + (is_idle(16) ? 0U : 2U)};
 }
 
 // In global memory the write that follows stands for the read in the race check.
@@ -90,6 +110,7 @@ action decode_atomic(decoder& d) {
   const operands values = d.ins(first + 1, how.as);
   decoder::require(values.size() == how.count && results.size() == first * how.count);
   if (operation == op_cas) d.set_compared(values[0]);
+  const bool adds_f32 = operation == op_add && how.as.is_float() && how.as.format == f32_format;
   return d.make([=, replacement = operation == op_cas ? d.in(first + 2, how.as) : values[0]](warp& by) {
     if (how.order.releases) by.release(how.order.scope);
     count_for_stats(by, by.mask, how.address, how.size());
@@ -105,9 +126,15 @@ action decode_atomic(decoder& d) {
       for (u32 index = 0; index < how.count; ++index) {
         const u64 at = start + (index * bytes);
         old = read_for_update(by, lane, where, at, bytes, operation, observes);
-        const u64 updated =
-            atomic_result(operation, how.as, old, by.get(values[index], lane), by.get(replacement, lane));
-        write_at(by, lane, where, at, bytes, access_kind::atomic, reinterpret_cast<const u8*>(&updated));
+        const u64 value = by.get(values[index], lane);
+        const u64 updated = adds_f32 && where == ptx::space::global
+                                ? flushed_sum(old, value)
+                                : atomic_result(operation, how.as, old, value, by.get(replacement, lane));
+        const auto [skipped, size] =
+            results.empty() ? part_updated(operation, how.as, value, old ^ updated) : byte_range{0, bytes};
+        if (size != 0)
+          write_at(by, lane, where, at + skipped, size, access_kind::atomic,
+                   reinterpret_cast<const u8*>(&updated) + skipped);
         if (!results.empty()) by.set(results[index], lane, old);
       }
     }

@@ -29,8 +29,6 @@ std::optional<action> common(decoder& d) {
   return std::nullopt;
 }
 
-double least(double a, double b) { return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b; }
-
 // Every format is computed in double. Rounding that again changes nothing, except in a fused multiply-add.
 using operation = double (*)(double, double, double);
 

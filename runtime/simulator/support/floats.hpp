@@ -1,6 +1,8 @@
 // Floating-point formats as values: exact widening to double, and rounding from it.
 #pragma once
 
+#include <cmath>
+
 #include "support/basics.hpp"
 
 namespace sim {
@@ -33,6 +35,9 @@ enum class rounding : u8 { nearest_even, nearest_away, toward_zero, down, up };
 
 // Whether a magnitude `kept`, followed by the bits `dropped`, rounds to the next one.
 bool rounds_away(rounding mode, bool negative, u64 kept, u64 dropped, u64 half);
+
+// A NaN loses to any number, and -0 is less than +0.
+inline double least(double a, double b) { return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b; }
 
 double widen(u64 bits, float_format format);
 

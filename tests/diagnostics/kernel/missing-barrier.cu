@@ -113,3 +113,19 @@ TILE __global__ void silenced(float* p) {
   mm.execute(sa, sb, acc);
   copy(ga, sa); // NOLINT(mathdx-missing-barrier)
 }
+
+TILE __global__ void combined(float* p) {
+  TENSORS
+  clear(sc);                   // expected-note {{they clear it here}}
+  acc.store(sc, combine::add); // expected-error {{'sc' is updated while other threads may still be clearing it; call __syncthreads() first [mathdx-missing-barrier]}}
+  __syncthreads();
+  acc.store(sc, combine::max); // expected-note {{they write it here}}
+  copy(sc, gc);                // expected-error {{'sc' is read while other threads may still be writing it}}
+}
+
+TILE __global__ void combined_twice(float* p) {
+  TENSORS
+  acc.store(sc);
+  acc.store(sc, combine::add);
+  acc.store(sc, combine::add);
+}

@@ -11,7 +11,7 @@ constexpr auto divided = [](float x, float sum) { return x / sum; };
 
 [[mathdx::matmul(mm, open)]] __global__ void normalised(pipeline p) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    // expected-error@+1 {{add '.whole_rows = true', or combine the tiles with atomics through for_each [mathdx-partial-reduction]}}
+    // expected-error@+1 {{add '.whole_rows = true', or combine the tiles, as v.store(pointer, count, combine::add) does [mathdx-partial-reduction]}}
     acc.transform(divided, acc.reduce_rows(plus));
     acc.store(tile.c());
   });
@@ -45,4 +45,15 @@ constexpr auto divided = [](float x, float sum) { return x / sum; };
 [[mathdx::matmul(mm, base, {.size = {64, 64, 32}, .with_pipeline = true})]] __global__ void sized(pipeline p, float* sums) {
   __shared__ reduction_buffer<mm> buffer;
   mm.for_each_tile(p, [&](auto& acc, auto tile) { acc.reduce_cols(plus, buffer).store(sums + tile.col); });
+}
+
+[[mathdx::matmul(mm, open)]] __global__ void by_combining_stores(pipeline p, float* sums) {
+  mm.for_each_tile(p, [&](auto& acc, auto tile) { acc.reduce_cols(plus).store(sums + tile.col, tile.cols, combine::add); });
+}
+
+[[mathdx::matmul(mm, open)]] __global__ void into_c(pipeline p) {
+  mm.for_each_tile(p, [&](auto& acc, auto tile) {
+    acc.transform([](float, float sum) { return sum; }, acc.reduce_rows(plus));
+    acc.store(tile.c(), combine::add);
+  });
 }

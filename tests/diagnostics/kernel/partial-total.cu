@@ -16,7 +16,7 @@ TURNS __global__ void stored(pipeline p, float* out) {
   auto total = mm.get_accumulator();
   mm.for_each_tile(p, [&](auto& acc, auto) { total.transform(add, acc); }); // expected-note {{the epilogue changes it here}}
   total.transform([](float x) { return x / 2; });
-  total.store(AT(out + blockIdx.x * 4096)); // expected-error {{two groups run a ping_pong epilogue in turn, so each holds a part of 'total', and in 'store' one would overwrite the other; add it with atomics through for_each, or use '.schedule = cooperative' [mathdx-partial-total]}}
+  total.store(AT(out + blockIdx.x * 4096)); // expected-error {{two groups run a ping_pong epilogue in turn, so each holds a part of 'total', and in 'store' one would overwrite the other; store it with combine::add, or use '.schedule = cooperative' [mathdx-partial-total]}}
 }
 
 TURNS __global__ void of_rows(pipeline p, float* out) {
@@ -77,4 +77,15 @@ TURNS __global__ void only_read(pipeline p, float* out) {
 [[mathdx::matmul(mm, turned, {.schedule = cooperative})]] __global__ void one_group(pipeline p, float* out) {
   ADD_UP
   total.store(AT(out));
+}
+
+TURNS __global__ void combined(pipeline p, float* out) {
+  auto total = mm.get_accumulator();
+  auto sums = mm.make_row_vector(0.f);
+  mm.for_each_tile(p, [&](auto& acc, auto) {
+    total.transform(add, acc);
+    sums.transform(add, acc.reduce_rows(add));
+  });
+  total.store(AT(out), combine::add);
+  sums.store(out + 4096, 64, combine::add);
 }
