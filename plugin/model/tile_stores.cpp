@@ -80,6 +80,8 @@ class tiles_of_c {
     if (type->isIncompleteType() || type->isPlaceholderType() || !kind_of(type).empty()) return false;
     if (type->isCharType() || type->isStdByteType()) return true;
     return llvm::any_of(values_, [&](const Type* value) {
+      // A planar C may be all that names its complex type, which then has no size yet.
+      if (value->isIncompleteType()) return type->isRecordType() || type->isVectorType();
       if (type->isIntegerType() && value->isIntegerType()) {
         return context_.getTypeSize(type) == context_.getTypeSize(value);
       }
