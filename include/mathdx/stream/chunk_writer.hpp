@@ -143,9 +143,11 @@ class chunk_writer {
     if (is_triangle && !kept_from(first).has_any(shape)) return;
     tile_origin from{at_.row + first.row, at_.col + first.col, at_.batch, room};
     unsigned thread = threadIdx.x;
+    // Or what follows from it would hold registers all through the K loop.
+    ptx::pin(thread);
     if constexpr (stages<Op>::is_form) {
       // Or every tile would work out these addresses before its loop over chunks.
-      ptx::pin(from.row), ptx::pin(from.col), ptx::pin(from.batch), ptx::pin(thread);
+      ptx::pin(from.row), ptx::pin(from.col), ptx::pin(from.batch);
     }
     const auto lane = static_cast<int>(thread % warp_threads);
     const Window to = window_of_c<Window>(*state_, from);
@@ -163,11 +165,13 @@ class chunk_writer {
     const updated_elements all{at_.inside, position_in<order>(0, 1), kept_from({})};
     constexpr int lanes_along = lesser(shape.along(order), warp_threads);
     constexpr int together = stages<Op>::is_form ? 4 : 1;
+    // With one tile, each group's last brings chunks here that have few rows inside, or none.
+    const int count = stages<Op>::is_form ? shape.across(order) : lesser(shape.across(order), room.across(order));
     // Along the outside, which needs few predicates. ptxas would keep more in a register, all through the K loop.
 #pragma nounroll
     for (int along = lane % lanes_along; along < lesser(shape.along(order), room.along(order)); along += lanes_along) {
 #pragma unroll together
-      for (int nth = 0; nth < shape.across(order); nth += warp_threads / lanes_along) {
+      for (int nth = 0; nth < count; nth += warp_threads / lanes_along) {
         const int across = nth + lane / lanes_along;
         const position at = position_in<order>(across, along);
         const auto value = read_run<1>(buffer, at.row, at.col);
