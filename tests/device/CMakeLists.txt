@@ -30,6 +30,8 @@ add_trap_test(threads "trapped: the block has fewer threads")
 add_trap_test(memory "trapped: the launch has less dynamic shared memory")
 add_trap_test(leading-dimension "trapped: a leading dimension")
 add_trap_test(alignment "trapped: an operand is not in shared memory or not aligned")
+add_trap_test(decreasing-offsets "trapped: the row offsets of a grouped matrix")
+add_trap_test(last-offset "trapped: the row offsets of a grouped matrix")
 
 add_subdirectory(kernels)
 add_subdirectory(sweep)

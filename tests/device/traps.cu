@@ -1,4 +1,5 @@
 // Kernels that are launched wrongly by hand. Each must stop at a trap that names the mistake; the argument picks one.
+#include <array>
 #include <cstdio>
 #include <string>
 
@@ -19,6 +20,22 @@ constexpr descriptor tile{
   mm.execute(make_tensor(sa.data() + offset, sa.layout()), sb).store(make_tensor(c, mm.get_layout_gmem_c(ld)));
 }
 
+[[mathdx::matmul(mm, tile, {.with_pipeline = true})]] __global__ void grouped(device_pipeline<float> p) {
+  mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
+}
+
+// Of the offsets of 200 groups that share one row, only one is not zero.
+status launch_with_offset(float* memory, int group, int offset) {
+  constexpr int groups = 200;
+  std::array<int, groups + 1> offsets{};
+  offsets[group] = offset;
+  cudaMemcpy(memory + 48, offsets.data(), sizeof offsets, cudaMemcpyHostToDevice);
+  const auto rows = [&](float* first) {
+    return matrix(first, 1, 4, row_major).grouped(groups, reinterpret_cast<const int*>(memory + 48));
+  };
+  return launch<grouped>({}, make_pipeline(rows(memory), matrix(memory + 16, 4, 4, col_major), rows(memory + 32)));
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -28,6 +45,12 @@ int main(int count, char** arguments) {
   if (cudaMalloc(&c, MM::c_size * sizeof(float)) != cudaSuccess) return 1;
   const int threads = mistake == "threads" ? 32 : MM::block_size;
   const std::size_t bytes = MM::shared_bytes - (mistake == "memory" ? 16 : 0);
-  kernel<<<1, threads, bytes>>>(c, mistake == "leading-dimension" ? 15 : 16, mistake == "alignment" ? 4 : 0);
+  if (mistake == "decreasing-offsets") {
+    std::puts(launch_with_offset(c, 169, 1).message().c_str());
+  } else if (mistake == "last-offset") {
+    std::puts(launch_with_offset(c, 200, 2).message().c_str());
+  } else {
+    kernel<<<1, threads, bytes>>>(c, mistake == "leading-dimension" ? 15 : 16, mistake == "alignment" ? 4 : 0);
+  }
   std::puts(cudaGetErrorString(cudaDeviceSynchronize()));
 }

@@ -4,6 +4,7 @@
 #include <mathdx/abi/pipeline_state.hpp>
 #include <mathdx/abi/triangle_order.hpp>
 #include <mathdx/layout/triangle.hpp>
+#include <mathdx/stream/group_search.hpp>
 #include <mathdx/stream/ring.hpp>
 
 namespace mathdx::detail {
@@ -50,19 +51,6 @@ struct cluster_place {
   }
 };
 
-// The rows of a group, or of the whole matrix.
-struct row_range {
-  int begin = 0, end = 0;
-};
-
-MATHDX_DEVICE row_range rows_of_group(const work_order& work, unsigned group) {
-  return {work.row_offsets[group], work.row_offsets[group + 1]};
-}
-
-constexpr bool is_within(const work_order& work, row_range rows) {
-  return rows.begin >= 0 && rows.end >= rows.begin && rows.end <= work.size.m;
-}
-
 MATHDX_DEVICE tile_origin origin_of_tile(const work_order& work, mn<int> tile, row_range rows, int i, int j,
                                          int batch) {
   const int row = rows.begin + i * tile.m;
@@ -87,7 +75,7 @@ class work_walker {
   MATHDX_DEVICE work_walker(const work_order& work, const cluster_place& cluster, bool multiplies)
       : work_(work), cluster_(cluster), multiplies_(multiplies), unit_(first_unit(cluster)), units_(work.units) {
     if (has_groups()) [[unlikely]] {
-      units_ = count_grouped_tiles() * work.splits;
+      units_ = groups().count_tiles(work.neighbours.quotient_of(unit_), current_) * work.splits;
     }
   }
 
@@ -110,15 +98,16 @@ class work_walker {
     row_range rows{0, work_.size.m};
     unsigned tile_rows = work_.tiles.m;
     if (has_groups()) [[unlikely]] {
-      rows = find_group(tile);
-      tile_rows = tiles_down(rows);
+      // Tiles only ascend, so the search goes on from the last group found.
+      rows = groups().find(tile, current_);
+      tile_rows = groups().tiles_down(rows);
     } else {
-      batch_ = work_.batch_tiles.quotient_of(tile);
-      batch_start_ = batch_ * work_.batch_tiles.value();
+      current_.batch = work_.batch_tiles.quotient_of(tile);
+      current_.tile = current_.batch * work_.batch_tiles.value();
     }
-    const mn<unsigned> at = rasterised(tile - batch_start_, tile_rows);
+    const mn<unsigned> at = rasterised(tile - current_.tile, tile_rows);
     return origin_of_tile(work_, extents_of_tile(), rows, at.m * work_.cluster.m + cluster_.row,
-                          at.n * work_.cluster.n + cluster_.col, batch_);
+                          at.n * work_.cluster.n + cluster_.col, current_.batch);
   }
 
  private:
@@ -126,6 +115,10 @@ class work_walker {
     return MayHaveGroups && triangle == matrix_part::whole && work_.row_offsets != nullptr;
   }
   MATHDX_DEVICE mn<int> extents_of_tile() const { return is_form ? work_.tile : mn<int>{tile_m, tile_n}; }
+  MATHDX_DEVICE auto groups() const {
+    constexpr bool has_whole_warps = Op::plan.block.launch_threads % warp_threads == 0;
+    return group_search<(has_whole_warps ? warp_threads : 1)>(work_, extents_of_tile().m);
+  }
 
   MATHDX_DEVICE tile_origin locate_in_triangle(unsigned tile) {
     // A block that has no work asks too, and the search would not end.
@@ -159,39 +152,6 @@ class work_walker {
             static_cast<int>(part)};
   }
 
-  MATHDX_DEVICE unsigned tiles_down(row_range rows) const {
-    return (ceil_div(static_cast<unsigned>(rows.end - rows.begin), extents_of_tile().m) + work_.cluster.m - 1) >>
-           work_.cluster.m / 2;
-  }
-
-  // Only the device can read the groups' sizes.
-  MATHDX_DEVICE unsigned count_grouped_tiles() const {
-    unsigned tile_rows = 0;
-    bool ordered = true;
-    constexpr int together = is_form ? 1 : 4;
-#pragma unroll together
-    for (int group = 0; group < work_.batches; ++group) {
-      const row_range rows = rows_of_group(work_, group);
-      ordered &= is_within(work_, rows);
-      tile_rows += tiles_down(rows);
-    }
-    if (!ordered) ptx::trap_group_offsets();
-    return target_has<capability::wgmma> ? from_first_lane(tile_rows * work_.tiles.n) : tile_rows * work_.tiles.n;
-  }
-
-  // Tiles only ascend, so the search goes on from the last group found.
-  MATHDX_DEVICE row_range find_group(unsigned tile) {
-#pragma nounroll
-    for (;; ++batch_) {
-      row_range rows = rows_of_group(work_, batch_);
-      if constexpr (target_has<capability::wgmma>)
-        rows = {static_cast<int>(from_first_lane(rows.begin)), static_cast<int>(from_first_lane(rows.end))};
-      const unsigned tiles = tiles_down(rows) * work_.tiles.n;
-      if (tile - batch_start_ < tiles) return rows;
-      batch_start_ += tiles;
-    }
-  }
-
   // Over the lines of a swath at each place along it, and back along the next swath, whose first places are then still
   // cached.
   MATHDX_DEVICE mn<unsigned> rasterised(unsigned index, unsigned tile_rows) const {
@@ -214,7 +174,7 @@ class work_walker {
   cluster_place cluster_;
   bool multiplies_;
   unsigned unit_, units_;
-  unsigned batch_ = 0, batch_start_ = 0;
+  batch_start current_;
   triangle_order::swath_start swath_;
 };
 
