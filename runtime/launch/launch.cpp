@@ -251,7 +251,7 @@ class launcher {
     const bool may_cluster =
         has_clusters && is_free && pipelines_ == 1 && given_cluster_blocks() == 1 && !has_grid() && op.cluster.m == 0;
     const bool may_split = is_free && !has_grid() && !kernel_.has(repeats_pipeline) && op.split_k == 0 &&
-                           pipeline.inputs[0].given.view.row_offsets == nullptr;
+                           (pipeline.inputs[0].given.view.row_offsets == nullptr || !op.batch_invariant);
     // A split that follows from n and k alone takes a block for each part of each tile.
     const bool may_join = op.batch_invariant ? most_blocks_ == INT_MAX : has_extras_;
     open_choices open{.forms = safe_forms_,

@@ -9,6 +9,8 @@ namespace mathdx::detail {
 namespace {
 
 constexpr int least_steps_of_a_part = 2;
+// In a workspace. Shorter ones gained nothing, though the estimate expects it.
+constexpr int least_k_of_a_grouped_part = 2048;
 
 // Calls visit(candidate) on each.
 template <class Visit>
@@ -51,8 +53,9 @@ class candidate_walk {
     if (!open_.may_pair || op.unit != instruction_family::wgmma) return;
     constexpr mn<int> shapes[] = {{2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}};
     for (const mn<int> shape : shapes) {
-      // Rows of different groups have different B.
-      if ((shape.m * shape.n > 2 && !op.is_form()) || (shape.m > 1 && size_.groups > 0)) continue;
+      if (shape.m * shape.n > 2 && !op.is_form()) continue;
+      // A cluster keeps to one group, so a taller one wastes more rows at its end. Wider ones measured no faster.
+      if (size_.groups > 0 && shape != mn<int>{1, 2}) continue;
       choices.cluster = shape;
       if (size_.m > number{shape.m - 1} * op.tile.m && size_.n > number{shape.n - 1} * op.tile.n)
         through_splits(op, choices);
@@ -62,6 +65,8 @@ class candidate_walk {
   void through_splits(const operation_plan& op, pipeline_choices choices) {
     const schedule whole = offer(op, choices);
     if (whole.workers == 0 || whole.partial_wave_tiles() == 0 || op.batch_invariant) return;
+    // With groups the host cannot tell where a last wave begins, so it splits all tiles or none.
+    if (size_.groups > 0 && whole.tile_count > whole.workers) return;
     if (open_.may_join && whole.tile_count < whole.workers) {
       choices.splitting = split_kind::in_cluster;
       const long long most =
@@ -70,13 +75,14 @@ class candidate_walk {
     }
     if (!open_.may_split) return;
     const auto fitting = static_cast<int>(whole.workers / whole.partial_wave_tiles());
-    const int most = lesser(whole.steps / least_steps_of_a_part, lesser(open_.most_splits, 32));
+    const int least_steps = size_.groups > 0 ? ceil_div(least_k_of_a_grouped_part, op.stage.k) : least_steps_of_a_part;
+    const int most = lesser(whole.steps / least_steps, lesser(open_.most_splits, 32));
     choices.splitting = split_kind::last_wave;
     // Parts are added one after another, so fewer than would fill the wave may be faster.
     for (choices.splits = lesser(fitting, most); choices.splits > 1; choices.splits = choices.splits * 2 / 3)
       offer(op, choices);
     choices.splits = fitting + 1;
-    if (choices.splits > most) return;
+    if (choices.splits > most || size_.groups > 0) return;
     if (op.is_form()) {
       choices.splitting = split_kind::stream_k;
       offer(op, choices);

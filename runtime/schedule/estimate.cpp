@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "likely_groups.hpp"
+
 namespace mathdx::detail {
 namespace {
 
@@ -55,9 +57,9 @@ class launch_model {
         work_(work),
         gpu_(gpu),
         c_(constants),
-        // The groups' last tiles are half full on average.
-        tile_rows_(size.groups > 0 ? real(work.tiles.m) - real(lesser(size.groups, work.tiles.m - 1)) / 2
-                                   : real(work.tiles.m)),
+        groups_(guess_groups(size, number{op.tile.m} * work.cluster.m)),
+        tile_rows_(groups_.tile_rows),
+        b_count_(size.is_broadcast.b ? 1 : groups_.occupied),
         share_(work.batch_tiles == 0 ? 1 : real(work.batch_tiles) / real(work.tiles.m * work.tiles.n)),
         block_tiles_(tile_rows_ * real(work.tiles.n) * real(size.batches) * work.cluster_blocks() * share_),
         inside_{lesser<double>(op.stage.m, real(size.m) / greater(tile_rows_ * work.cluster.m, 1.0)),
@@ -97,14 +99,14 @@ class launch_model {
                                                                       : 1;
     const long long inner = (stage.layout.order == row_major) == is_a ? size_.k : whole;
     const double rows_in_line = greater(cache_line_bytes / real(greater(inner, 1LL) * stage.kind.bytes()), 1.0);
-    const double others = is_a ? real(work_.tiles.m) : real(work_.tiles.n);
-    const double at_once =
-        lesser(is_a ? real(work_.tiles.n) : tile_rows_, real(work_.workers) / clamped(others, 1.0, 8.0));
+    const double others = is_a ? tile_rows_ / b_count_ : real(work_.tiles.n);
+    const double readers = is_a ? real(work_.tiles.n) : tile_rows_ / b_count_;
+    const double at_once = lesser(readers, real(work_.workers) / clamped(others, 1.0, 8.0));
     return {.bytes = (is_a ? inside_.m : inside_.n) * row_bytes,
             .lines = real(lesser<long long>(whole, extent)) * lines,
             .zero_lines = last == 0 || shrinks ? 0 : real(extent - last) * lines,
             .misalignment = misalignment,
-            .readers = greater((is_a ? real(work_.tiles.n) : tile_rows_) * share_, 1.0),
+            .readers = greater(readers * share_, 1.0),
             .crowd = at_once * rows_in_line * (1 + c_.misaligned_crowd_weight * misalignment),
             .sharers = sharers};
   }
@@ -163,12 +165,23 @@ class launch_model {
     return (op_.alternates() ? c_.epilogue : c_.stacked_epilogue) + stores + (ends_in_chunk ? c_.partial_chunk : 0);
   }
 
+  // Of the busiest block. The last wave of a number of tiles that is only guessed is half empty on average.
+  double whole_waves() const {
+    const double most = real(work_.whole_waves());
+    if (size_.groups <= 1) return most;
+    const double least =
+        std::ceil(real(ceil_div(size_.m, number{op_.tile.m} * work_.cluster.m) * work_.tiles.n) / work_.workers);
+    return lesser(most, greater(least, tile_rows_ * real(work_.tiles.n) / work_.workers + 0.5));
+  }
+
   // Up to its last epilogue. Two consumers that alternate hide each other's.
   double busiest_block(double step) const {
-    const double tiles = real(work_.whole_waves() + (work_.split_tiles > 0 ? work_.split_waves() : 0));
-    const double loop = real(work_.whole_waves() * work_.steps + work_.split_steps()) * step;
+    const double tiles = whole_waves() + real(work_.split_tiles > 0 ? work_.split_waves() : 0);
+    const double loop = (whole_waves() * work_.steps + real(work_.split_steps())) * step;
     if (tiles <= 1) return loop;
-    const double each = loop / tiles;
+    // Against consumers that alternate, others measured so much slower on groups than the fit expects.
+    constexpr double grouped_loss = 1.06;
+    const double each = loop / tiles * (size_.groups > 0 && !op_.alternates() ? grouped_loss : 1);
     const double epilogue = epilogue_time() * (op_.alternates() ? c_.warm_alternating_share : c_.warm_epilogue_share);
     return each +
            (tiles - 1) * (op_.alternates() ? overlapped(each + c_.turn, (each + epilogue) / 2) : each + epilogue);
@@ -199,14 +212,15 @@ class launch_model {
 
   // Each wave reads its rows of A and its columns of B anew, unless they have stayed in the cache.
   double memory_time() const {
-    const double batches = real(size_.batches);
-    const double a = real(size_.m) * real(size_.k) * op_.inputs[0].kind.bytes();
+    // A group with a B of its own counts as a batch.
+    const double batches = real(size_.batches) * b_count_;
+    const double m = real(size_.m) / b_count_;
+    const double a = m * real(size_.k) * op_.inputs[0].kind.bytes();
     const double b = real(size_.n) * real(size_.k) * op_.inputs[1].kind.bytes() * op_.b_operands();
-    const double once = a * (size_.is_broadcast.a ? 1 : batches) +
-                        b * (size_.is_broadcast.b ? 1 : greater(batches, real(lesser(size_.groups, size_.m))));
+    const double once = a * (size_.is_broadcast.a ? b_count_ : batches) + b * (size_.is_broadcast.b ? 1 : batches);
     const double workers = work_.workers;
     const double aspect = real(op_.stage.n) * work_.cluster.n / (op_.stage.m * work_.cluster.m);
-    const double rows = greater(tile_rows_, 1.0);
+    const double rows = greater(tile_rows_ / b_count_, 1.0);
     const double cols = greater(real(work_.tiles.n), 1.0);
     const auto missed = [&](double reused) { return reused / (reused + c_.kept_share * gpu_.cache_bytes); };
     // A swath keeps its own lines of one input, and goes through all of the other.
@@ -217,7 +231,7 @@ class launch_model {
     };
     const double again = work_.goes_across ? again_in_swaths(b, a, cols, rows, std::sqrt(workers / aspect))
                                            : again_in_swaths(a, b, rows, cols, std::sqrt(workers * aspect));
-    const double written = real(size_.m) * real(size_.n) * batches * op_.output.bytes();
+    const double written = m * real(size_.n) * batches * op_.output.bytes();
     return (once + c_.reread_weight * again * batches * share_ + c_.write_weight * written * share_) /
            (c_.memory_share * gpu_.memory_rate);
   }
@@ -244,8 +258,10 @@ class launch_model {
   const schedule& work_;
   const gpu_share& gpu_;
   const estimate_constants& c_;
+  likely_groups groups_;
   double tile_rows_;
-  double share_;  // of the tiles, that meet C's triangle
+  double b_count_;  // that the rows of one batch meet
+  double share_;    // of the tiles, that meet C's triangle
   double block_tiles_;
   mn<double> inside_;  // of a block's tile, on average
   input_load a_, b_;

@@ -61,9 +61,10 @@ long long count_tiles_in(matrix_part part, mn<long long> size, mn<long long> til
 }
 
 mn<long long> count_tiles(const operation_plan& op, const problem_size& size, mn<int> cluster) {
-  // Only the device knows the groups' sizes. Each may end in a tile that is not full.
-  return {lesser(ceil_div(size.m, op.tile.m * cluster.m) + size.groups, size.m),
-          ceil_div(size.n, op.tile.n * cluster.n)};
+  const long long tile_m = number{op.tile.m} * cluster.m;
+  // Only the device knows the groups' sizes. Each may end in a tile of one row.
+  const long long last_rows = clamped(size.groups, lesser(size.m, 1LL), size.m);
+  return {last_rows + (size.m - last_rows) / tile_m, ceil_div(size.n, op.tile.n * cluster.n)};
 }
 
 schedule make_schedule(const operation_plan& op, const problem_size& size, const pipeline_choices& choices,

@@ -7,6 +7,7 @@
 
 #include "../../runtime/schedule/choose.hpp"
 #include "../../runtime/schedule/estimate.hpp"
+#include "../../runtime/schedule/likely_groups.hpp"
 
 namespace {
 
@@ -81,7 +82,7 @@ TEST(schedule, counts_the_tiles_of_clusters_in_all_batches) {
 }
 
 TEST(schedule, leaves_room_for_a_partial_tile_in_each_group) {
-  EXPECT_EQ(count_tiles(plan_of(), {.m = 1280, .n = 1, .groups = 8}, single).m, 18);
+  EXPECT_EQ(count_tiles(plan_of(), {.m = 1280, .n = 1, .groups = 8}, single).m, 17);
   EXPECT_EQ(count_tiles(plan_of(), {.m = 3, .n = 1, .groups = 8}, single).m, 3);
 }
 
@@ -160,6 +161,16 @@ TEST(estimate, reads_a_b_for_each_batch_or_group_unless_one_serves_all) {
             0.8 * microseconds(op, {.m = 64, .n = 4096, .k = 4096, .groups = 32}));
 }
 
+TEST(estimate, expects_few_rows_to_leave_most_groups_empty) {
+  const detail::likely_groups few = detail::guess_groups({.m = 8, .groups = 512}, 64);
+  EXPECT_NEAR(few.occupied, 8, 0.1);
+  EXPECT_NEAR(few.tile_rows, 8, 0.1);
+  const detail::likely_groups many = detail::guess_groups({.m = 32768, .groups = 64}, 128);
+  EXPECT_NEAR(many.occupied, 64, 0.1);
+  EXPECT_NEAR(many.tile_rows, 256 + 32, 1);
+  EXPECT_EQ(detail::guess_groups({.m = 129, .groups = 1}, 128).tile_rows, 2);
+}
+
 TEST(estimate, orders_the_instructions_by_their_rates) {
   const auto time_on = [](architecture sm, descriptor variant) {
     return microseconds(plan_of(merge(variant, descriptor{.size = {64, 64, 16}}), sm), {4096, 4096, 4096});
@@ -203,6 +214,26 @@ TEST(choose, splits_a_batch_invariant_product_alike_for_all_rows) {
 
 TEST(choose, never_shares_b_between_groups) {
   EXPECT_EQ(chosen({.m = 8192, .n = 256, .k = 512, .groups = 8}, all_open, {.size = {128, 256, 64}}).cluster, single);
+}
+
+TEST(choose, takes_the_form_that_suits_the_groups) {
+  const std::vector<operation_plan> forms = usual_forms();
+  const auto form_for = [&](long long m, long long groups) {
+    return forms[choice_among(forms, {.m = m, .n = 2048, .k = 2048, .groups = groups}).choices.form];
+  };
+  EXPECT_TRUE(form_for(128, 512).tiles.is_transposed);
+  EXPECT_EQ(form_for(32768, 64).tile.m, 128);
+  EXPECT_TRUE(form_for(32768, 64).alternates());
+}
+
+TEST(choose, splits_all_tiles_of_groups_or_none) {
+  const std::vector<operation_plan> forms = usual_forms();
+  for (problem_size size : drawn_sizes()) {
+    size.groups = 1 + size.k % 40;
+    for (const candidate& each : list_candidates(forms, size, all_forms, h100))
+      ASSERT_TRUE(each.work.splits == 1 || (each.work.whole_tiles() == 0 && each.work.helpers == 0));
+  }
+  EXPECT_GT(choice_among(forms, {.m = 1, .n = 1024, .k = 2048, .groups = 512}).work.splits, 1);
 }
 
 TEST(choose, keeps_single_blocks_where_pairs_waste_a_wave) {

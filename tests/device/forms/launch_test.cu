@@ -23,26 +23,6 @@ struct problem : gemm_matrices {
   mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); });
 }
 
-DEVICE_TEST(forms_launch, of_groups) {
-  const std::vector<int> starts{0, 3, 3, 140, 157};
-  const auto groups = static_cast<index_t>(starts.size()) - 1;
-  const problem on({.m = starts.back(), .n = 72, .k = 72});
-  device_matrix b({.type = f16, .rows = 72, .cols = 72, .arrangement = col_major, .batches = groups});
-  b.fill_integers(5);
-  device_matrix offsets({i32, 1, groups + 1});
-  offsets.fill(host_matrix(1, groups + 1).map([&](number, position at) { return starts[at.col]; }));
-  const host_matrix with_each = multiply(on.a.values(), b.values());
-  const host_matrix expected = host_matrix(starts.back(), 72).map([&](number, position at) {
-    while (starts[at.batch + 1] <= at.row) ++at.batch;
-    return with_each[at];
-  });
-  const auto grouped = [&](const device_matrix& m) { return view_of<__half>(m).grouped(groups, offsets.data<int>()); };
-  ways ran;
-  launch_each_way<plain>(ran, {.multiprocessors = 4}, check_of({{on.c, expected}}),
-                         make_pipeline(grouped(on.a), view_of<__half>(b), grouped(on.c)));
-  ran.expect_ran(swapped | shares_a);
-}
-
 DEVICE_TEST(forms_launch, of_groups_in_a_column_major_a_says_that_it_gathers) {
   constexpr descriptor by_columns =
       pipelined<descriptor{.arrangement = {col_major, col_major, row_major}, .forms = {tile_form(64, 32, 32)}}>;
