@@ -22,6 +22,11 @@ def uneven(rows: int, count: int) -> torch.Tensor:
     return torch.multinomial(torch.rand(count), rows, replacement=True)
 
 
+def padded(rows: int, count: int) -> torch.Tensor:
+    """The same in whole tiles of 256 rows, which waste nothing on either side."""
+    return uneven(rows // 256, count).repeat_interleave(256)
+
+
 def skewed(rows: int, count: int) -> torch.Tensor:
     """Sizes follow Zipf's law."""
     return torch.multinomial(1 / (1 + torch.randperm(count)), rows, replacement=True)
@@ -97,6 +102,9 @@ def token_row(
 ROWS = [
     group_row("32768 uneven", partial(uneven, 32768, 64), 64, target=1.0),
     group_row("32768 uneven", partial(uneven, 32768, 64), 64, tile_rows=128),
+    group_row("32768 padded", partial(padded, 32768, 64), 64),
+    group_row("32768 even", lambda: torch.arange(32768) // 512, 64),
+    group_row("32768 even", lambda: torch.arange(32768) // 512, 64, tile_rows=128),
     group_row("32768 skewed", partial(skewed, 32768, 64), 64),
     group_row("8192 uneven", partial(uneven, 8192, 8), 8, 4096, 4096),
     group_row("2048 skewed", partial(skewed, 2048, 256), 256),
@@ -105,7 +113,9 @@ ROWS = [
     token_row(8, 1, 512, target=1.0),
     token_row(8, 8, 512, target=1.0),
     token_row(1, 1, 512, 1024),
+    token_row(1, 1, 512, 1024, tile_rows=64),
     token_row(1, 2, 8, 4096, 14336),
+    token_row(1, 2, 8, 4096, 14336, tile_rows=64),
     token_row(128, 1, 64),
     token_row(128, 1, 512),
     token_row(128, 8, 128, 2048, 768),
