@@ -13,6 +13,7 @@
 #include "slices.hpp"
 #include "validate.hpp"
 #include "view_loading.hpp"
+#include "view_memory.hpp"
 #include "work_order.hpp"
 
 namespace mathdx::detail {
@@ -108,6 +109,7 @@ class launcher {
     // A count has stand-ins for null matrices, and they overlap.
     if (aim_ == purpose::count) return {};
     MATHDX_TRY(find_safe_forms(kernel_, arguments, count, blocks, safe_forms_));
+    MATHDX_TRY(check_view_overlaps(arguments, count));
     MATHDX_TRY(check_uses(kernel_, arguments, count));
     if (aim_ != purpose::prepare) MATHDX_TRY(check_repacks(kernel_, arguments, count));
     MATHDX_TRY(check_workspace(kernel_.device, config_, arguments, count));
@@ -411,7 +413,7 @@ void stand_in_for_null(argument& given) {
   };
   place(given.matrix);
   if (given.source != nullptr) place(given.source->input.given);
-  for_each_view(given, [&](view_state& view) {
+  for_each_view(given, [&](view_state& view, int /*operand*/) {
     for (raw_matrix* const part : {&view.stored, &view.scales, &view.zeros}) place(*part);
     for (index_map& map : view.maps) {
       for (const int** const ints : {&map.table, &map.lengths})
@@ -419,6 +421,7 @@ void stand_in_for_null(argument& given) {
     }
   });
   if (given.pipeline == nullptr) return;
+  if (given.pipeline->reads_views) std::ranges::for_each(with_views(*given.pipeline).sides, place);
   place(given.pipeline->c);
   for (input_state& input : given.pipeline->inputs) place(input.given);
 }

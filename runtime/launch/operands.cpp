@@ -6,6 +6,7 @@
 #include <mathdx/launch/repack.hpp>
 
 #include "failure.hpp"
+#include "overlap.hpp"
 #include "validate.hpp"
 #include "view_loading.hpp"
 

@@ -36,8 +36,25 @@ bool can_sum_to(std::span<const progression> terms, long long low, long long hig
 
 }  // namespace
 
+raw_matrix in_bytes(raw_matrix matrix) {
+  if (!matrix.is_packed) return matrix;
+  matrix_view<char>& m = matrix.view;
+  matrix.is_packed = false;
+  if ((outer_extent(m) > 1 && m.ld % 2 != 0) || (m.batch_count > 1 && m.batch_stride % 2 != 0)) {
+    const long long last_batch = (m.batch_count - 1) * m.batch_stride;
+    const long long first = lesser(last_batch, 0LL) >> 1;
+    const long long end = ceil_div(greater(last_batch, 0LL) + (outer_extent(m) - 1) * m.ld + inner_extent(m), 2);
+    return bytes_at(m.data + first, static_cast<std::size_t>(end - first));
+  }
+  (m.arrangement == row_major ? m.cols : m.rows) = ceil_div(inner_extent(m), 2);
+  m.ld /= 2;
+  m.batch_stride /= 2;
+  return matrix;
+}
+
 bool overlaps(const raw_matrix& x, const raw_matrix& y) {
   if (is_empty(x.view) || is_empty(y.view)) return false;
+  if (x.is_packed || y.is_packed) return overlaps(in_bytes(x), in_bytes(y));
   if (x.is_planar) return overlaps(x.plane(false), y) || overlaps(x.plane(true), y);
   if (y.is_planar) return overlaps(y, x);
   // Two rows or columns meet if x's starts less than its own length before y's, or less than the length of y's after

@@ -15,4 +15,7 @@ bool same_elements(const raw_matrix& x, const raw_matrix& y);
 // Plain memory as a matrix of one row.
 raw_matrix bytes_at(const void* address, std::size_t count);
 
+// A packed matrix as one of bytes. Where some rows or columns start inside a byte, it is all that they span.
+raw_matrix in_bytes(raw_matrix matrix);
+
 }  // namespace mathdx::detail

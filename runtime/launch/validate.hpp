@@ -41,6 +41,9 @@ status check_pipeline(const pipeline_state& pipeline, const operation_plan& op, 
 status check_overlaps(const kernel_facts& kernel, const argument* arguments, int count, number blocks,
                       const operation_plan* form = nullptr);
 
+// The same where either side is a view.
+status check_view_overlaps(const argument* arguments, int count);
+
 // Against what the kernel's flags say about its body.
 status check_uses(const kernel_facts& kernel, const argument* arguments, int count);
 

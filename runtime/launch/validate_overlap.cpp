@@ -18,7 +18,8 @@ struct named_matrix {
 
 std::optional<named_matrix> matrix_in(const argument* arguments, int index) {
   const argument& given = arguments[index];
-  if (given.source != nullptr) return named_matrix{.matrix = given.source->input.given, .index = index};
+  if (given.source != nullptr && !given.source->is_view)
+    return named_matrix{.matrix = given.source->input.given, .index = index};
   if (given.is_matrix) return named_matrix{.matrix = given.matrix, .index = index};
   return std::nullopt;
 }
@@ -100,6 +101,7 @@ status check_against_pipeline(const named_matrix& out, const pipeline_state& pip
   const tiled_output tiles{
       out, {a.rows, pipeline.inputs[1].given.view.cols}, {op.tile.m, op.tile.n}, a.row_offsets != nullptr};
   for (int i = 0; i < pipeline.input_count; ++i) {
+    if (is_view(pipeline, i)) continue;
     MATHDX_TRY(
         check_against_operand(tiles, {pipeline.inputs[i].given, input_names[i]}, i == 0 ? operand::a : operand::b));
   }

@@ -52,6 +52,7 @@ int find_writer(const raw_matrix& input, const argument& reader, const argument*
     const argument& other = arguments[i];
     if (&other == &reader) continue;
     if ((other.is_written && overlaps(other.matrix, input)) ||
+        (other.is_view_written && overlaps(other.view->stored, input)) ||
         (other.pipeline != nullptr && other.pipeline->has_c && overlaps(stored_c(*other.pipeline), input)) ||
         (other.written_pointer != nullptr && overlaps(bytes_at(other.written_pointer, 1), input))) {
       return i;
@@ -115,12 +116,13 @@ status check_repacks(const kernel_facts& kernel, const argument* arguments, int 
                           stage.layout.order == row_major ? "row_major" : "col_major",
                           ", with its start and leading dimension on 16 bytes, or make what is only read const");
     };
-    if (reader.source != nullptr) {
+    if (reader.source != nullptr && !reader.source->is_view) {
       MATHDX_TRY(check(reader.source->input.given, reader.stage, queue_loader(reader.stage, kernel.block()), ""));
     }
     if (reader.pipeline == nullptr) continue;
     const operation_plan& op = kernel.operation_of(pipelines++);
     for (int input = 0; input < op.input_count; ++input) {
+      if (is_view(*reader.pipeline, input)) continue;
       MATHDX_TRY(
           check(reader.pipeline->inputs[input].given, op.inputs[input], op.loader, input == 0 ? "A of " : "B of "));
     }

@@ -1,8 +1,11 @@
 // Refuses a workspace that is no memory of the device, or that the kernel's arguments use too.
+#include <algorithm>
+
 #include "capture.hpp"
 #include "failure.hpp"
 #include "overlap.hpp"
 #include "validate.hpp"
+#include "view_memory.hpp"
 #include "workspace.hpp"
 
 namespace mathdx::detail {
@@ -28,11 +31,13 @@ const char* part_within(const raw_matrix& memory, const argument& given) {
            (m.row_offsets != nullptr && overlaps(memory, bytes_at(m.row_offsets, (m.group_count + 1) * sizeof(int))));
   };
   if (given.is_matrix) return holds(given.matrix) ? "" : nullptr;
-  if (given.source != nullptr) return holds(given.source->input.given) ? "" : nullptr;
+  if (std::ranges::any_of(parts_of_views(given), [&](const view_part& part) { return holds(part.memory); }))
+    return "a view of ";
+  if (given.source != nullptr && !given.source->is_view) return holds(given.source->input.given) ? "" : nullptr;
   if (given.pointer != nullptr) return holds(bytes_at(given.pointer, 1)) ? "" : nullptr;
   if (given.pipeline == nullptr) return nullptr;
   for (int i = 0; i < given.pipeline->input_count; ++i) {
-    if (holds(given.pipeline->inputs[i].given)) return i == 0 ? "A of " : "B of ";
+    if (!is_view(*given.pipeline, i) && holds(given.pipeline->inputs[i].given)) return i == 0 ? "A of " : "B of ";
   }
   return given.pipeline->has_c && holds(stored_c(*given.pipeline)) ? "C of " : nullptr;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "operands.hpp"
+#include "overlap.hpp"
 #include "validate.hpp"
 
 namespace mathdx::detail {
@@ -47,18 +48,6 @@ bool has_patch_boxes(const view_state& view, const stage_format& stage) {
 }
 
 }  // namespace
-
-raw_matrix in_bytes(raw_matrix stored) {
-  if (!stored.is_packed) return stored;
-  matrix_view<char>& m = stored.view;
-  long long& inner = m.arrangement == row_major ? m.cols : m.rows;
-  // An odd stride starts every other row or column in the middle of a byte.
-  inner = ceil_div(inner + (m.ld % 2 != 0 || m.batch_stride % 2 != 0 ? 1 : 0), 2);
-  m.ld /= 2;
-  m.batch_stride /= 2;
-  stored.is_packed = false;
-  return stored;
-}
 
 way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm,
                           bool starts_anywhere) {

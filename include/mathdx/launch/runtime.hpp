@@ -31,7 +31,7 @@ struct argument {
   raw_matrix matrix{};
   bool is_matrix = false;
   bool is_written = false;  // as far as its type tells
-  const view_state* view = nullptr;
+  view_state* view = nullptr;
   bool is_view_written = false;
   const void* pointer = nullptr;
   const void* written_pointer = nullptr;

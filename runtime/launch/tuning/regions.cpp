@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "../driver.hpp"
+#include "../overlap.hpp"
 #include "../validate.hpp"
+#include "../view_memory.hpp"
 #include "thrown_status.hpp"
 
 namespace mathdx::detail {
@@ -120,12 +122,15 @@ class region_finder {
   void look_at(int index) {
     argument& given = call_.arguments[index];
     void* const own = call_.addresses[index];
+    for (const view_part& part : parts_of_views(given)) add_part(part);
     if (given.pipeline != nullptr) {
-      if (given.pipeline->has_c) add_matrix(stored_c(*given.pipeline), memory_use::written);
-      for (int i = 0; i < given.pipeline->input_count; ++i)
-        add_matrix(given.pipeline->inputs[i].given, memory_use::streamed);
+      pipeline_state& pipeline = *given.pipeline;
+      if (pipeline.has_c && !is_view(pipeline, output_view)) add_matrix(pipeline.c, memory_use::written);
+      for (int i = 0; i < pipeline.input_count; ++i) {
+        if (!is_view(pipeline, i)) add_matrix(pipeline.inputs[i].given, memory_use::streamed);
+      }
     } else if (given.source != nullptr) {
-      add_matrix(given.source->input.given, memory_use::streamed);
+      if (!given.source->is_view) add_matrix(given.source->input.given, memory_use::streamed);
     } else if (given.is_matrix) {
       add_matrix(given.matrix, given.is_written ? memory_use::written : memory_use::read, own);
     } else if (call_.parameters[index].is_pointer) {
@@ -135,11 +140,19 @@ class region_finder {
     }
   }
 
+  void add_part(const view_part& part) {
+    if (part.whole != nullptr) {
+      add_matrix(*part.whole, part.is_written ? memory_use::written : memory_use::streamed);
+    } else if (pass_ == memory_use::read && is_written(range_of(part.memory))) {
+      add({range_of(part.memory)}, {static_cast<void*>(part.ints)});
+    }
+  }
+
   // `twin` is the same view.
   void add_matrix(raw_matrix& matrix, memory_use use, void* twin = nullptr) {
     if (use != pass_ || is_empty(matrix.view)) return;
     const auto add_plane = [&](const raw_matrix& plane, char*& pointer, std::size_t offset) {
-      const address_range range = range_of(plane);
+      const address_range range = range_of(in_bytes(plane));
       if (use == memory_use::read && !is_written(range)) return;
       add({range}, {static_cast<void*>(&pointer), twin == nullptr ? nullptr : static_cast<char*>(twin) + offset});
     };

@@ -1,0 +1,130 @@
+// Copies rows or columns of a view to a stage by cp.async. Each lane finds where one of them lies, and tells its warp.
+#pragma once
+
+#include <mathdx/abi/view_plan.hpp>
+#include <mathdx/kernel/group.hpp>
+#include <mathdx/stream/views/reader.hpp>
+
+namespace mathdx::detail {
+
+// A line is a row or column along `Order`, which no map but that of patches cuts. `Bits` are those of a value in the
+// stage, since a plain input may have been repacked.
+template <class View, arrangement Order, int Bits>
+class line_copier {
+  using maps = typename View::maps_type;
+  static constexpr int chunk_values = 8 * max_vector_bytes / Bits;
+
+ public:
+  MATHDX_DEVICE line_copier(const view_state& view, int batch, view_window window)
+      : view_(view), batch_(batch), window_(window) {}
+
+  // By whole warps, of which each takes 32 lines of a panel at a time.
+  template <int Warps>
+  MATHDX_DEVICE void copy(const stage_shape& shape, unsigned to, unsigned thread) const {
+    const unsigned lane = thread % warp_threads;
+    const unsigned lines = shape.panel_chunks >> shape.line_shift;
+    unsigned turn = 0;
+#pragma nounroll
+    for (int panel = 0; panel < shape.panels; ++panel) {
+      const unsigned chunk = (panel << shape.line_shift) + (lane & ((1U << shape.line_shift) - 1));
+      const piece own = piece_at(static_cast<int>(chunk * chunk_values));
+#pragma nounroll
+      for (unsigned first = 0; first < lines; first += warp_threads) {
+        if (Warps > 1 && turn++ % greater(Warps, 1) != thread / warp_threads) continue;
+        const unsigned start = to + panel * shape.panel_stride + (first << shape.line_shift) * max_vector_bytes;
+        const line found = line_at(static_cast<int>(first + lane));
+        // The usual case needs no tests, and has its places as constants.
+        if (shape.line_shift == widest_shift && first + warp_threads <= lines) {
+          MATHDX_UNROLL
+          for (int i = 0; i < 1 << widest_shift; ++i)
+            copy_chunk(found, own, start, i * warp_threads + lane, widest_shift, true);
+        } else {
+#pragma nounroll
+          for (int i = 0; i < 1 << shape.line_shift; ++i) {
+            const unsigned nth = i * warp_threads + lane;
+            copy_chunk(found, own, start, nth, shape.line_shift, first + (nth >> shape.line_shift) < lines);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr int widest_shift = 3;
+  static constexpr int absent = INT32_MIN / 2;
+
+  // Of patches, the pixel under the filter's first tap, with its row and column in the image.
+  struct line {
+    int index, row, col;
+  };
+  // The caller's chunk of every line. Of patches it lies so far from their first tap.
+  struct piece {
+    const char* start;
+    int bytes;
+    line further;
+  };
+
+  MATHDX_DEVICE line line_at(int nth) const {
+    const position at = position_in<Order>(nth, 0);
+    stored_place place{window_.first.row + at.row, window_.first.col + at.col};
+    const auto across = [&]() MATHDX_LAMBDA { return Order == row_major ? place.row : place.col; };
+    place.exists = is_below(across(), window_.end.across(Order));
+    // Each piece has its own place along the line.
+    (Order == row_major ? place.col : place.row) = 0;
+    place = maps::template locate<true, maps::has_patches ? 1 : 0>(view_, place, batch_);
+    if constexpr (maps::has_patches) {
+      const patch_geometry& of = view_.patches;
+      const patch_corner corner = corner_of_patch(of, place.row);
+      const unsigned pixel =
+          (static_cast<unsigned>(corner.image) * of.image.rows + corner.row) * of.image.cols + corner.col;
+      return {static_cast<int>(pixel), place.exists ? corner.row : absent, corner.col};
+    } else {
+      return {place.exists ? across() : absent, 0, 0};
+    }
+  }
+
+  MATHDX_DEVICE piece piece_at(int within) const {
+    const matrix_view<char>& m = view_.stored.view;
+    int along = (Order == row_major ? window_.first.col : window_.first.row) + within;
+    const int values = along < 0 ? 0 : clamped(window_.end.along(Order) - along, 0, chunk_values);
+    line further{};
+    if constexpr (maps::has_patches) {
+      const patch_tap tap = tap_of_patch(view_.patches, along);
+      further = {static_cast<int>(static_cast<unsigned>(tap.row) * view_.patches.image.cols + tap.col), tap.row,
+                 tap.col};
+      along = tap.channel;
+    }
+    return {m.data + bytes_of_values(along + (m.batch_count == 1 ? 0 : batch_ * m.batch_stride)),
+            ceil_div(values * Bits, 8), further};
+  }
+
+  static MATHDX_DEVICE long long bytes_of_values(long long count) {
+    return Bits == 4 ? count >> 1 : count * (Bits / 8);
+  }
+
+  // The `nth` of the 32 lines' chunks.
+  MATHDX_DEVICE void copy_chunk(line found, const piece& own, unsigned start, unsigned nth, int shift,
+                                bool is_in_stage) const {
+    const auto of_its_line = [&](int value) MATHDX_LAMBDA {
+      return __shfl_sync(all_lanes, value, static_cast<int>(nth >> shift));
+    };
+    unsigned index = of_its_line(found.index);
+    bool exists = static_cast<int>(index) >= 0;
+    if constexpr (maps::has_patches) {
+      const unsigned row = static_cast<unsigned>(of_its_line(found.row)) + own.further.row;
+      const unsigned col = static_cast<unsigned>(of_its_line(found.col)) + own.further.col;
+      exists = is_below(static_cast<int>(row), view_.patches.image.rows) &&
+               is_below(static_cast<int>(col), view_.patches.image.cols);
+      index += own.further.index;
+    }
+    const char* const from = own.start + index * static_cast<unsigned long long>(bytes_of_values(view_.stored.view.ld));
+    const unsigned to = start + (nth ^ (nth >> 3 & ((1U << shift) - 1))) * max_vector_bytes;
+    if (is_in_stage) ptx::cp_async<max_vector_bytes>(to, from, exists ? own.bytes : 0);
+  }
+
+  const view_state& view_;
+  int batch_;
+  view_window window_;
+};
+
+}  // namespace mathdx::detail

@@ -1,0 +1,87 @@
+// Refuses a launch that writes what a view reads, or whose view writes what anything else uses. Only the device knows a
+// view's indices, so all of its stored matrix counts.
+#include <algorithm>
+
+#include "failure.hpp"
+#include "overlap.hpp"
+#include "validate.hpp"
+#include "view_memory.hpp"
+
+namespace mathdx::detail {
+namespace {
+
+struct used_memory : view_part {
+  int argument = 0;
+  bool is_plain = false;
+  bool is_multiplied = false;  // or else a tile uses only its own part
+};
+
+std::vector<used_memory> list_memory(const argument* arguments, int count) {
+  std::vector<used_memory> all;
+  for (int i = 0; i < count; ++i) {
+    const argument& given = arguments[i];
+    const auto add = [&](const view_part& part, bool is_plain) {
+      all.push_back({part, i, is_plain, given.source != nullptr || (part.operand >= 0 && part.operand != output_view)});
+    };
+    for (const view_part& part : parts_of_views(given)) add(part, false);
+    if (given.is_matrix) add({.memory = given.matrix, .is_written = given.is_written}, true);
+    if (given.source != nullptr && !given.source->is_view) add({.memory = given.source->input.given}, true);
+    if (given.pipeline == nullptr) continue;
+    const pipeline_state& p = *given.pipeline;
+    for (int input = 0; input < p.input_count; ++input) {
+      if (!is_view(p, input)) add({.memory = p.inputs[input].given, .operand = input}, true);
+    }
+    if (p.has_c && !is_view(p, output_view)) add({.memory = p.c, .operand = output_view, .is_written = true}, true);
+    const matrix_view<char>& a = p.inputs[0].given.view;
+    if (a.row_offsets != nullptr) {
+      add({.memory = bytes_at(a.row_offsets, (a.group_count + 1) * sizeof(int)),
+           .what = "the row offsets of ",
+           .operand = 0},
+          true);
+    }
+  }
+  return all;
+}
+
+bool is_same_map(const index_map& x, const index_map& y) {
+  return x.kind == y.kind && x.table == y.table && x.lengths == y.lengths && x.page == y.page &&
+         (!is_paged(x.kind) || x.strides == y.strides);
+}
+
+// As a residual that is updated in place.
+bool is_same_view(const used_memory& x, const used_memory& y) {
+  if (x.stored_of == nullptr || y.stored_of == nullptr || x.is_multiplied || y.is_multiplied) return false;
+  const auto maps_of = [](const view_state& view) { return std::span(view.maps, view.map_count); };
+  return same_elements(x.memory, y.memory) &&
+         std::ranges::equal(maps_of(*x.stored_of), maps_of(*y.stored_of), is_same_map);
+}
+
+}  // namespace
+
+status check_view_overlaps(const argument* arguments, int count) {
+  bool has_views = false;
+  int pipelines = 0;
+  for (const argument& given : std::span(arguments, count)) {
+    for_each_view(given, [&](const view_state& /*view*/, int /*operand*/) { has_views = true; });
+    if (given.pipeline == nullptr) continue;
+    has_views |= given.pipeline->reads_views;
+    ++pipelines;
+  }
+  if (!has_views) return {};
+  const std::vector<used_memory> all = list_memory(arguments, count);
+  for (const used_memory& out : all) {
+    if (!out.is_written) continue;
+    for (const used_memory& other : all) {
+      // Of several pipelines, one may be meant to feed another.
+      if (&other == &out || (out.is_plain && other.is_plain) || (pipelines > 1 && out.argument != other.argument))
+        continue;
+      if (is_same_view(out, other) || !overlaps(out.memory, other.memory)) continue;
+      return bad_argument(out.name(out.argument), " overlaps ", other.name(other.argument),
+                          "; give it memory of its own",
+                          out.operand < 0 ? ", or if it is only read, make it const" : "");
+    }
+  }
+  return {};
+}
+
+}  // namespace mathdx::detail
