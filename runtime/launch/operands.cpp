@@ -278,11 +278,15 @@ status map_output(const device_facts& device, pipeline_state& pipeline, const op
   const raw_matrix& c = pipeline.c;
   if (!pipeline.has_c || is_view(pipeline, output_view) || is_empty(c.view) || op.memory.buffers == 0) return {};
   const arrangement order = c.view.arrangement;
-  swizzle chunk = store_chunk(op.epilogue_tiles, order, c.kind.bytes());
+  const bool is_transposed = op.tiles.is_transposed;
+  swizzle chunk =
+      store_chunk(op.epilogue_tiles.as_multiplied(), is_transposed ? flipped(order) : order, c.kind.bytes());
   if (op.is_form() && is_filled_by_stmatrix(chunk)) {
-    chunk = make_swizzle(chunk.rows, power_of_two_in(op.tile.n, chunk.cols), order, c.kind.bytes());
+    chunk =
+        make_swizzle(chunk.rows, power_of_two_in(op.tiles.across().extent, chunk.cols), chunk.order, c.kind.bytes());
     pipeline.form.store_cols = static_cast<std::uint8_t>(chunk.cols);
   }
+  if (is_transposed) chunk = chunk.transposed();
   const auto is_aligned = [&](extents piece) { return piece.along(order) * c.kind.bytes() % max_vector_bytes == 0; };
   const bool groups_cut_columns = order == col_major && c.view.row_offsets != nullptr;
   pipeline.direct_c = has_aligned_strides(c) && !groups_cut_columns && is_aligned({chunk.rows, chunk.cols}) &&

@@ -71,7 +71,8 @@ way_of_loading choose_way(const view_state& view, const stage_format& stage, loa
       if (view.has_patches() && has_patch_boxes(view, stage)) return {load_way::patch_boxes};
     }
   }
-  if (is_verbatim && is_aligned && (view.map_count > 0 || loader != loader_kind::by_tma) &&
+  const bool has_short_lines = outer_extent(stored.view) == 1 || stored.view.ld <= 8LL * UINT_MAX / stored.value_bits();
+  if (is_verbatim && is_aligned && has_short_lines && (view.map_count > 0 || loader != loader_kind::by_tma) &&
       has(sm, capability::cp_async))
     return {load_way::copies};
 

@@ -51,6 +51,14 @@ MATHDX_CP_ASYNC(4, "ca")
 MATHDX_CP_ASYNC(8, "ca")
 MATHDX_CP_ASYNC(16, "cg")
 
+MATHDX_PRIMITIVE void cp_async_or_zeros(unsigned destination, const void* source, bool reads) {
+  asm volatile(
+      "{ .reg .u64 g; .reg .pred p; cvta.to.global.u64 g, %1; setp.eq.u32 p, %2, 0;"
+      " cp.async.cg.shared.global [%0], [g], 16, p; }" ::"r"(destination),
+      "l"(source), "r"(static_cast<unsigned>(reads))
+      : "memory");
+}
+
 MATHDX_PRIMITIVE void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 MATHDX_PRIMITIVE void cp_async_wait_all() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 

@@ -59,6 +59,7 @@ struct tiling {
   constexpr axis down() const { return is_transposed ? cols : rows; }
   constexpr axis across() const { return is_transposed ? rows : cols; }
   constexpr tiling transposed() const { return {cols, rows, !is_transposed, piece_ends}; }
+  constexpr tiling as_multiplied() const { return is_transposed ? transposed() : *this; }
   constexpr int piece_end(int first_block) const { return first_block + 1 + __builtin_ctz(piece_ends >> first_block); }
 
   constexpr bool is_paired() const { return rows.paired + cols.paired != 0; }

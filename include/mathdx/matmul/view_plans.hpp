@@ -85,7 +85,8 @@ constexpr plan plan_unpacking(const descriptor& d, form chosen, bool swaps, arch
   op.tiles = op.epilogue_tiles = op.tiles.transposed();
   for (int i = 0; i < op.input_count; ++i)
     op.inputs[i].layout = of_transpose.inputs[i == 0 ? 1 : 0].layout.transposed();
-  op.memory.needs.buffer_bytes = op.memory.needs.most_buffers = 0;
+  // Staged stores know only a triangle that is not transposed.
+  if (op.triangle != matrix_part::whole) op.memory.needs.buffer_bytes = op.memory.needs.most_buffers = 0;
   return p;
 }
 

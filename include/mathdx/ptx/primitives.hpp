@@ -36,6 +36,7 @@ template <bool Transpose>
 __device__ void stmatrix(unsigned address, const unsigned* four_registers);
 template <int Bytes>
 __device__ void cp_async(unsigned destination, const void* source, int source_bytes);
+__device__ void cp_async_or_zeros(unsigned destination, const void* source, bool reads);  // of 16 bytes
 __device__ void cp_async_commit();
 template <int Pending>
 __device__ void cp_async_wait();

@@ -24,15 +24,23 @@ struct storing_warp {
   unsigned consumer, warp;
 };
 
+// Where the instructions compute C's transpose, all of this is about that.
 template <class Op, class Window>
 class chunk_writer {
-  using registers = typename Op::accumulator_type::register_layout;
-  using stored = typename Window::value_type;
-  static constexpr arrangement order = Window::layout_type::order;
+  static constexpr bool is_transposed = Op::plan.tiles.is_transposed;
+  using registers =
+      typename Op::accumulator_type::register_layout::template with_tiles<Op::plan.epilogue_tiles.as_multiplied()>;
+  using window_type = std::conditional_t<
+      is_transposed,
+      tensor<typename Window::element_type, decltype(std::declval<typename Window::layout_type>().transposed())>,
+      Window>;
+  using stored = typename window_type::value_type;
+  static constexpr arrangement order = window_type::layout_type::order;
   static constexpr int value_bytes = format_in<stored>.bytes();
   // Not by the alias swizzled_layout, on which g++ 12 crashes here.
-  using chunk_layout = layout<swizzled_form(store_chunk(Op::plan.tiles, order, value_bytes))>;
-  static constexpr bool by_stmatrix = is_filled_by_stmatrix(store_chunk(Op::plan.tiles, order, value_bytes));
+  using chunk_layout = layout<swizzled_form(store_chunk(Op::plan.tiles.as_multiplied(), order, value_bytes))>;
+  static constexpr bool by_stmatrix =
+      is_filled_by_stmatrix(store_chunk(Op::plan.tiles.as_multiplied(), order, value_bytes));
   static constexpr matrix_part triangle = Op::plan.triangle;
   static constexpr bool is_triangle = triangle != matrix_part::whole;
   static constexpr bool has_narrow_boxes = stages<Op>::is_form && by_stmatrix;
@@ -43,7 +51,9 @@ class chunk_writer {
   static constexpr int per_row = 8 * registers::tiles.cols.blocks / chunk::cols;
   static constexpr int chunks = registers::tiles.rows.blocks * per_row;
 
-  MATHDX_DEVICE chunk_writer(const pipeline_state& state, const tile_origin& at) : state_(&state), at_(at) {}
+  MATHDX_DEVICE chunk_writer(const pipeline_state& state, const tile_origin& at)
+      : state_(&state),
+        at_(is_transposed ? tile_origin{at.col, at.row, at.batch, {at.inside.cols, at.inside.rows}} : at) {}
 
   static MATHDX_DEVICE storing_warp own_warp() {
     const unsigned block_warp = from_first_lane(threadIdx.x / warp_threads);
@@ -74,8 +84,9 @@ class chunk_writer {
     };
     if (!state_->direct_c || at_.is_empty()) return {};
     if (is_triangle && !kept_from({}).has_all(at_.inside)) return {};
-    return {reach(at_.row, at_.inside.rows, state_->work.size.m, order == col_major),
-            reach(at_.col, at_.inside.cols, state_->work.size.n, order == row_major)};
+    const mn<int> size = state_->work.size;
+    return {reach(at_.row, at_.inside.rows, is_transposed ? size.n : size.m, order == col_major),
+            reach(at_.col, at_.inside.cols, is_transposed ? size.m : size.n, order == row_major)};
   }
 
   // value_at(row, col) takes the caller's row value and column value within the chunk. With `box_cols` of the whole
@@ -150,7 +161,7 @@ class chunk_writer {
       ptx::pin(from.row), ptx::pin(from.col), ptx::pin(from.batch);
     }
     const auto lane = static_cast<int>(thread % warp_threads);
-    const Window to = window_of_c<Window>(*state_, from);
+    const window_type to = window_of_c<window_type>(*state_, from);
     if constexpr ((stages<Op>::is_form || How != combiner::replace) && shape.along(order) % vector == 0) {
       if (state_->direct_c && at_.inside.along(order) % vector == 0 &&
           (!is_triangle || kept_from(first).has_all(shape))) {

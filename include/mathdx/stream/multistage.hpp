@@ -72,7 +72,7 @@ class multistage_loop {
     if constexpr (Inputs::has_views) {
       if (requested_ < end_) {
         inputs_.template fill<Op>(memory_.stage_at(filling_.stage), {at_, b_batch_, requested_ * memory_type::step_k},
-                                  copiers<threads>{threadIdx.x});
+                                  copiers<threads>{threadIdx.x}, [] {});
       }
     } else if (requested_ < end_) {
       for_each_input<memory_type::b_count>(

@@ -100,7 +100,7 @@ class MATHDX_KIND("tile") pipeline_tile {
     } else if constexpr (any_view<C>) {
       const auto window = window_in<C>(with_views(*state_).views[output_view], {rows, cols});
       if constexpr (stages<Op>::store_buffers > 0 && !format_in<typename C::stored_type>.complex &&
-                    order == row_major && !C::maps_type::moves_cols) {
+                    order == row_major && !C::maps_type::moves_cols && !registers::tiles.is_transposed) {
         return scattered_tile<Op, std::remove_const_t<decltype(window)>>(window, *state_, memory_);
       } else {
         return window;

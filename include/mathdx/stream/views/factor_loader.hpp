@@ -7,52 +7,56 @@
 
 namespace mathdx::detail {
 
-// A round takes `Pieces` along k and `Lines` across it in each thread. All of its loads go out before its first store,
-// so the usual step waits for memory once. What does not exist gets a scale of zero.
-template <bool IsA, bool WithZeros, int Pieces, int Lines, class Reader, int Threads>
+// A round takes `Pieces` along k and `Lines` across it in each thread, and the usual step is one round. Its loads all
+// go out before claim(), after which the stage may be written. What does not exist gets a scale of zero.
+template <bool IsA, bool WithZeros, int Pieces, int Lines, class Reader, int Threads, class Claim>
 MATHDX_DEVICE void load_factors(const Reader& from, view_window window, const factor_format& shape, bool has_any,
-                                char* stage, copiers<Threads> who) {
+                                char* stage, copiers<Threads> who, Claim claim) {
+  using codes = typename Reader::template factor_codes<true, WithZeros>;
   using entry = std::conditional_t<WithZeros, float2, float>;
   auto* const to = reinterpret_cast<entry*>(stage + shape.offset);
   const auto rank = static_cast<int>(who.rank);
-  if (!has_any) [[unlikely]] {
+  int piece = 0;
+  int first = 0;
 #pragma nounroll
-    for (int first = 0; first < shape.pieces * shape.count; first += Threads) {
-      if (first + rank < shape.pieces * shape.count) to[first + rank] = {};
-    }
-    return;
-  }
-#pragma nounroll
-  for (int piece = 0; piece < shape.pieces; piece += Pieces) {
-#pragma nounroll
-    for (int first = 0; first < shape.count; first += Lines * Threads) {
-      scale_and_zero<float> found[Pieces * Lines];
-      bool exists[Pieces * Lines];
+  do {
+    codes loaded[Pieces * Lines];
+    bool exists[Pieces * Lines]{};
+    if (has_any) [[likely]] {
       MATHDX_UNROLL
       for (int i = 0; i < Pieces * Lines; ++i) {
         const int across = (first + rank + i % Lines * Threads) * shape.grain;
         const int along = (piece + i / Lines) * shape.piece_k;
         const stored_place place = from.locate_apart(
             {window.first.row + (IsA ? across : along), window.first.col + (IsA ? along : across)}, window.end);
-        found[i] = from.template factors_at<float, true, WithZeros>(place);
+        loaded[i] = from.template load_factors<codes>(place);
         exists[i] = place.exists;
       }
-      ptx::pin_memory();
-      MATHDX_UNROLL
-      for (int i = 0; i < Pieces * Lines; ++i) {
-        const int nth = first + rank + i % Lines * Threads;
-        ptx::pin(found[i].scale);
-        if constexpr (WithZeros) ptx::pin(found[i].zero);
-        if (nth >= shape.count || (i >= Lines && piece + i / Lines >= shape.pieces)) continue;
-        entry& own = to[(piece + i / Lines) * shape.count + nth];
-        if constexpr (WithZeros) {
-          own = exists[i] ? float2{found[i].scale, found[i].zero} : float2{};
-        } else {
-          own = exists[i] ? found[i].scale : 0;
-        }
+    }
+    if ((piece | first) == 0) claim();
+    MATHDX_UNROLL
+    for (int i = 0; i < Pieces * Lines; ++i) {
+      const int nth = first + rank + i % Lines * Threads;
+      const scale_and_zero<float> found = loaded[i].template values<float>();
+      float scale = exists[i] ? found.scale : 0;
+      float zero = exists[i] ? found.zero : 0;
+      // Or LLVM would make a branch of each.
+      ptx::pin(scale);
+      if constexpr (WithZeros) ptx::pin(zero);
+      if (nth >= shape.count || (i >= Lines && piece + i / Lines >= shape.pieces)) continue;
+      entry& own = to[(piece + i / Lines) * shape.count + nth];
+      if constexpr (WithZeros) {
+        own = {scale, zero};
+      } else {
+        own = scale;
       }
     }
-  }
+    first += Lines * Threads;
+    if (first >= shape.count) {
+      first = 0;
+      piece += Pieces;
+    }
+  } while (piece < shape.pieces);
 }
 
 }  // namespace mathdx::detail

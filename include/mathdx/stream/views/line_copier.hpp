@@ -28,21 +28,24 @@ class line_copier {
     for (int panel = 0; panel < shape.panels; ++panel) {
       const unsigned chunk = (panel << shape.line_shift) + (lane & ((1U << shape.line_shift) - 1));
       const piece own = piece_at(static_cast<int>(chunk * chunk_values));
+      const bool is_usual = shape.line_shift == widest_shift && window_.end.along(Order) % chunk_values == 0;
+      // A lone warp finds the next lines while it copies these.
+      line next = Warps > 1 ? line{} : line_at(static_cast<int>(lane));
 #pragma nounroll
       for (unsigned first = 0; first < lines; first += warp_threads) {
         if (Warps > 1 && turn++ % greater(Warps, 1) != thread / warp_threads) continue;
         const unsigned start = to + panel * shape.panel_stride + (first << shape.line_shift) * max_vector_bytes;
-        const line found = line_at(static_cast<int>(first + lane));
-        // The usual case needs no tests, and has its places as constants.
-        if (shape.line_shift == widest_shift && first + warp_threads <= lines) {
+        const line found = Warps > 1 ? line_at(static_cast<int>(first + lane)) : next;
+        if constexpr (Warps == 1) next = line_at(static_cast<int>(first + warp_threads + lane));
+        if (is_usual && first + warp_threads <= lines) {
           MATHDX_UNROLL
           for (int i = 0; i < 1 << widest_shift; ++i)
-            copy_chunk(found, own, start, i * warp_threads + lane, widest_shift, true);
+            copy_chunk<true>(found, own, start, i * warp_threads + lane, widest_shift, true);
         } else {
 #pragma nounroll
           for (int i = 0; i < 1 << shape.line_shift; ++i) {
             const unsigned nth = i * warp_threads + lane;
-            copy_chunk(found, own, start, nth, shape.line_shift, first + (nth >> shape.line_shift) < lines);
+            copy_chunk<false>(found, own, start, nth, shape.line_shift, first + (nth >> shape.line_shift) < lines);
           }
         }
       }
@@ -102,7 +105,8 @@ class line_copier {
     return Bits == 4 ? count >> 1 : count * (Bits / 8);
   }
 
-  // The `nth` of the 32 lines' chunks.
+  // The `nth` of the 32 lines' chunks. One that `IsWhole` has all of its bytes, or none.
+  template <bool IsWhole>
   MATHDX_DEVICE void copy_chunk(line found, const piece& own, unsigned start, unsigned nth, int shift,
                                 bool is_in_stage) const {
     const auto of_its_line = [&](int value) MATHDX_LAMBDA {
@@ -117,14 +121,20 @@ class line_copier {
                is_below(static_cast<int>(col), view_.patches.image.cols);
       index += own.further.index;
     }
-    const char* const from = own.start + index * static_cast<unsigned long long>(bytes_of_values(view_.stored.view.ld));
+    const char* const from = own.start + static_cast<unsigned long long>(index) * line_bytes_;
     const unsigned to = start + (nth ^ (nth >> 3 & ((1U << shift) - 1))) * max_vector_bytes;
-    if (is_in_stage) ptx::cp_async<max_vector_bytes>(to, from, exists ? own.bytes : 0);
+    if constexpr (IsWhole) {
+      ptx::cp_async_or_zeros(to, from, exists && own.bytes > 0);
+    } else if (is_in_stage) {
+      ptx::cp_async<max_vector_bytes>(to, from, exists ? own.bytes : 0);
+    }
   }
 
   const view_state& view_;
   int batch_;
   view_window window_;
+  unsigned line_bytes_ =
+      static_cast<unsigned>(bytes_of_values(view_.stored.view.ld));  // `launch` has seen that they fit
 };
 
 }  // namespace mathdx::detail

@@ -5,15 +5,19 @@
 
 namespace mathdx::detail {
 
-// The bits of the value that lies `offset` and `further` values into the matrix. A coded one is in the lowest.
+// A coded value as it was loaded. Nothing waits for the load until the value is asked for.
+struct byte_code {
+  unsigned byte = 0, shift = 0;
+};
+
+// The bits of the value that lies `offset` and `further` values into the matrix.
 template <class T>
 MATHDX_DEVICE auto load_code(const raw_matrix& from, long long offset, unsigned further = 0) {
   if constexpr (is_packed<T>) {
     further += static_cast<unsigned>(offset & 1);
-    return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + (offset >> 1) + further / 2)) >>
-           further % 2 * 4;
+    return byte_code{load_aligned<std::uint8_t>(from.view.data + (offset >> 1) + further / 2), further * 4};
   } else if constexpr (coded<T>) {
-    return static_cast<unsigned>(load_aligned<std::uint8_t>(from.view.data + offset + further));
+    return byte_code{load_aligned<std::uint8_t>(from.view.data + offset + further)};
   } else {
     constexpr bool is_planar = storage_of<T>::is_planar;
     constexpr long long bytes = unit_bytes<T>;
@@ -23,10 +27,19 @@ MATHDX_DEVICE auto load_code(const raw_matrix& from, long long offset, unsigned 
   }
 }
 
+template <class T>
+struct code_type : std::type_identity<byte_code> {};
+template <storable T>
+struct code_type<T> : std::type_identity<element<format_in<T>>> {};
+template <class T>
+using code_of = typename code_type<T>::type;
+
+MATHDX_DEVICE unsigned lowest_bits(byte_code code) { return code.byte >> code.shift % 8; }
+
 template <class T, class Code>
 MATHDX_DEVICE auto value_of_code(const Code& code) {
   if constexpr (coded<T>) {
-    return decoded<T>(code);
+    return decoded<T>(lowest_bits(code));
   } else {
     return widen(code);
   }
@@ -88,25 +101,41 @@ class view_reader {
            (Order == row_major ? row * m.ld + col : col * m.ld + row);
   }
 
-  template <class Wide, bool WithScale = true, bool WithZero = true>
-  MATHDX_DEVICE scale_and_zero<Wide> factors_at(stored_place at) const {
-    scale_and_zero<Wide> found;
-    if constexpr (scaling_type::exists && WithScale)
-      found.scale = factor<Wide, typename scaling_type::scale_type>(view_.scales, at);
-    if constexpr (scaling_type::has_zeros && WithZero)
-      found.zero = factor<Wide, typename scaling_type::zero_type>(view_.zeros, at);
+  template <bool WithScale = true, bool WithZero = true>
+  struct factor_codes {
+    using scale_type = std::conditional_t<scaling_type::exists && WithScale, typename scaling_type::scale_type, void>;
+    using zero_type = std::conditional_t<WithZero, typename scaling_type::zero_type, void>;
+
+    code_of<scale_type> scale{};
+    code_of<zero_type> zero{};
+
+    template <class Wide>
+    MATHDX_DEVICE scale_and_zero<Wide> values() const {
+      scale_and_zero<Wide> found;
+      if constexpr (!std::is_void_v<scale_type>) found.scale = static_cast<Wide>(value_of_code<scale_type>(scale));
+      if constexpr (!std::is_void_v<zero_type>) found.zero = static_cast<Wide>(value_of_code<zero_type>(zero));
+      return found;
+    }
+  };
+
+  template <class Codes>
+  MATHDX_DEVICE Codes load_factors(stored_place at) const {
+    Codes found;
+    if constexpr (!std::is_void_v<typename Codes::scale_type>)
+      found.scale = factor<typename Codes::scale_type>(view_.scales, at);
+    if constexpr (!std::is_void_v<typename Codes::zero_type>)
+      found.zero = factor<typename Codes::zero_type>(view_.zeros, at);
     return found;
   }
 
  private:
-  template <class Wide, class T>
-  MATHDX_DEVICE Wide factor(const raw_matrix& from, stored_place at) const {
+  template <class T>
+  MATHDX_DEVICE auto factor(const raw_matrix& from, stored_place at) const {
     const matrix_view<char>& m = from.view;
     // `launch` has seen that one batch spans less than an int.
     const unsigned within = static_cast<unsigned>(at.row) / scaling_type::rows * static_cast<unsigned>(m.row_stride()) +
                             static_cast<unsigned>(at.col) / scaling_type::cols * static_cast<unsigned>(m.col_stride());
-    return static_cast<Wide>(
-        value_of_code<T>(load_code<T>(from, m.batch_count == 1 ? 0 : batch_ * m.batch_stride, within)));
+    return load_code<T>(from, m.batch_count == 1 ? 0 : batch_ * m.batch_stride, within);
   }
 
   const view_state& view_;

@@ -89,7 +89,7 @@ class stage_filler {
     }
   }
   MATHDX_DEVICE scale_and_zero<wide> factors_at(stored_place at) const {
-    return from_.template factors_at<wide, Scales>(at);
+    return from_.template load_factors<typename reader::template factor_codes<Scales>>(at).template values<wide>();
   }
 
   MATHDX_DEVICE void by_runs() const {
@@ -121,7 +121,7 @@ class stage_filler {
           const auto own = shares_factors ? factors[i] : factors_at({at.row, at.col, true});
           if constexpr (coded<stored>) {
             const unsigned byte = same_bits<run<format{u8}, bytes>>(loaded[i]).values[j * stored_bits / 8].parts[0];
-            return finished(byte >> j * stored_bits % 8, own);
+            return finished(byte_code{byte, static_cast<unsigned>(j * stored_bits)}, own);
           } else {
             return finished(same_bits<run<format_in<stored>, chunk_values>>(loaded[i]).values[j], own);
           }
@@ -141,7 +141,7 @@ class stage_filler {
     if constexpr (!IsRaw) {
       found = narrow<kind>(finished(code, factors_at(place)));
     } else if constexpr (coded<stored>) {
-      found = {{static_cast<std::uint8_t>(code & ((1U << stored_bits) - 1))}};
+      found = {{static_cast<std::uint8_t>(lowest_bits(code) & ((1U << stored_bits) - 1))}};
     } else {
       found = same_bits<element<kind>>(code);
     }

@@ -14,6 +14,8 @@ struct step_place {
   tile_origin at;
   int b_batch = 0;
   int k = 0;
+
+  constexpr int batch_of(int input) const { return input == 0 ? at.batch : b_batch; }
 };
 
 template <class Pipeline>
@@ -29,12 +31,27 @@ struct view_inputs {
 
   static MATHDX_DEVICE bool direct() { return false; }
 
-  // Copies are still on their way when it returns. With TMA, `Op` stands for all forms.
-  template <class Op, int Threads>
-  MATHDX_DEVICE void fill(char* stage, const step_place& step, copiers<Threads> who) const {
-    fill_input<Op, 0>(stage, step, who);
-    fill_input<Op, 1>(stage, step, who);
-    if constexpr (Op::plan.b_operands() == 2) fill_input<Op, 2>(stage, step, who);
+  // Calls claim() before it writes to the stage, but after the first scales are on their way. Copies still are when it
+  // returns. With TMA, `Op` stands for all forms.
+  template <class Op, int Threads, class Claim>
+  MATHDX_DEVICE void fill(char* stage, const step_place& step, copiers<Threads> who, Claim claim) const {
+    constexpr int first_scaled = Op::plan.inputs[0].factors.pieces > 0   ? 0
+                                 : Op::plan.inputs[1].factors.pieces > 0 ? 1
+                                                                         : -1;
+    if constexpr (first_scaled < 0) {
+      claim();
+    } else {
+      fill_factors<Op, first_scaled>(stage, step, who, claim);
+    }
+    const auto for_inputs = [](auto visit) MATHDX_LAMBDA {
+      for_each_input<Op::plan.b_operands()>({}, 0, [&](auto input, position /*first*/) MATHDX_LAMBDA { visit(input); });
+    };
+    for_inputs([&]<int Input>(std::integral_constant<int, Input>)
+                   MATHDX_LAMBDA { fill_tile<Op, Input>(stage, step, who); });
+    for_inputs([&]<int Input>(std::integral_constant<int, Input>) MATHDX_LAMBDA {
+      if constexpr (Input > first_scaled && Op::plan.inputs[Input].factors.pieces > 0)
+        fill_factors<Op, Input>(stage, step, who, [] {});
+    });
     if constexpr (sides_of<typename Pipeline::a_type> > 0)
       fill_sides<Op>(static_cast<typename Pipeline::a_type*>(nullptr), stage, step, who);
   }
@@ -56,30 +73,36 @@ struct view_inputs {
     }
   }
 
-  template <class Op, int Input, int Threads>
-  MATHDX_DEVICE void fill_input(char* stage, const step_place& step, copiers<Threads> who) const {
-    constexpr stage_format own = Op::plan.inputs[Input];
-    constexpr format kind = own.kind;
-    const input_loading loading = loading_of<Op, Input>();
+  template <int Input>
+  MATHDX_DEVICE view_window window_of(const step_place& step) const {
     const auto k_end = static_cast<int>(state.inputs[0].given.view.cols);
     const tile_origin& at = step.at;
     const extents inside = at.is_empty() ? extents{} : at.inside;
-    const view_window window = Input == 0 ? view_window{{at.row, step.k}, {at.row + inside.rows, k_end}}
-                                          : view_window{{step.k, at.col}, {k_end, at.col + inside.cols}};
-    const int batch = Input == 0 ? at.batch : step.b_batch;
-    if (loading.way > load_way::patch_boxes) {
-      stage_filler<view<Input>, kind, own.layout.order, own.raw_bits != 0, own.factors.pieces == 0, Threads>(
-          state.views[Input], batch, window, loading.shape, stage, who)
-          .template fill<view<Input>::maps_type::count != 0 || Op::plan.loader != loader_kind::by_tma>(loading.way);
-    }
-    if constexpr (own.factors.pieces > 0) {
-      constexpr bool with_zeros = own.raw_bits != 0;
-      // The forms for few rows, where time is shortest, have the longest steps.
-      constexpr int pieces = with_zeros && !has_one_shape<Op> ? 2 : 1;
-      load_factors<Input == 0, with_zeros, pieces, lesser(ceil_div(own.factors.count, Threads), 4)>(
-          view_reader<view<Input>>(state.views[Input], batch), window, loading.factors,
-          loading.way != load_way::nothing, stage, who);
-    }
+    return Input == 0 ? view_window{{at.row, step.k}, {at.row + inside.rows, k_end}}
+                      : view_window{{step.k, at.col}, {k_end, at.col + inside.cols}};
+  }
+
+  template <class Op, int Input, int Threads>
+  MATHDX_DEVICE void fill_tile(char* stage, const step_place& step, copiers<Threads> who) const {
+    constexpr stage_format own = Op::plan.inputs[Input];
+    constexpr format kind = own.kind;
+    const input_loading loading = loading_of<Op, Input>();
+    if (loading.way <= load_way::patch_boxes) return;
+    stage_filler<view<Input>, kind, own.layout.order, own.raw_bits != 0, own.factors.pieces == 0, Threads>(
+        state.views[Input], step.batch_of(Input), window_of<Input>(step), loading.shape, stage, who)
+        .template fill<view<Input>::maps_type::count != 0 || Op::plan.loader != loader_kind::by_tma>(loading.way);
+  }
+
+  template <class Op, int Input, int Threads, class Claim>
+  MATHDX_DEVICE void fill_factors(char* stage, const step_place& step, copiers<Threads> who, Claim claim) const {
+    constexpr stage_format own = Op::plan.inputs[Input];
+    constexpr bool with_zeros = own.raw_bits != 0;
+    // The forms for few rows, where time is shortest, have the longest steps.
+    constexpr int pieces = with_zeros && !has_one_shape<Op> ? 2 : 1;
+    const input_loading loading = loading_of<Op, Input>();
+    load_factors<Input == 0, with_zeros, pieces, lesser(ceil_div(own.factors.count, Threads), 4)>(
+        view_reader<view<Input>>(state.views[Input], step.batch_of(Input)), window_of<Input>(step), loading.factors,
+        loading.way != load_way::nothing, stage, who, claim);
   }
 
   template <class Op, int Threads, class Name, class... Sides>

@@ -57,15 +57,17 @@ class view_producer {
       char* const stage =
           memory_.first_stage() + cursor_.stage * (memory_type::is_form ? form.stage_bytes : known_bytes);
       const unsigned full = barriers.full(cursor_.stage);
-      barriers.wait_until_empty(cursor_);
-      const unsigned bytes = form.boxes[0].bytes + form.boxes[1].bytes + form.boxes[2].bytes;
-      if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(bytes));
-      for_each_input<memory_type::b_count>({}, 0, [&](auto input, position /*first*/) MATHDX_LAMBDA {
-        constexpr int nth = decltype(input)::value;
-        start_boxes<nth, Shares>({at.row, at.col, nth == 0 ? at.batch : b_batch}, step, shared_address(stage), full);
-      });
+      const auto claim = [&]() MATHDX_LAMBDA {
+        barriers.wait_until_empty(cursor_);
+        const unsigned bytes = form.boxes[0].bytes + form.boxes[1].bytes + form.boxes[2].bytes;
+        if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(bytes));
+        for_each_input<memory_type::b_count>({}, 0, [&](auto input, position /*first*/) MATHDX_LAMBDA {
+          constexpr int nth = decltype(input)::value;
+          start_boxes<nth, Shares>({at.row, at.col, nth == 0 ? at.batch : b_batch}, step, shared_address(stage), full);
+        });
+      };
       inputs_.template fill<Op>(stage, {at, b_batch, step * (memory_type::is_form ? form.step_k : memory_type::step_k)},
-                                copiers<warp_threads>{lane_of_thread()});
+                                copiers<warp_threads>{lane_of_thread()}, claim);
       if (inputs_.state.has_copied_tiles) {
         ptx::cp_async_wait_all();
         publish_shared_writes();
