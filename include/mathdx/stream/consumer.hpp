@@ -121,12 +121,11 @@ class consumer {
   // Every block of the cluster may write to the stage, so each one hears of it.
   MATHDX_DEVICE void release(unsigned stage) const {
     if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a ||
-                  Op::plan.use == stage_use::steps) {
+                  Op::plan.use > stage_use::scales_sums) {
       // Without the fence, TMA can overtake ordinary reads that are still on their way.
       ptx::fence_async_proxy();
       __syncwarp();
-    } else if constexpr (Op::plan.use != stage_use::plain) {
-      // What TMA wrote has been through a WGMMA, so no read of it is on its way.
+    } else if constexpr (Op::plan.use == stage_use::scales_sums) {
       __syncwarp();
     }
     const unsigned empty = memory_.barriers().empty(stage);
