@@ -36,11 +36,20 @@ MATHDX_DEVICE void combine_values(const Tensor& t, Value value_at, extents valid
     });
   };
   const auto in_runs = [&](auto put) MATHDX_LAMBDA {
-    const bool is_whole = valid == extents{Layout::rows, Layout::cols} && kept.has_all(valid);
+    const bool is_rectangle = kept.has_all(valid);
     if constexpr (trades_pairs<Layout, Tensor>) {
-      if (is_whole && has_runs<traded_run<Tensor>>(t)) return write_for_other_lanes<Layout>(t, value_at, put);
-    } else if constexpr (runs::length > 1 && decltype(put)::gains_from_runs) {
-      if (is_whole && has_runs<runs::length>(t)) return write_whole_runs<Layout>(own, value_at, put);
+      if (is_rectangle && valid == extents{Layout::rows, Layout::cols} && has_runs<traded_run<Tensor>>(t))
+        return write_for_other_lanes<Layout>(t, value_at, put);
+    }
+    if constexpr (runs::length > 1 && decltype(put)::gains_from_runs) {
+      if (is_rectangle && valid.along(runs::order) % runs::length == 0 && has_runs<runs::length>(t)) {
+        return for_each_value<Layout, false>(valid, [&](int index, int, int) MATHDX_LAMBDA {
+          if ((runs::order == row_major ? Layout::col_value(index) : Layout::row_value(index)) % runs::length != 0)
+            return;
+          own.template write<runs::length>(
+              index, [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); }, put);
+        });
+      }
     }
     one_by_one(put);
   };

@@ -26,15 +26,6 @@ MATHDX_DEVICE bool begin_store(const Tensor& to) {
   return true;
 }
 
-template <class Layout, class Tensor, class Value, class Put = plain_put>
-MATHDX_DEVICE void write_whole_runs(const own_view<Layout, Tensor>& own, Value value_at, Put put = {}) {
-  using runs = register_runs<Layout, Tensor>;
-  for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int, int) MATHDX_LAMBDA {
-    own.template write<runs::length>(
-        index, [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); }, put);
-  });
-}
-
 // Writes value_at(index) to each element of the tile.
 template <class Layout, class Tensor, class Value>
 MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment = 1) {
@@ -51,7 +42,12 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
     } else if constexpr (trades_pairs<Layout, Tensor>) {
       if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);
     } else if constexpr (runs::length > 1) {
-      if (is_whole(t) && has_runs<runs::length>(t, alignment)) return write_whole_runs<Layout>(own, value_at);
+      if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
+        return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int, int) MATHDX_LAMBDA {
+          own.template write<runs::length>(index,
+                                           [&](int i) MATHDX_LAMBDA { return value_at(index + i * runs::stride); });
+        });
+      }
     }
     for_each_value<Layout, !Tensor::layout_type::bounded>(t.layout().valid(), [&](int index, int, int) MATHDX_LAMBDA {
       own.template write<1>(index, [&](int) MATHDX_LAMBDA { return value_at(index); });

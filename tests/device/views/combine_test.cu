@@ -91,6 +91,7 @@ void check_contention(support::matrix_spec spec, contention run) {
     if (spec.complex && how != combiner::add) continue;
     for (const index_t offset : {0, 1}) {
       spec.offset = offset;
+      spec.cols = how == combiner::min ? 27 : 26 + offset;
       spec.batches = 1;
       device_matrix direct(spec), staged(spec);
       spec.batches = contenders;
@@ -110,7 +111,7 @@ void check_contention(support::matrix_spec spec, contention run) {
 template <class T, arrangement Order = row_major>
 void check_contention() {
   constexpr detail::format kind = detail::format_in<T>;
-  check_contention({.type = kind.part, .rows = 21, .cols = 27, .arrangement = Order, .ld = 32, .complex = kind.complex},
+  check_contention({.type = kind.part, .rows = 21, .cols = 26, .arrangement = Order, .ld = 32, .complex = kind.complex},
                    [](combiner how, const auto& values, const auto& direct, const auto& staged) {
                      return launch<contend<T, Order>>({.grid = {2, 2}}, how, view_of<const T>(values),
                                                       view_of<T>(direct), view_of<T>(staged));

@@ -129,7 +129,8 @@ DEVICE_TEST(view_output, pages_and_every_call) {
   expect_ok(launch<kernel>({}, p, gather, both, paged(copied), view_of<float>(on.c)));
 
   const host_matrix added = gathered(on.expected(), residual.values(), in_rows);
-  const host_matrix sums = support::axpby(1, support::axpby(1, on.expected(), 1, added), 2, gathered(added, pool.values(), in_pages));
+  const host_matrix sums =
+      support::axpby(1, support::axpby(1, on.expected(), 1, added), 2, gathered(added, pool.values(), in_pages));
   const host_matrix stored = scattered(sums, pool.values(), in_pages);
   pool.expect_matches(stored);
   second.expect_matches(scattered(gathered(sums, stored, in_pages), second.values(),
