@@ -1,15 +1,15 @@
-// fp8 layers with scales. The kernels are in scaled_fp8.hpp.
+// An fp8 layer with scales. The kernel is in scaled_fp8.hpp.
 #include "scaled_fp8.hpp"
 
 #include "self_check.hpp"
 
 int main() {
   using namespace sample;
-  constexpr int m = 130, n = 136, k = 160, steps = 2;
+  constexpr int m = 130, n = 136, k = 160;
   const auto scale = [] { return (5 + small_integer()) / 32; };
   const device_array<__nv_fp8_e4m3> x(m * k);
   const device_array<__nv_fp8_e4m3> w(k * n);
-  const device_array<float> x_scales(steps * m, scale);
+  const device_array<float> x_scales(m, scale);
   const device_array<float> w_scales(n, scale);
   const device_array<float> bias(n);
   const device_array<__nv_bfloat16> residual(m * n);
@@ -23,13 +23,5 @@ int main() {
     const double v = dot(x, i / n, w, i % n, k) * x_scales[i / n] * w_scales[i % n] + bias[i % n];
     return v / 2 * (1 + tanh(0.7978845608 * (v + 0.044715 * v * v * v))) + double(residual[i]);
   };
-  if (y.check(layer, 0x1p-8, 0x1p-9) != 0) return EXIT_FAILURE;  // fast_tanh has 11 bits
-
-  require(launch<block_scaled<block_scaled_layer>>({}, p, x_scales.data(), w_scales.data()));
-  return y.check([&](int i) {
-    return __double2bfloat16(sum(steps, [&](int step) {
-      const double part = dot(x, i / n, w, i % n, k, 128 * step, step == 0 ? 128 : k - 128);
-      return part * x_scales[step * m + i / n] * w_scales[i % n / 128 * steps + step];
-    }));
-  });
+  return y.check(layer, 0x1p-8, 0x1p-9);  // fast_tanh has 11 bits
 }

@@ -25,12 +25,15 @@ inline void require(const mathdx::status& status) {
   if (!status.ok()) fail(status.message().c_str());
 }
 
-// From -3 to 3, so that every precision holds them and every sum is exact.
-inline float small_integer() {
+// The same sequence on every run.
+inline int random_below(int limit) {
   static unsigned state = 1;
   state = (state * 1664525U) + 1013904223U;
-  return static_cast<float>((state >> 16) % 7) - 3;
+  return static_cast<int>(state >> 16) % limit;
 }
+
+// From -3 to 3, so that every precision holds them and every sum is exact.
+inline float small_integer() { return static_cast<float>(random_below(7) - 3); }
 
 // An array on the device. `[]` reads the values that it started with.
 template <class T>

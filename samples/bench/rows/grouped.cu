@@ -1,8 +1,7 @@
 // The mixture of experts, beside a loop of cuBLAS calls that knows the groups on the host.
-#include "../../grouped.hpp"
-
 #include <cublas_v2.h>
 
+#include "../grouped_layer.hpp"
 #include "fused.hpp"
 
 namespace bench {
@@ -66,8 +65,13 @@ outcome measure_grouped(effort level) {
   const problem stacked{{experts * width, 1, width}, format::bf16, format::bf16};
   const auto ours_with = [&](const operands& weights) -> runner {
     return [&](const operands& on) {
-      require(sample::apply_experts<Layer>(on.a.get<brain>(), weights.a.get<brain>(), on.c.get<brain>(),
-                                           {task.size.m, width, width}, experts, on_device.get<int>()));
+      using namespace mathdx;
+      const auto in_groups = [&](brain* rows) {
+        return matrix(rows, task.size.m, width, row_major).grouped(experts, on_device.get<int>());
+      };
+      const auto b = matrix(weights.a.get<brain>(), width, width, col_major).batched(experts, 1LL * width * width);
+      require(launch<grouped_layer<Layer>>(
+          {}, make_pipeline(in_groups(on.a.get<brain>()), b, in_groups(on.c.get<brain>()))));
     };
   };
   const operands exact(task, data::small_integers, 0);
@@ -88,7 +92,7 @@ void add_grouped() {
                         kernel_name(Layer), measure_grouped<Layer>});
 }
 
-const registration rows([] { add_grouped<sample::expert_layer>(); });
+const registration rows([] { add_grouped<expert_layer>(); });
 
 }  // namespace
 }  // namespace bench

@@ -1,5 +1,5 @@
 // Groups of rows, each with weights of its own: by a kernel that names no tile, and by two that do.
-#include "../../grouped.hpp"
+#include "../grouped_layer.hpp"
 #include "request.hpp"
 
 namespace bench {
@@ -16,8 +16,7 @@ extern "C" bool groups(request& asked, const brain* x, const brain* w, const int
                                matrix(w, k, n, col_major).batched(count, k * n),
                                matrix(y, m, n, row_major).grouped(count, offsets));
   if (tile_rows == 0) return serve_product(asked, p);
-  return tile_rows == 64 ? serve<sample::experts<small_tile>>(asked, p)
-                         : serve<sample::experts<sample::expert_layer>>(asked, p);
+  return tile_rows == 64 ? serve<grouped_layer<small_tile>>(asked, p) : serve<grouped_layer<expert_layer>>(asked, p);
 }
 
 }  // namespace bench
