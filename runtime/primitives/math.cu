@@ -13,6 +13,12 @@ MATHDX_PRIMITIVE float tanh(float x) {
   return x;
 }
 
+MATHDX_PRIMITIVE unsigned permute_bytes(unsigned low, unsigned high, unsigned selector) {
+  unsigned result = 0;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+  return result;
+}
+
 #define MATHDX_PAIRED_FMA(type)                                                      \
   MATHDX_PRIMITIVE unsigned fma_##type(unsigned x, unsigned y, unsigned z) {         \
     unsigned result = 0;                                                             \

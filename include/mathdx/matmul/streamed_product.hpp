@@ -2,9 +2,9 @@
 #pragma once
 
 #include <mathdx/matmul/form_plans.hpp>
+#include <mathdx/matmul/views/few_rows.hpp>
 #include <mathdx/matmul/views/scaled_sums.hpp>
 #include <mathdx/matmul/views/stepped.hpp>
-#include <mathdx/matmul/views/unpacked.hpp>
 #include <mathdx/stream/view_needs.hpp>
 
 namespace mathdx::detail {
@@ -53,7 +53,11 @@ struct streamed_product {
       multiply_stepped<streamed_product, math>(stage, half, thread, each, values...);
     } else {
       [&]<int... Index>(std::integer_sequence<int, Index...>) MATHDX_LAMBDA {
-        if constexpr (plan.unpacks()) {
+        if constexpr (has_few_rows()) {
+          (few_rows_product<streamed_product, math, typename MM::packed_view, Index + 1>(stage, half, warp)
+               .add_to(values.values),
+           ...);
+        } else if constexpr (plan.unpacks()) {
           (multiply_unpacked<streamed_product, math, typename MM::packed_view, Index + 1>(stage, half, warp, values),
            ...);
         } else {
@@ -74,6 +78,11 @@ struct streamed_product {
   }
 
  private:
+  static constexpr bool has_few_rows() {
+    if constexpr (plan.unpacks())
+      return few_rows_product<streamed_product, math, typename MM::packed_view, 1>::is_possible;
+    return false;
+  }
   static MATHDX_DEVICE unsigned thread_of(unsigned warp) {
     constexpr bool by_warps = math.wgmma != no_instruction;
     return by_warps ? warp * warp_threads : threads::rank();

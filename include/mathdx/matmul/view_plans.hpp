@@ -10,6 +10,9 @@ namespace mathdx::detail {
 // Each of the two warpgroups decodes 64 rows of WGMMA's A.
 inline constexpr int unpacked_extent = 128;
 
+// Where its sums are few, it scales those and not the weights, if one scale serves so much of k.
+inline constexpr int least_scaled_sum = 128;
+
 constexpr int common_divisor(int x, int y) { return y == 0 ? x : common_divisor(y, x % y); }
 
 constexpr bool can_unpack(const descriptor& d, const input_coding& input, operand which) {
@@ -50,8 +53,8 @@ constexpr form_list forms_for(const descriptor& d, stage_use use, architecture s
   if (use == stage_use::plain || d.forms.given()) return usual;
   form_list forms;
   if (use == stage_use::unpacks_a || use == stage_use::unpacks_b) {
-    for (const int extent : {256, 192, 128, 64, 32, 16, 8}) {
-      const int k = extent > 128 ? 64 : extent > 32 ? 128 : 256;
+    for (const int extent : {256, 192, 128, 96, 64, 32, 16, 8}) {
+      const int k = extent > 128 ? 64 : extent > 64 ? 128 : 256;
       if (extent * b_operands_of(d) > max_form_extent) continue;
       forms.add(
           {use == stage_use::unpacks_a ? mnk<int>{unpacked_extent, extent, k} : mnk<int>{extent, unpacked_extent, k}});
@@ -134,6 +137,11 @@ constexpr plan plan_with_views(plan p, const descriptor& d, const view_plan& vie
   }
   op.whole_rows = d.whole_rows;
   lay_out_stage(op, views);
+  if (op.unpacks()) {
+    const int piece_k = op.inputs[op.use == stage_use::unpacks_a ? 0 : 1].factors.piece_k;
+    // It rounds less, so all forms of a product that is batch-invariant do without.
+    op.promotes = math.wgmma_n <= 64 && piece_k >= least_scaled_sum && !d.batch_invariant.value;
+  }
   return p;
 }
 

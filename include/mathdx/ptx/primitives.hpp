@@ -132,6 +132,9 @@ __device__ std::uint16_t to_e5m2x2(float low, float high);
 __device__ unsigned fma_f16x2(unsigned x, unsigned y, unsigned z);
 __device__ unsigned fma_bf16x2(unsigned x, unsigned y, unsigned z);
 
+// As __byte_perm, but a selector's highest bit gives the byte's sign in all its bits.
+__device__ unsigned permute_bytes(unsigned low, unsigned high, unsigned selector);
+
 // Approximations: tanh from sm_75.
 __device__ float ex2(float x);
 __device__ float tanh(float x);

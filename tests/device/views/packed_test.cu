@@ -6,7 +6,8 @@ namespace {
 
 using namespace pipelines;
 
-constexpr descriptor unpacking = merge(usual, {.forms = {tile_form(64, 128, 64), tile_form(8, 128, 256)}});
+constexpr descriptor unpacking =
+    merge(usual, {.forms = {tile_form(64, 128, 64), tile_form(32, 128, 128), tile_form(16, 128, 256)}});
 constexpr descriptor one_form = merge(usual, {.forms = {tile_form(16, 128, 64)}});
 constexpr descriptor of_halves = merge(one_form, {.precision = {f16, f16, f32}});
 
@@ -25,11 +26,17 @@ DEVICE_TEST(unpacking, in_every_way) {
   check_groups<unpacking>(stored<brain>({70, 136}), weights({136, 40, col_major, 3}), {0, 5, 5, 70});
 }
 
-// Each weight is rounded once to the precision.
+// Each weight is rounded once to the precision, or not at all.
 DEVICE_TEST(unpacking, real_scales) {
-  auto w = weights({264, 40, col_major}, drawn::reals);
-  w.values = w.values.rounded_to(bf16);
-  check_product<unpacking>(stored<brain>({.rows = 7, .cols = 264, .values = drawn::reals}), w);
+  const auto x = stored<brain>({.rows = 7, .cols = 264, .values = drawn::reals});
+  const auto w = weights({264, 40, col_major}, drawn::reals);
+  const auto magnitude = [](support::number value, support::position) { return value.re < 0 ? -value.re : value.re; };
+  const host_matrix bound = support::multiply(x.values.map(magnitude), w.values.map(magnitude));
+  host_matrix expected = support::multiply(x.values, w.values);
+  expected.for_each_position(
+      [&](support::position at) { expected.tolerance(at) += static_cast<double>(bound[at].re) / 256; });
+  ways ran;
+  check_pipeline<unpacking>(ran, expected, [&](auto c) { return make_pipeline(x.view, w.view, c); });
 }
 
 template <descriptor D, class B>
@@ -42,16 +49,18 @@ DEVICE_TEST(unpacking, each_type) {
   check_few_rows<one_form>(stored<int4x2>(spec));
   check_few_rows<one_form>(scaled<32, 1, e8m0>(stored<e2m1x2>(spec), col_major));
   check_few_rows<one_form>(cols_at(scaled<48, 2, float, std::uint8_t>(stored<int4x2>(spec)), 50));
-  check_few_rows<one_form>(scaled<1024, 1, float>(stored<std::int8_t>(spec)));
+  check_few_rows<merge(of_halves, {.forms = {tile_form(8, 128, 128)}})>(
+      scaled<256, 1, float, uint4x2>(stored<int4x2>(spec)));
+  check_few_rows<merge(usual, {.forms = {tile_form(16, 128, 128)}})>(scaled<1024, 1, float>(stored<std::int8_t>(spec)));
   check_few_rows<of_halves>(scaled<64, 1, __half, uint4x2>(stored<int4x2>(spec)));
   check_few_rows<of_halves>(scaled<64, 1, __half, __half>(stored<uint4x2>(spec)));
   check_few_rows<of_halves>(scaled<16, 1, __nv_fp8_e4m3>(stored<e2m1x2>(spec)));
 }
 
 DEVICE_TEST(unpacking, of_a) {
-  constexpr descriptor tall = merge(usual, {.forms = {tile_form(128, 24, 128)}});
+  constexpr descriptor tall = merge(usual, {.forms = {tile_form(128, 24, 128), tile_form(128, 8, 256)}});
   expect_fast(
-      check_product<tall>(scaled<1, 32, brain>(stored<uint4x2>({140, 288})), stored<brain>({288, 30, col_major})));
+      check_product<tall>(scaled<1, 128, brain>(stored<uint4x2>({140, 288})), stored<brain>({288, 30, col_major})));
 }
 
 DEVICE_TEST(converting, both_inputs_with_a_tile) {

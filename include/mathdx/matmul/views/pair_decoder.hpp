@@ -5,8 +5,15 @@
 
 namespace mathdx::detail {
 
+// Whether P holds each zero, with the 8 that makes a signed code positive.
+template <class Stored, precision P, class Zero>
+inline constexpr bool has_exact_zeros =
+    is_any_of<Zero, void, uint4x2, int4x2> ||
+    (!is_any_of<Stored, int4x2> && is_any_of<Zero, real_type<P>, std::uint8_t, std::int8_t>);
+
 // A lane takes the pair at twice its place in its quad, of eight values that all four lanes have loaded.
-template <class Stored, precision P, class Scaling>
+// `LeavesScale` it does not scale them, and the caller multiplies their sums by `scale_of_sums`.
+template <class Stored, precision P, class Scaling, bool LeavesScale>
 class pair_decoder {
   using scale_type = typename Scaling::scale_type;
   using zero_type = typename Scaling::zero_type;
@@ -16,9 +23,9 @@ class pair_decoder {
   // Both values go through each instruction together, where P holds all scales and zeros.
   static constexpr bool in_pairs =
       is_packed<Stored> &&
-      (is_any_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> ||
+      (LeavesScale || is_any_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> ||
        (is_any_of<scale_type, e8m0> && is_float && P == bf16)) &&
-      (has_small_zeros || (!is_signed && is_any_of<zero_type, real_type<P>, std::uint8_t, std::int8_t>));
+      has_exact_zeros<Stored, P, zero_type>;
   // As a bf16, an integer is read as a subnormal number, which one product can raise no further than to this part of
   // it.
   static constexpr float unit = P == bf16 && !is_float ? 0x1p-6F : 1;
@@ -27,11 +34,13 @@ class pair_decoder {
   MATHDX_DEVICE pair_decoder(float scale, float zero, unsigned lane) : scale_(scale), zero_(zero), lane_(lane % 4) {
     if constexpr (in_pairs) {
       const float offset = zero + (is_signed ? 8.F : 0.F);
-      scales_ = both(scale / unit);
+      if constexpr (!LeavesScale) scales_ = both(scale / unit);
       addends_ = P == f16 && !is_float && has_small_zeros ? encode_pair<P>(-1024 - offset, -64 - offset)
                                                           : both(-offset * unit);
     }
   }
+
+  MATHDX_DEVICE float scale_of_sums() const { return in_pairs ? scale_ / unit : scale_; }
 
   // Of 4-bit values `low` has all eight.
   MATHDX_DEVICE unsigned operator()(unsigned low, unsigned high) const {
@@ -40,7 +49,7 @@ class pair_decoder {
       return encode_pair<P>(finished(bytes), finished(bytes >> bits_of_value<Stored>));
     } else {
       constexpr unsigned negative_zeros = 0x80008000;
-      return fma(difference(low), scales_, negative_zeros);
+      return LeavesScale ? difference(low) : fma(difference(low), scales_, negative_zeros);
     }
   }
 
@@ -74,7 +83,7 @@ class pair_decoder {
     } else {
       value = static_cast<float>(widen(element<format_in<Stored>>{{static_cast<std::uint8_t>(code)}}));
     }
-    return (Scaling::has_zeros ? value - zero_ : value) * scale_;
+    return (Scaling::has_zeros ? value - zero_ : value) * (LeavesScale ? 1 : scale_);
   }
 
   float scale_, zero_;
