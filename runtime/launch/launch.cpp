@@ -274,6 +274,8 @@ class launcher {
                .open = open_for(op, pipeline),
                .given_blocks = has_grid() ? static_cast<int>(shape_.grid.x * shape_.grid.y * shape_.grid.z) : 0,
                .most_blocks = most_blocks_};
+    if (pipeline.reads_views && op.loader == loader_kind::by_tma)
+      request.size.ways = {choose_way(pipeline, 0, op).way, choose_way(pipeline, 1, op).way};
     return keep_forms_for(kernel_, pipeline, request.open);
   }
 

@@ -224,7 +224,7 @@ status map_view(const device_facts& device, const operation_plan& op, viewed_sta
   const load_way way = choose_way(p, input, op).way;
   p.loadings[input] = {way, {stage.layout, stage.offset}, stage.factors};
   p.sides_offset = op.sides_offset;
-  p.has_copied_tiles = (input > 0 && p.has_copied_tiles) || way > load_way::patch_boxes;
+  p.slowest_way = input == 0 ? way : greater(p.slowest_way, way);
   if (way == load_way::boxes) return map_boxes(device, op, p, input, in_bytes(view.stored));
   if (way != load_way::patch_boxes) return {};
   return encode_patches(device, p.inputs[input].map, view, stage, shape_boxes(op, input, nullptr, p.form.boxes[input]));

@@ -15,7 +15,7 @@ constinit std::atomic<std::uint64_t> tuning_changes = 0;
 // The address is left out, so that a problem's choice, and with it the result's bits, do not depend on it.
 int alignment_of(const raw_matrix& matrix) {
   if (outer_extent(matrix.view) <= 1) return cache_line_bytes;
-  return power_of_two_in(matrix.view.ld * matrix.kind.bytes(), cache_line_bytes);
+  return power_of_two_in(matrix.view.ld * matrix.value_bits() / 8, cache_line_bytes);
 }
 
 status find_share(const schedule_request& request, gpu_share& share) {

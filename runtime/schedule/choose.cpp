@@ -56,6 +56,8 @@ class candidate_walk {
       if (shape.m * shape.n > 2 && !op.is_form()) continue;
       // A cluster keeps to one group, so a taller one wastes more rows at its end. Wider ones measured no faster.
       if (size_.groups > 0 && shape != mn<int>{1, 2}) continue;
+      // Only TMA loads for several blocks.
+      if ((shape.n > 1 && !is_by_tma(size_.ways.a)) || (shape.m > 1 && !is_by_tma(size_.ways.b))) continue;
       choices.cluster = shape;
       if (size_.m > number{shape.m - 1} * op.tile.m && size_.n > number{shape.n - 1} * op.tile.n)
         through_splits(op, choices);

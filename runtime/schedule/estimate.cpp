@@ -37,6 +37,23 @@ double sum_bytes(const operation_plan& op) {
   return real(op.stage.m) * op.stage.n * op.b_operands() * op.accumulator.bytes();
 }
 
+double value_bytes(const stage_format& stage) { return stage.value_bits() / 8.0; }
+
+// What views add, in microseconds. These are read off an H200's timings, and the fit leaves them alone.
+constexpr double unpacked_value = 1.68e-5;
+constexpr double share_beside_unpacking = 0.8;  // of the tensor cores' time, which decoding does not hide
+constexpr double least_side_step = 0.4;         // where the producer's warps take turns
+
+// For a chunk of 16 bytes that threads bring to the stage.
+double chunk_time(load_way way) {
+  switch (way) {
+    case load_way::copies: return 3e-4;
+    case load_way::runs: return 1e-3;
+    case load_way::elements: return 3e-2;
+    default: return 0;
+  }
+}
+
 // One input in one step of a block.
 struct input_load {
   double bytes;         // inside the matrix, on average
@@ -46,6 +63,7 @@ struct input_load {
   double readers;       // clusters that load the same tile
   double crowd;         // requests that all blocks make of one line at once
   int sharers;
+  double thread_time;  // if threads load it
 };
 
 class launch_model {
@@ -87,8 +105,9 @@ class launch_model {
     const int extent = is_a ? op_.stage.m : op_.stage.n;
     const long long whole = is_a ? size_.m : size_.n;
     const int alignment = is_a ? size_.alignment.a : size_.alignment.b;
-    const int sharers = is_a ? work_.cluster.n : work_.cluster.m;
-    const double row_bytes = real(op_.stage.k) * stage.kind.bytes() * (is_a ? 1 : op_.b_operands());
+    const load_way way = is_a ? size_.ways.a : size_.ways.b;
+    const int sharers = !is_by_tma(way) ? 1 : is_a ? work_.cluster.n : work_.cluster.m;
+    const double row_bytes = op_.stage.k * value_bytes(stage) * (is_a ? 1 : op_.b_operands());
     const double lines = row_bytes / stage.layout.panel_bytes / sharers;
     const long long last = whole % extent;
     const bool shrinks = op_.is_form() && whole < extent;
@@ -108,7 +127,8 @@ class launch_model {
             .misalignment = misalignment,
             .readers = greater(readers * share_, 1.0),
             .crowd = at_once * rows_in_line * (1 + c_.misaligned_crowd_weight * misalignment),
-            .sharers = sharers};
+            .sharers = sharers,
+            .thread_time = extent * row_bytes / max_vector_bytes * chunk_time(way)};
   }
 
   // Each instruction reads its 64 rows of one operand, and all of the other.
@@ -121,6 +141,11 @@ class launch_model {
   double multiply_time() const {
     const double time = multiply_adds(op_) / c_.wgmma_rate;
     if (op_.unit != instruction_family::wgmma) return time + c_.lone_step;
+    if (op_.unpacks()) {
+      const int decoded = op_.tiles.is_transposed ? op_.stage.n : op_.stage.m;
+      return greater(time,
+                     time * share_beside_unpacking + real(decoded) * op_.stage.k * op_.b_operands() * unpacked_value);
+    }
     const bool is_lone = op_.alternates() || op_.tiles.threads() * op_.halves() == warpgroup_threads;
     const double instructions =
         real(op_.tiles.down().blocks) * op_.b_operands() * op_.stage.k * op_.inputs[0].kind.bytes() / 32;
@@ -144,8 +169,10 @@ class launch_model {
                                (op_.tiles.is_transposed ? c_.swapped_memory_rate : c_.block_memory_rate);
     const double issue =
         c_.producer_step + c_.box * greater(op_.inputs[0].layout.panels(), op_.inputs[1].layout.panels());
-    return overlapped(multiply_time(), shared, requests(a_) + requests(b_), latency / greater(op_.memory.stages, 1),
-                      from_memory, issue, greater(a_.crowd, b_.crowd) * c_.request);
+    const double by_threads = greater(a_.thread_time + b_.thread_time, op_.has_side_loads() ? least_side_step : 0);
+    return overlapped(multiply_time(), shared, by_threads, requests(a_) + requests(b_),
+                      latency / greater(op_.memory.stages, 1), from_memory, issue,
+                      greater(a_.crowd, b_.crowd) * c_.request);
   }
 
   // From 0 to 1, if C's rows are packed.
@@ -156,7 +183,7 @@ class launch_model {
 
   double epilogue_time() const {
     const double row_bytes = lesser<double>(op_.stage.n, real(size_.n)) * op_.output.bytes();
-    if (op_.tiles.is_transposed)
+    if (op_.tiles.is_transposed && op_.memory.buffers == 0)
       return c_.swapped_epilogue + lesser<double>(op_.stage.m, real(size_.m)) * row_bytes / c_.swapped_store_rate;
     const double rows = op_.alternates() ? op_.stage.m : op_.stage.m / 2.0;
     const double stores = rows * row_bytes * (1 + c_.misaligned_store_weight * store_misalignment()) / c_.store_rate;
@@ -215,8 +242,8 @@ class launch_model {
     // A group with a B of its own counts as a batch.
     const double batches = real(size_.batches) * b_count_;
     const double m = real(size_.m) / b_count_;
-    const double a = m * real(size_.k) * op_.inputs[0].kind.bytes();
-    const double b = real(size_.n) * real(size_.k) * op_.inputs[1].kind.bytes() * op_.b_operands();
+    const double a = m * real(size_.k) * value_bytes(op_.inputs[0]);
+    const double b = real(size_.n) * real(size_.k) * value_bytes(op_.inputs[1]) * op_.b_operands();
     const double once = a * (size_.is_broadcast.a ? b_count_ : batches) + b * (size_.is_broadcast.b ? 1 : batches);
     const double workers = work_.workers;
     const double aspect = real(op_.stage.n) * work_.cluster.n / (op_.stage.m * work_.cluster.m);

@@ -17,6 +17,7 @@ struct problem_size {
   long long groups = 0;     // that share the m rows, each with a B of its own; zero if there are none
   ab<bool> is_broadcast{};  // one matrix serves every batch
   ab<int> alignment{cache_line_bytes, cache_line_bytes};  // of every row or column, in bytes
+  ab<load_way> ways{};                                    // of views, where the kernel has TMA
 
   bool operator==(const problem_size&) const = default;
 };

@@ -85,6 +85,8 @@ struct operation_plan {
 
   constexpr bool is_form() const { return form >= 0; }
   constexpr bool unpacks() const { return use == stage_use::unpacks_a || use == stage_use::unpacks_b; }
+  // Whether more than tiles travels in a stage.
+  constexpr bool has_side_loads() const { return inputs[0].factors.pieces + inputs[1].factors.pieces + sides > 0; }
   constexpr int halves() const { return is_stacked ? 2 : 1; }
   // Of what one consumer reads of an input that is not unpacked.
   constexpr swizzle own_layout(int input) const {

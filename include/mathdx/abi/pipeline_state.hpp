@@ -61,7 +61,7 @@ struct pipeline_state {
 struct viewed_state : pipeline_state {
   view_state views[max_inputs + 1];  // of all inputs, plain ones too, and then of C
   input_loading loadings[max_inputs];
-  bool has_copied_tiles = false;  // which threads load
+  load_way slowest_way = load_way::boxes;
   int side_count = 0;
   unsigned sides_offset = 0;
   raw_matrix sides[max_sides];

@@ -42,6 +42,7 @@ struct factor_format {
   int count = 0, grain = 1;  // of one piece
 };
 
+// From the fastest on.
 enum class load_way : std::uint8_t {
   boxes,        // TMA
   patch_boxes,  // TMA, in its mode for convolutions
@@ -50,6 +51,8 @@ enum class load_way : std::uint8_t {
   elements,
   nothing,  // the stored matrix is empty, so all is zeros
 };
+
+constexpr bool is_by_tma(load_way way) { return way <= load_way::patch_boxes; }
 
 // Whether one thread's loads of whole bytes can fill a chunk of such a stage.
 constexpr bool may_load_runs(int stored_bits, format kind) {

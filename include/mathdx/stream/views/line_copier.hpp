@@ -23,17 +23,19 @@ class line_copier {
   MATHDX_DEVICE void copy(const stage_shape& shape, unsigned to, unsigned thread) const {
     const unsigned lane = thread % warp_threads;
     const unsigned lines = shape.panel_chunks >> shape.line_shift;
-    unsigned turn = 0;
+    constexpr unsigned all_warps = greater(Warps, 1);
+    const unsigned warp = Warps > 1 ? from_first_lane(thread / warp_threads) : 0;
 #pragma nounroll
     for (int panel = 0; panel < shape.panels; ++panel) {
+      const unsigned turn = panel * ceil_div(lines, warp_threads) % all_warps;
       const unsigned chunk = (panel << shape.line_shift) + (lane & ((1U << shape.line_shift) - 1));
       const piece own = piece_at(static_cast<int>(chunk * chunk_values));
       const bool is_usual = shape.line_shift == widest_shift && window_.end.along(Order) % chunk_values == 0;
       // A lone warp finds the next lines while it copies these.
       line next = Warps > 1 ? line{} : line_at(static_cast<int>(lane));
 #pragma nounroll
-      for (unsigned first = 0; first < lines; first += warp_threads) {
-        if (Warps > 1 && turn++ % greater(Warps, 1) != thread / warp_threads) continue;
+      for (unsigned first = (warp + all_warps - turn) % all_warps * warp_threads; first < lines;
+           first += all_warps * warp_threads) {
         const unsigned start = to + panel * shape.panel_stride + (first << shape.line_shift) * max_vector_bytes;
         const line found = Warps > 1 ? line_at(static_cast<int>(first + lane)) : next;
         if constexpr (Warps == 1) next = line_at(static_cast<int>(first + warp_threads + lane));

@@ -87,7 +87,7 @@ struct view_inputs {
     constexpr stage_format own = Op::plan.inputs[Input];
     constexpr format kind = own.kind;
     const input_loading loading = loading_of<Op, Input>();
-    if (loading.way <= load_way::patch_boxes) return;
+    if (is_by_tma(loading.way)) return;
     stage_filler<view<Input>, kind, own.layout.order, own.raw_bits != 0, own.factors.pieces == 0, Threads>(
         state.views[Input], step.batch_of(Input), window_of<Input>(step), loading.shape, stage, who)
         .template fill<view<Input>::maps_type::count != 0 || Op::plan.loader != loader_kind::by_tma>(loading.way);
