@@ -12,7 +12,7 @@ class few_rows_product {
   static constexpr stage_format packed = Op::plan.inputs[Math.swaps ? Input : 0];
   static constexpr stage_format other = Op::plan.inputs[Math.swaps ? 0 : Input];
   static constexpr precision part = packed.kind.part;
-  static constexpr bool is_signed = is_any_of<typename View::stored_type, int4x2>;
+  static constexpr bool is_signed = is_one_of<typename View::stored_type, int4x2>;
   static constexpr int panel_k = 64;
   static constexpr int blocks = Math.tiles.cols.blocks;
   // A code is read as a subnormal number, which one product can raise no further than to this part of its value.
@@ -20,7 +20,7 @@ class few_rows_product {
 
  public:
   static constexpr bool is_possible =
-      Op::plan.promotes && blocks <= 2 && is_any_of<typename View::stored_type, uint4x2, int4x2> &&
+      Op::plan.promotes && blocks <= 2 && is_one_of<typename View::stored_type, uint4x2, int4x2> &&
       other.layout.order == (Math.swaps ? row_major : col_major) &&
       has_exact_zeros<typename View::stored_type, part, typename View::scaling_type::zero_type>;
 

@@ -8,8 +8,8 @@ namespace mathdx::detail {
 // Whether P holds each zero, with the 8 that makes a signed code positive.
 template <class Stored, precision P, class Zero>
 inline constexpr bool has_exact_zeros =
-    is_any_of<Zero, void, uint4x2, int4x2> ||
-    (!is_any_of<Stored, int4x2> && is_any_of<Zero, real_type<P>, std::uint8_t, std::int8_t>);
+    is_one_of<Zero, void, uint4x2, int4x2> ||
+    (!is_one_of<Stored, int4x2> && is_one_of<Zero, real_type<P>, std::uint8_t, std::int8_t>);
 
 // A lane takes the pair at twice its place in its quad, of eight values that all four lanes have loaded.
 // `LeavesScale` it does not scale them, and the caller multiplies their sums by `scale_of_sums`.
@@ -17,14 +17,14 @@ template <class Stored, precision P, class Scaling, bool LeavesScale>
 class pair_decoder {
   using scale_type = typename Scaling::scale_type;
   using zero_type = typename Scaling::zero_type;
-  static constexpr bool is_signed = is_any_of<Stored, int4x2>;
-  static constexpr bool is_float = is_any_of<Stored, e2m1x2>;
-  static constexpr bool has_small_zeros = is_any_of<zero_type, void, uint4x2, int4x2>;
+  static constexpr bool is_signed = is_one_of<Stored, int4x2>;
+  static constexpr bool is_float = is_one_of<Stored, e2m1x2>;
+  static constexpr bool has_small_zeros = is_one_of<zero_type, void, uint4x2, int4x2>;
   // Both values go through each instruction together, where P holds all scales and zeros.
   static constexpr bool in_pairs =
       is_packed<Stored> &&
-      (LeavesScale || is_any_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> ||
-       (is_any_of<scale_type, e8m0> && is_float && P == bf16)) &&
+      (LeavesScale || is_one_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> ||
+       (is_one_of<scale_type, e8m0> && is_float && P == bf16)) &&
       has_exact_zeros<Stored, P, zero_type>;
   // As a bf16, an integer is read as a subnormal number, which one product can raise no further than to this part of
   // it.
