@@ -104,7 +104,7 @@ way_of_loading choose_way(const pipeline_state& p, int input, const operation_pl
     chosen.slowed_by =
         "WGMMA keeps its speed where the view holds the product's precision, or where one input has 4 or 8 bits that "
         "are "
-        "contiguous along k, in a 16-bit pipeline with no 'size'";
+        "contiguous along k, in a 16-bit pipeline with no 'size' whose forms all span 128 of that input";
   }
   return chosen;
 }

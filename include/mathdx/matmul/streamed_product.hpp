@@ -52,18 +52,7 @@ struct streamed_product {
     if constexpr (plan.use == stage_use::steps) {
       multiply_stepped<streamed_product, math>(stage, half, thread, each, values...);
     } else {
-      [&]<int... Index>(std::integer_sequence<int, Index...>) MATHDX_LAMBDA {
-        if constexpr (has_few_rows()) {
-          (few_rows_product<streamed_product, math, typename MM::packed_view, Index + 1>(stage, half, warp)
-               .add_to(values.values),
-           ...);
-        } else if constexpr (plan.unpacks()) {
-          (multiply_unpacked<streamed_product, math, typename MM::packed_view, Index + 1>(stage, half, warp, values),
-           ...);
-        } else {
-          (multiply_scaled<streamed_product, math, Index + 1>(stage, half, thread, values), ...);
-        }
-      }(std::make_integer_sequence<int, sizeof...(Values)>{});
+      multiply_each(stage, half, warp, values...);
     }
   }
 
@@ -78,11 +67,21 @@ struct streamed_product {
   }
 
  private:
-  static constexpr bool has_few_rows() {
-    if constexpr (plan.unpacks())
-      return few_rows_product<streamed_product, math, typename MM::packed_view, 1>::is_possible;
-    return false;
+  template <int Input = 1, class Values, class... More>
+  static MATHDX_DEVICE void multiply_each(char* stage, unsigned half, unsigned warp, Values& values, More&... more) {
+    if constexpr (!plan.unpacks()) {
+      multiply_scaled<streamed_product, math, Input>(stage, half, thread_of(warp), values);
+    } else {
+      using few_rows = few_rows_product<streamed_product, math, typename MM::packed_view, Input>;
+      if constexpr (few_rows::is_possible) {
+        few_rows(stage, half, warp).add_to(values.values);
+      } else {
+        multiply_unpacked<streamed_product, math, typename MM::packed_view, Input>(stage, half, warp, values);
+      }
+    }
+    if constexpr (sizeof...(More) > 0) multiply_each<Input + 1>(stage, half, warp, more...);
   }
+
   static MATHDX_DEVICE unsigned thread_of(unsigned warp) {
     constexpr bool by_warps = math.wgmma != no_instruction;
     return by_warps ? warp * warp_threads : threads::rank();

@@ -56,15 +56,17 @@ constexpr form_list forms_for(const descriptor& d, stage_use use, architecture s
     for (const int extent : {256, 192, 128, 96, 64, 32, 16, 8}) {
       const int k = extent > 128 ? 64 : extent > 64 ? 128 : 256;
       if (extent * b_operands_of(d) > max_form_extent) continue;
-      forms.add(
-          {use == stage_use::unpacks_a ? mnk<int>{unpacked_extent, extent, k} : mnk<int>{extent, unpacked_extent, k}});
+      const bool of_a = use == stage_use::unpacks_a;
+      forms.add({{of_a ? unpacked_extent : extent, of_a ? extent : unpacked_extent, k}});
     }
     return forms;
   }
+  // Threads hold a second set of sums, or A.
+  const int widest = find_instruction(instruction_family::mma, d.precision, sm) != no_instruction ? 128 : 64;
   for (int i = 0; i < usual.count; ++i) {
     const auto [size, schedule] = usual.all[i];
     const int width = size.n * b_operands_of(d);
-    if (schedule == cooperative && width % 64 == 0 && (runs_on_wgmma(d, sm) || width < max_form_extent))
+    if (schedule == cooperative && width % 64 == 0 && (runs_on_wgmma(d, sm) || width <= widest))
       forms.add(usual.all[i]);
   }
   return forms;

@@ -46,32 +46,37 @@ class consumer {
 
   // In a form that shares this one's epilogue. The accumulators hold zeros.
   template <class Step, class... Accs>
-  MATHDX_DEVICE void multiply_as(const form_state& form, int steps, [[maybe_unused]] Step each, Accs&... acc) {
+  MATHDX_DEVICE void multiply_as(const form_state& form, int steps, Step each, Accs&... acc) {
     const bool takes_turns = !form.is_stacked;
     if (takes_turns) take_turn();
     if (steps == 0) [[unlikely]] {
       if (takes_turns) pass_turn();
       return;
     }
-    switch_on_form<Op, Op::plan.form>(form.loop, [&]<class Form>(std::type_identity<Form>) MATHDX_LAMBDA {
-      [&](auto... own) MATHDX_LAMBDA {
-        if constexpr (Form::plan.use == stage_use::plain) {
-          form_operands<Form> operands(form, memory_.first_stage(), index_, cursor_.stage);
-          const auto add_stage = [&](unsigned /*stage*/, unsigned next)
-                                     MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
-          run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
-        } else {
-          const auto add_stage = [&](unsigned stage, unsigned /*next*/) MATHDX_LAMBDA {
-            take_stage(stages<Form>(memory_), stage, Form::plan.is_stacked ? index_ : 0, warp_, each, own...);
-          };
-          run_steps<Form>(steps, takes_turns, add_stage, [] {}, own...);
-        }
-        (place_values(own, acc), ...);
-      }(zeros_of<Form>(acc)...);
-    });
+    switch_on_form<Op, Op::plan.form>(form.loop, [&]<class Form>(std::type_identity<Form>)
+                                                     MATHDX_LAMBDA { multiply_in<Form>(form, steps, each, acc...); });
   }
 
  private:
+  // Not in the lambda above, where nvcc loses the first of two accumulators.
+  template <class Form, class Step, class... Accs>
+  MATHDX_DEVICE void multiply_in(const form_state& form, int steps, [[maybe_unused]] Step& each, Accs&... acc) {
+    [&](auto... own) MATHDX_LAMBDA {
+      if constexpr (Form::plan.use == stage_use::plain) {
+        form_operands<Form> operands(form, memory_.first_stage(), index_, cursor_.stage);
+        const auto add_stage = [&](unsigned /*stage*/, unsigned next)
+                                   MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
+        run_steps<Form>(steps, !form.is_stacked, add_stage, [] {}, own...);
+      } else {
+        const auto add_stage = [&](unsigned stage, unsigned /*next*/) MATHDX_LAMBDA {
+          take_stage(stages<Form>(memory_), stage, Form::plan.is_stacked ? index_ : 0, warp_, each, own...);
+        };
+        run_steps<Form>(steps, !Form::plan.is_stacked, add_stage, [] {}, own...);
+      }
+      (place_values(own, acc), ...);
+    }(zeros_of<Form>(acc)...);
+  }
+
   template <class Form, class T, class Layout>
   static MATHDX_DEVICE auto zeros_of(const fragment<T, Layout>& /*shared*/) {
     return fragment<T, typename Layout::template with_tiles<Form::plan.tiles>>{};

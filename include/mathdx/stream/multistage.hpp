@@ -70,9 +70,12 @@ class multistage_loop {
   MATHDX_DEVICE void request() {
     constexpr int threads = memory_type::launch_threads;
     if constexpr (Inputs::has_views) {
+      // Or the loaders' addresses would hold registers all through the K loop.
+      unsigned thread = threadIdx.x;
+      ptx::pin(thread);
       if (requested_ < end_) {
         inputs_.template fill<Op>(memory_.stage_at(filling_.stage), {at_, b_batch_, requested_ * memory_type::step_k},
-                                  copiers<threads>{threadIdx.x}, [] {});
+                                  copiers<threads>{thread}, [] {});
       }
     } else if (requested_ < end_) {
       for_each_input<memory_type::b_count>(

@@ -31,7 +31,9 @@ struct MATHDX_KIND("pipeline") device_pipeline {
       return *this;
     } else {
       device_pipeline<stepped<A, typename values_of_matrix<Sides>::type...>, B, C> made{};
-      static_cast<decltype(state)&>(made.state) = state;
+      // nvcc drops an assignment through a cast.
+      decltype(state)& common = made.state;
+      common = state;
       made.state.reads_views = true;
       ((made.state.sides[made.state.side_count++] = to_raw(sides)), ...);
       return made;

@@ -24,6 +24,12 @@ struct step_types {
   }
 };
 
+template <class Op, math_plan Math, int Input = 1, class A, class Values, class... More>
+MATHDX_DEVICE void start_products(const A& a, char* stage, unsigned thread, Values& values, More&... more) {
+  start_product<Math>(values, a, operand_b<Math>(tile_in_stage<Op, Input>(stage)), thread);
+  if constexpr (sizeof...(More) > 0) start_products<Op, Math, Input + 1>(a, stage, thread, more...);
+}
+
 template <class Op, math_plan Math, class F, class... Values>
 MATHDX_DEVICE void multiply_stepped(char* stage, unsigned half, unsigned thread, step_function<F>& each,
                                     Values&... values) {
@@ -48,9 +54,7 @@ MATHDX_DEVICE void multiply_stepped(char* stage, unsigned half, unsigned thread,
   __syncwarp();
 
   const auto from_registers = operand_a<Math>(a);
-  [&]<int... Index>(std::integer_sequence<int, Index...>) MATHDX_LAMBDA {
-    (start_product<Math>(values, from_registers, operand_b<Math>(tile_in_stage<Op, Index + 1>(stage)), thread), ...);
-  }(std::make_integer_sequence<int, sizeof...(Values)>{});
+  start_products<Op, Math>(from_registers, stage, thread, values...);
   if constexpr (Math.wgmma != no_instruction) Op::finish(values...);
 }
 
