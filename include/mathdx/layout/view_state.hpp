@@ -41,8 +41,9 @@ struct view_state {
   long long rows = 0, cols = 0, batch_count = 1;
   raw_matrix stored;  // its groups count in the view's rows
   raw_matrix scales, zeros;
-  extents scale_block{};  // nothing without scales
-  bool has_zeros = false;
+  extents scale_block{};   // nothing without scales
+  position scale_shift{};  // the type's block is doubled so often, so that one kernel can serve larger ones
+  bool has_zeros = false;  // a type that has them may go without
   bool is_coded = false;
   int map_count = 0;
   index_map maps[max_maps];  // the one next to the stored matrix comes first

@@ -123,8 +123,9 @@ class view_reader {
     Codes found;
     if constexpr (!std::is_void_v<typename Codes::scale_type>)
       found.scale = factor<typename Codes::scale_type>(view_.scales, at);
-    if constexpr (!std::is_void_v<typename Codes::zero_type>)
-      found.zero = factor<typename Codes::zero_type>(view_.zeros, at);
+    if constexpr (!std::is_void_v<typename Codes::zero_type>) {
+      if (view_.has_zeros) found.zero = factor<typename Codes::zero_type>(view_.zeros, at);
+    }
     return found;
   }
 
@@ -132,9 +133,10 @@ class view_reader {
   template <class T>
   MATHDX_DEVICE auto factor(const raw_matrix& from, stored_place at) const {
     const matrix_view<char>& m = from.view;
+    const unsigned row = static_cast<unsigned>(at.row) / scaling_type::rows >> view_.scale_shift.row;
+    const unsigned col = static_cast<unsigned>(at.col) / scaling_type::cols >> view_.scale_shift.col;
     // `launch` has seen that one batch spans less than an int.
-    const unsigned within = static_cast<unsigned>(at.row) / scaling_type::rows * static_cast<unsigned>(m.row_stride()) +
-                            static_cast<unsigned>(at.col) / scaling_type::cols * static_cast<unsigned>(m.col_stride());
+    const unsigned within = row * static_cast<unsigned>(m.row_stride()) + col * static_cast<unsigned>(m.col_stride());
     return load_code<T>(from, m.batch_count == 1 ? 0 : batch_ * m.batch_stride, within);
   }
 
