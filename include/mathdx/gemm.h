@@ -17,7 +17,7 @@ extern "C" {
 struct CUstream_st; /* what a cudaStream_t points to */
 
 /* 1000 times the major version, plus the minor one. */
-#define MATHDX_GEMM_VERSION 1003
+#define MATHDX_GEMM_VERSION 1004
 int32_t mathdx_gemm_version(void);
 
 typedef int32_t mathdx_gemm_status;
@@ -35,8 +35,7 @@ enum {
 };
 
 /* Why the calling thread's latest call failed. After a success it is "", or tells of a tuning file's unused lines,
- * or of a slower way that a product took for lack of memory. Valid until the thread's next call that has a
- * status. */
+ * or of a slower way that a product had to take. Valid until the thread's next call that has a status. */
 const char* mathdx_gemm_message(void);
 
 /* An attribute takes these constants, or their names without the prefix, such as "bf16" and "row_major". */
@@ -53,7 +52,11 @@ enum {
   MATHDX_GEMM_COMPLEX_F32 = 8,
   MATHDX_GEMM_COMPLEX_F64 = 9,
   MATHDX_GEMM_I8 = 10,
-  MATHDX_GEMM_I32 = 11
+  MATHDX_GEMM_I32 = 11,
+  /* For B only: two values in a byte, the first in the low half. Extents and strides count values. */
+  MATHDX_GEMM_U4 = 12,
+  MATHDX_GEMM_I4 = 13,
+  MATHDX_GEMM_E2M1 = 14
 };
 
 typedef int32_t mathdx_gemm_order;
@@ -161,6 +164,35 @@ typedef int32_t (*mathdx_gemm_progress)(int64_t done, int64_t total, void* conte
 mathdx_gemm_status mathdx_gemm_autotune(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
                                         mathdx_gemm_progress progress, void* context);
 
+/* A matrix on the device, with one value for each block of A or B. It goes with that matrix as stored, before op(). */
+typedef struct mathdx_gemm_scales {
+  const void* values;
+  mathdx_gemm_type type;
+  mathdx_gemm_order order;
+  int64_t rows;
+  int64_t cols;
+  int64_t batches;      /* one for each batch or group of the product, or 1 for all */
+  int64_t ld;           /* 0 means packed */
+  int64_t batch_stride; /* so does 0 here */
+} mathdx_gemm_scales;
+
+/* What an operation with groups, a scale mode or a 4-bit B reads too. Start from zeros, and set `size`. */
+typedef struct mathdx_gemm_extras {
+  size_t size; /* sizeof(mathdx_gemm_extras) */
+  /* On the device: groups + 1 rows of D, which do not descend and lie from 0 to m. */
+  const int32_t* group_offsets;
+  mathdx_gemm_scales a_scales;
+  mathdx_gemm_scales b_scales;
+  mathdx_gemm_scales b_zero_points;
+} mathdx_gemm_extras;
+
+/* As mathdx_gemm_execute and mathdx_gemm_autotune, which are these with null for `extras`. */
+mathdx_gemm_status mathdx_gemm_execute_with(mathdx_gemm_object plan_or_algorithm,
+                                            const mathdx_gemm_arguments* arguments, const mathdx_gemm_extras* extras);
+mathdx_gemm_status mathdx_gemm_autotune_with(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                             const mathdx_gemm_extras* extras, mathdx_gemm_progress progress,
+                                             void* context);
+
 /* The remembered choices belong to the process. Saving adds them to those in the file, and loading the reverse. */
 mathdx_gemm_status mathdx_gemm_save_tuning(const char* path);
 mathdx_gemm_status mathdx_gemm_load_tuning(const char* path);
@@ -181,10 +213,18 @@ mathdx_gemm_status mathdx_gemm_execute_per_thread(mathdx_gemm_object plan_or_alg
                                                   const mathdx_gemm_arguments* arguments);
 mathdx_gemm_status mathdx_gemm_autotune_per_thread(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
                                                    mathdx_gemm_progress progress, void* context);
+mathdx_gemm_status mathdx_gemm_execute_with_per_thread(mathdx_gemm_object plan_or_algorithm,
+                                                       const mathdx_gemm_arguments* arguments,
+                                                       const mathdx_gemm_extras* extras);
+mathdx_gemm_status mathdx_gemm_autotune_with_per_thread(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                                        const mathdx_gemm_extras* extras, mathdx_gemm_progress progress,
+                                                        void* context);
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #define mathdx_gemm mathdx_gemm_per_thread
 #define mathdx_gemm_execute mathdx_gemm_execute_per_thread
 #define mathdx_gemm_autotune mathdx_gemm_autotune_per_thread
+#define mathdx_gemm_execute_with mathdx_gemm_execute_with_per_thread
+#define mathdx_gemm_autotune_with mathdx_gemm_autotune_with_per_thread
 #endif
 
 #pragma GCC visibility pop

@@ -44,6 +44,16 @@ struct gemm_arguments : mathdx_gemm_arguments {
   }
 };
 
+struct gemm_scales : mathdx_gemm_scales {
+  gemm_scales(const void* data, mathdx_gemm_type of_type, int64_t row_count, int64_t col_count,
+              mathdx_gemm_order in_order = MATHDX_GEMM_ROW_MAJOR, int64_t batch_count = 1)
+      : mathdx_gemm_scales{data, of_type, in_order, row_count, col_count, batch_count, 0, 0} {}
+};
+
+struct gemm_extras : mathdx_gemm_extras {
+  gemm_extras() : mathdx_gemm_extras{} { size = sizeof(mathdx_gemm_extras); }
+};
+
 struct gemm_attribute {
   const char* name;
   mathdx_gemm_attribute_type type;
@@ -135,6 +145,10 @@ class gemm_algorithm : public gemm_object {
   MATHDX_GEMM_TAKES_STREAM void execute(const mathdx_gemm_arguments& arguments) const {
     gemm_check(mathdx_gemm_execute(handle(), &arguments));
   }
+  MATHDX_GEMM_TAKES_STREAM void execute_with(const mathdx_gemm_arguments& arguments,
+                                             const mathdx_gemm_extras& extras) const {
+    gemm_check(mathdx_gemm_execute_with(handle(), &arguments, &extras));
+  }
 };
 
 class gemm_plan : public gemm_object {
@@ -152,10 +166,18 @@ class gemm_plan : public gemm_object {
   MATHDX_GEMM_TAKES_STREAM void execute(const mathdx_gemm_arguments& arguments) const {
     gemm_check(mathdx_gemm_execute(handle(), &arguments));
   }
+  MATHDX_GEMM_TAKES_STREAM void execute_with(const mathdx_gemm_arguments& arguments,
+                                             const mathdx_gemm_extras& extras) const {
+    gemm_check(mathdx_gemm_execute_with(handle(), &arguments, &extras));
+  }
 
   // `progress` takes the steps done and their total. To cancel, it throws.
   MATHDX_GEMM_TAKES_STREAM void autotune(const mathdx_gemm_arguments& arguments,
                                          const std::function<void(int64_t, int64_t)>& progress = {}) {
+    autotune_with(arguments, gemm_extras(), progress);
+  }
+  MATHDX_GEMM_TAKES_STREAM void autotune_with(const mathdx_gemm_arguments& arguments, const mathdx_gemm_extras& extras,
+                                              const std::function<void(int64_t, int64_t)>& progress = {}) {
     struct listener {
       const std::function<void(int64_t, int64_t)>& report;
       std::exception_ptr thrown;
@@ -169,7 +191,7 @@ class gemm_plan : public gemm_object {
       }
       return to.thrown ? 1 : 0;
     };
-    const mathdx_gemm_status status = mathdx_gemm_autotune(handle(), &arguments, forward, &context);
+    const mathdx_gemm_status status = mathdx_gemm_autotune_with(handle(), &arguments, &extras, forward, &context);
     if (context.thrown) std::rethrow_exception(context.thrown);
     gemm_check(status);
   }

@@ -5,6 +5,7 @@
 #include "../launch/capture.hpp"
 #include "../launch/overlap.hpp"
 #include "../launch/validate.hpp"
+#include "../launch/view_loading.hpp"
 #include "../launch/workspace.hpp"
 #include "execute.hpp"
 
@@ -45,7 +46,7 @@ void check_factor(const char* name, const void* value, const void*& passed) {
   passed = value;
 }
 
-void check_factors(const problem& task, const mathdx_gemm_arguments& arguments) {
+void check_factors(const problem& task, const call& arguments) {
   if (task.rival_scale && (arguments.alpha != nullptr || arguments.beta != nullptr)) {
     refuse("alpha and beta would be ", type_name(task.scale), " here, but ", type_name(*task.rival_scale),
            " in cuBLASLt; make a plan whose operation has scale_type set to the type that they have");
@@ -58,8 +59,7 @@ void check_factors(const problem& task, const mathdx_gemm_arguments& arguments) 
 // What a call writes, which must be apart from everything else that it uses.
 class outputs {
  public:
-  outputs(const problem& task, const mathdx_gemm_arguments& arguments)
-      : d_(placed(task.d, arguments.d)), stream_(arguments.stream) {
+  outputs(const problem& task, const call& arguments) : d_(placed(task.d, arguments.d)), stream_(arguments.stream) {
     check_pointer("D", arguments.d, task.d.kind.bytes(), stream_);
     if (arguments.workspace == nullptr) return;
     check_pointer("the workspace", arguments.workspace, workspace::alignment, stream_);
@@ -100,24 +100,29 @@ factor read_factor(const void* value, format scale, factor if_null) {
   }
 }
 
-bool reads_inputs(const problem& task, const mathdx_gemm_arguments& arguments) {
+bool reads_inputs(const problem& task, const call& arguments) {
   return task.a.view.cols > 0 && read_factor(arguments.alpha, task.scale, {1}) != factor{};
 }
 
-bool reads_c(const problem& task, const mathdx_gemm_arguments& arguments) {
+bool reads_c(const problem& task, const call& arguments) {
   return read_factor(arguments.beta, task.scale, {}) != factor{};
 }
 
-mathdx_gemm_arguments read_arguments(const mathdx_gemm_arguments* given) {
+call read_arguments(const mathdx_gemm_arguments* given, const mathdx_gemm_extras* extras) {
   if (given == nullptr) refuse("arguments is a null pointer");
   if (given->size != sizeof(*given)) {
     refuse("arguments.size is ", given->size, ", but must be sizeof(mathdx_gemm_arguments), which is ", sizeof(*given),
            "; set it, and build with this library's gemm.h");
   }
-  return *given;
+  if (extras == nullptr) return {*given};
+  if (extras->size != sizeof(*extras)) {
+    refuse("extras.size is ", extras->size, ", but must be sizeof(mathdx_gemm_extras), which is ", sizeof(*extras),
+           "; set it, and build with this library's gemm.h");
+  }
+  return {*given, *extras};
 }
 
-void check_arguments(const setting& where, const mathdx_gemm_arguments& arguments) {
+void check_arguments(const setting& where, const call& arguments) {
   const problem& task = where.task;
   require_current_device(where);
   if (is_empty(task.d.view)) return;
@@ -128,13 +133,15 @@ void check_arguments(const setting& where, const mathdx_gemm_arguments& argument
   const bool needs_inputs = reads_inputs(task, arguments);
   if (needs_inputs) {
     written.check_input("A", placed(task.a, arguments.a));
-    written.check_input("B", placed(task.b, arguments.b));
+    written.check_input("B", in_bytes(placed(task.b, arguments.b)));
   }
+  for (const auto& [name, memory] : check_extras(task, arguments.extras, needs_inputs))
+    written.check_input(name, memory);
   const bool needs_c = reads_c(task, arguments);
   if (const raw_matrix c = placed(task.c, arguments.c); needs_c && !written.is_d(c)) written.check_input("C", c);
   if (task.axis != bias_axis::none) {
-    const long long length = task.axis == bias_axis::per_row ? task.d.view.rows : task.d.view.cols;
-    written.check_input("the bias", vector_at(arguments.bias, length, task.bias_type));
+    const long long count = task.batched_bias ? task.b.view.batch_count : 1;
+    written.check_input("the bias", vector_at(arguments.bias, count * task.bias_length(), task.bias_type));
   } else if (arguments.bias != nullptr) {
     refuse("a bias is given, but the operation's bias is none; set it to per_column or per_row");
   }
@@ -146,6 +153,8 @@ void check_arguments(const setting& where, const mathdx_gemm_arguments& argument
     }
     if (is_read) written.check_input(name, vector_at(scale, 1, {f32}));
   };
+  if (task.has_weights() && arguments.b_scale != nullptr)
+    refuse("b_scale is given, but a 4-bit B has its scales in the extras' b_scales");
   check_scale("a_scale", arguments.a_scale, task.a.kind, needs_inputs);
   check_scale("b_scale", arguments.b_scale, task.b.kind, needs_inputs);
   check_scale("c_scale", arguments.c_scale, task.c.kind, needs_c);

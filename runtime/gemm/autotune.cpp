@@ -13,17 +13,16 @@ namespace mathdx::detail::gemm {
 namespace {
 
 // The user's arguments with a D and a workspace of our own, and copies of them with other A and B.
-std::vector<mathdx_gemm_arguments> rehearsal_sets(const setting& where, mathdx_gemm_arguments given,
-                                                  std::size_t workspace_bytes, private_pool& memory) {
+std::vector<call> rehearsal_sets(const setting& where, call given, std::size_t workspace_bytes, private_pool& memory) {
   const problem& task = where.task;
   given.d = memory.take_like(given.d, span_bytes(task.d));
   given.workspace = memory.take(workspace_bytes);
   given.workspace_bytes = workspace_bytes;
-  std::vector<mathdx_gemm_arguments> sets{given};
+  std::vector<call> sets{given};
   if (!reads_inputs(task, given)) return sets;
   const int count = sets_beyond_cache(span_bytes(task.a) + span_bytes(task.b), where.device->cache_bytes);
   while (std::ssize(sets) < count) {
-    mathdx_gemm_arguments& added = sets.emplace_back(given);
+    call& added = sets.emplace_back(given);
     added.a = memory.copy_of(given.a, span_bytes(task.a));
     added.b = memory.copy_of(given.b, span_bytes(task.b));
   }
@@ -32,8 +31,7 @@ std::vector<mathdx_gemm_arguments> rehearsal_sets(const setting& where, mathdx_g
 
 }  // namespace
 
-ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx_gemm_progress progress,
-                  void* context) {
+ranking autotuned(ranking ranked, const call& arguments, mathdx_gemm_progress progress, void* context) {
   const setting& where = ranked.where();
   const relaxed_capture_mode beside_captures;
   check_arguments(where, arguments);
@@ -57,12 +55,12 @@ ranking autotuned(ranking ranked, const mathdx_gemm_arguments& arguments, mathdx
 
   stopwatch watch(pacing::behind_delay, require, find_delay());
   private_pool memory(where.device->ordinal, watch.stream(), require);
-  const std::vector<mathdx_gemm_arguments> sets = rehearsal_sets(where, arguments, workspace_bytes, memory);
+  const std::vector<call> sets = rehearsal_sets(where, arguments, workspace_bytes, memory);
   std::vector<stopwatch::contestant> runs;
   runs.reserve(entrants.size());
   for (const algorithm* each : entrants) {
     runs.emplace_back([&, each](int set, cudaStream_t stream) {
-      mathdx_gemm_arguments own = sets[set];
+      call own = sets[set];
       own.stream = stream;
       execute(*each, own, chosen_by::user);
     });

@@ -38,7 +38,7 @@ std::optional<attribute> attribute_of_form(const method& how, std::string_view n
   }
   if (same_name(name, "stages")) return integer_attribute("stages", count_stages(how));
   if (same_name(name, "inner_shape")) {
-    const instruction op = plan_form(how.described(), how.shape, how.described().sm).instruction;
+    const instruction op = plan_form(how.described(), how.shape, how.described().sm, how.views().plan).instruction;
     return list_attribute("inner_shape", {op.m, op.n, op.k}, 1);
   }
   if (same_name(name, "custom_option"))
@@ -183,6 +183,10 @@ algorithm completed(algorithm chosen) {
   if (const int blocks = chosen.choices.cluster.m * chosen.choices.cluster.n; blocks > chosen.where->most_blocks()) {
     refuse("cluster_shape has ", blocks, " blocks, but multiprocessors is ", chosen.where->most_blocks());
   }
+  if (chosen.choices.cluster.m > 1 && chosen.where->task.groups > 0) {
+    refuse("cluster_shape spans ", chosen.choices.cluster.m, " tiles along D's rows, but those of different groups ",
+           "cannot share B");
+  }
   if (const std::string obstacle = obstacle_to_scheme(chosen); !obstacle.empty()) {
     refuse("reduction_scheme is ", reduction_names[scheme_of(chosen.choices)], ", but ", obstacle, "; use last_wave");
   }
@@ -203,6 +207,7 @@ algorithm completed(algorithm chosen) {
 }  // namespace
 
 int max_splits(const problem& task, const method& how) {
+  if (task.groups > 0) return 1;
   return static_cast<int>(clamped<long long>(ceil_div(task.a.view.cols, how.shape.size.k), 1, most_splits));
 }
 

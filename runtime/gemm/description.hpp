@@ -3,16 +3,23 @@
 
 #include <mathdx/abi/pipeline_state.hpp>
 
+#include "../launch/validate.hpp"
 #include "attribute.hpp"
 
 namespace mathdx::detail::gemm {
 
-inline constexpr const char* type_names[] = {"default", "e4m3",        "e5m2",        "f16",         "bf16", "f32",
-                                             "f64",     "complex_f16", "complex_f32", "complex_f64", "i8",   "i32"};
+inline constexpr const char* matrix_type_names[] = {"default", "e4m3", "e5m2",        "f16",         "bf16",
+                                                    "f32",     "f64",  "complex_f16", "complex_f32", "complex_f64",
+                                                    "i8",      "i32",  "u4",          "i4",          "e2m1"};
+// Those of whole bytes.
+inline constexpr name_list type_names{matrix_type_names, MATHDX_GEMM_U4};
 inline constexpr const char* order_names[] = {"row_major", "col_major"};
 inline constexpr const char* op_names[] = {"none", "transpose", "conjugate", "conjugate_transpose"};
 inline constexpr const char* bias_names[] = {"none", "per_column", "per_row"};
 inline constexpr const char* activation_names[] = {"none", "relu", "gelu"};
+
+enum class scale_mode : std::uint8_t { scalar, outer_vector, vector_128, block_128x128 };
+inline constexpr const char* scale_mode_names[] = {"scalar", "outer_vector", "vector_128", "block_128x128"};
 
 // clang-format off
 enum class compute : std::uint8_t {
@@ -33,10 +40,16 @@ struct operation {
   attribute activation = choice_attribute("activation", activation_names);
   attribute fast_accumulation = integer_attribute("fast_accumulation", 0, 0, 1);
   attribute mantissa_bits = integer_attribute("mantissa_bits", 0, 0, most_mantissa_bits);
+  attribute groups = integer_attribute("groups", 0, 0, max_tiled_extent);
+  attribute batched_bias = integer_attribute("batched_bias", 0, 0, 1);
+  attribute a_scale_mode = choice_attribute("a_scale_mode", scale_mode_names);
+  attribute b_scale_mode = choice_attribute("b_scale_mode", scale_mode_names);
+  attribute weight_group_size = integer_attribute("weight_group_size", 0, 0, INT32_MAX);
+  attribute zero_points = integer_attribute("zero_points", 0, 0, 1);
 };
 
 struct layout {
-  attribute type = choice_attribute("type", type_names);
+  attribute type = choice_attribute("type", matrix_type_names);
   attribute rows = integer_attribute("rows", 0);
   attribute cols = integer_attribute("cols", 0);
   attribute order = choice_attribute("order", order_names);

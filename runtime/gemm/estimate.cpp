@@ -25,6 +25,10 @@ problem_size size_of(const problem& task, const method& how) {
   product.inputs[0].given = product.inputs[0].direct = a;
   product.inputs[1].given = product.inputs[1].direct = b;
   problem_size size = problem_size_of(product);
+  if (task.groups > 0) {
+    size.groups = task.groups;
+    size.batches = 1;
+  }
   const ab<bool> copied = repacks(task, how);
   if (copied.a) size.alignment.a = cache_line_bytes;
   if (copied.b) size.alignment.b = cache_line_bytes;
@@ -70,16 +74,17 @@ detour detour_of(const problem& task, const method& how) {
   return {stages.a.kind.bytes() > a.kind.bytes(),
           pass(copied.a, a, stages.a.kind) + pass(copied.b, b, stages.b.kind) +
               pass(!how.is_fused(), task.d, accumulator_format(how.described())),
-          transposes(a, stages.a) + transposes(b, stages.b)};
+          transposes(a, stages.a) + transposes(b, stages.b), how.views().stores_sums};
 }
 
 std::vector<algorithm> list_algorithms(const std::shared_ptr<const setting>& where, const method& first) {
   const kernel_facts& kernel = first.facts();
   const bool has_clusters = has(kernel.sm, capability::clusters);
+  const bool may_split = where->task.groups == 0;
   const open_choices open{.forms = ~0U,
                           .may_pair = has_clusters,
-                          .may_split = true,
-                          .may_join = has_clusters,
+                          .may_split = may_split,
+                          .may_join = has_clusters && may_split,
                           .shared_bytes = shared_bytes_of(kernel)};
   const gpu_share share = share_of(*where, kernel, has_clusters ? ~0U : 1U << 1);
   const double passes = detour_of(where->task, first).microseconds;

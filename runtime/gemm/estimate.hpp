@@ -13,6 +13,7 @@ struct detour {
   bool widens = false;  // its inputs, so that it multiplies more slowly
   double microseconds = 0;
   int transposed_inputs = 0;
+  bool is_general = false;  // it loads more scales than most problems have, in few forms
 
   auto operator<=>(const detour&) const = default;
 };

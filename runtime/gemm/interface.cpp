@@ -85,7 +85,7 @@ Kind given_or_default(mathdx_gemm_object handle, const char* name) {
   return handle == nullptr ? Kind{} : *find_as<Kind>(handle, name);
 }
 
-std::string check_and_execute(const algorithm& chosen, const mathdx_gemm_arguments& arguments, chosen_by chooser) {
+std::string check_and_execute(const algorithm& chosen, const call& arguments, chosen_by chooser) {
   check_arguments(*chosen.where, arguments);
   return execute(chosen, arguments, chooser);
 }
@@ -93,29 +93,30 @@ std::string check_and_execute(const algorithm& chosen, const mathdx_gemm_argumen
 // Each function that takes a stream has a twin for callers whose null stream is their thread's.
 cudaStream_t stream_or(cudaStream_t given, cudaStream_t if_null) { return given != nullptr ? given : if_null; }
 
-mathdx_gemm_arguments with_stream_or(const mathdx_gemm_arguments* given, cudaStream_t if_null) {
-  mathdx_gemm_arguments arguments = read_arguments(given);
+call with_stream_or(const mathdx_gemm_arguments* given, const mathdx_gemm_extras* extras, cudaStream_t if_null) {
+  call arguments = read_arguments(given, extras);
   arguments.stream = stream_or(arguments.stream, if_null);
   return arguments;
 }
 
 mathdx_gemm_status execute_object(mathdx_gemm_object handle, const mathdx_gemm_arguments* arguments,
-                                  cudaStream_t if_null) {
+                                  const mathdx_gemm_extras* extras, cudaStream_t if_null) {
   return guarded([&] {
     const auto found = find_object(handle, "the plan");
     const auto* const ranked = std::get_if<ranking>(found.get());
     const auto* const chosen = ranked != nullptr ? ranked->algorithms.data() : std::get_if<algorithm>(found.get());
     if (chosen == nullptr) refuse(kind_of_object(found->index()), " cannot run; a plan or an algorithm can");
-    return check_and_execute(*chosen, with_stream_or(arguments, if_null),
+    return check_and_execute(*chosen, with_stream_or(arguments, extras, if_null),
                              ranked != nullptr ? chosen_by::library : chosen_by::user);
   });
 }
 
 mathdx_gemm_status autotune_plan(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
-                                 mathdx_gemm_progress progress, void* context, cudaStream_t if_null) {
+                                 const mathdx_gemm_extras* extras, mathdx_gemm_progress progress, void* context,
+                                 cudaStream_t if_null) {
   return guarded([&] {
     const auto ranked = find_as<ranking>(plan, "the plan");
-    replace_object(plan, autotuned(*ranked, with_stream_or(arguments, if_null), progress, context));
+    replace_object(plan, autotuned(*ranked, with_stream_or(arguments, extras, if_null), progress, context));
   });
 }
 
@@ -173,7 +174,7 @@ mathdx_gemm_status mathdx_gemm(mathdx_gemm_order order, mathdx_gemm_op op_a, mat
     const int device = gemm::current_gpu().ordinal;
     return gemm::check_and_execute(
         gemm::algorithm_for_call({order, op_a, op_b, m, n, k, a_type, lda, b_type, ldb, c_type, ldc, device}),
-        arguments, gemm::chosen_by::library);
+        {arguments}, gemm::chosen_by::library);
   });
 }
 
@@ -286,22 +287,45 @@ mathdx_gemm_status mathdx_gemm_get_text(mathdx_gemm_object object, const char* n
 }
 
 mathdx_gemm_status mathdx_gemm_execute(mathdx_gemm_object plan_or_algorithm, const mathdx_gemm_arguments* arguments) {
-  return gemm::execute_object(plan_or_algorithm, arguments, nullptr);
+  return gemm::execute_object(plan_or_algorithm, arguments, nullptr, nullptr);
 }
 
 mathdx_gemm_status mathdx_gemm_execute_per_thread(mathdx_gemm_object plan_or_algorithm,
                                                   const mathdx_gemm_arguments* arguments) {
-  return gemm::execute_object(plan_or_algorithm, arguments, cudaStreamPerThread);
+  return gemm::execute_object(plan_or_algorithm, arguments, nullptr, cudaStreamPerThread);
 }
 
 mathdx_gemm_status mathdx_gemm_autotune(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
                                         mathdx_gemm_progress progress, void* context) {
-  return gemm::autotune_plan(plan, arguments, progress, context, nullptr);
+  return gemm::autotune_plan(plan, arguments, nullptr, progress, context, nullptr);
 }
 
 mathdx_gemm_status mathdx_gemm_autotune_per_thread(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
                                                    mathdx_gemm_progress progress, void* context) {
-  return gemm::autotune_plan(plan, arguments, progress, context, cudaStreamPerThread);
+  return gemm::autotune_plan(plan, arguments, nullptr, progress, context, cudaStreamPerThread);
+}
+
+mathdx_gemm_status mathdx_gemm_execute_with(mathdx_gemm_object plan_or_algorithm,
+                                            const mathdx_gemm_arguments* arguments, const mathdx_gemm_extras* extras) {
+  return gemm::execute_object(plan_or_algorithm, arguments, extras, nullptr);
+}
+
+mathdx_gemm_status mathdx_gemm_execute_with_per_thread(mathdx_gemm_object plan_or_algorithm,
+                                                       const mathdx_gemm_arguments* arguments,
+                                                       const mathdx_gemm_extras* extras) {
+  return gemm::execute_object(plan_or_algorithm, arguments, extras, cudaStreamPerThread);
+}
+
+mathdx_gemm_status mathdx_gemm_autotune_with(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                             const mathdx_gemm_extras* extras, mathdx_gemm_progress progress,
+                                             void* context) {
+  return gemm::autotune_plan(plan, arguments, extras, progress, context, nullptr);
+}
+
+mathdx_gemm_status mathdx_gemm_autotune_with_per_thread(mathdx_gemm_plan plan, const mathdx_gemm_arguments* arguments,
+                                                        const mathdx_gemm_extras* extras, mathdx_gemm_progress progress,
+                                                        void* context) {
+  return gemm::autotune_plan(plan, arguments, extras, progress, context, cudaStreamPerThread);
 }
 
 mathdx_gemm_status mathdx_gemm_save_tuning(const char* path) {

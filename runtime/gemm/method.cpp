@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
+
+#include <mathdx/matmul/view_plans.hpp>
 
 #include "../launch/operands.hpp"
 #include "../launch/slices.hpp"
 #include "../launch/tuning/names.hpp"
 #include "lifetime.hpp"
+#include "scales.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -33,9 +37,12 @@ const kernel_list& collected() {
 
 const kernel_list& sm90_kernels() {
   return collected<add_sm90_half<bf16, row_major>, add_sm90_half<bf16, col_major>, add_sm90_half<f16, row_major>,
-                   add_sm90_half<f16, col_major>, add_sm90_8_bit, add_sm90_other_fp8, add_sm90_wide>();
+                   add_sm90_half<f16, col_major>, add_sm90_8_bit, add_sm90_other_fp8, add_sm90_wide,
+                   add_sm90_block_scales, add_sm90_weights<bf16>, add_sm90_weights<f16>>();
 }
-const kernel_list& sm80_kernels() { return collected<add_sm80_half<bf16>, add_sm80_half<f16>, add_sm80_others>(); }
+const kernel_list& sm80_kernels() {
+  return collected<add_sm80_half<bf16>, add_sm80_half<f16>, add_sm80_others, add_sm80_views>();
+}
 
 // The driver compiles the PTX for sm_80 on GPUs after sm_90.
 const kernel_list& kernels_for(const gpu& device) {
@@ -58,7 +65,10 @@ bool multiplies_as_asked(const problem& task, format stored, format staged) {
   }
 }
 
-bool fuses_epilogue(const problem& task, const descriptor& d) {
+bool fuses_epilogue(const problem& task, const method& how) {
+  const descriptor& d = how.described();
+  if (how.stored_order() != task.d.view.arrangement) return false;
+  if (task.has_scale_vectors() && !fuses_scale_vectors(d)) return false;
   const format output = format_of(d, operand::c);
   if (task.d.kind != output || task.c.kind != output || task.bias_type != fused_bias(output)) return false;
   if (task.c.view.arrangement != task.d.view.arrangement) return false;
@@ -73,17 +83,20 @@ ab<bool> conjugates(const problem& task, const method& how) {
 
 bool fit_to(const problem& task, method& how) {
   const descriptor& d = how.described();
-  how.swaps = d.arrangement.c != task.d.view.arrangement;
-  const bool is_fused = fuses_epilogue(task, d);
-  if (!is_fused && format_of(d, operand::c) != accumulator_format(d)) return false;
+  how.swaps = d.arrangement.c != task.d.view.arrangement && task.may_swap();
+  if (!serves_scales(how.views(), task, how.swaps)) return false;
+  // Such a kernel would gather A element by element.
+  if (task.groups > 0 && d.arrangement.a != row_major) return false;
+  const bool is_fused = fuses_epilogue(task, how);
+  if (!is_fused && format_of(d, operand::c) != accumulator_format(d) && !how.views().stores_sums) return false;
   if (d.fast_accumulation.value && !task.fast_accumulation) return false;
   const auto [a, b] = planned_inputs(task, how);
   if (!multiplies_as_asked(task, a.kind, {d.precision.a, is_complex(d)}) ||
-      !multiplies_as_asked(task, b.kind, {d.precision.b, is_complex(d)}))
+      (!b.is_packed && !multiplies_as_asked(task, b.kind, {d.precision.b, is_complex(d)})))
     return false;
   const ab<format> staged{stage_format_of(d, operand::a), stage_format_of(d, operand::b)};
   how.repack = {find_repack(a.kind, staged.a, conjugates(task, how).a),
-                find_repack(b.kind, staged.b, conjugates(task, how).b)};
+                find_repack(b.is_packed ? staged.b : b.kind, staged.b, conjugates(task, how).b)};
   const format bias = task.axis != bias_axis::none ? task.bias_type : task.d.kind;
   if (!is_fused) how.second_pass = find_finish(accumulator_format(d), task.scale, {task.c.kind, task.d.kind, bias});
   if (how.repack.a == nullptr || how.repack.b == nullptr || (!is_fused && how.is_fused())) {
@@ -111,11 +124,30 @@ bool plan_slices(setting& where) {
 }
 
 void add_forms(method how, std::vector<method>& all) {
-  const form_list forms = forms_on(how.described(), how.described().sm);
+  const descriptor& d = how.described();
+  const form_list forms = forms_for(d, use_of_stages(d, how.views().plan, d.sm), d.sm);
   for (how.form_index = 0; how.form_index < forms.count; ++how.form_index) {
     how.shape = forms.all[how.form_index];
     all.push_back(how);
   }
+}
+
+// The kernel's own blocks of scales.
+std::string name_views(const input_views& views) {
+  const view_plan& plan = views.plan;
+  if (!views.exist()) return {};
+  if (views.weights != MATHDX_GEMM_DEFAULT) return concat("-", matrix_type_names[views.weights], "_", plan.b.scale_k);
+  return concat("-scaled_", plan.b.scale_k, "x", plan.b.scale_across);
+}
+
+[[noreturn]] void refuse_block_types(const setting& where) {
+  std::set<std::string> pairs;
+  for (const catalogued_kernel& kernel : kernels_for(*where.device)) {
+    const descriptor& d = kernel.described;
+    if (kernel.views.plan.a.is_scaled()) pairs.insert(concat(name_of(d.precision.a), " x ", name_of(d.precision.b)));
+  }
+  fail(MATHDX_GEMM_NOT_SUPPORTED, "A and B are ", type_name(where.task.a.kind), " x ", type_name(where.task.b.kind),
+       ", but on this GPU scales for blocks have kernels for ", joined(pairs));
 }
 
 }  // namespace
@@ -153,7 +185,7 @@ std::string method::id() const {
                 name_of(d.precision.b), "-", name_of(d.precision.c), "-", letter(d.arrangement.a),
                 letter(d.arrangement.b), letter(d.arrangement.c), "-", m, "x", n, "x", k,
                 shape.schedule == ping_pong ? "-ping_pong" : "", d.fast_accumulation.value ? "-fast" : "",
-                kernel->slices != nullptr ? "-sliced" : "");
+                kernel->slices != nullptr ? "-sliced" : "", name_views(views()));
 }
 
 bool is_kernel_id(std::string_view id) {
@@ -176,6 +208,7 @@ std::shared_ptr<const setting> make_setting(const problem& task) {
     if ((kernel.slices != nullptr) != takes_slices) continue;
     if (method how{&kernel}; fit_to(task, how)) add_forms(how, made.methods);
   }
+  if (made.methods.empty() && task.has_views() && !task.has_weights()) refuse_block_types(made);
   if (made.methods.empty()) fail(MATHDX_GEMM_INTERNAL_ERROR, "the library lacks a kernel for ", key_of(task));
   return std::make_shared<const setting>(std::move(made));
 }
@@ -200,8 +233,9 @@ ab<bool> repacks(const problem& task, const method& how) {
   const loader_kind loader = loader_on(how.described().sm);
   const ab<stage_format> stages = stages_of(how);
   const auto [a, b] = planned_inputs(task, how);
-  return {conjugates(task, how).a || !is_direct(a, stages.a, loader),
-          conjugates(task, how).b || !is_direct(b, stages.b, loader)};
+  const view_plan& views = how.views().plan;
+  return {!views.a.is_scaled() && (conjugates(task, how).a || !is_direct(a, stages.a, loader)),
+          !views.b.is_scaled() && (conjugates(task, how).b || !is_direct(b, stages.b, loader))};
 }
 
 // From the descriptor, since asking for the kernel's facts would load its code.

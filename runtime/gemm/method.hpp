@@ -30,6 +30,9 @@ struct method {
 
   bool is_fused() const { return second_pass.whole == nullptr; }
   const descriptor& described() const { return kernel->described; }
+  const input_views& views() const { return kernel->views; }
+  // Of what the kernel stores, in the problem's terms.
+  arrangement stored_order() const { return swaps ? col_major : row_major; }
   const kernel_facts& facts() const;
   const operation_plan& planned() const { return facts().forms[form_index]; }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "../launch/validate.hpp"
+#include "scales.hpp"
 
 namespace mathdx::detail::gemm {
 namespace {
@@ -42,8 +43,10 @@ integers batch_strides_of(const layout& given, const char* name, const matrix_vi
 
 raw_matrix one_matrix(const layout& given, const char* name) {
   if (given.type.integer == MATHDX_GEMM_DEFAULT) refuse("the type of ", name, " is default, but a matrix needs one");
-  raw_matrix made{{nullptr, given.rows.integer, given.cols.integer, static_cast<arrangement>(given.order.integer)},
-                  format_of_type(given.type.integer)};
+  if (is_4_bit(given.type.integer) && std::string_view(name) != "B")
+    fail(MATHDX_GEMM_NOT_SUPPORTED, "the type of ", name, " is ", given.type.to_word(), ", but only B may have 4 bits");
+  raw_matrix made = matrix_of_type(given.type.integer, {nullptr, given.rows.integer, given.cols.integer,
+                                                        static_cast<arrangement>(given.order.integer)});
   made.view.ld = given.ld.integer != 0 ? given.ld.integer : greater(inner_extent(made.view), 1LL);
   return made;
 }
@@ -51,11 +54,11 @@ raw_matrix one_matrix(const layout& given, const char* name) {
 // D's batch axes, without those of extent 1, from the smallest stride up.
 class batch_axes {
  public:
-  explicit batch_axes(const layout& d) : shape_(d.batch_shape.list) {
-    const integers strides = batch_strides_of(d, "D", one_matrix(d, "D").view, shape_);
+  batch_axes(const layout& d, const char* name) : shape_(d.batch_shape.list) {
+    const integers strides = batch_strides_of(d, name, one_matrix(d, name).view, shape_);
     for (std::size_t axis = shape_.size(); axis-- > 0;) {
       if (shape_[axis] != 1) order_.push_back(axis);
-      count_ = checked_product(count_, shape_[axis], "D");
+      count_ = checked_product(count_, shape_[axis], name);
     }
     std::ranges::sort(order_, {}, [&](std::size_t axis) { return strides[axis]; });
   }
@@ -87,6 +90,26 @@ raw_matrix after_op(const raw_matrix& matrix, const attribute& op) {
   return (op.integer & MATHDX_GEMM_TRANSPOSE) != 0 ? transposed(matrix) : matrix;
 }
 
+// Its own batches stand for the groups.
+raw_matrix b_of_groups(const layout& b, const problem& task) {
+  if (task.d.view.batch_count != 1)
+    refuse("D has ", task.d.view.batch_count, " batches, but with groups only B may have any");
+  raw_matrix made = batch_axes(b, "B").collapse(b, "B");
+  if (const long long count = made.view.batch_count; count != 1 && count != task.groups)
+    refuse("B has ", count, " batches, but needs one for each of the ", task.groups, " groups, or one for all");
+  made.view.batch_count = task.groups;
+  return made;
+}
+
+void check_groups_and_bias(const problem& task) {
+  if (task.batched_bias && task.axis == bias_axis::none) refuse("batched_bias is 1, but the operation's bias is none");
+  if (task.groups == 0) return;
+  if (task.batched_bias && task.axis == bias_axis::per_row)
+    refuse("batched_bias is 1, but a per_row bias has a value for each row of all groups; set it to 0");
+  if (task.mantissa_bits > 0)
+    fail(MATHDX_GEMM_NOT_SUPPORTED, "mantissa_bits is ", task.mantissa_bits, ", but with groups it must be 0");
+}
+
 // In cuBLASLt an ld of 0 repeats one row or column. D cannot do that, so a caller who gives it 0 too means packed.
 void require_clear_ld(const layout& given, const char* name, const layout& d) {
   const auto is_zero = [](const layout& of) { return of.ld.integer == 0 && !of.ld.is_packed; };
@@ -115,6 +138,11 @@ void check_shapes(const problem& task) {
 
 }  // namespace
 
+raw_matrix matrix_of_type(std::int64_t type, const matrix_view<char>& view) {
+  return is_4_bit(type) ? raw_matrix{.view = view, .kind = {u8}, .is_packed = true}
+                        : raw_matrix{view, format_of_type(type)};
+}
+
 raw_matrix transposed(raw_matrix matrix) {
   std::swap(matrix.view.rows, matrix.view.cols);
   matrix.view.arrangement = matrix.view.arrangement == row_major ? col_major : row_major;
@@ -129,16 +157,19 @@ raw_matrix placed(raw_matrix matrix, const void* data) {
 std::size_t span_bytes(const raw_matrix& matrix) {
   const matrix_view<char>& m = matrix.view;
   if (is_empty(m)) return 0;
-  return ((m.batch_count - 1) * m.batch_stride + (outer_extent(m) - 1) * m.ld + inner_extent(m)) * matrix.kind.bytes();
+  const long long values = (m.batch_count - 1) * m.batch_stride + (outer_extent(m) - 1) * m.ld + inner_extent(m);
+  return matrix.is_packed ? ceil_div(values, 2) : values * matrix.kind.bytes();
 }
 
 problem make_problem(const operation& op, const layout& a, const layout& b, const layout& c, const layout& d,
                      const preference& wishes) {
-  const batch_axes axes(d);
+  const batch_axes axes(d, "D");
   problem task;
   task.a = after_op(axes.collapse(a, "A"), op.op_a);
-  task.b = after_op(axes.collapse(b, "B"), op.op_b);
   task.d = axes.collapse(d, "D");
+  task.groups = static_cast<int>(op.groups.integer);
+  task.b = after_op(task.groups > 0 ? b_of_groups(b, task) : axes.collapse(b, "B"), op.op_b);
+  if (task.b.is_packed) task.weights = static_cast<mathdx_gemm_type>(b.type.integer);
   task.c = axes.collapse(c, "C");
   check_shapes(task);
   require_clear_ld(a, "A", d);
@@ -146,11 +177,15 @@ problem make_problem(const operation& op, const layout& a, const layout& b, cons
   require_clear_ld(c, "C", d);
   task.conjugate = {task.a.kind.complex && (op.op_a.integer & MATHDX_GEMM_CONJUGATE) != 0,
                     task.b.kind.complex && (op.op_b.integer & MATHDX_GEMM_CONJUGATE) != 0};
+  task.is_transposed = {(op.op_a.integer & MATHDX_GEMM_TRANSPOSE) != 0, (op.op_b.integer & MATHDX_GEMM_TRANSPOSE) != 0};
+  task.batched_bias = op.batched_bias.integer != 0;
   task.axis = static_cast<bias_axis>(op.bias.integer);
   task.function = static_cast<activation>(op.activation.integer);
   task.fast_accumulation = op.fast_accumulation.integer != 0;
   task.mantissa_bits = static_cast<int>(op.mantissa_bits.integer);
   resolve_types(op, task);
+  resolve_scales(op, task);
+  check_groups_and_bias(task);
 
   task.always_slice = task.mantissa_bits > 0 && wishes.always_slice.integer != 0;
   task.max_workspace_bytes = wishes.max_workspace_bytes.integer;
@@ -163,10 +198,11 @@ problem make_problem(const operation& op, const layout& a, const layout& b, cons
 }
 
 std::string key_of(const problem& task) {
-  const auto stored = [](const raw_matrix& matrix, bool conjugated = false) {
+  const auto stored = [&](const raw_matrix& matrix, bool conjugated = false) {
     const matrix_view<char>& m = matrix.view;
-    return concat(type_name(matrix.kind), ",", order_names[static_cast<int>(m.arrangement)], ",", m.ld, ",",
-                  m.batch_stride, conjugated ? ",conjugate" : "");
+    return concat(matrix.is_packed ? matrix_type_names[task.weights] : type_name(matrix.kind), ",",
+                  order_names[static_cast<int>(m.arrangement)], ",", m.ld, ",", m.batch_stride,
+                  conjugated ? ",conjugate" : "");
   };
   const matrix_view<char>& d = task.d.view;
   std::string key =
@@ -182,6 +218,14 @@ std::string key_of(const problem& task) {
     key += concat(" activation=", activation_names[static_cast<int>(task.function)]);
   if (task.fast_accumulation) key += " fast_accumulation=1";
   if (task.mantissa_bits > 0) key += concat(" mantissa_bits=", task.mantissa_bits);
+  if (task.groups > 0) key += concat(" groups=", task.groups);
+  if (task.batched_bias) key += " batched_bias=1";
+  if (task.modes.a != scale_mode::scalar)
+    key += concat(" a_scale_mode=", scale_mode_names[static_cast<int>(task.modes.a)]);
+  if (task.modes.b != scale_mode::scalar)
+    key += concat(" b_scale_mode=", scale_mode_names[static_cast<int>(task.modes.b)]);
+  if (task.weight_group_size > 0) key += concat(" weight_group_size=", task.weight_group_size);
+  if (task.zero_points) key += " zero_points=1";
   if (task.max_workspace_bytes < INT64_MAX) key += concat(" max_workspace_bytes=", task.max_workspace_bytes);
   if (task.min_alignment < max_vector_bytes) key += concat(" min_alignment=", task.min_alignment);
   if (task.multiprocessors < INT32_MAX) key += concat(" multiprocessors=", task.multiprocessors);

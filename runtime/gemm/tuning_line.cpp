@@ -56,6 +56,13 @@ class key_reader {
     task.function = static_cast<activation>(integer_of("activation"));
     task.fast_accumulation = integer_of("fast_accumulation") != 0;
     task.mantissa_bits = static_cast<int>(integer_of("mantissa_bits"));
+    task.groups = static_cast<int>(integer_of("groups"));
+    task.batched_bias = integer_of("batched_bias") != 0;
+    task.modes = {static_cast<scale_mode>(integer_of("a_scale_mode")),
+                  static_cast<scale_mode>(integer_of("b_scale_mode"))};
+    if (task.b.is_packed) task.weights = static_cast<mathdx_gemm_type>(integer_of("b"));
+    task.weight_group_size = static_cast<int>(integer_of("weight_group_size"));
+    task.zero_points = integer_of("zero_points") != 0;
     task.always_slice = integer_of("always_slice") != 0;
     task.max_workspace_bytes = integer_of("max_workspace_bytes");
     task.min_alignment = static_cast<int>(integer_of("min_alignment"));
@@ -90,16 +97,23 @@ class key_reader {
             optional(op.activation),
             optional(op.fast_accumulation),
             optional(op.mantissa_bits),
+            optional(op.groups),
+            optional(op.batched_bias),
+            optional(op.a_scale_mode),
+            optional(op.b_scale_mode),
+            optional(op.weight_group_size),
+            optional(op.zero_points),
             optional(wishes.max_workspace_bytes),
             optional(wishes.min_alignment),
             optional(wishes.multiprocessors),
             optional(wishes.always_slice)};
   }
 
-  static format format_in(const attribute& type) {
+  static std::int64_t named_type(const attribute& type) {
     if (type.integer == MATHDX_GEMM_DEFAULT) refuse(type.name, " is default or missing, but must be named");
-    return format_of_type(type.integer);
+    return type.integer;
   }
+  static format format_in(const attribute& type) { return format_of_type(named_type(type)); }
 
   const std::vector<attribute>& values_of(std::string_view name) const {
     return std::ranges::find(settings_, name, &key_setting::name)->values;
@@ -108,9 +122,10 @@ class key_reader {
 
   raw_matrix matrix_of(std::string_view name, std::int64_t rows, std::int64_t cols) const {
     const std::vector<attribute>& values = values_of(name);
-    return {{nullptr, rows, cols, static_cast<arrangement>(values[1].integer), values[2].integer, integer_of("batches"),
-             values[3].integer},
-            format_in(values[0])};
+    if (is_4_bit(values[0].integer) && name != "b")
+      refuse(name, " is ", values[0].to_word(), ", but only b may have 4 bits");
+    return matrix_of_type(named_type(values[0]), {nullptr, rows, cols, static_cast<arrangement>(values[1].integer),
+                                                  values[2].integer, integer_of("batches"), values[3].integer});
   }
 
   std::vector<key_setting> settings_ = all_settings();

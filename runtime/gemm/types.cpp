@@ -115,8 +115,12 @@ mathdx_gemm_type type_of_format(format kind) {
 void resolve_types(const operation& op, problem& task) {
   const format input = require_among("the type of A", task.a.kind, {std::begin(formats), std::end(formats) - 1}, "");
   const std::string condition = std::string("where A is ") + type_name(input) + " ";
-  require_among("the type of B", task.b.kind, is_fp8(input.part) ? format_list{{e4m3}, {e5m2}} : format_list{input},
-                condition);
+  if (task.has_weights()) {
+    require_among("the type of A", input, {{f16}, {bf16}}, concat("where B is ", matrix_type_names[task.weights], " "));
+  } else {
+    require_among("the type of B", task.b.kind, is_fp8(input.part) ? format_list{{e4m3}, {e5m2}} : format_list{input},
+                  condition);
+  }
 
   const std::vector<compute> computes = computes_for(input);
   const auto asked = static_cast<compute>(op.compute_type.integer);

@@ -25,6 +25,7 @@ expect 1 "'8k', which is no integer" 8 8 8k
 expect 1 "no attribute 'colour'.* activation .* order" 8 8 8 colour=red
 expect 1 'one of none, relu, gelu' 8 8 8 Activation=swish
 expect 1 'the type of B is f16' 8 8 8 b.type=f16
+expect 1 'cannot time 4-bit' 8 8 32 b.type=u4 b.order=col_major weight_group_size=32
 expect 0 'e4m3 x e5m2 to e4m3.* second pass' 16 16 16 type=e4m3 b.type=e5m2 --no-times
 expect 0 'complex_f32.*repacks A' 8 6 4 type=complex_f32 op_a=conjugate_transpose batch_shape=2x2
 
@@ -42,8 +43,8 @@ expect 1 '^mathdx-gemm: [^ ]* is no tuning file.*UTF-8$' 8 8 8 --tuning "$folder
 [[ $(<"$folder/list") == 'a shopping list' ]]
 CUDA_VISIBLE_DEVICES='' expect 1 'no CUDA device' 8 8 8
 
-# The library exports the header's functions and nothing else, does without cuBLAS, and stays under 40 MB.
+# The library exports the header's functions and nothing else, does without cuBLAS, and stays under 50 MB.
 diff <(grep -o '^[a-z].* mathdx_gemm[a-z_]*(' "$header" | sed 's/.* //; s/(//' | sort) \
   <(nm --dynamic --defined-only --without-symbol-versions "$library" | awk '$2 != "A" { print $3 }' | sort -u)
 if readelf --dynamic "$library" | grep -i cublas; then exit 1; fi
-(($(stat --dereference --format=%s "$library") < 40000000))
+(($(stat --dereference --format=%s "$library") < 50000000))

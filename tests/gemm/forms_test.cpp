@@ -7,8 +7,6 @@
 namespace gemm_tests {
 namespace {
 
-bool has_wgmma() { return support::compute_capability() == 90; }
-
 gemm_preference without_workspace() {
   gemm_preference none;
   none.set("max_workspace_bytes", 0);

@@ -21,7 +21,8 @@ std::string names_of(const gemm_object& object) {
 // These lists may only grow.
 TEST(attributes, keep_their_names) {
   EXPECT_EQ(names_of(gemm_operation()),
-            "compute_type= scale_type= op_a= op_b= bias= bias_type= activation= fast_accumulation= mantissa_bits= ");
+            "compute_type= scale_type= op_a= op_b= bias= bias_type= activation= fast_accumulation= mantissa_bits= "
+            "groups= batched_bias= a_scale_mode= b_scale_mode= weight_group_size= zero_points= ");
   EXPECT_EQ(names_of(gemm_layout(MATHDX_GEMM_F16, 1, 1)), "type= rows= cols= order= ld= batch_shape= batch_strides= ");
   EXPECT_EQ(names_of(gemm_preference()),
             "max_workspace_bytes= max_algorithms= min_alignment= multiprocessors= always_slice= ");

@@ -1,6 +1,8 @@
 #define CUDA_API_PER_THREAD_DEFAULT_STREAM
 #include "per_thread_calls.hpp"
 
+#include <cuda_runtime_api.h>
+
 namespace gemm_tests {
 
 void execute_four_ways_per_thread(const mathdx::gemm_plan& plan, const mathdx::gemm_arguments& with, int n) {
@@ -13,5 +15,12 @@ void execute_four_ways_per_thread(const mathdx::gemm_plan& plan, const mathdx::g
 }
 
 void autotune_per_thread(mathdx::gemm_plan& plan, const mathdx::gemm_arguments& with) { plan.autotune(with); }
+
+void tune_and_execute_per_thread(mathdx::gemm_plan& plan, const mathdx::gemm_arguments& with,
+                                 const mathdx::gemm_extras& extras) {
+  plan.autotune_with(with, extras);
+  plan.execute_with(with, extras);
+  cudaStreamSynchronize(nullptr);
+}
 
 }  // namespace gemm_tests

@@ -63,6 +63,7 @@ class product_case {
 
 gemm_layout layout_of(const device_matrix& matrix);
 gemm_preference all_algorithms();
+inline bool has_wgmma() { return support::compute_capability() == 90; }
 
 // The call must fail with this status, and its message must hold the text.
 testing::AssertionResult fails(mathdx_gemm_status returned, mathdx_gemm_status wanted, const std::string& text);

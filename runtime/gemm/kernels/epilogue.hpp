@@ -15,6 +15,12 @@ struct factor {
   constexpr bool operator==(const factor&) const = default;
 };
 
+// One value for each row of D, or for each column. Batches and groups that share it have a stride of zero.
+struct scale_vector {
+  const float* values = nullptr;
+  long long batch_stride = 0;
+};
+
 // D = d_scale activation(alpha a_scale b_scale A B + beta c_scale C + bias). A null scale is one.
 struct epilogue {
   // Tested on the host, so that a plain product reads nothing else.
@@ -24,11 +30,14 @@ struct epilogue {
   activation function = activation::none;
   factor alpha{1}, beta;
   const void* bias = nullptr;
+  long long bias_stride = 0;  // between batches or groups
   const float* a_scale = nullptr;
   const float* b_scale = nullptr;
   const float* c_scale = nullptr;
   const float* d_scale = nullptr;
+  scale_vector row_scales{}, col_scales{};  // multiply A B too
   raw_matrix c{};
+  matrix_view<float> sums{};  // if it has data, a kernel that can stores A B there, and does nothing else
 };
 
 // The second pass, for types that no product kernel stores.
@@ -36,8 +45,8 @@ struct finish_job {
   epilogue steps;
   precision bias_type = f32;
 
-  raw_matrix accumulators{}, d{};
-  int first_batch = 0, first_strided = 0;  // of one launch; the latter counts the rows of a row-major D
+  raw_matrix accumulators{}, d{};          // the pass goes along the first, whose groups say which rows exist
+  int first_batch = 0, first_strided = 0;  // of one launch; the latter counts the rows of row-major accumulators
 };
 
 inline constexpr int finish_threads = 128;

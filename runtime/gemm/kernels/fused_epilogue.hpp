@@ -94,21 +94,39 @@ MATHDX_DEVICE void add_c(Accumulator& acc, const Tile& tile, const epilogue& ste
   read_tile<typename Accumulator::register_layout>(tile, tile.of(steps.c.as<const Stored>()), blend);
 }
 
-// x = alpha x + bias, where a `Vector` would hold the bias. Loading all of one beside 128 accumulators would spill.
-template <class Vector, class Accumulator, class Tile, class Bias>
-MATHDX_DEVICE void add_bias(Accumulator& acc, const Tile& tile, float alpha, const Bias* bias, int count) {
+// x = f(x, value), where a `Vector` would hold the values. Loading all of one beside 128 accumulators would spill.
+template <class Vector, class Accumulator, class Tile, class T, class F>
+MATHDX_DEVICE void apply_vector(Accumulator& acc, const Tile& tile, const T* values, int count, F f) {
   using layout = typename Accumulator::register_layout;
   using map = typename Vector::vector_map;
   // Past the edge the last value serves, which spares a test for each load.
   const int last = count - 1 - map::first();
-  bias += map::first();
+  values += map::first();
   for_each_span<layout, 64>(tile, [&](auto span) MATHDX_LAMBDA {
     MATHDX_UNROLL
     for (int i = span.first; i < span.end; ++i) {
       const int offset = map::offset(Vector::template index_for<layout>(i));
-      acc[i] = alpha * acc[i] + convert<float>(bias[lesser(offset, last)]);
+      acc[i] = f(acc[i], convert<float>(values[lesser(offset, last)]));
     }
   });
+}
+
+template <class Accumulator, class Tile, class T, class F>
+MATHDX_DEVICE void apply_per_row(Accumulator& acc, const Tile& tile, const T* values, F f) {
+  apply_vector<decltype(tile.make_row_vector(0.F))>(acc, tile, values + tile.row, tile.rows, f);
+}
+
+template <class Accumulator, class Tile, class T, class F>
+MATHDX_DEVICE void apply_per_column(Accumulator& acc, const Tile& tile, const T* values, F f) {
+  apply_vector<decltype(tile.make_col_vector(0.F))>(acc, tile, values + tile.col, tile.cols, f);
+}
+
+template <class Accumulator, class Tile>
+MATHDX_DEVICE void scale_by_vectors(Accumulator& acc, const Tile& tile, const epilogue& steps) {
+  const auto times = [](float x, float scale) MATHDX_LAMBDA { return x * scale; };
+  const auto own = [&](const scale_vector& all) MATHDX_LAMBDA { return all.values + tile.batch * all.batch_stride; };
+  if (steps.row_scales.values != nullptr) apply_per_row(acc, tile, own(steps.row_scales), times);
+  if (steps.col_scales.values != nullptr) apply_per_column(acc, tile, own(steps.col_scales), times);
 }
 
 // The tanh form as x times a sigmoid, which does not cancel where x is negative. A finite numerator takes minus
@@ -120,11 +138,12 @@ MATHDX_DEVICE float gelu(float x) {
 
 template <class Bias, class Accumulator, class Tile>
 MATHDX_DEVICE void scale_and_activate(Accumulator& acc, const Tile& tile, const epilogue& steps, float alpha) {
-  const auto* const bias = static_cast<const Bias*>(steps.bias);
+  const auto* const bias = static_cast<const Bias*>(steps.bias) + tile.batch * steps.bias_stride;
+  const auto add = [=](float x, float own) MATHDX_LAMBDA { return alpha * x + own; };
   if (steps.axis == bias_axis::per_column) {
-    add_bias<decltype(tile.make_col_vector(0.F))>(acc, tile, alpha, bias + tile.col, tile.cols);
+    apply_per_column(acc, tile, bias, add);
   } else if (steps.axis == bias_axis::per_row) {
-    add_bias<decltype(tile.make_row_vector(0.F))>(acc, tile, alpha, bias + tile.row, tile.rows);
+    apply_per_row(acc, tile, bias, add);
   } else if (alpha != 1) {
     change_values(acc, tile, [=](float x) { return alpha * x; });
   }

@@ -59,7 +59,7 @@ MATHDX_DEVICE Scale activated(Scale x, activation function) {
 // A thread's values in one row or column of D. They lie a block apart, so that a warp's accesses coalesce.
 template <class Types>
 struct finish_values {
-  int batch, row, col, count;
+  int batch, row, col, count;  // with groups, `batch` is the group
   bool along_row;
   typename Types::scale values[finish_run]{};
 
@@ -75,8 +75,17 @@ struct finish_values {
   template <class Visit>
   MATHDX_DEVICE void beside(const raw_matrix& matrix, Visit visit) {
     const matrix_view<char>& m = matrix.view;
-    beside(matrix.kind.part, m.data, batch * m.batch_stride + row * m.row_stride() + col * m.col_stride(),
-           along_row ? m.col_stride() : m.row_stride(), visit);
+    beside(matrix.kind.part, m.data, offset_in(m, row, col, batch), along_row ? m.col_stride() : m.row_stride(), visit);
+  }
+  template <class Visit>
+  MATHDX_DEVICE void beside_vector(precision type, const void* data, long long batch_stride, bool per_row,
+                                   Visit visit) {
+    beside(type, data, batch * batch_stride + (per_row ? row : col), per_row == along_row ? 0 : 1, visit);
+  }
+  MATHDX_DEVICE void scale_by(const scale_vector& scales, bool per_row) {
+    if (scales.values == nullptr) return;
+    beside_vector(f32, scales.values, scales.batch_stride, per_row,
+                  [](auto& x, auto scale) { x *= convert<typename Types::scale>(scale); });
   }
 };
 
@@ -91,11 +100,15 @@ MATHDX_DEVICE void finish_thread(const finish_job& job, finish_values<Types> own
     beta *= scale_at(steps.c_scale);
   }
   own.beside(job.accumulators, [&](Scale& x, auto product) { x = alpha * convert<Scale>(product); });
+  if constexpr (std::is_floating_point_v<Scale>) {
+    own.scale_by(steps.row_scales, true);
+    own.scale_by(steps.col_scales, false);
+  }
   if (steps.reads_c) own.beside(steps.c, [&](Scale& x, auto c) { x += beta * convert<Scale>(c); });
   if constexpr (std::is_floating_point_v<Scale>) {
-    if (const bool per_row = steps.axis == bias_axis::per_row; steps.axis != bias_axis::none) {
-      own.beside(job.bias_type, steps.bias, per_row ? own.row : own.col, per_row == own.along_row ? 0 : 1,
-                 [](Scale& x, auto bias) { x += convert<Scale>(bias); });
+    if (steps.axis != bias_axis::none) {
+      own.beside_vector(job.bias_type, steps.bias, steps.bias_stride, steps.axis == bias_axis::per_row,
+                        [](Scale& x, auto bias) { x += convert<Scale>(bias); });
     }
     const float d_scale = scale_at(steps.d_scale);
     MATHDX_UNROLL
@@ -104,14 +117,27 @@ MATHDX_DEVICE void finish_thread(const finish_job& job, finish_values<Types> own
   own.beside(job.d, []<format Kind>(const Scale& x, element<Kind>& d) { d = narrow<Kind>(x); });
 }
 
+// Negative for a row before the first group or after the last.
+MATHDX_DEVICE int group_of_row(const matrix_view<char>& m, int row) {
+  int low = 0;
+  auto high = static_cast<int>(m.group_count);
+  if (row < m.row_offsets[low] || row >= m.row_offsets[high]) return -1;
+  while (high - low > 1) {
+    const int middle = low + (high - low) / 2;
+    (m.row_offsets[middle] <= row ? low : high) = middle;
+  }
+  return low;
+}
+
 // The `piece`th run of a row or column for each thread along x.
 template <class Types>
 MATHDX_DEVICE void finish_piece(const finish_job& job, unsigned piece, int strided, int batch) {
-  const matrix_view<char>& d = job.d.view;
+  const matrix_view<char>& d = job.accumulators.view;
   const bool by_rows = d.arrangement == row_major;
   const auto along = static_cast<int>(piece * finish_threads * finish_run + threadIdx.x);
   const auto left = static_cast<int>(by_rows ? d.cols : d.rows) - along;
-  if (left <= 0) return;
+  if (d.row_offsets != nullptr) batch = group_of_row(d, strided);
+  if (left <= 0 || batch < 0) return;
   finish_thread<Types>(
       job, {batch, by_rows ? strided : along, by_rows ? along : strided, ceil_div(left, finish_threads), by_rows});
 }
@@ -133,7 +159,7 @@ template <class Types>
 // The call keeps those addresses inside the loop.
 template <class Types>
 __global__ void __launch_bounds__(finish_threads* finish_rows) finish_striding(const __grid_constant__ finish_job job) {
-  const matrix_view<char>& d = job.d.view;
+  const matrix_view<char>& d = job.accumulators.view;
   const long long across = ceil_div(d.arrangement == row_major ? d.cols : d.rows, finish_threads * finish_run);
   const long long down = d.arrangement == row_major ? d.rows : d.cols;
   for (long long nth = blockIdx.x * finish_rows + threadIdx.y; nth < across * down * d.batch_count;

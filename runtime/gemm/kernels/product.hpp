@@ -1,4 +1,4 @@
-// The one kernel from which the catalogue is instantiated.
+// The kernel from which the catalogue is instantiated, for plain matrices.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -19,7 +19,10 @@ using stored_as = value_type<format_of(D, Which)>;
 template <descriptor D, class A, class B, class C>
 [[mathdx::matmul(mm, D)]] __global__ void product(device_pipeline<A, B, C> p, const __grid_constant__ epilogue steps) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    if (!steps.is_plain) apply_epilogue<C>(acc, tile, steps);
+    if (!steps.is_plain) {
+      if constexpr (fuses_scale_vectors(D)) scale_by_vectors(acc, tile, steps);
+      apply_epilogue<C>(acc, tile, steps);
+    }
     acc.store(tile.c());
   });
 }

@@ -1,0 +1,16 @@
+// The kernels for 4-bit weights beside one 16-bit type on sm_90a.
+#pragma once
+
+#include "view_product.hpp"
+
+namespace mathdx::detail::gemm {
+
+template <precision P>
+void add_sm90_weights(kernel_list& list) {
+  constexpr descriptor same{.precision = P, .sm = sm_90a};
+  add_weights<same, 128, {.weights = MATHDX_GEMM_U4, .takes_zeros = true}>(list);
+  add_weights<same, 128, {.weights = MATHDX_GEMM_I4}>(list);
+  add_general_weights<merge(same, {.forms = {tile_form(128, 128, 128), tile_form(16, 128, 256)}})>(list);
+}
+
+}  // namespace mathdx::detail::gemm
