@@ -5,7 +5,6 @@
 #include "../launch/capture.hpp"
 #include "../launch/overlap.hpp"
 #include "../launch/validate.hpp"
-#include "../launch/view_loading.hpp"
 #include "../launch/workspace.hpp"
 #include "execute.hpp"
 
@@ -133,7 +132,7 @@ void check_arguments(const setting& where, const call& arguments) {
   const bool needs_inputs = reads_inputs(task, arguments);
   if (needs_inputs) {
     written.check_input("A", placed(task.a, arguments.a));
-    written.check_input("B", in_bytes(placed(task.b, arguments.b)));
+    written.check_input("B", placed(task.b, arguments.b));
   }
   for (const auto& [name, memory] : check_extras(task, arguments.extras, needs_inputs))
     written.check_input(name, memory);

@@ -86,16 +86,21 @@ std::string obstacle_to_stream_k(const algorithm& chosen) {
 
 // Why the reduction scheme is impossible; empty if it is not.
 std::string obstacle_to_scheme(const algorithm& chosen) {
+  constexpr const char* of_groups = "with groups only the device knows where the last wave begins";
+  const bool has_groups = chosen.where->task.groups > 0;
   switch (scheme_of(chosen.choices)) {
     case in_cluster: return obstacle_to_joining(chosen);
-    case stream_k: return obstacle_to_stream_k(chosen);
+    case stream_k: return has_groups ? of_groups : obstacle_to_stream_k(chosen);
+    case last_wave: return has_groups && schedule_of(chosen).whole_tiles() > 0 ? of_groups : "";
     default: return {};
   }
 }
 
+reduction possible_scheme(const problem& task) { return task.groups > 0 ? every_tile : last_wave; }
+
 // A plan may have chosen a scheme that has conditions, and that must not keep its user from setting anything else.
 algorithm with_possible_scheme(algorithm chosen) {
-  if (!obstacle_to_scheme(chosen).empty()) chosen.choices.splitting = split_kind::last_wave;
+  if (!obstacle_to_scheme(chosen).empty()) chosen.choices.splitting = split_kinds[possible_scheme(chosen.where->task)];
   return chosen;
 }
 
@@ -183,12 +188,9 @@ algorithm completed(algorithm chosen) {
   if (const int blocks = chosen.choices.cluster.m * chosen.choices.cluster.n; blocks > chosen.where->most_blocks()) {
     refuse("cluster_shape has ", blocks, " blocks, but multiprocessors is ", chosen.where->most_blocks());
   }
-  if (chosen.choices.cluster.m > 1 && chosen.where->task.groups > 0) {
-    refuse("cluster_shape spans ", chosen.choices.cluster.m, " tiles along D's rows, but those of different groups ",
-           "cannot share B");
-  }
   if (const std::string obstacle = obstacle_to_scheme(chosen); !obstacle.empty()) {
-    refuse("reduction_scheme is ", reduction_names[scheme_of(chosen.choices)], ", but ", obstacle, "; use last_wave");
+    refuse("reduction_scheme is ", reduction_names[scheme_of(chosen.choices)], ", but ", obstacle, "; use ",
+           reduction_names[possible_scheme(chosen.where->task)]);
   }
   if (const long long tiles = schedule_of(chosen).tile_count; tiles > INT_MAX / 2 / chosen.choices.splits) {
     refuse("split_k is ", chosen.choices.splits, " and there are ", tiles, " tiles, but there may be ", INT_MAX / 2,
@@ -207,7 +209,6 @@ algorithm completed(algorithm chosen) {
 }  // namespace
 
 int max_splits(const problem& task, const method& how) {
-  if (task.groups > 0) return 1;
   return static_cast<int>(clamped<long long>(ceil_div(task.a.view.cols, how.shape.size.k), 1, most_splits));
 }
 

@@ -80,11 +80,10 @@ detour detour_of(const problem& task, const method& how) {
 std::vector<algorithm> list_algorithms(const std::shared_ptr<const setting>& where, const method& first) {
   const kernel_facts& kernel = first.facts();
   const bool has_clusters = has(kernel.sm, capability::clusters);
-  const bool may_split = where->task.groups == 0;
   const open_choices open{.forms = ~0U,
                           .may_pair = has_clusters,
-                          .may_split = may_split,
-                          .may_join = has_clusters && may_split,
+                          .may_split = true,
+                          .may_join = has_clusters,
                           .shared_bytes = shared_bytes_of(kernel)};
   const gpu_share share = share_of(*where, kernel, has_clusters ? ~0U : 1U << 1);
   const double passes = detour_of(where->task, first).microseconds;

@@ -1,6 +1,5 @@
 #include "extras.hpp"
 
-#include "../launch/overlap.hpp"
 #include "../launch/validate.hpp"
 #include "scales.hpp"
 
@@ -65,8 +64,7 @@ raw_matrix checked_scales(const wanted_scales& wanted, const problem& task) {
            " values");
   if (const matrix_view<char>& m = scales.view; !task.has_views() && outer_extent(m) > 1 && m.ld != 1)
     refuse("the ld of ", wanted.name, " is ", m.ld, ", but the values of an outer_vector must be adjacent");
-  // Their rows and batches may start inside a byte.
-  return scales.is_packed ? bytes_at(scales.view.data, span_bytes(scales)) : scales;
+  return scales;
 }
 
 }  // namespace

@@ -101,21 +101,23 @@ TEST(groups, take_every_order) {
 }
 
 TEST(groups, take_every_configuration_that_can_be_set) {
-  extras_case product({.k = 528, .offsets = uneven_groups()});
-  const gemm_plan plan = product.plan();
-  for (const std::vector<std::int64_t>& cluster : {std::vector<std::int64_t>{1, 1}, {1, 2}, {2, 1}}) {
-    for (const char* scheme : {"none", "every_tile", "last_wave", "cluster", "stream_k"}) {
-      gemm_algorithm chosen = plan.algorithm(0);
+  for (const index_t n : {40, 520}) {
+    extras_case product({.n = n, .k = 272, .offsets = uneven_groups()});
+    gemm_algorithm chosen = product.plan().algorithm(0);
+    const auto run_if_possible = [&](const char* name, const auto& value) {
       try {
-        chosen.set("split_k", std::string(scheme) == "none" ? 1 : 2);
-        chosen.set("cluster_shape", cluster);
-        chosen.set("reduction_scheme", scheme);
+        chosen.set(name, value);
       } catch (const gemm_error&) {
-        continue;
+        return false;
       }
-      SCOPED_TRACE(scheme);
+      SCOPED_TRACE(chosen.text("id") + " " + chosen.text("reduction_scheme"));
       product.expect_right(chosen);
-    }
+      return true;
+    };
+    EXPECT_TRUE(run_if_possible("split_k", 2));
+    EXPECT_FALSE(run_if_possible("reduction_scheme", "stream_k"));
+    for (const char* scheme : {"last_wave", "cluster", "every_tile"}) run_if_possible("reduction_scheme", scheme);
+    EXPECT_EQ(run_if_possible("cluster_shape", std::vector<std::int64_t>{2, 2}), has_wgmma());
   }
 }
 
