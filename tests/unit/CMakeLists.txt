@@ -1,7 +1,7 @@
-# Host tests of conversions, layouts, plans, schedules and traits. None needs a GPU or the simulator.
+# Host tests of conversions, layouts, plans, schedules, traits and checks. None needs a GPU or the simulator.
 
 mathdx_add_program(unit-tests SOURCES conversion_test.cpp divisor_test.cpp layout_test.cpp overlap_test.cpp
-                           placement_test.cpp plan_test.cpp schedule_test.cpp traits_test.cu
+                           placement_test.cpp plan_test.cpp schedule_test.cpp traits_test.cu view_checks_test.cpp
                    ARCHITECTURES sm_90a LIBRARIES test_support)
 target_compile_options(unit-tests PRIVATE -O1)
 add_test(NAME unit COMMAND unit-tests)

@@ -39,7 +39,8 @@ DEVICE_TEST(pipeline_host, refuses_mismatched_shapes) {
 
 DEVICE_TEST(pipeline_host, refuses_bad_views) {
   expect_refused([](views& v) { v.a.arrangement = col_major; }, {"A is col_major", "row_major"});
-  expect_refused([](views& v) { v.b.ld = 95; }, {"leading dimension of B is 95", "96"});
+  expect_refused([](views& v) { v.b.ld = -1; }, {"leading dimension of B is -1", "at least 0"});
+  expect_refused([](views& v) { v.c.ld = 39; }, {"leading dimension of C is 39", "may be written needs at least 40"});
   expect_refused([](views& v) { v.c.data = nullptr; }, {"C is a null pointer"});
   expect_refused([](views& v) { v.c.data = reinterpret_cast<float*>(reinterpret_cast<char*>(v.c.data) + 2); },
                  {"C is at", "4 bytes"});
