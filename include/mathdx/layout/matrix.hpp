@@ -195,6 +195,12 @@ MATHDX_HOST_DEVICE auto window_at(const matrix_view<T>& whole, long long row, lo
   return with_planes_of(whole, tensor<unit, std::remove_const_t<decltype(window)>>(first, window));
 }
 
+template <int Rows, int Cols, arrangement Order, coded T>
+MATHDX_HOST_DEVICE auto window_at(const matrix_view<T>& /*whole*/, long long row, long long col) {
+  misuse<"view", "a tile cannot hold %0; only pipelines and queues read such a matrix", std::remove_const_t<T>>{};
+  return window_at<Rows, Cols, Order>(matrix_view<float>{}, row, col);
+}
+
 }  // namespace detail
 
 // Complex values from a view of their real parts, and imaginary parts that lie in the same way.

@@ -48,7 +48,8 @@ MATHDX_DEVICE void multiply_stepped(char* stage, unsigned half, unsigned thread,
     return made;
   };
   [&]<int... Index>(std::integer_sequence<int, Index...>) MATHDX_LAMBDA {
-    MATHDX_INLINE_CALL each.call(a, pipeline_step{each.at.row, each.k, each.at.batch}, side(Index)...);
+    MATHDX_INLINE_CALL each.call(a, pipeline_step{each.at.row, each.k, each.at.batch},
+                                 static_cast<const typename types::side&>(side(Index))...);
   }(std::make_integer_sequence<int, Op::plan.sides>{});
   each.k += step_k;
   __syncwarp();
