@@ -47,6 +47,13 @@ MATHDX_PRIMITIVE bool elect_one() {
 #define MATHDX_SETMAXNREG_FROM_8(i) MATHDX_SETMAXNREG(1 + 2 * (i)) MATHDX_SETMAXNREG(2 + 2 * (i))
 MATHDX_FOR_0_TO_15(MATHDX_SETMAXNREG_FROM_8)
 
+MATHDX_PRIMITIVE unsigned fresh_lane() {
+  unsigned lane = 0;
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+  __builtin_assume(lane < 32);
+  return lane;
+}
+
 MATHDX_PRIMITIVE void wait_for_earlier_grids() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 MATHDX_PRIMITIVE void let_later_grids_start() { asm volatile("griddepcontrol.launch_dependents;"); }
 

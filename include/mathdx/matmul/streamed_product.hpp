@@ -46,13 +46,13 @@ struct streamed_product {
 
   // The same for a stage that holds more than two plain tiles.
   template <class Step, class... Values>
-  static MATHDX_DEVICE void multiply_whole(char* stage, unsigned half, unsigned warp, Step& each, Values&... values) {
-    const unsigned thread = thread_of(warp);
+  static MATHDX_DEVICE void multiply_whole(char* stage, stage_reader who, Step& each, Values&... values) {
+    const unsigned thread = thread_of(who.warp);
     if (is_idle(thread)) return;
     if constexpr (plan.use == stage_use::steps) {
-      multiply_stepped<streamed_product, math>(stage, half, thread, each, values...);
+      multiply_stepped<streamed_product, math>(stage, who.half, thread, each, values...);
     } else {
-      multiply_each(stage, half, warp, values...);
+      multiply_each(stage, who, values...);
     }
   }
 
@@ -68,18 +68,18 @@ struct streamed_product {
 
  private:
   template <int Input = 1, class Values, class... More>
-  static MATHDX_DEVICE void multiply_each(char* stage, unsigned half, unsigned warp, Values& values, More&... more) {
+  static MATHDX_DEVICE void multiply_each(char* stage, stage_reader who, Values& values, More&... more) {
     if constexpr (!plan.unpacks()) {
-      multiply_scaled<streamed_product, math, Input>(stage, half, thread_of(warp), values);
+      multiply_scaled<streamed_product, math, Input>(stage, who, thread_of(who.warp), values);
     } else {
       using few_rows = few_rows_product<streamed_product, math, typename MM::packed_view, Input>;
       if constexpr (few_rows::is_possible) {
-        few_rows(stage, half, warp).add_to(values.values);
+        few_rows(stage, who).add_to(values.values);
       } else {
-        multiply_unpacked<streamed_product, math, typename MM::packed_view, Input>(stage, half, warp, values);
+        multiply_unpacked<streamed_product, math, typename MM::packed_view, Input>(stage, who, values);
       }
     }
-    if constexpr (sizeof...(More) > 0) multiply_each<Input + 1>(stage, half, warp, more...);
+    if constexpr (sizeof...(More) > 0) multiply_each<Input + 1>(stage, who, more...);
   }
 
   static MATHDX_DEVICE unsigned thread_of(unsigned warp) {

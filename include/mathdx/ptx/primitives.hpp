@@ -101,6 +101,8 @@ __device__ void cluster_arrive();
 __device__ void cluster_wait();
 
 // Threads and blocks.
+// Read where the call stands, so that nothing that follows from it holds a register before.
+__device__ unsigned fresh_lane();
 __device__ unsigned cluster_rank();
 __device__ unsigned cluster_index();  // in the grid, with x fastest
 __device__ unsigned long long grid_id();

@@ -40,7 +40,7 @@ class consumer {
       return meanwhile();
     }
     const auto add_stage = [&](unsigned stage, unsigned /*next*/)
-                               MATHDX_LAMBDA { take_stage(memory_, stage, 0, warp_, each, acc...); };
+                               MATHDX_LAMBDA { take_stage(memory_, stage, {0, warp_}, each, acc...); };
     run_steps<Op>(steps, true, add_stage, meanwhile, acc...);
   }
 
@@ -68,11 +68,14 @@ class consumer {
                                    MATHDX_LAMBDA { operands.multiply_and_move(next, warp_, own...); };
         run_steps<Form>(steps, !form.is_stacked, add_stage, [] {}, own...);
       } else {
-        const auto add_stage = [&](unsigned stage, unsigned /*next*/) MATHDX_LAMBDA {
-          take_stage(stages<Form>(memory_), stage, Form::plan.is_stacked ? index_ : 0, warp_, each, own...);
-        };
+        // Or the addresses of all forms would hold registers all through the kernel.
+        const stage_reader who{Form::plan.is_stacked ? index_ : 0, warp_, ptx::fresh_lane()};
+        const auto add_stage = [&](unsigned stage, unsigned /*next*/)
+                                   MATHDX_LAMBDA { take_stage(stages<Form>(memory_), stage, who, each, own...); };
         run_steps<Form>(steps, !Form::plan.is_stacked, add_stage, [] {}, own...);
       }
+      if constexpr (Form::plan.use != stage_use::plain && Form::plan.tiles.values() < Op::plan.tiles.values())
+        (clear_late(acc), ...);
       (place_values(own, acc), ...);
     }(zeros_of<Form>(acc)...);
   }
@@ -80,6 +83,15 @@ class consumer {
   template <class Form, class T, class Layout>
   static MATHDX_DEVICE auto zeros_of(const fragment<T, Layout>& /*shared*/) {
     return fragment<T, typename Layout::template with_tiles<Form::plan.tiles>>{};
+  }
+
+  // Zeros from before the K loop would hold registers that it needs.
+  template <class T, class Layout>
+  static MATHDX_DEVICE void clear_late(fragment<T, Layout>& shared) {
+    T zero = 0;
+    ptx::pin(zero);
+    MATHDX_UNROLL
+    for (T& value : shared.values) value = zero;
   }
 
   template <class T, class Own, class Shared>

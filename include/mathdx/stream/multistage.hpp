@@ -45,7 +45,7 @@ class multistage_loop {
       request();
       if (memory_type::least_stages == 1 && depth == 1) Op::threads::sync();
       if (primed) {
-        take_stage(memory_, reading_.stage, 0, 0, each, acc...);
+        take_stage(memory_, reading_.stage, {}, each, acc...);
         reading_.advance(depth);
         ++multiplied_;
       }

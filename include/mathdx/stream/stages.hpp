@@ -31,7 +31,7 @@ MATHDX_DEVICE auto own_tile_in_stage(char* stage, unsigned half) {
 // `Op` is what uses the stages, such as a streamed_product. It has
 //   plan, threads, accumulator_type;
 //   multiply(a, b, warp, values), which adds one stage's product;
-//   multiply_whole(stage, half, warp, step function, values...), the same where the plan has another use of a stage;
+//   multiply_whole(stage, stage_reader, step function, values...), the same where the plan has another use of a stage;
 //   is_asynchronous, and if so wait<Pending>() and finish(values).
 template <class Op>
 class stages {
@@ -183,14 +183,24 @@ MATHDX_DEVICE void multiply_stage(const stages<Op>& memory, unsigned stage, unsi
   if constexpr (sizeof...(More) > 0) multiply_stage<Op, Input + 1>(memory, stage, warp, more...);
 }
 
-// The same for any use of a stage. `half` is the caller's of a stacked tile.
+// The caller among the threads that compute.
+struct stage_reader {
+  unsigned half = 0;  // of a stacked tile
+  unsigned warp = 0;  // in its consumer
+  unsigned lane = lane_of_thread();
+
+  // Of WGMMA's A.
+  MATHDX_DEVICE unsigned first_row() const { return (4 * half + warp) * 16 + lane / 4; }
+};
+
+// The same for any use of a stage.
 template <class Op, class Step, class... Values>
-MATHDX_DEVICE void take_stage(const stages<Op>& memory, unsigned stage, unsigned half, unsigned warp, Step& each,
+MATHDX_DEVICE void take_stage(const stages<Op>& memory, unsigned stage, stage_reader who, Step& each,
                               Values&... values) {
   if constexpr (Op::plan.use == stage_use::plain) {
-    multiply_stage(memory, stage, warp, values...);
+    multiply_stage(memory, stage, who.warp, values...);
   } else {
-    Op::multiply_whole(memory.stage_at(stage), half, warp, each, values...);
+    Op::multiply_whole(memory.stage_at(stage), who, each, values...);
   }
 }
 

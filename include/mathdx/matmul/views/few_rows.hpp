@@ -24,8 +24,8 @@ class few_rows_product {
       other.layout.order == (Math.swaps ? row_major : col_major) &&
       has_exact_zeros<typename View::stored_type, part, typename View::scaling_type::zero_type>;
 
-  MATHDX_DEVICE few_rows_product(const char* stage, unsigned half, unsigned warp)
-      : stage_(stage), lane_(lane_of_thread()), row_((4 * half + warp) * 16 + lane_ / 4) {}
+  MATHDX_DEVICE few_rows_product(const char* stage, stage_reader who)
+      : stage_(stage), lane_(who.lane), row_(who.first_row()) {}
 
   // Returns when the stage has been read.
   MATHDX_DEVICE void add_to(float* sums) const {

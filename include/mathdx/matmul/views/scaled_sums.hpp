@@ -96,12 +96,12 @@ constexpr math_plan with_k() {
 }
 
 template <class Op, math_plan Math, int Input, class Values>
-MATHDX_DEVICE void multiply_scaled(char* stage, unsigned half, unsigned thread, Values& values) {
+MATHDX_DEVICE void multiply_scaled(char* stage, stage_reader who, unsigned thread, Values& values) {
   using sums_type = scaled_sums<Op, Math, Input>;
-  const auto a = own_tile_in_stage<Op, 0>(stage, half);
+  const auto a = own_tile_in_stage<Op, 0>(stage, who.half);
   const auto b = tile_in_stage<Op, Input>(stage);
-  position first = Values::register_layout::origin();
-  first.row += static_cast<int>(half) * a.rows;
+  position first = tiling(Values::register_layout::tiles).origin(thread / warp_threads * warp_threads + who.lane);
+  first.row += static_cast<int>(who.half) * a.rows;
   const sums_type sums(stage, first);
   if constexpr (Math.wgmma == no_instruction) {
     constexpr int length = sums_type::longest_sum;

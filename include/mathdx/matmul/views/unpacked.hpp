@@ -74,7 +74,7 @@ class packed_rows {
 // `Input` is the B. Each span of k is decoded while the one before it multiplies. Unless the plan promotes, the last
 // still runs on return.
 template <class Op, math_plan Math, class View, int Input, class Values>
-MATHDX_DEVICE void multiply_unpacked(char* stage, unsigned half, unsigned warp, Values& values) {
+MATHDX_DEVICE void multiply_unpacked(char* stage, stage_reader who, Values& values) {
   constexpr int step = instructions[Math.wgmma].k;
   // Narrow instructions are too short to hide a fence for every two.
   constexpr int span = Op::plan.promotes   ? least_scaled_sum
@@ -89,8 +89,7 @@ MATHDX_DEVICE void multiply_unpacked(char* stage, unsigned half, unsigned warp, 
   }();
   using other_type = std::remove_const_t<decltype(other)>;
   const matrix_descriptor<other_type> of_other(other, 0);
-  const unsigned lane = lane_of_thread();
-  packed_rows<Op, Math.swaps ? Input : 0, View> rows(stage, (4 * half + warp) * 16 + lane / 4, lane);
+  packed_rows<Op, Math.swaps ? Input : 0, View> rows(stage, who.first_row(), who.lane);
   const auto issue = [&](float* sums, const unsigned (&words)[span / step][4], int k, bool adds) MATHDX_LAMBDA {
     ptx::wgmma_fence();
     MATHDX_UNROLL
