@@ -7,29 +7,34 @@
 #define MATHDX_RESTORE(name) MATHDX_PRAGMA(pop_macro(#name))
 #define MATHDX_SHIELDED(_) \
   _(A) _(Acc) _(Accs) _(Accumulated) _(Accumulator) _(Accumulators) _(Across) _(AddStage) _(Agree) _(Ahead) \
-  _(Alignment) _(All) _(Along) _(AlongK) _(Alpha) _(Arg) _(Args) _(Asked) _(Async) _(At) _(Attribute) _(Axis) _(B) \
-  _(B0) _(B1) _(BCount) _(Batch) _(Begin) _(Beta) _(BlockWarps) _(Body) _(Buffer) _(ByWarp) _(Byte) _(ByteAt) \
-  _(Bytes) _(C) _(Call) _(Callers) _(Checked) _(Class) _(Codes) _(Cols) _(Complex) _(Conjugate) _(Conjugated) \
-  _(Const) _(Consumers) _(Count) _(Create) _(Current) _(Cycles) _(D) _(Depth) _(Descriptor) _(Descriptors) _(Digits) \
-  _(Dim) _(Down) _(DownBlocks) _(Ds) _(E) _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(F) _(Factor) \
-  _(Factors) _(Family) _(Field) _(Fifth) _(Fill) _(First) _(FirstBarrier) _(ForC) _(Form) _(Format) _(Fourth) \
-  _(Fragment) _(From) _(Functor) _(Functors) _(G) _(Given) _(Group) _(Groups) _(H) _(Half) _(Holder) _(I) _(Id) \
-  _(Imaginary) _(InSpans) _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(IsWritten) _(J) _(Job) \
-  _(Join) _(K) _(KMajor) _(Kernel) _(Key) _(Kind) _(L) _(Last) _(LastRow) _(Later) _(Layout) _(Ld) _(Length) \
-  _(Listener) _(Load) _(LoadA) _(LoadB) _(Loading) _(Longer) _(M) _(MM) _(Map) _(Math) _(Matrix) _(Max) _(MayFuse) \
-  _(MayHaveGroups) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(N) _(Name) _(Needed) _(Next) _(Nth) _(O) \
-  _(OfRows) _(Offset) _(Op) _(Operand) _(Operations) _(Order) _(Other) _(Others) _(Out) _(Own) _(P) _(Panels) \
-  _(Param) _(Parameters) _(Params) _(Part) _(Parts) _(Pending) _(PerThread) _(Permute) _(Pipeline) _(Place) _(Plan) \
-  _(Planar) _(Position) _(Product) _(Products) _(Q) _(Question) _(R) _(Rare) _(Readers) _(Real) _(Register) \
-  _(Registers) _(Rest) _(Result) _(Role) _(Row) _(Rows) _(Run) _(S) _(Scalars) _(Scaled) _(Scatters) _(Second) \
-  _(Selector) _(Shape) _(Shared) _(Shuffle) _(Site) _(Size) _(Skews) _(Sm) _(Source) _(Stage) _(Static) _(Steps) \
-  _(Store) _(Stored) _(Sum) _(T) _(Tag) _(Take) _(Takes) _(TakesPlace) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) \
-  _(Tile) _(Tiles) _(To) _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) _(Triangle) _(Tuple) _(Type) _(Types) \
-  _(U) _(Unrolled) _(Use) _(V) _(Value) _(Values) _(Vector) _(Verdict) _(View) _(Visit) _(W) _(Wanted) _(Warpgroups) \
-  _(Warps) _(Where) _(Which) _(Whole) _(Window) _(Word) _(Words) _(Written) _(X) _(Y) _(Z) _(Zeros) _(a) _(alpha) \
-  _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) _(clear) _(cols) _(complex) _(conj) _(depth) _(half) _(height) \
-  _(imag) _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) _(m) _(max) _(min) _(move) _(n) _(offset) _(real) _(round_up) \
-  _(rows) _(size) _(step) _(stride) _(swap) _(threads) _(tile) _(warps) _(width) _(x) _(y) _(z)
+  _(Alignment) _(All) _(Along) _(AlongK) _(Alpha) _(Any) _(Arg) _(Args) _(Asked) _(Async) _(At) _(Attribute) _(Axis) \
+  _(B) _(B0) _(B1) _(BCount) _(Batch) _(Begin) _(Beta) _(Bits) _(BlockWarps) _(Body) _(Buffer) _(ByWarp) _(Byte) \
+  _(ByteAt) _(Bytes) _(C) _(Call) _(Callers) _(Checked) _(Claim) _(Class) _(Code) _(Codes) _(ColMap) _(Cols) \
+  _(Complex) _(Conjugate) _(Conjugated) _(Const) _(Consumers) _(Copies) _(Count) _(Create) _(Current) _(Cycles) _(D) \
+  _(Depth) _(Descriptor) _(Descriptors) _(Digits) _(Dim) _(Down) _(DownBlocks) _(Ds) _(E) _(Eagerly) _(Earlier) \
+  _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(F) _(Factor) _(Factors) _(Family) _(Field) _(Fifth) \
+  _(Fill) _(First) _(FirstBarrier) _(ForC) _(Form) _(Format) _(Fourth) _(Fragment) _(From) _(Functor) _(Functors) \
+  _(G) _(Given) _(Group) _(Groups) _(H) _(Half) _(Holder) _(How) _(I) _(Id) _(Imaginary) _(InRuns) _(InSpans) \
+  _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(IsRaw) _(IsWhole) _(IsWritten) _(J) _(Job) \
+  _(Join) _(K) _(KMajor) _(Kernel) _(Key) _(Kind) _(Kinds) _(L) _(Lanes) _(Last) _(LastRow) _(Later) _(Layout) _(Ld) \
+  _(LeavesScale) _(Left) _(Length) _(Lines) _(Listener) _(Load) _(LoadA) _(LoadB) _(Loading) _(Longer) _(M) _(MM) \
+  _(Map) _(Mapped) _(Maps) _(Math) _(Matrices) _(Matrix) _(Max) _(MayBeGlobal) _(MayBeShared) _(MayFuse) \
+  _(MayHaveGroups) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(MovesAcross) _(MovesK) _(N) _(Name) _(Needed) \
+  _(Next) _(Nth) _(O) _(OfRows) _(Offset) _(OneByOne) _(Op) _(Operand) _(Operands) _(Operations) _(Order) _(Other) \
+  _(Others) _(Out) _(Own) _(P) _(Packed) _(Panels) _(Param) _(Parameters) _(Params) _(Part) _(Parts) _(Pending) \
+  _(PerThread) _(Permute) _(Pieces) _(Pipeline) _(Place) _(Plan) _(Planar) _(Position) _(Product) _(Products) _(Put) \
+  _(Q) _(Question) _(R) _(Rare) _(Reader) _(Readers) _(Real) _(Register) _(Registers) _(Rest) _(Result) _(Role) \
+  _(Row) _(RowMap) _(Rows) _(Run) _(S) _(Scalars) _(Scale) _(ScaleAcross) _(ScaleK) _(Scaled) _(Scales) _(Scaling) \
+  _(Scatters) _(Second) _(Selector) _(Shape) _(Shared) _(Shares) _(Shuffle) _(Sides) _(Site) _(Size) _(Skews) \
+  _(Skipped) _(Sm) _(Source) _(Stage) _(State) _(Static) _(Step) _(Steps) _(Store) _(Stored) _(Sum) _(Sums) _(T) \
+  _(Tag) _(Take) _(Takes) _(TakesPlace) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) _(Tile) _(Tiles) _(To) \
+  _(Together) _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) _(Triangle) _(Tuple) _(Type) _(Types) _(U) \
+  _(Unrolled) _(Use) _(V) _(Value) _(Values) _(Vector) _(Verdict) _(View) _(Views) _(Visit) _(W) _(Wanted) \
+  _(Warpgroups) _(Warps) _(Where) _(Which) _(Whole) _(Wide) _(Window) _(WithScale) _(WithZero) _(WithZeros) _(Word) \
+  _(Words) _(Written) _(X) _(Y) _(Z) _(Zero) _(Zeros) _(a) _(alpha) _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) \
+  _(clear) _(cols) _(complex) _(conj) _(depth) _(half) _(height) _(imag) _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) \
+  _(m) _(max) _(min) _(move) _(n) _(offset) _(real) _(round_up) _(rows) _(size) _(step) _(stride) _(swap) _(threads) \
+  _(tile) _(warps) _(width) _(x) _(y) _(z)
 MATHDX_SHIELDED(MATHDX_SAVE)
 #undef A
 #undef Acc
@@ -46,6 +51,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Along
 #undef AlongK
 #undef Alpha
+#undef Any
 #undef Arg
 #undef Args
 #undef Asked
@@ -60,6 +66,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Batch
 #undef Begin
 #undef Beta
+#undef Bits
 #undef BlockWarps
 #undef Body
 #undef Buffer
@@ -71,14 +78,18 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Call
 #undef Callers
 #undef Checked
+#undef Claim
 #undef Class
+#undef Code
 #undef Codes
+#undef ColMap
 #undef Cols
 #undef Complex
 #undef Conjugate
 #undef Conjugated
 #undef Const
 #undef Consumers
+#undef Copies
 #undef Count
 #undef Create
 #undef Current
@@ -93,6 +104,8 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef DownBlocks
 #undef Ds
 #undef E
+#undef Eagerly
+#undef Earlier
 #undef EarlierPipelines
 #undef Element
 #undef End
@@ -122,9 +135,11 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef H
 #undef Half
 #undef Holder
+#undef How
 #undef I
 #undef Id
 #undef Imaginary
+#undef InRuns
 #undef InSpans
 #undef InStep
 #undef Index
@@ -133,6 +148,8 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Inputs
 #undef Instead
 #undef IsA
+#undef IsRaw
+#undef IsWhole
 #undef IsWritten
 #undef J
 #undef Job
@@ -142,13 +159,18 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Kernel
 #undef Key
 #undef Kind
+#undef Kinds
 #undef L
+#undef Lanes
 #undef Last
 #undef LastRow
 #undef Later
 #undef Layout
 #undef Ld
+#undef LeavesScale
+#undef Left
 #undef Length
+#undef Lines
 #undef Listener
 #undef Load
 #undef LoadA
@@ -158,9 +180,14 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef M
 #undef MM
 #undef Map
+#undef Mapped
+#undef Maps
 #undef Math
+#undef Matrices
 #undef Matrix
 #undef Max
+#undef MayBeGlobal
+#undef MayBeShared
 #undef MayFuse
 #undef MayHaveGroups
 #undef Meanwhile
@@ -168,6 +195,8 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Middle
 #undef Min
 #undef More
+#undef MovesAcross
+#undef MovesK
 #undef N
 #undef Name
 #undef Needed
@@ -176,8 +205,10 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef O
 #undef OfRows
 #undef Offset
+#undef OneByOne
 #undef Op
 #undef Operand
+#undef Operands
 #undef Operations
 #undef Order
 #undef Other
@@ -185,6 +216,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Out
 #undef Own
 #undef P
+#undef Packed
 #undef Panels
 #undef Param
 #undef Parameters
@@ -194,6 +226,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Pending
 #undef PerThread
 #undef Permute
+#undef Pieces
 #undef Pipeline
 #undef Place
 #undef Plan
@@ -201,10 +234,12 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Position
 #undef Product
 #undef Products
+#undef Put
 #undef Q
 #undef Question
 #undef R
 #undef Rare
+#undef Reader
 #undef Readers
 #undef Real
 #undef Register
@@ -213,28 +248,40 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Result
 #undef Role
 #undef Row
+#undef RowMap
 #undef Rows
 #undef Run
 #undef S
 #undef Scalars
+#undef Scale
+#undef ScaleAcross
+#undef ScaleK
 #undef Scaled
+#undef Scales
+#undef Scaling
 #undef Scatters
 #undef Second
 #undef Selector
 #undef Shape
 #undef Shared
+#undef Shares
 #undef Shuffle
+#undef Sides
 #undef Site
 #undef Size
 #undef Skews
+#undef Skipped
 #undef Sm
 #undef Source
 #undef Stage
+#undef State
 #undef Static
+#undef Step
 #undef Steps
 #undef Store
 #undef Stored
 #undef Sum
+#undef Sums
 #undef T
 #undef Tag
 #undef Take
@@ -248,6 +295,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Tile
 #undef Tiles
 #undef To
+#undef Together
 #undef Transpose
 #undef TransposeA
 #undef TransposeB
@@ -265,6 +313,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Vector
 #undef Verdict
 #undef View
+#undef Views
 #undef Visit
 #undef W
 #undef Wanted
@@ -273,13 +322,18 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Where
 #undef Which
 #undef Whole
+#undef Wide
 #undef Window
+#undef WithScale
+#undef WithZero
+#undef WithZeros
 #undef Word
 #undef Words
 #undef Written
 #undef X
 #undef Y
 #undef Z
+#undef Zero
 #undef Zeros
 #undef a
 #undef alpha

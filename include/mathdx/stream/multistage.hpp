@@ -66,16 +66,20 @@ class multistage_loop {
     ptx::cp_async_wait<Depth - 2>();
   }
 
+  // Or the loaders' addresses would hold registers all through the K loop.
+  static MATHDX_DEVICE unsigned pinned_thread() {
+    unsigned thread = threadIdx.x;
+    ptx::pin(thread);
+    return thread;
+  }
+
   // Past the end the groups are empty, which keeps their count the same.
   MATHDX_DEVICE void request() {
     constexpr int threads = memory_type::launch_threads;
     if constexpr (Inputs::has_views) {
-      // Or the loaders' addresses would hold registers all through the K loop.
-      unsigned thread = threadIdx.x;
-      ptx::pin(thread);
       if (requested_ < end_) {
         inputs_.template fill<Op>(memory_.stage_at(filling_.stage), {at_, b_batch_, requested_ * memory_type::step_k},
-                                  copiers<threads>{thread}, [] {});
+                                  copiers<threads>{pinned_thread()}, [] {});
       }
     } else if (requested_ < end_) {
       for_each_input<memory_type::b_count>(
@@ -86,7 +90,7 @@ class multistage_loop {
             if (inputs_.direct()) {
               load_by_vectors(inputs_.state.inputs[nth], to, first, batch, copiers<threads>{threadIdx.x});
             } else {
-              inputs_.template gather<nth>(to, first, batch, copiers<0>{threadIdx.x, threads});
+              inputs_.template gather<nth>(to, first, batch, copiers<0>{pinned_thread(), threads});
             }
           });
     }

@@ -28,7 +28,9 @@ struct MATHDX_KIND("pipeline") device_pipeline {
     if constexpr (sides_of<A> >= 0 || sizeof...(Sides) > max_sides || !(is_real_matrix<Sides>() && ...)) {
       misuse<"steps", "a pipeline takes with_steps once, with at most %0 real matrices of one row or column",
              value<max_sides>, Sides...>{};
-      return *this;
+      // Of a type that takes a step function, so that the kernel adds no error.
+      return device_pipeline<stepped<typename without_steps<A>::type, std::conditional_t<true, float, Sides>...>, B,
+                             C>{};
     } else {
       device_pipeline<stepped<A, typename values_of_matrix<Sides>::type...>, B, C> made{};
       // nvcc drops an assignment through a cast.

@@ -1,7 +1,6 @@
 // Moves registers from a producer's warpgroup to the consumers, and back.
 #pragma once
 
-#include <mathdx/abi/operation_plan.hpp>
 #include <mathdx/kernel/group.hpp>
 
 namespace mathdx::detail {
@@ -14,13 +13,13 @@ inline constexpr bool is_optimised = false;
 #endif
 
 // Asking for registers spins until they are free. PTX wants a barrier between any two moves of a warpgroup.
-template <class Op, bool HasViews = false>
+template <class Op, class Inputs>
 struct register_shares {
   static constexpr bool move = Op::plan.block.moves_registers && is_optimised;
 
   // By the producer.
   static MATHDX_DEVICE void give_to_consumers() {
-    if constexpr (move) ptx::lower_registers<producer_registers + 2 * lent>();
+    if constexpr (move) ptx::lower_registers<producer_registers - 2 * lent>();
   }
   static MATHDX_DEVICE void take_back() {
     if constexpr (move) ptx::raise_registers<even>();
@@ -28,7 +27,7 @@ struct register_shares {
 
   // By the consumers.
   static MATHDX_DEVICE void take_from_producer() {
-    if constexpr (move) ptx::raise_registers<Op::plan.block.registers - lent>();
+    if constexpr (move) ptx::raise_registers<Op::plan.block.registers + lent>();
   }
   static MATHDX_DEVICE void give_back() {
     if constexpr (move) {
@@ -40,21 +39,13 @@ struct register_shares {
   }
 
  private:
-  static constexpr bool has_spare(const operation_plan& op) {
-    return op.tiles.values() * op.b_operands() * op.accumulator.bytes() <= 512 &&
-           (op.unpacks() || !(op.promotes || op.prepares_a));
-  }
-  static constexpr bool all_have_spare() {
-    if constexpr (Op::form_count > 0) {
-      for (int i = 0; i < Op::form_count; ++i) {
-        if (!has_spare(Op::plan_of_form(i))) return false;
-      }
+  // To each of two warpgroups that decode packed values, by a producer that follows no map.
+  static constexpr int lent = [] {
+    if constexpr (Inputs::has_views) {
+      if (Op::plan.unpacks() && !Inputs::has_maps && Op::plan.block.launch_threads == 3 * warpgroup_threads) return 8;
     }
-    return has_spare(Op::plan);
-  }
-  // By each of two warpgroups, for the loaders of views.
-  static constexpr int lent =
-      HasViews && Op::plan.block.launch_threads == 3 * warpgroup_threads && all_have_spare() ? 8 : 0;
+    return 0;
+  }();
   static constexpr int even = registers_per_thread(Op::plan.block.launch_threads);
 };
 

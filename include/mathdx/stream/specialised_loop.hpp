@@ -12,7 +12,7 @@ namespace mathdx::detail {
 template <class Op, class Inputs>
 class specialised_loop {
   using memory_type = stages<Op>;
-  using registers = register_shares<Op, Inputs::has_views>;
+  using registers = register_shares<Op, Inputs>;
   static constexpr bool has_cluster = Op::plan.cluster.m * Op::plan.cluster.n > 1;
   static constexpr int first_producer = memory_type::producer_warp * warp_threads;
 

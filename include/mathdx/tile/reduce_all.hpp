@@ -54,8 +54,11 @@ MATHDX_DEVICE auto reduce_all(const Values& values, const Place& place, Op op) {
       const bool whole = !needs_one_path<layout, Place> && place.is_whole();
       whole ? add_own(std::true_type{}) : add_own(std::false_type{});
     }
-    const unsigned warp = threads::rank() / warp_threads;
-    const unsigned lane = threads::rank() % warp_threads;
+    unsigned rank = threads::rank();
+    // Or what follows from it would hold registers all through a K loop.
+    ptx::pin(rank);
+    const unsigned warp = rank / warp_threads;
+    const unsigned lane = rank % warp_threads;
     if (threads::threads > 1 && threads::member())
       reduce_down_warp(own, lane, lesser<unsigned>(threads::threads - warp * warp_threads, warp_threads), op);
     if constexpr (warps > 1) {

@@ -77,3 +77,15 @@ void refused_kernels() {
   (void)launch<pairs>({}, stepped<complex<__half>>{});
   (void)launch<sliced>({}, stepped<double>{});
 }
+
+// The kernel that is made for a refused pipeline adds nothing.
+template <class Pipeline>
+[[mathdx::matmul(mm, by_rows)]] __global__ void with_gain(Pipeline p) {
+  mm.for_each_tile(p, ignore, [](auto& a, auto, const auto& gain) { a.transform([](float x, float g) { return x * g; }, gain); });
+}
+
+void launches(const device_pipeline<__half>& plain, const __half* gain) {
+  const auto p = plain.with_steps(gain); // expected-error {{at most 4 real matrices}}
+  (void)launch<with_gain<std::remove_const_t<decltype(p)>>>({}, p);
+}
+

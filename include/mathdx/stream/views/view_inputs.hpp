@@ -26,6 +26,7 @@ struct view_inputs {
       typename named_view<std::conditional_t<Input == 0, typename Pipeline::a_type, typename Pipeline::b_type>>::type;
   template <int Input>
   static constexpr bool has_patches = view<Input>::maps_type::has_patches;
+  static constexpr bool has_maps = view<0>::maps_type::count + view<1>::maps_type::count > 0;
 
   const viewed_state& state;
 
