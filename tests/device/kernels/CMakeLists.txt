@@ -3,7 +3,8 @@
 set(MATHDX_WIDE_KERNELS 0 CACHE STRING "How many more generated kernels the target wide-kernels builds, for a GPU")
 set(MATHDX_WIDE_KERNELS_SEED 1001 CACHE STRING "The first of their seeds")
 
-add_library(kernel_harness STATIC harness/kernel_case.cpp harness/main.cpp harness/tiling.cpp harness/values.cpp)
+add_library(kernel_harness STATIC harness/kernel_case.cpp harness/main.cpp harness/tiling.cpp harness/values.cpp
+                                  harness/views.cpp)
 target_link_libraries(kernel_harness PUBLIC test_support)
 
 file(GLOB_RECURSE generator CONFIGURE_DEPENDS generator/*.py)

@@ -2,12 +2,13 @@
 
 import random
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
+Shape = tuple[int, int, int]  # rows, columns, batches
 
 ARRANGEMENTS = ("row_major", "col_major")
 INPUT_BOUND = 3  # of the integers in a filled matrix
@@ -24,7 +25,7 @@ class Type:
 
 F16, BF16, TF32 = Type("f16", "__half", 2), Type("bf16", "__nv_bfloat16", 2), Type("tf32", "tfloat32", 4)
 F32, F64, E4M3 = Type("f32", "float", 4), Type("f64", "double", 8), Type("e4m3", "__nv_fp8_e4m3", 1)
-I8, I32 = Type("i8", "int8_t", 1), Type("i32", "int", 4)
+I8, U8, I32 = Type("i8", "int8_t", 1), Type("u8", "uint8_t", 1), Type("i32", "int", 4)
 
 
 def ceil_div(x: int, y: int) -> int:
@@ -56,10 +57,12 @@ class Kernel:
     def __init__(self, seed: int, architecture: str) -> None:
         self.random = random.Random(seed)
         self.architecture = architecture
+        self.has_views = False
         self.block_size: int | None = None
         self.products: dict[str, dict[str, object]] = {}  # the descriptors' keys, by the products' names
         self.parameters: list[str] = []
         self.arguments: list[str] = []
+        self.deduced_parameters: list[str] = []  # the kernel is a template of their types
         self.variables: list[str] = []  # that the whole body sees
         self.helpers = Code()
         self.prologue = Code()
@@ -103,8 +106,20 @@ class Kernel:
         self.variables.append(name)
         return name
 
-    def matrix(self, stem: str, of: Type, shape: tuple[int, int, int], order: str | None, *, filled: bool) -> str:
-        """Makes a matrix of (rows, cols, batches), mostly with the alignment that TMA needs."""
+    def deduced(self, stem: str, argument: str, type_name: str = "{}") -> str:
+        """A parameter whose type is the argument's, or is `type_name` around that."""
+        name = self.name(stem)
+        self.setup.add(f"auto {name} = {argument};")
+        self.deduced_parameters.append(name)
+        return self.parameter(type_name.format(f"{name}_type"), name, name)
+
+    def ints(self, stem: str, numbers: Sequence[int], rows: int = 1) -> str:
+        name = self.name(stem)
+        self.setup.add(f"const auto& {name} = test.ints({braces(*numbers)}, {rows});")
+        return name
+
+    def matrix(self, stem: str, of: Type, shape: Shape, order: str | None, *, filled: bool) -> str:
+        """Makes a matrix, mostly with the alignment that TMA needs."""
         name = self.name(stem)
         rows, cols, batches = shape
         order = order or self.pick(*ARRANGEMENTS)
@@ -120,10 +135,10 @@ class Kernel:
     def view(self, matrix: str, type_name: str) -> str:
         return self.parameter(f"matrix_view<{type_name}>", matrix, f"view<{type_name}>({matrix})")
 
-    def input(self, stem: str, of: Type, shape: tuple[int, int, int], order: str | None = None) -> str:
+    def input(self, stem: str, of: Type, shape: Shape, order: str | None = None) -> str:
         return self.view(self.matrix(stem, of, shape, order, filled=True), f"const {of.name}")
 
-    def output(self, stem: str, of: Type, shape: tuple[int, int, int], order: str | None = None) -> str:
+    def output(self, stem: str, of: Type, shape: Shape, order: str | None = None) -> str:
         return self.view(self.matrix(stem, of, shape, order, filled=False), of.name)
 
     def shared_array(self, stem: str, of: Type, count: int) -> str:

@@ -2,47 +2,47 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
-from .epilogue import FEATURES, WHOLE_BLOCK, Epilogue, Threads
-from .kernel import F16, braces, ceil_div
+from . import steps
+from .epilogue import WHOLE_BLOCK, Epilogue, Threads
+from .kernel import Kernel, braces, ceil_div
 from .product import Product, draw_shared_layouts
 from .queues import multiply_by_queues
-
-LARGEST_F16 = 65504
+from .views import Operand
 
 
 def store_c(e: Epilogue, c: str) -> None:
-    product = e.product
-    if product.c_type == F16:
-        e.limit(LARGEST_F16)
-    e.device(f"acc.store({c});")
-    e.reference(f"test.expect({product.c}, x);")
-    if e.kernel.chance(0.15):
+    product, stored = e.product, e.product.c.matrix
+    e.store(c, product.c, product.c_type, product.combines)
+    if product.c.is_plain and not product.combines and e.kernel.chance(0.15):
         out = e.output("read_back", product.c_type)
-        if product.c not in e.kernel.variables:
-            e.kernel.view(product.c, f"const {product.c_type.name}")
+        if stored not in e.kernel.variables:
+            e.kernel.view(stored, f"const {product.c_type.name}")
         e.device(e.threads.barrier)
         with e.each_element():
-            e.device(f"rows_of({out}, tile)(row, tile.col + col) = rows_of({product.c}, tile)(row, tile.col + col);")
+            e.device(f"rows_of({out}, tile)(row, tile.col + col) = rows_of({stored}, tile)(row, tile.col + col);")
         e.reference(f"test.expect({out}, x);")
 
 
-def write_epilogue(product: Product, threads: Threads, c: str | None, second_b: str | None = None, a: str = "") -> None:
-    """Draws the features, and stores the result to `c`, or else to a new matrix. `a` is the reference's A."""
+def write_epilogue(
+    product: Product, threads: Threads, c: str | None, second_b: Operand | None = None, a: Operand | None = None
+) -> None:
+    """Draws the features, and stores the result to `c`, or else to a new matrix. `a` is A after any functor."""
     kernel, problem, tile = product.kernel, product.problem, product.tile
-    e = Epilogue(product, threads)
-    a = a or f"initial({product.a})"
+    a = a or product.a
+    e = Epilogue(product, threads, a.bound)
     with kernel.reference.block():
         e.reference(
             f"const tiling tiles{braces(*problem.c_shape, tile.m, tile.n, braces(*problem.offsets))};",
-            f"values x = tiles.product({a}, initial({product.b}));",
+            f"values x = tiles.product({a.values}, {product.b.values});",
         )
         if second_b:
-            e.grow(factor=3)
+            e.bound *= 3
             e.device(f"acc.transform([]({e.sum} x, {e.sum} y) {{ return x - 2 * y; }}, other);")
-            e.reference(f"x = x - 2 * tiles.product({a}, initial({second_b}));")
+            e.reference(f"x = x - 2 * tiles.product({a.values}, {second_b.values});")
         for _ in range(kernel.weighted({0: 1, 1: 4, 2: 4, 3: 2})):
-            feature = kernel.weighted(FEATURES)
+            feature = e.draw_feature()
             in_helper = kernel.helper(feature.__name__, "acc", "tile") if kernel.chance(0.25) else None
             with in_helper or kernel.body.block(), kernel.reference.block():
                 feature(e)
@@ -54,11 +54,11 @@ def write_epilogue(product: Product, threads: Threads, c: str | None, second_b: 
             e.reference(f"test.expect({out}, x);")
 
 
-def make_pipeline(product: Product) -> tuple[str, str | None]:
+def make_pipeline(product: Product, with_steps: str = "") -> tuple[str, Operand | None]:
     """Draws the keys that both kinds of pipeline have. Gives the parameter, and the second B if there is one."""
     kernel, keys = product.kernel, product.keys
     keys["with_pipeline"] = "true"
-    if kernel.chance(0.5):
+    if product.has_tile and kernel.chance(0.5):
         keys["pipeline_depth"] = kernel.pick(2, 2, 3, 4, 5)
     if kernel.chance(0.35):
         shapes = [(2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (1, 1)]
@@ -74,27 +74,35 @@ def make_pipeline(product: Product) -> tuple[str, str | None]:
 
     stored, c_type = product.stored.name, product.c_type.name
     groups = f".grouped({product.problem.batches_or_groups}, {product.offsets})" if product.problem.offsets else ""
-    views = [f"view<{stored}>({product.a}){groups}"]
-    views += [f"view<{stored}>({b})" for b in (product.b, second_b) if b]
-    views.append(f"view<{c_type}>({product.c}){groups}")
-    pipeline_type = f"device_pipeline<{stored}, {stored}, {c_type}>"
-    return kernel.parameter(pipeline_type, kernel.name("p"), f"make_pipeline({', '.join(views)})"), second_b
+    views = [product.a.view + groups, *(b.view for b in (product.b, second_b) if b), product.c.view + groups]
+    made = f"make_pipeline({', '.join(views)}){with_steps}"
+    if product.recipes or with_steps or not product.c.is_plain:
+        return kernel.deduced("p", made), second_b
+    return kernel.parameter(f"device_pipeline<{stored}, {stored}, {c_type}>", kernel.name("p"), made), second_b
 
 
-def for_each_tile(product: Product) -> None:
-    kernel, mm = product.kernel, product.mm
-    pipeline, second_b = make_pipeline(product)
-    if kernel.chance(0.5):
+def for_each_tile(kernel: Kernel, *, has_tile: bool = True) -> None:
+    product = Product(kernel, "abc", has_tile=has_tile)
+    mm = product.mm
+    has_steps = kernel.has_views and product.tile.precision in steps.PRECISIONS and kernel.chance(0.25)
+    stepped = steps.draw_steps(product) if has_steps else None
+    pipeline, second_b = make_pipeline(product, stepped.call if stepped else "")
+    if has_tile and kernel.chance(0.5):
         product.keys["schedule"] = kernel.weighted({"ping_pong": 8, "cooperative": 1, "suggested": 1})
     if kernel.chance(0.3):
         product.keys["split_k"] = kernel.pick(1, 2, 2, 3, 4, 7)
-    threads = Threads(f"int({mm}.thread_rank())", f"{mm}.block_size", f"{mm}.sync();")
+    group = mm if has_tile else "tile"
+    threads = Threads(f"int({group}.thread_rank())", f"{group}.block_size", f"{group}.sync();")
     opening = f"{mm}.for_each_tile({pipeline}, [&](auto& acc, {'auto& other, ' if second_b else ''}auto tile)"
     for c in ["tile.c()", None] if kernel.chance(0.08) else ["tile.c()"]:
-        negates_a = kernel.chance(0.08)
-        load_a = f", []({product.stored.name} x) {{ return {product.tile.sum.name}(-float(x)); }}" if negates_a else ""
-        with kernel.body.block(opening, f"{load_a});"):
-            write_epilogue(product, threads, c, second_b, f"0 - initial({product.a})" if negates_a else "")
+        functor, a = "", product.a
+        if stepped:
+            functor, a = f", {stepped.function}", replace(a, values=stepped.a, bound=stepped.bound)
+        elif not product.recipes and kernel.chance(0.08):
+            functor = f", []({product.stored.name} x) {{ return {product.tile.sum.name}(-float(x)); }}"
+            a = replace(a, values=f"0 - {a.values}")
+        with kernel.body.block(opening, f"{functor});"):
+            write_epilogue(product, threads, c, second_b, a)
 
 
 @contextmanager
@@ -114,8 +122,9 @@ def own_order(product: Product) -> Iterator[None]:
         yield
 
 
-def get_tile(product: Product) -> None:
-    kernel, mm, code = product.kernel, product.mm, product.kernel.body
+def get_tile(kernel: Kernel) -> None:
+    product = Product(kernel, "abc")
+    mm, code = product.mm, kernel.body
     pipeline, second_b = make_pipeline(product)
     accumulators = ["acc", "other"] if second_b else ["acc"]
     with code.block():
@@ -137,19 +146,19 @@ def own_tiles(product: Product) -> Iterator[None]:
     kernel, problem, tile = product.kernel, product.problem, product.tile
     if kernel.chance(0.3):
         product.keys["static_block_dim"] = "true"
-    if problem.offsets:
-        kernel.parameter("const int*", product.offsets, product.offsets)
+    offsets = kernel.parameter("const int*", kernel.name("offsets"), product.offsets) if problem.offsets else "nullptr"
     with own_order(product):
-        place = f"{problem.m}, {problem.n}, {product.offsets}, i, j, batch"
+        place = f"{problem.m}, {problem.n}, {offsets}, i, j, batch"
         kernel.body.add(f"const own_tile<{tile.m}, {tile.n}, {tile.orders[2]}> tile({place});")
         kernel.body.add("if (tile.rows <= 0) continue;")
         yield
-        write_epilogue(product, WHOLE_BLOCK, f"tile.of({kernel.view(product.c, product.c_type.name)})")
+        write_epilogue(product, WHOLE_BLOCK, f"tile.of({kernel.view(product.c.matrix, product.c_type.name)})")
 
 
-def copies(product: Product) -> None:
-    kernel, mm, code = product.kernel, product.mm, product.kernel.body
-    a, b = (kernel.view(matrix, f"const {product.stored.name}") for matrix in (product.a, product.b))
+def copies(kernel: Kernel) -> None:
+    product = Product(kernel)
+    mm, code = product.mm, kernel.body
+    a, b = (kernel.view(each.matrix, f"const {product.stored.name}") for each in (product.a, product.b))
     product.keys.update(draw_shared_layouts(kernel, product.tile))
     group, barrier = kernel.pick(("", WHOLE_BLOCK.barrier), (f"{mm}.", f"{mm}.sync();"))
     with own_tiles(product):
@@ -164,13 +173,14 @@ def copies(product: Product) -> None:
             )
 
 
-def queues(product: Product) -> None:
+def queues(kernel: Kernel) -> None:
+    product = Product(kernel, "ab")
     problem, matrices = product.problem, (product.a, product.b)
     with own_tiles(product):
         grouped = bool(problem.offsets)
         multiply_by_queues(
-            product.kernel, product.mm, matrices, product.tile, product.stored, problem.k, grouped=grouped, into="acc"
+            kernel, product.mm, matrices, product.tile, product.stored, problem.k, grouped=grouped, into="acc"
         )
 
 
-LOOPS: dict[Callable[[Product], None], float] = {for_each_tile: 12, get_tile: 4, copies: 2, queues: 2}
+LOOPS: dict[Callable[[Kernel], None], float] = {for_each_tile: 12, get_tile: 4, copies: 2, queues: 2}

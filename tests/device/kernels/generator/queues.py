@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from .kernel import Kernel, Type, ceil_div
 from .product import Tile
+from .views import Operand
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,13 @@ class Queue:
         return f"from_{self.operand}.push(get_tile({view}, {self.mm}.{self.operand}_dim, {i}, {j}));"
 
 
-def draw_queue(kernel: Kernel, mm: str, operand: str, matrix: str, stored: Type, *, as_tiles: bool = True) -> Queue:
+def draw_queue(kernel: Kernel, mm: str, operand: str, given: Operand, stored: Type, *, as_tiles: bool = True) -> Queue:
     """A source can only serve a matrix that is cut `as_tiles` from its first row on."""
     kernel.products[mm].setdefault("pipeline_depth", kernel.pick(2, 2, 3, 4))
+    if not given.is_plain:
+        source = f"{operand}_source<{mm}_descriptor, source_name<{{}}>>"
+        return Queue(mm, operand, kernel.deduced("source", given.view, source), has_source=True)
+    matrix = given.matrix
     queue = Queue(mm, operand, matrix, as_tiles and kernel.chance(0.7))
     if queue.has_source:
         source = f"{operand}_source<{mm}_descriptor, {stored.name}>"
@@ -40,7 +45,15 @@ def draw_queue(kernel: Kernel, mm: str, operand: str, matrix: str, stored: Type,
 
 
 def multiply_by_queues(
-    kernel: Kernel, mm: str, matrices: tuple[str, str], tile: Tile, stored: Type, k: int, *, grouped: bool, into: str
+    kernel: Kernel,
+    mm: str,
+    matrices: tuple[Operand, Operand],
+    tile: Tile,
+    stored: Type,
+    k: int,
+    *,
+    grouped: bool,
+    into: str,
 ) -> None:
     """Declares the accumulator `into`, with the product for the kernel's `tile`."""
     a = draw_queue(kernel, mm, "a", matrices[0], stored, as_tiles=not grouped)

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 
 from . import features  # noqa: F401  # registers them
 from .kernel import Code, Kernel, braces
-from .loops import LOOPS
-from .product import Product
+from .loops import LOOPS, for_each_tile
 
 ARCHITECTURES = ("sm_90a", "sm_80")
 # C++ wants a descriptor's keys in this order.
 KEY_ORDER = (
     *("size", "precision", "arrangement", "block_size", "static_block_dim", "execution", "shared"),
     *("with_pipeline", "pipeline_depth", "cluster", "schedule", "split_k", "whole_rows", "b_operands"),
-    "shared_leading_dimension",
+    *("shared_leading_dimension", "forms"),
 )
 
 
@@ -22,9 +21,13 @@ def architecture_of(seed: int) -> str:
 
 def draw_kernel(seed: int) -> Kernel:
     kernel = Kernel(seed, architecture_of(seed))
+    kernel.has_views = kernel.chance(1 / 3)
+    if kernel.chance(0.3 if kernel.has_views else 0.05):
+        for_each_tile(kernel, has_tile=False)  # which must be the kernel's only product
+        return kernel
     kernel.block_size = kernel.weighted({None: 12, 128: 4, 256: 2, 64: 1, 96: 0.5})
     for _ in range(kernel.weighted({1: 16, 2: 4, 3: 0.3})):
-        kernel.weighted(LOOPS)(Product(kernel))
+        kernel.weighted(LOOPS)(kernel)
     return kernel
 
 
@@ -54,12 +57,16 @@ def kernel_lines(seed: int) -> list[str]:
         ordered = {key: keys[key] for key in sorted(keys, key=KEY_ORDER.index)}
         code.add(f"constexpr descriptor {name}_descriptor{initialisers(ordered)};")
     code.add(*kernel.helpers.lines)
+    instance = "kernel"
+    if deduced := kernel.deduced_parameters:
+        code.add(f"template <{', '.join(f'class {name}_type' for name in deduced)}>")
+        instance += f"<{', '.join(f'decltype({name})' for name in deduced)}>"
     code.add(*(f"[[mathdx::matmul({name}, {name}_descriptor)]]" for name in kernel.products))
     with code.block(f"__global__ void kernel({', '.join(kernel.parameters)})"):
         code.add(*kernel.prologue.lines, *kernel.body.lines, *kernel.ending.lines)
     with code.block("void check(kernel_case& test)"):
         code.add(*kernel.setup.lines)
-        code.add(f"if (!test.ran(launch<kernel>({', '.join([draw_config(kernel), *kernel.arguments])}))) return;")
+        code.add(f"if (!test.ran(launch<{instance}>({', '.join([draw_config(kernel), *kernel.arguments])}))) return;")
         code.add(*kernel.reference.lines)
     return code.lines
 

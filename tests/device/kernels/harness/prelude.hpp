@@ -9,6 +9,7 @@
 
 #include "device/kernels/harness/kernel_case.hpp"
 #include "device/kernels/harness/tiling.hpp"
+#include "device/kernels/harness/views.hpp"
 
 namespace kernels {
 
@@ -18,6 +19,14 @@ mathdx::matrix_view<T> view(const device_matrix& held) {
   const auto first = mathdx::matrix(held.data<T>(), spec.rows, spec.cols, spec.arrangement, spec.ld);
   return spec.batches == 1 ? first : first.batched(spec.batches, spec.batch_stride);
 }
+
+// A source is named by its view, or by the values of a plain matrix.
+template <class View>
+struct named : std::type_identity<View> {};
+template <class T>
+struct named<mathdx::matrix_view<T>> : std::type_identity<T> {};
+template <class View>
+using source_name = typename named<View>::type;
 
 // The tile's rows of a matrix with as many rows as C.
 template <class T, class Tile>

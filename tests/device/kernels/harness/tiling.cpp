@@ -8,14 +8,6 @@
 #include <vector>
 
 namespace kernels {
-namespace {
-
-index_t combine(reduction op, index_t x, index_t y) {
-  if (op == reduction::add) return x + y;
-  return op == reduction::max ? std::max(x, y) : std::min(x, y);
-}
-
-}  // namespace
 
 tiling::tiling(index_t rows, index_t cols, index_t batches, index_t tile_rows, index_t tile_cols,
                std::initializer_list<int> offsets)
@@ -50,6 +42,10 @@ values tiling::col_in_tile() const {
   return each([&](position at) { return at.col - tile_of(at).col; });
 }
 
+values tiling::in_own_batch(const values& x) const {
+  return each([&](position at) { return x[{at.row, at.col, tile_of(at).batch}]; });
+}
+
 values tiling::product(const values& a, const values& b) const {
   // Each row and column is gathered once, which makes large products many times faster.
   std::map<std::pair<index_t, index_t>, std::vector<index_t>> rows_of_a;
@@ -73,7 +69,7 @@ values tiling::reduced(const values& x, scope over, reduction op, const values& 
   support::host_matrix(rows_, cols_, batches_).for_each_position([&](position at) {
     if (counted[at] == 0) return;
     const auto [result, is_first] = results.try_emplace(key_of(at), x[at]);
-    if (!is_first) result->second = combine(op, result->second, x[at]);
+    if (!is_first) result->second = kernels::reduced(op, result->second, x[at]);
   });
   return each([&](position at) { return results[key_of(at)]; });
 }

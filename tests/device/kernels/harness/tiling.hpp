@@ -9,7 +9,6 @@
 
 namespace kernels {
 
-enum class reduction : std::uint8_t { add, max, min };
 enum class scope : std::uint8_t { rows, cols, tile };
 
 class tiling {
@@ -27,6 +26,9 @@ class tiling {
   values batch() const;
   values row_in_tile() const;
   values col_in_tile() const;
+
+  // Each element takes its value from the batch of `x` that its own batch or group names.
+  values in_own_batch(const values& x) const;
 
   values product(const values& a, const values& b) const;
 

@@ -46,6 +46,7 @@ index_t values::operator[](position at) const {
 values operator+(const values& x, const values& y) { return combined(x, y, std::plus{}); }
 values operator-(const values& x, const values& y) { return combined(x, y, std::minus{}); }
 values operator*(const values& x, const values& y) { return combined(x, y, std::multiplies{}); }
+values operator/(const values& x, const values& y) { return combined(x, y, std::divides{}); }
 values operator%(const values& x, const values& y) { return combined(x, y, std::modulus{}); }
 values operator<(const values& x, const values& y) { return combined(x, y, std::less{}); }
 values equal(const values& x, const values& y) { return combined(x, y, std::equal_to{}); }
@@ -53,6 +54,15 @@ values equal(const values& x, const values& y) { return combined(x, y, std::equa
 values where(const values& condition, const values& x, const values& otherwise) {
   const values fails = equal(condition, 0);
   return ((1 - fails) * x) + (fails * otherwise);
+}
+
+values transpose(const values& x) {
+  return {x.cols(), x.rows(), x.batches(), [&](position at) { return x[{at.col, at.row, at.batch}]; }};
+}
+
+index_t reduced(reduction op, index_t x, index_t y) {
+  if (op == reduction::add) return x + y;
+  return op == reduction::max ? std::max(x, y) : std::min(x, y);
 }
 
 values shifted(const values& x, index_t distance) {

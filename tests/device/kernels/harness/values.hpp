@@ -1,6 +1,7 @@
 // The references' arithmetic: whole matrices of integers, combined element by element.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -35,10 +36,16 @@ class values {
 values operator+(const values& x, const values& y);
 values operator-(const values& x, const values& y);
 values operator*(const values& x, const values& y);
+values operator/(const values& x, const values& y);
 values operator%(const values& x, const values& y);
 values operator<(const values& x, const values& y);
 values equal(const values& x, const values& y);
 values where(const values& condition, const values& x, const values& otherwise);
+
+values transpose(const values& x);
+
+enum class reduction : std::uint8_t { add, max, min };
+index_t reduced(reduction op, index_t x, index_t y);
 
 // Each element takes the one `distance` columns to its right, or 0 if there is none.
 values shifted(const values& x, index_t distance);

@@ -5,7 +5,7 @@ from ..kernel import BF16, F16, F32, I8, I32, INPUT_BOUND
 from .slices import draw_part
 
 
-@feature(2)
+@feature(2, needs_tile=False)
 def coordinates(e: Epilogue) -> None:
     part = draw_part(e, "row", "col")
     e.grow(term=10)
@@ -14,7 +14,7 @@ def coordinates(e: Epilogue) -> None:
     e.reference(f"x = where({part.mask}, x + (tiles.row() + 3 * tiles.col() + 5 * tiles.batch()) % 11, x);")
 
 
-@feature(1.5)
+@feature(1.5, needs_tile=False)
 def bias(e: Epilogue) -> None:
     if e.kernel.chance(0.5):
         axis, given = "row", e.kernel.input("bias", e.tile.sum, (e.problem.m, 1, e.problem.batches), "col_major")
@@ -22,14 +22,14 @@ def bias(e: Epilogue) -> None:
         axis, given = "col", e.kernel.input("bias", e.tile.sum, (1, e.problem.n, e.problem.batches), "row_major")
     e.grow(term=INPUT_BOUND)
     e.device(
-        f"auto terms = {e.mm}.make_{axis}_vector({e.sum}(0));",
+        f"auto terms = {e.mm if e.product.has_tile else 'tile'}.make_{axis}_vector({e.sum}(0));",
         f"terms.load({given}.batch(tile.batch).data + tile.{axis}, tile.{axis}s);",
         f"acc.transform([]({e.sum} x, {e.sum} term) {{ return x + term; }}, terms);",
     )
     e.reference(f"x = x + initial({given});")
 
 
-@feature(1.5)
+@feature(1.5, needs_tile=False)
 def residual(e: Epilogue) -> None:
     stored = e.kernel.pick(I32, I8) if e.tile.sum == I32 else e.kernel.pick(F32, F16, BF16)
     given = e.kernel.input("residual", stored, e.problem.c_shape)
@@ -49,7 +49,7 @@ def gated(e: Epilogue) -> None:
     e.reference(f"x = where(tiles.col_in_tile() < {half}, x - shifted(x, {half}), x);")
 
 
-@feature(1)
+@feature(1, needs_tile=False)
 def mapped(e: Epilogue) -> None:
     to = e.kernel.pick(F32, I32)
     out = e.output("mapped", to)
@@ -57,7 +57,7 @@ def mapped(e: Epilogue) -> None:
     e.reference(f"test.expect({out}, where(x < 0, 0 - x, x));")
 
 
-@feature(1)
+@feature(1, needs_tile=False)
 def scattered(e: Epilogue) -> None:
     """Adds, so that an element that is visited twice shows."""
     part = draw_part(e, "row", "col")
@@ -67,7 +67,7 @@ def scattered(e: Epilogue) -> None:
     e.reference(f"test.expect({out}, initial({out}) + x, {part.mask});")
 
 
-@feature(1)
+@feature(1, needs_tile=False)
 def blended(e: Epilogue) -> None:
     out = e.kernel.view(e.kernel.matrix("blended", e.tile.sum, e.problem.c_shape, None, filled=True), e.sum)
     e.limit(2**22)

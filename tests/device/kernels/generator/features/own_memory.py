@@ -40,7 +40,7 @@ def reshaped(e: Epilogue) -> None:
     e.reference(f"test.expect({out}, x);")
 
 
-@feature(1.5)
+@feature(1.5, needs_tile=False)
 def table(e: Epilogue) -> None:
     """Filled before any product and read back after all, so a stage that overlaps it shows."""
     kernel = e.kernel

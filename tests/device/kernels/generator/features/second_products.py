@@ -4,6 +4,7 @@ from ..epilogue import EXACT_IN_ALL, WHOLE_BLOCK, Epilogue, feature
 from ..kernel import BF16, F16, F32, I8, TF32, Type, ceil_div
 from ..product import Tile, draw_extent, draw_orders, draw_shared_layouts
 from ..queues import draw_queue, multiply_by_queues
+from ..views import Recipe, draw_input, draw_recipe, plain_input
 
 
 def add_product(e: Epilogue, tile: Tile, **keys: object) -> str:
@@ -46,8 +47,8 @@ def chained_in_registers(e: Epilogue) -> None:
     e.product.keys["whole_rows"] = "true"
     second = add_product(e, tile, shared="shared_b", whole_rows="true")
     a = "acc" if e.tile.sum == F32 else f"acc.map([]({e.sum} x) {{ return float(x); }})"
-    weights = e.kernel.matrix("weights", tile.precision, weights_shape(e, tile), tile.orders[1], filled=True)
-    out = expect_products(e, second, tile, weights)
+    weights = plain_input(e.kernel, "weights", tile.precision, weights_shape(e, tile), tile.orders[1])
+    out = expect_products(e, second, tile, weights.matrix)
     if e.kernel.chance(0.4):
         queue = draw_queue(e.kernel, second, "b", weights, tile.precision)
         batch = "tile.batch" if e.problem.batches > 1 else "0"
@@ -55,8 +56,8 @@ def chained_in_registers(e: Epilogue) -> None:
         e.device(f"{second}.execute({a}, from_b.front()).store({out});", "from_b.pop();")
     else:
         group, barrier = draw_group(e, second)
-        e.kernel.view(weights, f"const {tile.precision.name}")
-        e.device(f"auto w = {second}.shared();", f"{group}copy({weights_tile(e, second, weights)}, w);")
+        given = e.kernel.view(weights.matrix, f"const {tile.precision.name}")
+        e.device(f"auto w = {second}.shared();", f"{group}copy({weights_tile(e, second, given)}, w);")
         e.device(f"{group}copy_wait();", f"{second}.execute({a}, w).store({out});", barrier)
 
 
@@ -105,9 +106,12 @@ def queued_product(e: Epilogue) -> None:
     tile = Tile(e.tile.m, e.tile.n, kernel.pick(16, 16, 32, 32, 24, 40), kernel.pick(F16, BF16), draw_orders(kernel))
     second = add_product(e, tile)
     k = draw_extent(kernel, tile.k, 5)
-    a = kernel.matrix("left", tile.precision, (problem.m, k, problem.batches), tile.orders[0], filled=True)
-    b = kernel.matrix("right", tile.precision, (k, problem.n, problem.batches_or_groups), tile.orders[1], filled=True)
+    a = plain_input(kernel, "left", tile.precision, (problem.m, k, problem.batches), tile.orders[0])
+    recipe = Recipe(tile.precision)
+    if kernel.has_views and kernel.chance(0.5):
+        recipe = draw_recipe(kernel, "b", tile.precision, tile.precision, tile.orders[1])
+    b = draw_input(kernel, "right", recipe, (k, problem.n, problem.batches_or_groups), tile.orders[1])
     multiply_by_queues(kernel, second, (a, b), tile, tile.precision, k, grouped=bool(problem.offsets), into="update")
     out = e.output("update", F32)
     e.device(f"update.store(tile.of({out}));")
-    e.reference(f"test.expect({out}, tiles.product(initial({a}), initial({b})));")
+    e.reference(f"test.expect({out}, tiles.product({a.values}, {b.values}));")

@@ -16,7 +16,7 @@ WHOLE = Part("acc", "1")
 
 def draw_part(e: Epilogue, *axes: str) -> Part:
     """All of the accumulator, or a slice along one of `axes`, which are "row" and "col"."""
-    if e.kernel.chance(0.7):
+    if not e.product.has_tile or e.kernel.chance(0.7):
         return WHOLE
     axis = e.kernel.pick(*axes)
     extent = e.tile.m if axis == "row" else e.tile.n
