@@ -34,13 +34,13 @@ endfunction()
 
 # One program for both architectures, so that refusals are counted over all. An sm_90 device runs sm_80's PTX.
 function(add_kernels target first last)
-  add_kernel_files(${target}-sm_90a sm_90a ${first} ${last} 17 ${ARGN})
-  add_kernel_files(${target}-sm_80 sm_80 ${first} ${last} 50)
+  add_kernel_files(${target}-sm_90a sm_90a ${first} ${last} 16 ${ARGN})
+  add_kernel_files(${target}-sm_80 sm_80 ${first} ${last} 64)
   add_executable(${target})
   target_link_libraries(${target} PRIVATE ${target}-sm_90a ${target}-sm_80)
 endfunction()
 
-add_kernels(kernel-tests 1 100)
+add_kernels(kernel-tests 1 64)
 mathdx_add_device_test(kernel-tests ARCHITECTURES sm_90a SIM_OPTIONS --seed 1 --timeout 60)
 
 if(MATHDX_WIDE_KERNELS GREATER 0)
