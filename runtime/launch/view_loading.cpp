@@ -19,7 +19,7 @@ bool has_aligned_runs(const raw_matrix& stored, long long bits) {
 
 // What keeps `length` neighbours in the stage from being neighbours in memory, or null.
 const char* obstacle_to_runs(const view_state& view, arrangement order, int length, bool starts_anywhere) {
-  if (view.stored.view.arrangement != order) return "the stage must be contiguous along k; store it so";
+  if (view.stored.view.arrangement != order) return "this precision needs it contiguous along k; store it so";
   if (view.stored.is_planar) return "it is planar";
   if (starts_anywhere && order == col_major) return "groups stream only from an A that is row_major";
   for (int i = 0; i < view.map_count; ++i) {
@@ -102,9 +102,9 @@ way_of_loading choose_way(const pipeline_state& p, int input, const operation_pl
   way_of_loading chosen = choose_way(loaded_view(p, input), op.inputs[input], op.loader, op.block.sm, has_groups);
   if (chosen.way == load_way::runs && op.unit == instruction_family::wgmma) {
     chosen.slowed_by =
-        "WGMMA keeps its speed where the view holds the product's precision, or where one input has 4 or 8 bits that "
-        "are "
-        "contiguous along k, in a 16-bit pipeline with no 'size' whose forms all span 128 of that input";
+        "WGMMA keeps its speed where the view holds the product's precision and has no zeros, or where one input has 4 "
+        "or 8 bits that are contiguous along k, in a 16-bit pipeline with no 'size' or step function, whose forms are "
+        "all cooperative and span 128 of that input";
   }
   return chosen;
 }

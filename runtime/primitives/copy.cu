@@ -59,9 +59,6 @@ MATHDX_PRIMITIVE void cp_async_or_zeros(unsigned destination, const void* source
       : "memory");
 }
 
-MATHDX_PRIMITIVE void cp_async_arrive(unsigned barrier) {
-  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(barrier) : "memory");
-}
 MATHDX_PRIMITIVE void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 MATHDX_PRIMITIVE void cp_async_wait_all() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 

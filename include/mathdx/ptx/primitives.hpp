@@ -41,8 +41,6 @@ __device__ void cp_async_commit();
 template <int Pending>
 __device__ void cp_async_wait();
 __device__ void cp_async_wait_all();
-// The caller arrives once its copies have landed, and does not wait for that.
-__device__ void cp_async_arrive(unsigned barrier);
 __device__ void prefetch_tensor_map(const void* map);
 __device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
 __device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,

@@ -99,7 +99,7 @@ class form_producer {
 template <class Op>
 MATHDX_DEVICE void clear_gaps(const form_state& form, const stages<Op>& memory) {
   constexpr int warps = stages<Op>::computing_warps;
-  if (form.boxes[0].gaps == 0 && form.boxes[1].gaps == 0) return;
+  if (form.boxes[0].gaps == 0 && form.boxes[1].gaps == 0 && form.boxes[stages<Op>::b_count].gaps == 0) return;
 #pragma nounroll
   for (int input = 0; input <= stages<Op>::b_count; ++input) {
     const box_walk& boxes = form.boxes[input];

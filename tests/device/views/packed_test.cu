@@ -26,6 +26,30 @@ DEVICE_TEST(unpacking, in_every_way) {
   check_groups<unpacking>(stored<brain>({70, 136}), weights({136, 40, col_major, 3}), {0, 5, 5, 70});
 }
 
+template <class Pipeline>
+[[mathdx::matmul(mm, one_form, {.b_operands = 2})]] __global__ void sum_of_two(Pipeline p) {
+  mm.for_each_tile(p, [](auto& first, auto& second, auto tile) {
+    first.transform([](float x, float y) { return x + y; }, second);
+    first.store(tile.c());
+  });
+}
+
+// Threads load the first B. TMA loads the second, in boxes that are narrower than the tile.
+DEVICE_TEST(unpacking, two_b_operands) {
+  const auto x = stored<brain>({20, 64});
+  const auto first = weights({64, 33, col_major, 1, false});
+  const auto second = weights({64, 33, col_major});
+  const host_matrix of_second = support::multiply(x.values, second.values);
+  const host_matrix expected =
+      support::multiply(x.values, first.values).map([&](support::number value, support::position at) {
+        return value + of_second[at];
+      });
+  const device_matrix c = result_for<one_form>(expected);
+  const auto p = make_pipeline(x.view, first.view, second.view, view_of<float>(c));
+  support::expect_ok(launch<sum_of_two<std::remove_const_t<decltype(p)>>>({}, p));
+  c.expect_matches(expected);
+}
+
 // Each weight is rounded once to the precision, or not at all.
 DEVICE_TEST(unpacking, real_scales) {
   const auto x = stored<brain>({.rows = 7, .cols = 264, .values = drawn::reals});

@@ -26,9 +26,11 @@ void sides(const device_pipeline<__half>& p, floats gain, matrix_view<const comp
 [[mathdx::matmul(mm, by_rows)]] __global__ void functions(stepped<__half, floats> p) {
   mm.for_each_tile(p, ignore);             // expected-error {{the pipeline is with_steps, so for_each_tile takes one step function after its epilogue [mathdx-steps]}}
   mm.for_each_tile(p, ignore, step, step); // expected-error {{takes one step function after its epilogue}}
-  mm.for_each_tile(p, ignore, step);       // expected-error {{the step function must take (auto& a, auto step) and then 1 side inputs [mathdx-steps]}}
+  mm.for_each_tile(p, ignore, step);       // expected-error {{the step function must take (auto& a, auto step) and then 1 side inputs, change a in place and return nothing [mathdx-steps]}}
   mm.for_each_tile(p, ignore, [](auto x) { return -x; });   // expected-error {{the step function must take}}
   mm.for_each_tile(p, ignore, [](auto&, auto, float) {});   // expected-error {{the step function must take}}
+  mm.for_each_tile(p, ignore, [](auto, auto, auto&) {});    // expected-error {{change a in place}}
+  mm.for_each_tile(p, ignore, [](auto& a, auto, auto&) { return a.map([](float x) { return -x; }); }); // expected-error {{return nothing}}
   mm.for_each_tile(p, ignore, [](auto&, auto, auto&) {});
   auto tile = mm.get_tile(p, 0, 0); // expected-error {{only for_each_tile takes a step function; remove with_steps [mathdx-steps]}}
   tile.execute(mm.get_accumulator());

@@ -94,8 +94,10 @@ constexpr bool check_step_function() {
     constexpr bool fits =
         step_types<Op, Op::math>::template takes<const Functors...>(std::make_integer_sequence<int, sides>{});
     if constexpr (!fits)
-      misuse<"steps", "the step function must take (auto& a, auto step) and then %0 side inputs", value<sides>,
-             Functors...>{};
+      misuse<"steps",
+             "the step function must take (auto& a, auto step) and then %0 side inputs, change a in place and return "
+             "nothing",
+             value<sides>, Functors...>{};
     return fits;
   }
 }

@@ -20,7 +20,12 @@ struct step_types {
   using side_for = side;
   template <class F, int... Index>
   static constexpr bool takes(std::integer_sequence<int, Index...> /*sides*/) {
-    return std::is_invocable_v<F&, operand&, pipeline_step, const side_for<Index>&...>;
+    // A change to a copy of A, or one that is returned, would be lost.
+    if constexpr (std::is_invocable_v<F&, operand&, pipeline_step, const side_for<Index>&...>) {
+      return std::is_void_v<std::invoke_result_t<F&, operand&, pipeline_step, const side_for<Index>&...>> &&
+             !std::is_invocable_v<F&, operand, pipeline_step, const side_for<Index>&...>;
+    }
+    return false;
   }
 };
 

@@ -7,22 +7,19 @@
 
 namespace mathdx::detail {
 
-// Its warps share the tiles that TMA cannot load, and do not wait for their copies. Scales and side inputs go through
-// registers, so there the warps take whole steps in turns, and four stages are on their way while each waits.
+// Its warps take the steps in turns. Each starts TMA for its stage, loads the rest itself and waits for that, so four
+// stages are on their way. Warps that shared each step would all wait for its indices, and one alone is too slow.
 template <class Op, class Inputs>
 class view_producer {
   using memory_type = stages<Op>;
-  static constexpr bool takes_turns = Op::plan.has_side_loads();
   static constexpr unsigned all_warps = warpgroup_threads / warp_threads;
 
  public:
-  // One lane's for TMA, and then that of every thread that loads.
-  static MATHDX_DEVICE int arrivals(const Inputs& inputs) {
-    return 1 + static_cast<int>(warps_of_step(inputs)) * warp_threads;
-  }
+  // One lane's for TMA, and then every lane's.
+  static MATHDX_DEVICE int arrivals(const Inputs& /*inputs*/) { return 1 + warp_threads; }
 
   MATHDX_DEVICE view_producer(const Inputs& inputs, const memory_type& memory, const cluster_place& cluster)
-      : inputs_(inputs), memory_(memory), cluster_(cluster), wait_(takes_turns ? own_warp() : 0) {}
+      : inputs_(inputs), memory_(memory), cluster_(cluster), wait_(own_warp()) {}
 
   // By the whole warpgroup, where all blocks of the cluster go through their tiles in step.
   MATHDX_DEVICE void gather(const tile_origin& at, int first_step, int steps) {
@@ -46,31 +43,23 @@ class view_producer {
     return from_first_lane(threadIdx.x / warp_threads) - memory_type::producer_warp;
   }
 
-  static MATHDX_DEVICE unsigned warps_of_step(const Inputs& inputs) {
-    return takes_turns || is_by_tma(inputs.state.slowest_way) ? 1 : all_warps;
-  }
-
   template <bool Shares>
   MATHDX_DEVICE void load(const tile_origin& at, int b_batch, int first_step, int steps) {
     constexpr auto known_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
     const form_state& form = inputs_.state.form;
     const auto barriers = memory_.barriers();
     // A warp that was more than a lap ahead would take an older phase of a barrier for the one that it waits for.
-    const unsigned warps = takes_turns ? lesser(memory_.depth(), unsigned{all_warps}) : warps_of_step(inputs_);
-    const unsigned warp = own_warp();
-    if (warp >= warps) return;
+    const unsigned warps = lesser(memory_.depth(), unsigned{all_warps});
+    if (own_warp() >= warps) return;
 #pragma nounroll
     for (int step = first_step; step < first_step + steps; ++step, cursor_.advance(memory_.depth())) {
-      if constexpr (takes_turns) {
-        if (wait_-- != 0) continue;
-        wait_ = warps - 1;
-      }
+      if (wait_-- != 0) continue;
+      wait_ = warps - 1;
       char* const stage =
           memory_.first_stage() + cursor_.stage * (memory_type::is_form ? form.stage_bytes : known_bytes);
       const unsigned full = barriers.full(cursor_.stage);
       const auto claim = [&]() MATHDX_LAMBDA {
         barriers.wait_until_empty(cursor_);
-        if (!takes_turns && warp != 0) return;
         const unsigned bytes = form.boxes[0].bytes + form.boxes[1].bytes + form.boxes[2].bytes;
         if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(bytes));
         for_each_input<memory_type::b_count>({}, 0, [&](auto input, position /*first*/) MATHDX_LAMBDA {
@@ -79,22 +68,14 @@ class view_producer {
         });
       };
       inputs_.template fill<Op>(stage, {at, b_batch, step * (memory_type::is_form ? form.step_k : memory_type::step_k)},
-                                copiers<takes_turns ? warp_threads : warpgroup_threads>{
-                                    lane_of_thread() + (takes_turns ? 0 : warp * warp_threads)},
-                                claim);
-      arrive(full);
+                                copiers<warp_threads>{lane_of_thread()}, claim);
+      if (!is_by_tma(inputs_.state.slowest_way)) {
+        ptx::cp_async_wait_all();
+        publish_shared_writes();
+      }
+      ptx::mbarrier_arrive(full);
       __syncwarp();
     }
-  }
-
-  MATHDX_DEVICE void arrive(unsigned full) const {
-    const load_way slowest = inputs_.state.slowest_way;
-    if (!takes_turns && slowest == load_way::copies) return ptx::cp_async_arrive(full);
-    if (!is_by_tma(slowest)) {
-      ptx::cp_async_wait_all();
-      publish_shared_writes();
-    }
-    ptx::mbarrier_arrive(full);
   }
 
   template <int Input, bool Shares>
