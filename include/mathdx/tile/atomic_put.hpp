@@ -103,10 +103,11 @@ struct atomic_put {
     } else {
       constexpr int step = may_meet_nan ? part_bytes : width;
       const std::uint64_t first = Shared ? __cvta_generic_to_shared(address) : __cvta_generic_to_global(address);
-      unsigned given[ceil_div(sizeof(Run), 4)] = {};
-      __builtin_memcpy(given, &values, sizeof(Run));
+      constexpr unsigned bytes = sizeof(Run);
+      unsigned given[ceil_div(bytes, 4)] = {};
+      __builtin_memcpy(given, &values, bytes);
       MATHDX_UNROLL
-      for (unsigned at = 0; at < sizeof(Run); at += step) {
+      for (unsigned at = 0; at < bytes; at += step) {
         if constexpr (may_meet_nan) {
           compare_bits(first + at, given + at / 4);
         } else {
