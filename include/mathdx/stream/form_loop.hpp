@@ -119,7 +119,8 @@ class form_loop : public block_roles<Op, Inputs> {
       placed_item next;
       exists = walk.next(next.item);
       if (exists) next.at = walk.locate(next.item.tile);
-      if (queues && (!is_known || !exists)) queue.push(exists, next);
+      // nvcc would hold it as a predicate all through the loop, and spill that.
+      if (unhoisted(int{queues}) != 0 && (!is_known || !exists)) queue.push(exists, next);
       gatherer.gather(next.at, next.item.first_step, next.item.steps);
     }
     if (cluster_.size > 1) gatherer.drain();

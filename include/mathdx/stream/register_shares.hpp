@@ -41,9 +41,11 @@ struct register_shares {
  private:
   // To each of two warpgroups that decode packed values, by a producer that follows no map.
   static constexpr int lent = [] {
+#ifndef __NVCC__  // whose producer needs them all
     if constexpr (Inputs::has_views) {
       if (Op::plan.unpacks() && !Inputs::has_maps && Op::plan.block.launch_threads == 3 * warpgroup_threads) return 8;
     }
+#endif
     return 0;
   }();
   static constexpr int even = registers_per_thread(Op::plan.block.launch_threads);
