@@ -119,8 +119,12 @@ class form_loop : public block_roles<Op, Inputs> {
       placed_item next;
       exists = walk.next(next.item);
       if (exists) next.at = walk.locate(next.item.tile);
-      // nvcc would hold it as a predicate all through the loop, and spill that.
+#ifdef __NVCC__
+      // Or it would be a predicate all through the loop, and spill.
       if (unhoisted(int{queues}) != 0 && (!is_known || !exists)) queue.push(exists, next);
+#else
+      if (queues && (!is_known || !exists)) queue.push(exists, next);
+#endif
       gatherer.gather(next.at, next.item.first_step, next.item.steps);
     }
     if (cluster_.size > 1) gatherer.drain();
