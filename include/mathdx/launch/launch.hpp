@@ -111,11 +111,29 @@ std::size_t count_with(const launch_config& config, std::index_sequence<Index...
   return count_workspace_bytes(describe_kernel<Kernel>(), config, arguments, sizeof...(Params));
 }
 
+// The type of a view is too long to help, so it is not printed.
+template <int Position, class Param, class Arg>
+constexpr void refuse_argument() {
+  if constexpr (any_pipeline<Param> && pipeline_with_views<Arg>) {
+    misuse<"launch",
+           "argument %0 is a pipeline whose type names its views or steps, but the kernel takes another type; make the "
+           "pipeline's type a template parameter of the kernel",
+           value<Position>, Arg>{};
+  } else if constexpr (any_queue_source<Param> && any_view<Arg>) {
+    misuse<"launch",
+           "argument %0 is a view, but the kernel's source does not name its type; make that a template parameter "
+           "View of the kernel, and take %1_source<descriptor, View>",
+           value<Position>, std::conditional_t<Param::serves == operand::a, words<"a">, words<"b">>, Arg>{};
+  } else {
+    misuse<"launch", "argument %0 is %1, but the kernel takes %2", value<Position>, Arg, Param>{};
+  }
+}
+
 // Reports the first argument that does not fit, and no other.
 template <int Position, class Param, class... Params, class Arg, class... Args>
 constexpr bool check_arguments(void (*)(Param, Params...), void (*)(Arg, Args...)) {
   if constexpr (!std::is_convertible_v<Arg, Param>) {
-    misuse<"launch", "argument %0 is %1, but the kernel takes %2", value<Position>, std::remove_cvref_t<Arg>, Param>{};
+    refuse_argument<Position, Param, std::remove_cvref_t<Arg>>();
     return false;
   } else if constexpr (sizeof...(Params) > 0) {
     return check_arguments<Position + 1>(static_cast<void (*)(Params...)>(nullptr),

@@ -13,6 +13,9 @@ namespace mathdx::detail {
 template <class Epilogue, class... Args>
 concept epilogue_of = requires(Epilogue& f, Args... args) { f(args...); };
 
+template <class Functor, class Value>
+concept functor_of = std::is_same_v<Functor, unchanged_t> || requires(const Functor& f, const Value& x) { f(x); };
+
 template <class MM>
 struct pipeline_runner {
   template <class Pipeline>
@@ -105,10 +108,17 @@ struct pipeline_runner {
   template <class Pipeline, class... Functors>
   static constexpr bool check_functors() {
     constexpr bool must_stream = MM::description.enable_input_streaming.given() && MM::enable_input_streaming;
+    using a_value = typename storage_of<stored_in<typename Pipeline::a_type>>::value;
     if constexpr (Pipeline::reads_views) {
       return check_step_function<product_of<Pipeline>, Pipeline, Functors...>();
     } else if constexpr (sizeof...(Functors) > 2) {
       misuse<"functor", "for_each_tile takes two functors at most, for loading A and B", Functors...>{};
+      return false;
+    } else if constexpr (sizeof...(Functors) == 1 && !functor_of<nth_type<0, Functors..., unchanged_t>, a_value>) {
+      misuse<"functor",
+             "the pipeline is not with_steps, so only a load functor of one %0 may follow the epilogue; for a step "
+             "function, pass the kernel pipeline.with_steps(sides...)",
+             a_value, Functors...>{};
       return false;
     } else if constexpr (MM::mantissa_bits > 0 && !(std::is_same_v<Functors, unchanged_t> && ...)) {
       misuse<"mantissa-bits",

@@ -66,6 +66,9 @@ namespace detail {
 template <class T>
 concept any_pipeline = requires(T pipeline) { pipeline.state.work; };
 
+template <class T>
+concept pipeline_with_views = std::is_same_v<decltype(T::state), viewed_state>;
+
 template <class Operand>
 using name_of_input = typename operand_name<Operand>::type;
 
@@ -144,7 +147,13 @@ auto make_pipeline(const A& a, const B& b, const C& c) {
 template <class A, class B0, class B1, class C>
 auto make_pipeline(const A& a, const B0& b0, const B1& b1, const C& c) {
   auto made = make_pipeline(a, b0, c);
-  if constexpr (!std::is_same_v<detail::name_of_input<B0>, detail::name_of_input<B1>>) {
+  constexpr bool differ = !std::is_same_v<detail::name_of_input<B0>, detail::name_of_input<B1>>;
+  if constexpr (differ && (detail::any_view<B0> || detail::any_view<B1>)) {
+    detail::misuse<"view",
+                   "both B operands must be views of one type; make both by the same calls in the same order, with the "
+                   "same types of values, scales and zeros, and the same blocks",
+                   B0, B1>{};
+  } else if constexpr (differ) {
     detail::misuse<"value-type", "both B operands must hold one type, not %0 and %1", detail::name_of_input<B0>,
                    detail::name_of_input<B1>>{};
   } else if constexpr (!std::is_void_v<detail::name_of_input<B1>>) {

@@ -36,12 +36,15 @@ void sides(const device_pipeline<__half>& p, floats gain, matrix_view<const comp
   tile.execute(mm.get_accumulator());
 }
 
-// It counts as a load functor, which only a device pass looks into.
-#ifdef __CUDA_ARCH__
+struct negated {
+  __device__ __half operator()(__half x) const { return __hneg(x); }
+};
+
 [[mathdx::matmul(mm, by_rows)]] __global__ void forgotten(device_pipeline<__half> p) {
-  mm.for_each_tile(p, ignore, step); // expected-error {{an element functor must take one __half}}
+  mm.for_each_tile(p, ignore, step); // expected-error {{the pipeline is not with_steps, so only a load functor of one __half may follow the epilogue; for a step function, pass the kernel pipeline.with_steps(sides...) [mathdx-functor]}}
+  mm.for_each_tile(p, ignore, [](auto& a, auto, const auto& gain) { a.transform([](float x, float g) { return x * g; }, gain); }); // expected-error {{is not with_steps}}
+  mm.for_each_tile(p, ignore, negated{});
 }
-#endif
 
 [[mathdx::matmul(mm, base, {.size = {64, 256, 64}, .block_size = 256, .with_pipeline = true})]]
 __global__ void rows_across_warps(stepped<__half> p) {
@@ -87,6 +90,7 @@ template <class Pipeline>
 }
 
 void launches(const device_pipeline<__half>& plain, const __half* gain) {
+  (void)launch<forgotten>({}, plain.with_steps()); // expected-error {{argument 1 is a pipeline whose type names its views or steps}}
   const auto p = plain.with_steps(gain); // expected-error {{at most 4 real matrices}}
   (void)launch<with_gain<std::remove_const_t<decltype(p)>>>({}, p);
 }

@@ -42,7 +42,9 @@ void outputs(halves x, floats s, matrix_view<__half> c, matrix_view<int4x2> code
   run(make_pipeline(x, x, patches(image(c.data, 1, 4, 4, 8), {}))); // expected-error {{C is written, so it cannot be a view}}
   run(make_pipeline(x, x, codes));               // expected-error-re {{C is written, so it cannot be a matrix of {{.*}}int4x2 [mathdx-const]}}
   run(make_pipeline(image(x.data, 1, 4, 4, 8), x, c)); // expected-error {{make_pipeline takes matrices and their views}}
-  make_pipeline(x, x, x.rows_at(at, 4), c);      // expected-error {{both B operands must hold one type}}
+  make_pipeline(x, x, x.rows_at(at, 4), c);      // expected-error {{both B operands must be views of one type; make both by the same calls in the same order, with the same types of values, scales and zeros, and the same blocks [mathdx-view]}}
+  make_pipeline(x, x.scaled<32, 1>(s), x.scaled<64, 1>(s), c); // expected-error {{both B operands must be views of one type}}
+  make_pipeline(x, x.cols_at(at, 4), c.cols_at(at, 4), c);
 }
 
 constexpr auto ignore = [](auto&...) {};
@@ -78,7 +80,8 @@ __global__ void along_k(device_pipeline<decltype(scaled<fp8, 1, 128>{}.cols_at(n
 }
 
 [[mathdx::matmul(mm, piped)]] __global__ void functors(device_pipeline<gathered<__half>, __half, float> p) {
-  mm.for_each_tile(p, ignore, [](auto x) { return -x; }); // expected-error {{a pipeline with views takes no load functor; make it with_steps(), and give a step function [mathdx-functor]}}
+  mm.for_each_tile(p, ignore, [](auto x) { return -x; }); // expected-error {{a pipeline with views takes no load functor, and this one is not with_steps; for a step function, pass the kernel pipeline.with_steps(sides...) [mathdx-functor]}}
+  mm.for_each_tile(p, ignore, [](auto&, pipeline_step) {}); // expected-error {{this one is not with_steps}}
   mm.for_each_tile(p, ignore, unchanged, [](auto x) { return -x; }); // expected-error {{takes no load functor}}
   mm.for_each_tile(p, ignore, unchanged, unchanged);
 }
@@ -116,6 +119,16 @@ using packed_pipeline = device_pipeline<__half, scaled<int4x2, 64, 1>, __half>;
 [[mathdx::matmul(mm, piped)]] __global__ void two(plain_pipeline first, packed_pipeline second) {
   mm.for_each_tile(first, ignore);
   mm.for_each_tile(second, ignore);
+}
+
+[[mathdx::matmul(mm, piped)]] __global__ void fixed(plain_pipeline p) { mm.for_each_tile(p, ignore); }
+[[mathdx::matmul(mm, queued)]] __global__ void fixed_source(b_source<queued>) {}
+
+void unnamed_views(halves x, matrix_view<int4x2> codes, matrix_view<__half> c, const int* at) {
+  (void)launch<fixed>({}, make_pipeline(x.rows_at(at, 4), x, c)); // expected-error {{argument 1 is a pipeline whose type names its views or steps, but the kernel takes another type; make the pipeline's type a template parameter of the kernel [mathdx-launch]}}
+  (void)launch<fixed>({}, make_pipeline(x, x, c.rows_at(at, 4))); // expected-error {{make the pipeline's type a template parameter}}
+  (void)workspace_bytes<fixed>({}, make_pipeline(x, codes, c));   // expected-error {{make the pipeline's type a template parameter}}
+  (void)launch<fixed_source>({}, x.rows_at(at, 4)); // expected-error {{argument 1 is a view, but the kernel's source does not name its type; make that a template parameter View of the kernel, and take b_source<descriptor, View> [mathdx-launch]}}
 }
 
 void launches(const plain_pipeline& plain, const packed_pipeline& packed, halves x, floats s, matrix_view<double> c) {

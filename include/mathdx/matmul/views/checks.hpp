@@ -83,7 +83,9 @@ constexpr bool check_step_function() {
   if constexpr (sides < 0) {
     constexpr bool has_none = (std::is_same_v<Functors, unchanged_t> && ...);
     if constexpr (!has_none)
-      misuse<"functor", "a pipeline with views takes no load functor; make it with_steps(), and give a step function",
+      misuse<"functor",
+             "a pipeline with views takes no load functor, and this one is not with_steps; for a step function, pass "
+             "the kernel pipeline.with_steps(sides...)",
              Functors...>{};
     return has_none;
   } else if constexpr (sizeof...(Functors) != 1) {
