@@ -26,24 +26,31 @@ status check_whole_rows(const pipeline_state& pipeline, std::span<const operatio
                       ">(acc).reduce_rows");
 }
 
-// An empty view stands for none.
+status check_covers(const matrix_view<char>& view, const std::string& name, const pipeline_state& pipeline) {
+  if (view.rows < rows_of(pipeline) || view.cols < cols_of(pipeline)) {
+    return bad_argument(
+        name, " is ", view.rows, " x ", view.cols, ", but the kernel reads or writes it through tile.of(), ",
+        "which needs it as large as the product: at least ", rows_of(pipeline), " x ", cols_of(pipeline));
+  }
+  const matrix_view<char>& a = pipeline.inputs[0].given.view;
+  const bool has_groups = a.row_offsets != nullptr;
+  const long long batches = has_groups ? a.group_count : batches_of(pipeline);
+  if (view.batch_count == 1 || view.batch_count >= batches) return {};
+  return bad_argument(
+      name, " has ", view.batch_count, " batches, but the kernel reads or writes it through tile.of(), ",
+      "which needs one batch, or one for each of the product's ", batches, has_groups ? " groups" : " batches");
+}
+
+// It must cover one of the pipelines. An empty view stands for none.
 status check_view_of_tiles(const matrix_view<char>& view, const std::string& name, const argument* arguments,
                            int count) {
-  const pipeline_state* uncovered = nullptr;
+  status covers;
   for (int i = 0; i < count && view.rows > 0 && view.cols > 0; ++i) {
-    const pipeline_state* pipeline = arguments[i].pipeline;
-    if (pipeline == nullptr) continue;
-    const matrix_view<char>& a = pipeline->inputs[0].given.view;
-    const long long batches = a.row_offsets != nullptr ? a.group_count : batches_of(*pipeline);
-    if (view.rows >= a.rows && view.cols >= cols_of(*pipeline) &&
-        (view.batch_count == 1 || view.batch_count >= batches))
-      return {};
-    uncovered = pipeline;
+    if (arguments[i].pipeline == nullptr) continue;
+    covers = check_covers(view, name, *arguments[i].pipeline);
+    if (covers.ok()) break;
   }
-  if (uncovered == nullptr) return {};
-  return bad_argument(name, " is ", view.batch_count, " of ", view.rows, " x ", view.cols,
-                      ", but a tile's of() needs it as large as the product, ", batches_of(*uncovered), " of ",
-                      rows_of(*uncovered), " x ", cols_of(*uncovered));
+  return covers;
 }
 
 // An argument other than `reader` through which the kernel may write the input, or -1.

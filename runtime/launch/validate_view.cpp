@@ -90,7 +90,8 @@ status check_factors(const view_state& view, const raw_matrix& factors, const ch
     return bad_argument("the ", what, " of ", name,
                         " have groups of their own, but follow its rows; remove their groups");
   if (m.batch_count == 1 || m.batch_count == batches) return {};
-  return bad_argument("the ", what, " of ", name, " have ", m.batch_count, " batches, but need one, or its ", batches);
+  return bad_argument("the ", what, " of ", name, " have ", m.batch_count, " batches, but ", name, " has ", batches,
+                      "; give them one batch, or as many as ", name, " has");
 }
 
 }  // namespace

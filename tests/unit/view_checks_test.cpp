@@ -157,7 +157,8 @@ TEST(view_checks, batches_and_groups_of_scales) {
   const auto both = [](const auto& values, const auto& by) { return check(values.template scaled<1, 32>(by)); };
   EXPECT_TRUE(accepted(both(x.batched(3, 256), scales)));
   EXPECT_TRUE(accepted(both(x.batched(3, 256), scales.batched(3, 8))));
-  EXPECT_TRUE(refused(both(x.batched(3, 256), scales.batched(2, 8)), "have 2 batches, but need one, or its 3"));
+  EXPECT_TRUE(refused(both(x.batched(3, 256), scales.batched(2, 8)),
+                      "the scales of A have 2 batches, but A has 3; give them one batch, or as many as A has"));
   EXPECT_TRUE(accepted(both(x.grouped(2, ints(3)), scales.grouped(2, ints(3)))));
   EXPECT_TRUE(refused(both(x.grouped(2, ints(3)), scales.grouped(2, ints(4))), "have groups of their own"));
 }
@@ -208,6 +209,25 @@ detail::argument argument_for(T& value) {
   } else {
     return {.matrix = detail::to_raw(value), .is_matrix = true, .is_written = std::is_same_v<T, matrix_view<float>>};
   }
+}
+
+TEST(view_checks, a_matrix_for_tile_of_covers_the_product) {
+  const auto beside = [](auto pipeline, auto given) {
+    const detail::argument arguments[] = {argument_for(pipeline), argument_for(given)};
+    detail::kernel_facts kernel;
+    kernel.views_of_tiles = 1;
+    return check_uses(kernel, arguments, 2);
+  };
+  const auto batches = make_pipeline(input(1, 32, 8).batched(3, 256), input(2, 8, 16));
+  const auto groups = make_pipeline(input(1, 32, 8).grouped(5, ints(4)), input(2, 8, 16));
+  const auto whole = input(3, 32, 16);
+  EXPECT_TRUE(accepted(beside(batches, whole)));
+  EXPECT_TRUE(accepted(beside(batches, whole.batched(3, 512))));
+  EXPECT_TRUE(refused(beside(batches, input(3, 20, 16)),
+                      "argument 2 is 20 x 16, but the kernel reads or writes it through tile.of(), which needs it as "
+                      "large as the product: at least 32 x 16"));
+  EXPECT_TRUE(refused(beside(batches, whole.batched(2, 512)), "one batch, or one for each of the product's 3 batches"));
+  EXPECT_TRUE(refused(beside(groups, whole.batched(3, 512)), "one batch, or one for each of the product's 5 groups"));
 }
 
 status overlaps(auto... values) {
