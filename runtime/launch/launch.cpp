@@ -150,11 +150,8 @@ class launcher {
       const status prepared = prepare_source(kernel_, *each.source, each.stage, {memory_, each.repack, most_blocks_});
       MATHDX_TRY(needed_for(prepared, "a queue's source must be repacked, unless it is in the product's precision, ",
                             "with its start and leading dimension on 16 bytes"));
-      if (each.source->is_view) {
-        auto& source = static_cast<viewed_source&>(*each.source);
-        source.way =
-            noted("a queue's source", choose_way(source.view, each.stage, loader_kind::by_threads, kernel_.sm, false));
-      }
+      if (each.source->is_view)
+        static_cast<viewed_source*>(each.source)->way = noted("a queue's source", choose_way(each, kernel_));
       each.source->may_be_written = may_write(each, arguments_.data(), static_cast<int>(arguments_.size()));
     }
     const ab<bool> forced = chosen_ != nullptr ? chosen_->choices.repacks : ab<bool>{};

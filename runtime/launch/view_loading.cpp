@@ -47,10 +47,9 @@ bool has_patch_boxes(const view_state& view, const stage_format& stage) {
          fits(of.filter.cols, of.stride.cols, of.padding.cols, of.dilation.cols);
 }
 
-}  // namespace
-
-way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm,
-                          bool starts_anywhere) {
+// `loader` is the fastest that the kernel has. A group of rows `starts_anywhere`.
+way_of_loading fastest_way(const view_state& view, const stage_format& stage, loader_kind loader,
+                           const block_plan& block, bool starts_anywhere) {
   const raw_matrix& stored = view.stored;
   if (is_empty(stored.view) || is_empty(view.shape().view)) return {load_way::nothing};
   const int length = 8 * max_vector_bytes / stage.value_bits();
@@ -73,8 +72,10 @@ way_of_loading choose_way(const view_state& view, const stage_format& stage, loa
   }
   const bool has_short_lines = outer_extent(stored.view) == 1 || stored.view.ld <= 8LL * UINT_MAX / stored.value_bits();
   if (is_verbatim && is_aligned && has_short_lines && (view.map_count > 0 || loader != loader_kind::by_tma) &&
-      has(sm, capability::cp_async))
-    return {load_way::copies};
+      has(block.sm, capability::cp_async)) {
+    if (loader == loader_kind::by_tma || block.threads % warp_threads == 0) return {load_way::copies};
+    return {load_way::elements, "whole warps copy a view; give the product a block_size that is a multiple of 32"};
+  }
 
   const int run_bits = lesser(length * stored.value_bits(), 8 * max_vector_bytes);
   const long long inner = order == row_major ? view.cols : view.rows;
@@ -85,6 +86,18 @@ way_of_loading choose_way(const view_state& view, const stage_format& stage, loa
                                     : "its rows or columns are not whole vectors of 16 bytes, on 16 bytes"};
   return {load_way::runs};
 }
+
+way_of_loading beside_wgmma(way_of_loading chosen) {
+  if (chosen.way == load_way::runs) {
+    chosen.slowed_by =
+        "WGMMA keeps its speed where the view holds the product's precision, with no zeros, and with scales only if "
+        "that is fp8; or where one input has 4 or 8 bits that are contiguous along k, in a 16-bit pipeline with no "
+        "'size' or step function, whose forms are all cooperative and span 128 of that input";
+  }
+  return chosen;
+}
+
+}  // namespace
 
 view_state loaded_view(const pipeline_state& p, int input) {
   if (is_view(p, input)) return with_views(p).views[input];
@@ -99,14 +112,26 @@ view_state loaded_view(const pipeline_state& p, int input) {
 
 way_of_loading choose_way(const pipeline_state& p, int input, const operation_plan& op) {
   const bool has_groups = input == 0 && p.inputs[0].given.view.row_offsets != nullptr;
-  way_of_loading chosen = choose_way(loaded_view(p, input), op.inputs[input], op.loader, op.block.sm, has_groups);
-  if (chosen.way == load_way::runs && op.unit == instruction_family::wgmma) {
-    chosen.slowed_by =
-        "WGMMA keeps its speed where the view holds the product's precision and has no zeros, or where one input has 4 "
-        "or 8 bits that are contiguous along k, in a 16-bit pipeline with no 'size' or step function, whose forms are "
-        "all cooperative and span 128 of that input";
+  const way_of_loading chosen = fastest_way(loaded_view(p, input), op.inputs[input], op.loader, op.block, has_groups);
+  return op.unit == instruction_family::wgmma ? beside_wgmma(chosen) : chosen;
+}
+
+way_of_loading choose_way(const argument& given, const kernel_facts& kernel) {
+  const view_state& view = static_cast<const viewed_source*>(given.source)->view;
+  const way_of_loading chosen = fastest_way(view, given.stage, loader_kind::by_threads, kernel.block(), false);
+  // Unlike a pipeline's input, a source need not have the descriptor's arrangement.
+  const arrangement order = given.stage.layout.order;
+  if (chosen.way == load_way::elements && view.stored.view.arrangement != order) {
+    return {chosen.way, order == row_major ? "the queue's tiles are row_major; store it so"
+                                           : "the queue's tiles are col_major; store it so"};
   }
-  return chosen;
+  // A source names its stage, and serves any product whose queue has that one.
+  const auto feeds_wgmma = [&](const operation_plan& op) {
+    const stage_format& own = op.inputs[given.source_of == operand::a ? 0 : 1];
+    return op.unit == instruction_family::wgmma && !op.is_pipelined() && op.memory.stages > 0 &&
+           own.layout == given.stage.layout && own.kind == given.stage.kind;
+  };
+  return std::ranges::any_of(kernel.operations, feeds_wgmma) ? beside_wgmma(chosen) : chosen;
 }
 
 }  // namespace mathdx::detail

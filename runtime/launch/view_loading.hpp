@@ -10,13 +10,12 @@ struct way_of_loading {
   const char* slowed_by = nullptr;  // what keeps it from a faster one
 };
 
-// `loader` is the fastest that the kernel has. A group of rows `starts_anywhere`.
-way_of_loading choose_way(const view_state& view, const stage_format& stage, loader_kind loader, architecture sm,
-                          bool starts_anywhere);
-
 // The input as its loaders see it: the view, or a plain matrix or its repacked copy.
 view_state loaded_view(const pipeline_state& p, int input);
 
 way_of_loading choose_way(const pipeline_state& p, int input, const operation_plan& op);
+
+// For an argument that is a queue's source, and a view.
+way_of_loading choose_way(const argument& given, const kernel_facts& kernel);
 
 }  // namespace mathdx::detail

@@ -6,6 +6,7 @@
 #include <mathdx/stream/queue_source.hpp>
 
 #include "../../runtime/launch/validate.hpp"
+#include "../../runtime/launch/view_loading.hpp"
 
 namespace {
 
@@ -78,6 +79,29 @@ TEST(view_checks, the_source_of_a_queue) {
   };
   EXPECT_TRUE(accepted(through(ints(2))));
   EXPECT_TRUE(refused(through(nullptr), "the index of rows of argument 1 is a null pointer"));
+}
+
+TEST(view_checks, a_queue_names_its_slow_ways) {
+  const detail::stage_format stage{detail::make_swizzle(64, 32, row_major, 4), {f32}};
+  detail::kernel_placement placed{.block = {.sm = sm_90a, .threads = 128}};
+  detail::operation_plan op{.inputs = {stage}, .memory = {.stages = 2}, .unit = instruction_family::wgmma};
+  detail::kernel_facts kernel;
+  kernel.placement = &placed;
+  kernel.operations = {&op, 1};
+  const auto cause = [&](const detail::view_state& view) -> std::string {
+    detail::viewed_source source;
+    source.view = view;
+    const char* const found = choose_way({.source = &source, .stage = stage}, kernel).slowed_by;
+    return found == nullptr ? "" : found;
+  };
+  const auto copied = input(1, 64, 32).rows_at(ints(2), 4);
+  const auto converted = copied.scaled<1, 32>(input(3, 64, 1));
+  EXPECT_EQ(cause(copied), "");
+  EXPECT_TRUE(cause(converted).starts_with("WGMMA keeps its speed"));
+  op.inputs[0].layout = detail::make_swizzle(128, 32, row_major, 4);
+  EXPECT_EQ(cause(converted), "");
+  placed.block.threads = 100;
+  EXPECT_TRUE(cause(copied).ends_with("a block_size that is a multiple of 32"));
 }
 
 TEST(view_checks, page_sizes) {

@@ -105,19 +105,30 @@ template <class A, class B>
 }
 
 template <class A, class B>
-void check_queues(const A& a, const B& b) {
+std::string check_queues(const A& a, const B& b) {
   const host_matrix expected = support::multiply(a.values, b.values);
   const device_matrix c = result_for<queued>(expected);
   const launch_config config{.grid = {(expected.rows() + 63) / 64, (expected.cols() + 31) / 32, expected.batches()}};
-  support::expect_ok(launch<own_loop<decltype(a.view), decltype(b.view)>>(config, a.view, b.view, view_of<float>(c)));
+  const status launched =
+      launch<own_loop<decltype(a.view), decltype(b.view)>>(config, a.view, b.view, view_of<float>(c));
+  support::expect_ok(launched);
   c.expect_matches(expected);
+  return launched.message();
 }
 
 DEVICE_TEST(queues, read_views) {
-  check_queues(paged(stored<brain>({64, 72}), 16, 3, 5),
-               cols_at(scaled<32, 1, float, uint4x2>(stored<uint4x2>({72, 30, col_major})), 40));
-  check_queues(rows_at(patches_of(pixels_of<brain>({2, 5, 6, 8}), {.filter = {3, 3}, .padding = {1, 1}}), 70),
-               scaled<1, 1, float>(stored<__nv_fp8_e4m3>({72, 40, row_major})));
+  const std::string converted =
+      check_queues(paged(stored<brain>({64, 72}), 16, 3, 5),
+                   cols_at(scaled<32, 1, float, uint4x2>(stored<uint4x2>({72, 30, col_major})), 40));
+  if (support::compute_capability() == 90) {
+    support::expect_contains(converted, "a queue's source is converted by the threads that load it: WGMMA keeps");
+  } else {
+    expect_fast(converted);
+  }
+  support::expect_contains(
+      check_queues(rows_at(patches_of(pixels_of<brain>({2, 5, 6, 8}), {.filter = {3, 3}, .padding = {1, 1}}), 70),
+                   scaled<1, 1, float>(stored<__nv_fp8_e4m3>({72, 40, row_major}))),
+      "a queue's source is loaded element by element: the queue's tiles are col_major");
 }
 
 }  // namespace
