@@ -44,6 +44,7 @@ struct queue_maker {
     return false;
   }
 
+  // A queue's stages are placed from the descriptor alone, so unlike a pipeline's they have no room for scales.
   template <class Source>
   static constexpr bool is_scaled_narrowly() {
     return named_view<typename Source::name>::type::scaling_type::exists &&
@@ -63,7 +64,8 @@ struct queue_maker {
              name>{};
     } else if constexpr ((is_scaled_narrowly<Source>() || ...)) {
       misuse<"view",
-             "a queue applies scales to the elements, which %0 cannot hold; use a wider precision, or a pipeline",
+             "a queue applies scales to the elements, which %0 cannot hold; give A and B a 16-bit precision such as "
+             "bf16, to which the queue converts the view",
              value_type<format_of(MM::description, Which)>, Source...>{};
     } else {
       return true;
