@@ -20,6 +20,12 @@ MATHDX_DEVICE tile_edge edge_in(const source_state& source, long long i, long lo
   return edge_of(window_for<typename Stage::value_type, Stage>(source.input.given, corner_of<Stage>(i, j), 0));
 }
 
+// One batch serves every index.
+MATHDX_DEVICE bool has_batch(const source_state& source, long long batch) {
+  const long long count = source.input.given.view.batch_count;
+  return source.skipped_batches == 0 && (count == 1 || (batch >= 0 && batch < count));
+}
+
 // What every kind of queue has: the stages, and the places of the oldest and the next. A stage holds a slice for each
 // group, and the barriers of all groups follow the stages.
 template <class Op, int Input>
@@ -135,9 +141,7 @@ class sourced_queue : public copying_queue<Op, Input> {
   MATHDX_OPERATION("queue.push")
   MATHDX_DEVICE void push(long long i, long long j, long long batch = 0) {
     using stage = typename sourced_queue::stage;
-    const matrix_view<char>& whole = source_.input.given.view;
-    const bool exists =
-        source_.skipped_batches == 0 && (whole.batch_count == 1 || (batch >= 0 && batch < whole.batch_count));
+    const bool exists = has_batch(source_, batch);
     const auto to = this->free_stage(edge_in<stage>(source_, i, j));
     if (!Op::threads::member()) return;
     const position first = corner_of<stage>(exists ? i : -1, j);

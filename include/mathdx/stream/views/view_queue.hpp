@@ -19,7 +19,7 @@ class view_queue : public copying_queue<Op, Input> {
     constexpr format kind = own.kind;
     constexpr stage_shape shape(own.layout, 0);
     const view_state& view = source_.view;
-    const bool exists = view.batch_count == 1 || (batch >= 0 && batch < view.batch_count);
+    const bool exists = has_batch(source_, batch);
     const auto to = this->free_stage(edge_in<stage>(source_, i, j));
     if (!Op::threads::member()) return;
     const position first = corner_of<stage>(i, j);
