@@ -55,13 +55,15 @@ endfunction()
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/checked-ptxas.sh ${PROJECT_BINARY_DIR}/checked-ptxas @ONLY)
 
+add_custom_target(slow-programs)
+
 # mathdx_add_device_test(<target> [NAME <name>] [ARCHITECTURES <sm>...] [SIM_OPTIONS <flag>...] [ARGS <argument>...]
-#                        [TIMEOUT <seconds>])
+#                        [TIMEOUT <seconds>] [SLOW])
 #
 # Adds the test <name>.<sm> for each architecture. It runs on the GPU if that is of this architecture, and otherwise in
-# the simulator.
+# the simulator. SLOW labels it so, and leaves building it to the target slow-programs.
 function(mathdx_add_device_test target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;TIMEOUT" "ARCHITECTURES;SIM_OPTIONS;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SLOW" "NAME;TIMEOUT" "ARCHITECTURES;SIM_OPTIONS;ARGS")
   if(NOT arg_NAME)
     set(arg_NAME ${target})
   endif()
@@ -71,10 +73,16 @@ function(mathdx_add_device_test target)
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT 300)
   endif()
+  set(labels device)
+  if(arg_SLOW)
+    list(APPEND labels slow)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_dependencies(slow-programs ${target})
+  endif()
   foreach(sm IN LISTS arg_ARCHITECTURES)
     add_test(NAME ${arg_NAME}.${sm}
              COMMAND ${PROJECT_SOURCE_DIR}/cmake/on-device.sh $<TARGET_FILE:mathdx-sim> ${sm} ${arg_SIM_OPTIONS}
                      -- $<TARGET_FILE:${target}> ${arg_ARGS})
-    set_tests_properties(${arg_NAME}.${sm} PROPERTIES LABELS device TIMEOUT ${arg_TIMEOUT})
+    set_tests_properties(${arg_NAME}.${sm} PROPERTIES LABELS "${labels}" TIMEOUT ${arg_TIMEOUT})
   endforeach()
 endfunction()

@@ -7,6 +7,7 @@
 
 #include <mathdx/launch/runtime.hpp>
 
+#include "factor_loading.hpp"
 #include "failure.hpp"
 #include "open_forms.hpp"
 #include "operands.hpp"
@@ -185,8 +186,11 @@ class launcher {
       MATHDX_TRY(schedule(forms, pipeline, form));
       const operation_plan& op = forms[form];
       MATHDX_TRY(map_inputs(kernel_.device, op, pipeline));
-      for (int i = 0; i < pipeline.input_count && pipeline.reads_views; ++i)
+      for (int i = 0; i < pipeline.input_count && pipeline.reads_views; ++i) {
         noted(input_names[i], choose_way(pipeline, i, op));
+        if (const char* const cure = choose_factor_way(with_views(pipeline).views[i], i, op).slowed_by)
+          note(std::string("the scales of ") + input_names[i] + " are loaded one by one", cure);
+      }
       MATHDX_TRY(map_output(kernel_.device, pipeline, op));
       describe_memory(op, pipeline);
       pipeline.signature = forms[0].signature();

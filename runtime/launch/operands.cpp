@@ -5,6 +5,7 @@
 
 #include <mathdx/launch/repack.hpp>
 
+#include "factor_loading.hpp"
 #include "failure.hpp"
 #include "overlap.hpp"
 #include "validate.hpp"
@@ -222,9 +223,13 @@ status map_view(const device_facts& device, const operation_plan& op, viewed_sta
   const view_state& view = p.views[input] = loaded_view(p, input);
   MATHDX_TRY(check_scaled_pieces(view, stage.factors, input));
   const load_way way = choose_way(p, input, op).way;
-  p.loadings[input] = {way, {stage.layout, stage.offset}, stage.factors};
+  const way_of_factors factors = choose_factor_way(view, input, op);
+  const auto by = [&](bool rows) { return divisor(rows ? view.scale_block.rows : view.scale_block.cols); };
+  p.loadings[input] = {way, {stage.layout, stage.offset}, stage.factors, by(input != 0), by(input == 0), factors.in_chunks};
   p.sides_offset = op.sides_offset;
-  p.slowest_way = input == 0 ? way : greater(p.slowest_way, way);
+  p.are_tiles_by_tma = (input == 0 || p.are_tiles_by_tma) && is_by_tma(way);
+  p.streams = (input == 0 || p.streams) && way == load_way::boxes && factors.can_stream;
+  p.shares_rows = input == 0 ? can_share_rows(view, stage, p.loadings[0]) : p.shares_rows && is_by_tma(way);
   if (way == load_way::boxes) return map_boxes(device, op, p, input, in_bytes(view.stored));
   if (way != load_way::patch_boxes) return {};
   return encode_patches(device, p.inputs[input].map, view, stage, shape_boxes(op, input, nullptr, p.form.boxes[input]));

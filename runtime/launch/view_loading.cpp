@@ -134,4 +134,11 @@ way_of_loading choose_way(const argument& given, const kernel_facts& kernel) {
   return std::ranges::any_of(kernel.operations, feeds_wgmma) ? beside_wgmma(chosen) : chosen;
 }
 
+bool can_share_rows(const view_state& view, const stage_format& stage, const input_loading& loading) {
+  const int rows = loading.shape.panel_chunks >> widest_line_shift;
+  return loading.way == load_way::copies && loading.shape.line_shift == widest_line_shift &&
+         (rows == most_shared_rows || 2 * rows == most_shared_rows) &&
+         view.cols * stage.value_bits() % (8LL * max_vector_bytes) == 0;
+}
+
 }  // namespace mathdx::detail

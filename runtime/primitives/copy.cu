@@ -61,6 +61,9 @@ MATHDX_PRIMITIVE void cp_async_or_zeros(unsigned destination, const void* source
 
 MATHDX_PRIMITIVE void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 MATHDX_PRIMITIVE void cp_async_wait_all() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+MATHDX_PRIMITIVE void mbarrier_await_copies(unsigned barrier) {
+  asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(barrier) : "memory");
+}
 
 #define MATHDX_CP_ASYNC_WAIT(pending)                               \
   template <>                                                       \

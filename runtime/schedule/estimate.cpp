@@ -42,7 +42,7 @@ double value_bytes(const stage_format& stage) { return stage.value_bits() / 8.0;
 // What views add, in microseconds. These are read off an H200's timings, and the fit leaves them alone.
 constexpr double unpacked_value = 1.68e-5;
 constexpr double share_beside_unpacking = 0.8;  // of the tensor cores' time, which decoding does not hide
-constexpr double least_side_step = 0.4;         // where the producer's warps take turns
+constexpr double least_side_step = 0.4;         // of a producer that brings scales or side inputs
 
 // For a chunk of 16 bytes that threads bring to the stage.
 double chunk_time(load_way way) {

@@ -12,11 +12,12 @@ set(MATHDX_BENCH_ARCHITECTURES sm_90a CACHE STRING "The architectures that the b
 set(MATHDX_BENCH_ROWS * CACHE STRING "The files of samples/bench/rows that are built, as patterns without .cu")
 list(TRANSFORM MATHDX_BENCH_ROWS REPLACE "(.+)" "rows/\\1.cu" OUTPUT_VARIABLE patterns)
 file(GLOB rows CONFIGURE_DEPENDS ${patterns})
-mathdx_add_program(bench-main OBJECT NO_PLUGIN SOURCES main.cpp options.cpp)
+mathdx_add_program(bench-main OBJECT NO_PLUGIN EXCLUDE_FROM_ALL SOURCES main.cpp options.cpp)
 mathdx_command_line(bench-main options.cpp)
 mathdx_add_program(mathdx-bench TUNED ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SOURCES ${rows}
                    LIBRARIES bench-main bench-harness)
-mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke)
+mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke
+                       SLOW)
 
 add_subdirectory(shapes)
 add_subdirectory(small)

@@ -10,7 +10,7 @@ endfunction()
 
 add_plain_program(record-instructions sm_90a
                   SOURCES recorder/recorder.cpp recorder/matrix.cu recorder/scalar.cu recorder/copies.cu
-                          recorder/patch_load.cu recorder/patches.cpp recorder/reductions.cu)
+                          recorder/patch_load.cu recorder/patches.cpp recorder/reductions.cu recorder/thread_copies.cu)
 add_plain_program(ordinary sm_80 SOURCES programs/ordinary.cu)
 add_plain_program(ordinary-unoptimised sm_90a SOURCES programs/ordinary.cu OPTIONS -O0 -g)
 add_plain_program(thread-faults sm_80 SOURCES programs/thread_faults.cu OPTIONS -gline-tables-only)

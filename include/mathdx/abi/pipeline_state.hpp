@@ -61,7 +61,9 @@ struct pipeline_state {
 struct viewed_state : pipeline_state {
   view_state views[max_inputs + 1];  // of all inputs, plain ones too, and then of C
   input_loading loadings[max_inputs];
-  load_way slowest_way = load_way::boxes;
+  bool are_tiles_by_tma = true;
+  bool streams = false;      // as plain inputs do, and their scales are copied
+  bool shares_rows = false;  // those of A are gathered, and TMA loads all else
   int side_count = 0;
   unsigned sides_offset = 0;
   raw_matrix sides[max_sides];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/core/precision.hpp>
+#include <mathdx/core/divisor.hpp>
 #include <mathdx/layout/swizzle.hpp>
 
 namespace mathdx::detail {
@@ -34,8 +35,14 @@ enum class stage_use : std::uint8_t {
   steps,  // a function of the user's sees A in registers
 };
 
+// Each of the two warpgroups decodes 64 rows of WGMMA's A.
+inline constexpr int unpacked_extent = 128;
+
+// The room for a scale or a zero in a stage.
+inline constexpr int factor_bytes = 4;
+
 // The scales that travel in a stage: for each piece of k, one for every `grain` rows of A or columns of B. Beside an
-// input that is unpacked each is a float2 with its zero, and else a float.
+// input that is unpacked as many zeros follow them.
 struct factor_format {
   unsigned offset = 0;
   int pieces = 0, piece_k = 0;
@@ -76,10 +83,17 @@ struct stage_shape {
         line_shift(__builtin_ctz(layout.panel_bytes / max_vector_bytes)) {}
 };
 
+inline constexpr int widest_line_shift = 3;
+
+// The warps of a producer share the rows of a gathered A, if its stage has so many or half as many.
+inline constexpr int most_shared_rows = 128;
+
 struct input_loading {
   load_way way = load_way::elements;
   stage_shape shape;
   factor_format factors;
+  divisor by_scale_k{}, by_scale_across{};  // the extents that one scale serves
+  bool has_factor_chunks = false;  // a piece's scales and zeros are aligned neighbours
 };
 
 }  // namespace mathdx::detail

@@ -15,26 +15,26 @@
   _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(F) _(Factor) _(Factors) _(Family) _(Field) _(Fifth) \
   _(Fill) _(First) _(FirstBarrier) _(ForC) _(Form) _(Format) _(Fourth) _(Fragment) _(From) _(Functor) _(Functors) \
   _(G) _(Given) _(Group) _(Groups) _(H) _(Half) _(Holder) _(How) _(I) _(Id) _(Imaginary) _(InRuns) _(InSpans) \
-  _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(IsRaw) _(IsWhole) _(IsWritten) _(J) _(Job) \
-  _(Join) _(K) _(KMajor) _(Kernel) _(Key) _(Kind) _(Kinds) _(L) _(Lanes) _(Last) _(LastRow) _(Later) _(Layout) _(Ld) \
-  _(LeavesScale) _(Left) _(Length) _(Lines) _(Listener) _(Load) _(LoadA) _(LoadB) _(Loading) _(Longer) _(M) _(MM) \
-  _(Map) _(Mapped) _(Maps) _(Math) _(Matrices) _(Matrix) _(Max) _(MayBeGlobal) _(MayBeShared) _(MayFuse) \
-  _(MayHaveGroups) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(MovesAcross) _(MovesK) _(N) _(Name) _(Needed) \
-  _(Next) _(Nth) _(O) _(OfRows) _(Offset) _(OneByOne) _(Op) _(Operand) _(Operands) _(Operations) _(Order) _(Other) \
-  _(Others) _(Out) _(Own) _(P) _(Packed) _(Panels) _(Param) _(Parameters) _(Params) _(Part) _(Parts) _(Pending) \
-  _(PerThread) _(Permute) _(Pieces) _(Pipeline) _(Place) _(Plan) _(Planar) _(Position) _(Product) _(Products) _(Put) \
-  _(Q) _(Question) _(R) _(Rare) _(Reader) _(Readers) _(Real) _(Register) _(Registers) _(Rest) _(Result) _(Role) \
-  _(Row) _(RowMap) _(Rows) _(Run) _(S) _(Scalars) _(Scale) _(ScaleAcross) _(ScaleK) _(Scaled) _(Scales) _(Scaling) \
-  _(Scatters) _(Second) _(Selector) _(Shape) _(Shared) _(Shares) _(Shuffle) _(Sides) _(Site) _(Size) _(Skews) \
-  _(Skipped) _(Sm) _(Source) _(Stage) _(State) _(Static) _(Step) _(Steps) _(Store) _(Stored) _(Sum) _(Sums) _(T) \
-  _(Tag) _(Take) _(Takes) _(TakesPlace) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) _(Tile) _(Tiles) _(To) \
-  _(Together) _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) _(Triangle) _(Tuple) _(Type) _(Types) _(U) \
-  _(Unrolled) _(Use) _(V) _(Value) _(Values) _(Vector) _(Verdict) _(View) _(Views) _(Visit) _(W) _(Wanted) \
-  _(Warpgroups) _(Warps) _(Where) _(Which) _(Whole) _(Wide) _(Window) _(WithScale) _(WithZero) _(WithZeros) _(Word) \
-  _(Words) _(Written) _(X) _(Y) _(Z) _(Zero) _(Zeros) _(a) _(alpha) _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) \
-  _(clear) _(cols) _(complex) _(conj) _(depth) _(half) _(height) _(imag) _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) \
-  _(m) _(max) _(min) _(move) _(n) _(offset) _(real) _(round_up) _(rows) _(size) _(step) _(stride) _(swap) _(threads) \
-  _(tile) _(warps) _(width) _(x) _(y) _(z)
+  _(InStep) _(Index) _(Indices) _(Input) _(Inputs) _(Instead) _(IsA) _(IsRaw) _(IsUnpacked) _(IsWhole) _(IsWritten) \
+  _(J) _(Job) _(Join) _(K) _(KMajor) _(Kernel) _(Key) _(Kind) _(Kinds) _(L) _(Lanes) _(Last) _(LastRow) _(Later) \
+  _(Layout) _(Ld) _(LeavesScale) _(Left) _(Length) _(Lines) _(Listener) _(Load) _(LoadA) _(LoadB) _(Loading) \
+  _(Longer) _(M) _(MM) _(Map) _(Mapped) _(Maps) _(Math) _(Matrices) _(Matrix) _(Max) _(MayBeGlobal) _(MayBeShared) \
+  _(MayFuse) _(MayHaveGroups) _(Meanwhile) _(Memory) _(Middle) _(Min) _(More) _(MovesAcross) _(MovesK) _(N) _(Name) \
+  _(Needed) _(Next) _(Nth) _(O) _(OfRows) _(Offset) _(OneByOne) _(Op) _(Operand) _(Operands) _(Operations) _(Order) \
+  _(Other) _(Others) _(Out) _(Own) _(P) _(Packed) _(Panels) _(Param) _(Parameters) _(Params) _(Part) _(Parts) \
+  _(Pending) _(PerThread) _(Permute) _(Pieces) _(Pipeline) _(Place) _(Plan) _(Planar) _(Position) _(Product) \
+  _(Products) _(Put) _(Q) _(Question) _(R) _(Rare) _(Reader) _(Readers) _(Real) _(Register) _(Registers) _(Rest) \
+  _(Result) _(Role) _(Row) _(RowMap) _(Rows) _(Run) _(S) _(Scalars) _(Scale) _(ScaleAcross) _(ScaleBits) _(ScaleK) \
+  _(Scaled) _(Scales) _(Scaling) _(Scatters) _(Second) _(Selector) _(Shape) _(Shared) _(Shares) _(Shuffle) _(Sides) \
+  _(Site) _(Size) _(Skews) _(Skipped) _(Sm) _(Source) _(Stage) _(State) _(Static) _(Step) _(Steps) _(Store) _(Stored) \
+  _(Sum) _(Sums) _(T) _(Tag) _(Take) _(Takes) _(TakesPlace) _(Tensor) _(Tests) _(Text) _(Third) _(Threads) _(Tile) \
+  _(Tiles) _(To) _(Together) _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) _(Triangle) _(Tuple) _(Type) \
+  _(Types) _(U) _(Unrolled) _(Use) _(V) _(Value) _(ValueBytes) _(Values) _(Vector) _(Verdict) _(View) _(Views) \
+  _(Visit) _(W) _(Wanted) _(Warpgroups) _(Warps) _(Where) _(Which) _(Whole) _(Wide) _(Window) _(WithScale) \
+  _(WithZero) _(WithZeros) _(Word) _(Words) _(Written) _(X) _(Y) _(Z) _(Zero) _(ZeroBits) _(Zeros) _(a) _(alpha) _(b) \
+  _(batch) _(beta) _(blocks) _(c) _(ceil_div) _(clear) _(cols) _(complex) _(conj) _(depth) _(half) _(height) _(imag) \
+  _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) _(m) _(max) _(min) _(move) _(n) _(offset) _(real) _(round_up) _(rows) \
+  _(size) _(step) _(stride) _(swap) _(threads) _(tile) _(warps) _(width) _(x) _(y) _(z)
 MATHDX_SHIELDED(MATHDX_SAVE)
 #undef A
 #undef Acc
@@ -149,6 +149,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Instead
 #undef IsA
 #undef IsRaw
+#undef IsUnpacked
 #undef IsWhole
 #undef IsWritten
 #undef J
@@ -255,6 +256,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Scalars
 #undef Scale
 #undef ScaleAcross
+#undef ScaleBits
 #undef ScaleK
 #undef Scaled
 #undef Scales
@@ -309,6 +311,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Use
 #undef V
 #undef Value
+#undef ValueBytes
 #undef Values
 #undef Vector
 #undef Verdict
@@ -334,6 +337,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Y
 #undef Z
 #undef Zero
+#undef ZeroBits
 #undef Zeros
 #undef a
 #undef alpha

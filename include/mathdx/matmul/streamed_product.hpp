@@ -66,6 +66,21 @@ struct streamed_product {
     (renew_values(values.values), ...);
   }
 
+  // After the last step. Sums of decoded values count in a part of a unit until then, so that no scale overflows.
+  template <class Values>
+  static MATHDX_DEVICE void make_whole(Values& values) {
+    using view = typename MM::packed_view;
+    using few_rows = few_rows_product<streamed_product, math, view, 1>;
+    MATHDX_UNROLL
+    for (auto& value : values.values) {
+      if constexpr (few_rows::is_possible) {
+        value = few_rows::finished(value);
+      } else {
+        value /= decoder_for<streamed_product, view, math.swaps ? 1 : 0>::unit;
+      }
+    }
+  }
+
  private:
   template <int Input = 1, class Values, class... More>
   static MATHDX_DEVICE void multiply_each(char* stage, stage_reader who, Values& values, More&... more) {

@@ -7,9 +7,6 @@
 
 namespace mathdx::detail {
 
-// Each of the two warpgroups decodes 64 rows of WGMMA's A.
-inline constexpr int unpacked_extent = 128;
-
 // Where its sums are few, it scales those and not the weights, if one scale serves so much of k.
 inline constexpr int least_scaled_sum = 128;
 
@@ -121,7 +118,8 @@ constexpr void lay_out_stage(operation_plan& op, const view_plan& views) {
     // A group starts at any row.
     if (i > 0 && !is_raw(i) && !coding.moves_across) factors.grain = common_divisor(op.tile.n, coding.scale_across);
     factors.count = ceil_div(i == 0 ? op.stage.m : op.stage.n, factors.grain);
-    factors.offset = take(number{factors.pieces} * factors.count * (is_raw(i) ? 8 : 4), max_vector_bytes);
+    factors.offset =
+        take(number{factors.pieces} * factors.count * (is_raw(i) ? 2 : 1) * factor_bytes, max_vector_bytes);
   }
   op.sides = greater(views.sides, 0);
   op.sides_offset = take(number{op.sides} * op.stage.k * op.accumulator.bytes(), max_vector_bytes);

@@ -41,6 +41,8 @@ __device__ void cp_async_commit();
 template <int Pending>
 __device__ void cp_async_wait();
 __device__ void cp_async_wait_all();
+// The barrier's phase lasts until the caller's copies so far have landed. This is no arrival.
+__device__ void mbarrier_await_copies(unsigned barrier);
 __device__ void prefetch_tensor_map(const void* map);
 __device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
 __device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,

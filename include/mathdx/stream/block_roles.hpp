@@ -16,7 +16,7 @@ class block_roles {
 
  protected:
   using memory_type = stages<Op>;
-  using registers = register_shares<Op, Inputs>;
+  using registers = register_shares<Op>;
   // This warp of the producer is idle while TMA loads.
   static constexpr unsigned lessee_warp = max_inputs;
   static constexpr unsigned lessee = (memory_type::producer_warp + lessee_warp) * warp_threads;

@@ -74,6 +74,7 @@ class consumer {
                                    MATHDX_LAMBDA { take_stage(stages<Form>(memory_), stage, who, each, own...); };
         run_steps<Form>(steps, !Form::plan.is_stacked, add_stage, [] {}, own...);
       }
+      if constexpr (Form::plan.unpacks()) (Form::make_whole(own), ...);
       if constexpr (Form::plan.use != stage_use::plain && Form::plan.tiles.values() < Op::plan.tiles.values())
         (clear_late(acc), ...);
       (place_values(own, acc), ...);
@@ -120,10 +121,10 @@ class consumer {
         // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back. Idle warps wait too:
         // under a branch, ptxas would serialise the products.
         Form::template wait<sizeof...(Accs)>();
-        if (step > 0) release(previous);
+        if (step > 0) release<Form>(previous);
         previous = cursor_.stage;
       } else {
-        release(cursor_.stage);
+        release<Form>(cursor_.stage);
       }
       cursor_ = next;
     } while (++step < steps);
@@ -131,14 +132,17 @@ class consumer {
     meanwhile();
     if constexpr (lags) {
       Form::finish(acc...);
-      release(previous);
+      release<Form>(previous);
     }
   }
 
   // Every block of the cluster may write to the stage, so each one hears of it.
+  template <class Form>
   MATHDX_DEVICE void release(unsigned stage) const {
+    // What was decoded from the stage has gone through a WGMMA that has ended.
+    constexpr bool has_read_all = Form::plan.unpacks() && Form::is_asynchronous;
     if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a ||
-                  Op::plan.use > stage_use::scales_sums) {
+                  (Op::plan.use > stage_use::scales_sums && !has_read_all)) {
       // Without the fence, TMA can overtake ordinary reads that are still on their way.
       ptx::fence_async_proxy();
       __syncwarp();

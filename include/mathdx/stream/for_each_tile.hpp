@@ -41,7 +41,7 @@ class tile_loop : public block_roles<Op, Inputs> {
     const unsigned warp = from_first_lane(threadIdx.x / warp_threads);
     if (threadIdx.x == warp_threads && inputs_.direct()) this->prefetch_tensor_maps();
     if (this->leases(base::lessee)) memory_.leased_slot() = lease_slots;
-    memory_.open_barriers(producer_of<Op, Inputs>::arrivals(inputs_),
+    memory_.open_barriers(producer_of<Op, Inputs>::arrivals(inputs_, memory_.depth()),
                           memory_type::consumer_warps * static_cast<int>(cluster_.size));
     this->arrive_in_cluster();
     this->meet();

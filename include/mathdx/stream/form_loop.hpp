@@ -37,6 +37,21 @@ class form_loop : public block_roles<Op, Inputs> {
   // Then each warp finds the first item for itself, sooner than the queue could bring it.
   MATHDX_DEVICE bool knows_first() const { return state().work.row_offsets == nullptr && may_use_tma(); }
   MATHDX_DEVICE bool may_use_tma() const { return Inputs::has_views || inputs_.direct(); }
+  static constexpr bool may_stream_views = [] {
+    if constexpr (Inputs::has_views) return Inputs::template may_stream<Op>;
+    return false;
+  }();
+  MATHDX_DEVICE bool is_streamed() const {
+    if constexpr (may_stream_views) return inputs_.state.streams;
+    return inputs_.direct();
+  }
+  MATHDX_DEVICE auto streamer_of(unsigned input) const {
+    if constexpr (may_stream_views) {
+      return form_producer<Op, typename Inputs::template copier<Op>>(state(), memory_, cluster_, input);
+    } else {
+      return form_producer<Op>(state(), memory_, cluster_, input);
+    }
+  }
   MATHDX_DEVICE bool has_boxes(unsigned input) const {
     if constexpr (Inputs::has_views) return inputs_.state.loadings[input].way == load_way::boxes;
     return inputs_.direct();
@@ -50,7 +65,7 @@ class form_loop : public block_roles<Op, Inputs> {
   }
 
   MATHDX_DEVICE void produce(unsigned warp, bool is_first) const {
-    const bool streams = warp < input_count && inputs_.direct();
+    const bool streams = warp < input_count && is_streamed();
     if (warp < input_count && has_boxes(warp) && ptx::elect_one()) ptx::prefetch_tensor_map(&state().inputs[warp].map);
     this->arrive_in_cluster();
     base::registers::give_to_consumers();
@@ -65,7 +80,7 @@ class form_loop : public block_roles<Op, Inputs> {
   MATHDX_DEVICE void stream(unsigned input, bool is_first) const {
     placed_item next;
     bool is_known = find_first(next);
-    form_producer<Op> streamer(state(), memory_, cluster_, input);
+    auto streamer = streamer_of(input);
     work_queue queue = memory_.queue();
     this->meet();
     this->wait_for_cluster();
@@ -87,11 +102,11 @@ class form_loop : public block_roles<Op, Inputs> {
     ptx::wait_for_earlier_grids();
     if (queues && state().direct_c && ptx::elect_one()) ptx::prefetch_tensor_map(&state().c_map);
     if (queues && this->has_lease()) memory_.leased_slot() = this->lease().template take<true>();
-    if constexpr (Inputs::has_views) {
-      if (warp + 1 == queueing_warp && ptx::elect_one()) ptx::mbarrier_arrive(memory_.start_barrier());
-      if (!is_first) publish_global_writes();
-      gather_tiles(queues);
-    } else if (!inputs_.direct()) [[unlikely]] {
+    if (!is_streamed()) [[unlikely]] {
+      if constexpr (Inputs::has_views) {
+        if (warp + 1 == queueing_warp && ptx::elect_one()) ptx::mbarrier_arrive(memory_.start_barrier());
+        if (!is_first) publish_global_writes();
+      }
       gather_tiles(queues);
     } else if (queues) {
       queue_tiles();
@@ -111,9 +126,17 @@ class form_loop : public block_roles<Op, Inputs> {
     }
   }
 
+  // Beside views each role works it out anew. ptxas would spill a value that all of them keep.
+  MATHDX_DEVICE cluster_place own_cluster() const {
+    if constexpr (!Inputs::has_views) return cluster_;
+    const auto zero = static_cast<int>(from_first_lane(ptx::fresh_lane()));
+    return cluster_place({state().work.cluster.m + zero, state().work.cluster.n + zero});
+  }
+
   MATHDX_DEVICE void gather_tiles(bool queues) const {
-    work_walker<Op> walk(state().work, cluster_, multiplies_);
-    producer_of<Op, Inputs> gatherer(inputs_, memory_, cluster_);
+    const cluster_place cluster = own_cluster();
+    work_walker<Op> walk(state().work, cluster, multiplies_);
+    producer_of<Op, Inputs> gatherer(inputs_, memory_, cluster);
     work_queue queue = memory_.queue();
     for (bool exists = true, is_known = Inputs::has_views && knows_first(); exists; is_known = false) {
       placed_item next;
@@ -127,7 +150,7 @@ class form_loop : public block_roles<Op, Inputs> {
 #endif
       gatherer.gather(next.at, next.item.first_step, next.item.steps);
     }
-    if (cluster_.size > 1) gatherer.drain();
+    if (cluster.size > 1) gatherer.drain();
   }
 
   // Only while the block waits: TMA takes its requests in order, so a later one would delay the loads themselves.
@@ -150,8 +173,9 @@ class form_loop : public block_roles<Op, Inputs> {
   template <class Epilogue>
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
     const int warps = state().form.reading_warps;
-    const int streamers = inputs_.direct() ? input_count : 0;
-    memory_.open_barriers(warp, inputs_.direct() ? streamers : producer_of<Op, Inputs>::arrivals(inputs_),
+    const int streamers = is_streamed() ? input_count : 0;
+    memory_.open_barriers(warp,
+                          is_streamed() ? streamers : producer_of<Op, Inputs>::arrivals(inputs_, memory_.depth()),
                           warps * static_cast<int>(cluster_.size), warps * state().work.splits, streamers);
     __syncwarp();
     this->arrive_in_cluster();
@@ -161,7 +185,7 @@ class form_loop : public block_roles<Op, Inputs> {
     const bool is_known = find_first(first);
     clear_gaps(state().form, memory_);
     this->wait_for_cluster();
-    with_consumer<Op, C>(state(), memory_, cluster_, multiplies_,
+    with_consumer<Op, C>(state(), memory_, own_cluster(), multiplies_,
                          [&](const auto& each) MATHDX_LAMBDA { each.run_form(warp, is_known, first, epilogue); });
     ptx::wait_for_earlier_grids();
     this->end_consumer();

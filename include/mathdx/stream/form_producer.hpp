@@ -8,7 +8,13 @@
 
 namespace mathdx::detail {
 
-template <class Op>
+struct no_factors {
+  MATHDX_DEVICE no_factors(const pipeline_state& /*state*/, unsigned /*input*/, const tile_origin& /*at*/) {}
+  MATHDX_DEVICE void copy(int /*step*/, unsigned /*stage*/, unsigned /*full*/) const {}
+};
+
+// `Factors` copies the scales that travel beside the input.
+template <class Op, class Factors = no_factors>
 class form_producer {
   using memory_type = stages<Op>;
 
@@ -37,21 +43,22 @@ class form_producer {
     const auto sharers =
         static_cast<std::uint16_t>(cluster_.sharers(input_ == 0, state_.work.cluster.m) << cluster_.first);
     if (steps == 0) return;
+    const Factors factors(state_, input_, at);
     if (boxes.last_turn != 0) {
-      load_steps(boxes, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
+      load_steps(boxes, factors, first_step, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
         if ((step & boxes.last_turn) != boxes.turn) return;
         boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
           ptx::tma_load_multicast(stage + offset, boxes.map, x, y, boxes.z, full, sharers);
         });
       });
     } else if (boxes.shape.is_read_once) {
-      load_steps(boxes, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
+      load_steps(boxes, factors, first_step, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
         boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
           ptx::tma_load_once(stage + offset, boxes.map, x, y, boxes.z, full);
         });
       });
     } else {
-      load_steps(boxes, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
+      load_steps(boxes, factors, first_step, steps, [&](int step, unsigned stage, unsigned full) MATHDX_LAMBDA {
         boxes.for_each(first_step + step, [&](unsigned offset, int x, int y) MATHDX_LAMBDA {
           ptx::tma_load(stage + offset, boxes.map, x, y, boxes.z, full);
         });
@@ -71,7 +78,7 @@ class form_producer {
 
   // Calls load(step, its stage, its barrier) on each.
   template <class Load>
-  MATHDX_DEVICE void load_steps(const walk& boxes, int steps, Load load) {
+  MATHDX_DEVICE void load_steps(const walk& boxes, const Factors& factors, int first_step, int steps, Load load) {
     const auto barriers = memory_.barriers();
     const unsigned stage_bytes = state_.form.stage_bytes;
     int step = 0;
@@ -82,8 +89,12 @@ class form_producer {
       const unsigned full = barriers.full(cursor_.stage);
       const unsigned stage = shared_address(memory_.first_stage()) + cursor_.stage * stage_bytes;
       barriers.wait_until_empty(cursor_);
+      // The boxes take longest, but scales must be on their way before the arrival.
+      constexpr bool has_factors = !std::is_same_v<Factors, no_factors>;
+      if constexpr (has_factors) load(step, stage, full);
+      factors.copy(first_step + step, stage, full);
       if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(boxes.shape.bytes));
-      load(step, stage, full);
+      if constexpr (!has_factors) load(step, stage, full);
       cursor_.advance(memory_.depth());
     } while (++step < steps);
   }

@@ -13,7 +13,9 @@ class producer {
 
  public:
   // The arrivals that fill a stage: one thread's for TMA, or else each gathering thread's.
-  static MATHDX_DEVICE int arrivals(const Inputs& inputs) { return inputs.direct() ? 1 : warpgroup_threads; }
+  static MATHDX_DEVICE int arrivals(const Inputs& inputs, unsigned /*depth*/) {
+    return inputs.direct() ? 1 : warpgroup_threads;
+  }
 
   MATHDX_DEVICE producer(const Inputs& inputs, const memory_type& memory, const cluster_place& cluster)
       : inputs_(inputs), memory_(memory), cluster_(cluster) {}

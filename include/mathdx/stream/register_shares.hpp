@@ -13,13 +13,13 @@ inline constexpr bool is_optimised = false;
 #endif
 
 // Asking for registers spins until they are free. PTX wants a barrier between any two moves of a warpgroup.
-template <class Op, class Inputs>
+template <class Op>
 struct register_shares {
   static constexpr bool move = Op::plan.block.moves_registers && is_optimised;
 
   // By the producer.
   static MATHDX_DEVICE void give_to_consumers() {
-    if constexpr (move) ptx::lower_registers<producer_registers - 2 * lent>();
+    if constexpr (move) ptx::lower_registers<producer_registers>();
   }
   static MATHDX_DEVICE void take_back() {
     if constexpr (move) ptx::raise_registers<even>();
@@ -27,7 +27,7 @@ struct register_shares {
 
   // By the consumers.
   static MATHDX_DEVICE void take_from_producer() {
-    if constexpr (move) ptx::raise_registers<Op::plan.block.registers + lent>();
+    if constexpr (move) ptx::raise_registers<Op::plan.block.registers>();
   }
   static MATHDX_DEVICE void give_back() {
     if constexpr (move) {
@@ -39,15 +39,6 @@ struct register_shares {
   }
 
  private:
-  // To each of two warpgroups that decode packed values, by a producer that follows no map.
-  static constexpr int lent = [] {
-#ifndef __NVCC__  // whose producer needs them all
-    if constexpr (Inputs::has_views) {
-      if (Op::plan.unpacks() && !Inputs::has_maps && Op::plan.block.launch_threads == 3 * warpgroup_threads) return 8;
-    }
-#endif
-    return 0;
-  }();
   static constexpr int even = registers_per_thread(Op::plan.block.launch_threads);
 };
 

@@ -12,7 +12,7 @@ namespace mathdx::detail {
 template <class Op, class Inputs>
 class specialised_loop {
   using memory_type = stages<Op>;
-  using registers = register_shares<Op, Inputs>;
+  using registers = register_shares<Op>;
   static constexpr bool has_cluster = Op::plan.cluster.m * Op::plan.cluster.n > 1;
   static constexpr int first_producer = memory_type::producer_warp * warp_threads;
 
@@ -28,7 +28,7 @@ class specialised_loop {
         mail_(memory.mailboxes(), memory.cluster_barriers(), cluster_, Op::plan.cluster.m),
         producer_(inputs, memory, cluster_),
         consumer_(memory, warp_, 1, ptx::cluster_rank()) {
-    memory.open_barriers(producer_of<Op, Inputs>::arrivals(inputs), memory_type::consumer_warps);
+    memory.open_barriers(producer_of<Op, Inputs>::arrivals(inputs, memory.depth()), memory_type::consumer_warps);
     publish_shared_writes();
     meet_cluster();
     if (role_ == consumers_copy) registers::take_from_producer();

@@ -1,9 +1,10 @@
-mathdx_add_program(small-harness OBJECT NO_PLUGIN SOURCES batch.cu main.cpp)
+mathdx_add_program(small-harness OBJECT NO_PLUGIN EXCLUDE_FROM_ALL SOURCES batch.cu main.cpp)
 
 # A few cases, which are quick to build.
 mathdx_add_program(small-bench-test ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SOURCES ours.cu no_peer.cpp
                    OPTIONS -DSMALL_CASES=0x1901080 LIBRARIES small-harness bench-harness)
-mathdx_add_device_test(small-bench-test ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke)
+mathdx_add_device_test(small-bench-test ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke
+                       SLOW)
 
 set(MATHDX_CUBLASDX_ROOT "" CACHE PATH "The folder nvidia/mathdx of NVIDIA's wheel, for mathdx-small-bench's peer")
 set(MATHDX_SMALL_SEED 1 CACHE STRING "Draws half of mathdx-small-bench's products")

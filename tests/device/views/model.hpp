@@ -93,12 +93,13 @@ auto paged(modelled<View> m, index_t page_size, index_t sequences, index_t most_
 
 // It comes before any map, since the model scales what it holds.
 template <int Rows, int Cols, class Scale, class Zero = void, class View>
-auto scaled(modelled<View> m, mathdx::arrangement order = mathdx::row_major, drawn values = drawn::scales) {
+auto scaled(modelled<View> m, mathdx::arrangement order = mathdx::row_major, drawn values = drawn::scales,
+            bool is_aligned = true) {
   stored_spec spec{(m.values.rows() + Rows - 1) / Rows,
                    (m.values.cols() + Cols - 1) / Cols,
                    order,
                    m.values.batches(),
-                   false,
+                   is_aligned,
                    values};
   const auto scales = stored<Scale>(spec);
   if constexpr (std::is_void_v<Zero>) {

@@ -11,8 +11,8 @@ constexpr descriptor unpacking =
 constexpr descriptor one_form = merge(usual, {.forms = {tile_form(16, 128, 64)}});
 constexpr descriptor of_halves = merge(one_form, {.precision = {f16, f16, f32}});
 
-auto weights(const stored_spec& spec, drawn scales = drawn::scales) {
-  return scaled<128, 1, brain, brain>(stored<uint4x2>(spec), row_major, scales);
+auto weights(const stored_spec& spec, drawn scales = drawn::scales, bool are_scales_aligned = true) {
+  return scaled<128, 1, brain, brain>(stored<uint4x2>(spec), row_major, scales, are_scales_aligned);
 }
 
 DEVICE_TEST(unpacking, in_every_way) {
@@ -24,6 +24,29 @@ DEVICE_TEST(unpacking, in_every_way) {
   ran.expect_ran(swapped | shares_a);
   check_product<unpacking>(stored<brain>({5, 131, row_major, 2}), weights({131, 21, col_major, 2, false}));
   check_groups<unpacking>(stored<brain>({70, 136}), weights({136, 40, col_major, 3}), {0, 5, 5, 70});
+}
+
+DEVICE_TEST(unpacking, scales_that_cannot_be_copied_are_loaded_and_noted) {
+  for (const index_t rows : {3, 70}) {
+    support::expect_contains(
+        check_product<unpacking>(stored<brain>({rows, 392}), weights({392, 136, col_major}, drawn::scales, false)),
+        "the scales of B are loaded one by one: store scales and zeros as f32, or narrower and row_major");
+  }
+}
+
+// The results are ordinary, though 64 times a scale is infinite.
+DEVICE_TEST(unpacking, huge_scales) {
+  const auto times = [](auto operand, double factor) {
+    operand.values = operand.values.map([&](support::number x, support::position) { return x * factor; });
+    operand.memory[0]->fill(operand.values);
+    return operand;
+  };
+  const auto scales = times(stored<brain>({.rows = 2, .cols = 40, .values = drawn::scales}), 0x1p122);
+  const auto zeros = stored<brain>({2, 40});
+  auto w = stored<uint4x2>({256, 40, col_major});
+  w.scale(scales, &zeros, {128, 1});
+  check_product<unpacking>(times(stored<brain>({9, 256}), 0x1p-110),
+                           with_view(w, w.view.scaled<128, 1>(scales.view, zeros.view)));
 }
 
 template <class Pipeline>
@@ -71,20 +94,24 @@ void check_few_rows(const B& b) {
 DEVICE_TEST(unpacking, each_type) {
   constexpr stored_spec spec{160, 136, col_major};
   check_few_rows<one_form>(stored<int4x2>(spec));
-  check_few_rows<one_form>(scaled<32, 1, e8m0>(stored<e2m1x2>(spec), col_major));
+  check_few_rows<one_form>(scaled<32, 1, e8m0>(stored<e2m1x2>(spec)));
+  check_product<one_form>(stored<brain>({9, 160}), scaled<32, 1, e8m0>(stored<e2m1x2>(spec), col_major));
   check_few_rows<one_form>(cols_at(scaled<48, 2, float, std::uint8_t>(stored<int4x2>(spec)), 50));
   check_few_rows<merge(of_halves, {.forms = {tile_form(8, 128, 128)}})>(
       scaled<256, 1, float, uint4x2>(stored<int4x2>(spec)));
-  check_few_rows<merge(usual, {.forms = {tile_form(16, 128, 128)}})>(scaled<1024, 1, float>(stored<std::int8_t>(spec)));
+  check_few_rows<merge(usual, {.forms = {tile_form(16, 128, 128)}})>(
+      scaled<1024, 1, float>(stored<std::int8_t>(spec), col_major, drawn::scales, false));
   check_few_rows<of_halves>(scaled<64, 1, __half, uint4x2>(stored<int4x2>(spec)));
+  check_product<of_halves>(stored<__half>({9, 160}),
+                           scaled<64, 1, __half, uint4x2>(stored<int4x2>({160, 135, col_major})));
   check_few_rows<of_halves>(scaled<64, 1, __half, __half>(stored<uint4x2>(spec)));
   check_few_rows<of_halves>(scaled<16, 1, __nv_fp8_e4m3>(stored<e2m1x2>(spec)));
 }
 
 DEVICE_TEST(unpacking, of_a) {
   constexpr descriptor tall = merge(usual, {.forms = {tile_form(128, 24, 128), tile_form(128, 8, 256)}});
-  expect_fast(
-      check_product<tall>(scaled<1, 128, brain>(stored<uint4x2>({140, 288})), stored<brain>({288, 30, col_major})));
+  expect_fast(check_product<tall>(scaled<1, 128, brain>(stored<uint4x2>({140, 288}), col_major),
+                                  stored<brain>({288, 30, col_major})));
 }
 
 DEVICE_TEST(converting, both_inputs_with_a_tile) {

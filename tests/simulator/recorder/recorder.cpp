@@ -117,6 +117,7 @@ int main(int count, char** arguments) {
     recorder::record_scalar_instructions();
   } else if (family == "copies") {
     recorder::record_tensor_copies();
+    recorder::record_thread_copies();
   } else if (family == "patches") {
     recorder::record_im2col_loads();
   } else if (family == "reductions") {

@@ -50,6 +50,7 @@ void record(const std::string& name, std::span<const u32> words);
 void record_matrix_instructions();
 void record_scalar_instructions();
 void record_tensor_copies();
+void record_thread_copies();
 void record_im2col_loads();
 void record_reductions();
 

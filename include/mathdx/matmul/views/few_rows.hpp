@@ -9,6 +9,7 @@ namespace mathdx::detail {
 // 16 neighbours of each 64, which keeps its reads of the other input in different banks.
 template <class Op, math_plan Math, class View, int Input>
 class few_rows_product {
+  using scaling = typename View::scaling_type;
   static constexpr stage_format packed = Op::plan.inputs[Math.swaps ? Input : 0];
   static constexpr stage_format other = Op::plan.inputs[Math.swaps ? 0 : Input];
   static constexpr precision part = packed.kind.part;
@@ -19,33 +20,40 @@ class few_rows_product {
   static constexpr float unit = part == bf16 ? 0x1p-6F : 0x1p-9F;
 
  public:
-  static constexpr bool is_possible =
-      Op::plan.promotes && blocks <= 2 && is_one_of<typename View::stored_type, uint4x2, int4x2> &&
-      other.layout.order == (Math.swaps ? row_major : col_major) &&
-      has_exact_zeros<typename View::stored_type, part, typename View::scaling_type::zero_type>;
+  static constexpr bool is_possible = Op::plan.promotes && blocks <= 2 &&
+                                      is_one_of<typename View::stored_type, uint4x2, int4x2> &&
+                                      other.layout.order == (Math.swaps ? row_major : col_major) &&
+                                      has_exact_zeros<typename View::stored_type, part, typename scaling::zero_type>;
 
+  // Half a warp reads the even rows and half the odd ones, since two neighbours would share their banks.
   MATHDX_DEVICE few_rows_product(const char* stage, stage_reader who)
-      : stage_(stage), lane_(who.lane), row_(who.first_row()) {}
+      : stage_(stage), lane_(who.lane), row_(who.first_row() - lane_ / 4 + lane_ / 4 % 4 * 2 + lane_ / 16) {}
 
   // Returns when the stage has been read.
   MATHDX_DEVICE void add_to(float* sums) const {
     constexpr factor_format shape = packed.factors;
     MATHDX_UNROLL
     for (int piece = 0; piece < shape.pieces; ++piece) {
-      const float2* const own = reinterpret_cast<const float2*>(stage_ + shape.offset) + piece * shape.count + row_;
-      const float2 factors[] = {own[0], own[8]};
-      const unsigned addends[] = {addends_of(factors[0].y), addends_of(factors[1].y)};
+      const scale_and_zero<float> factors[] = {read_factors<scaling>(stage_ + shape.offset, piece, row_, 0),
+                                               read_factors<scaling>(stage_ + shape.offset, piece, row_, 8)};
+      const unsigned addends[] = {addends_of(factors[0].zero), addends_of(factors[1].zero)};
       float partial[4 * blocks]{};
       MATHDX_UNROLL
       for (int k = 0; k < shape.piece_k; k += panel_k) add_panel(partial, addends, piece * shape.piece_k + k);
       MATHDX_UNROLL
-      for (int i = 0; i < 4 * blocks; ++i) sums[i] = __builtin_fmaf(partial[i], factors[i / 2 % 2].x / unit, sums[i]);
+      for (int i = 0; i < 4 * blocks; ++i) sums[i] = __builtin_fmaf(partial[i], factors[i / 2 % 2].scale, sums[i]);
     }
+  }
+
+  // After the last step, gives each lane its own rows, in whole units.
+  static MATHDX_DEVICE float finished(float sum) {
+    const unsigned lane = lane_of_thread();
+    return __shfl_sync(all_lanes, sum, static_cast<int>(lane / 4 % 2 * 16 + lane / 8 * 4 + lane % 4)) / unit;
   }
 
  private:
   static MATHDX_DEVICE unsigned addends_of(float zero) {
-    const float offset = (View::scaling_type::has_zeros ? zero : 0) * -unit - (is_signed ? 8 * unit : 0);
+    const float offset = zero * -unit - (is_signed ? 8 * unit : 0);
     return encode_pair<part>(offset, offset);
   }
 

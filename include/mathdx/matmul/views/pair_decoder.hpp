@@ -26,21 +26,22 @@ class pair_decoder {
       (LeavesScale || is_one_of<scale_type, void, real_type<P>, real_type<e4m3>, real_type<e5m2>> ||
        (is_one_of<scale_type, e8m0> && is_float && P == bf16)) &&
       has_exact_zeros<Stored, P, zero_type>;
-  // As a bf16, an integer is read as a subnormal number, which one product can raise no further than to this part of
-  // it.
-  static constexpr float unit = P == bf16 && !is_float ? 0x1p-6F : 1;
 
  public:
+  // As a bf16, an integer is read as a subnormal number, which one product can raise no further than to this part of
+  // it. The results are so much too small.
+  static constexpr float unit = in_pairs && P == bf16 && !is_float ? 0x1p-6F : 1;
+
   MATHDX_DEVICE pair_decoder(float scale, float zero, unsigned lane) : scale_(scale), zero_(zero), lane_(lane % 4) {
     if constexpr (in_pairs) {
-      const float offset = zero + (is_signed ? 8.F : 0.F);
-      if constexpr (!LeavesScale) scales_ = both(scale / unit);
+      const float offset = is_signed ? zero + 8 : zero;
+      if constexpr (!LeavesScale) scales_ = both(scale);
       addends_ = P == f16 && !is_float && has_small_zeros ? encode_pair<P>(-1024 - offset, -64 - offset)
                                                           : both(-offset * unit);
     }
   }
 
-  MATHDX_DEVICE float scale_of_sums() const { return in_pairs ? scale_ / unit : scale_; }
+  MATHDX_DEVICE float scale_of_sums() const { return scale_; }
 
   // Of 4-bit values `low` has all eight.
   MATHDX_DEVICE unsigned operator()(unsigned low, unsigned high) const {

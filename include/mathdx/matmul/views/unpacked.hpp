@@ -5,8 +5,13 @@
 #include <mathdx/matmul/views/pair_decoder.hpp>
 #include <mathdx/matmul/wgmma/multiply.hpp>
 #include <mathdx/stream/stages.hpp>
+#include <mathdx/stream/views/staged_factors.hpp>
 
 namespace mathdx::detail {
+
+template <class Op, class View, int Input>
+using decoder_for = pair_decoder<std::remove_const_t<typename View::stored_type>, Op::plan.inputs[Input].kind.part,
+                                 typename View::scaling_type, Op::plan.promotes>;
 
 // A thread's two rows of the packed input, which are 8 apart.
 template <class Op, int Input, class View>
@@ -16,8 +21,7 @@ class packed_rows {
   static constexpr int words_of_eight = own.raw_bits / 4;
   static constexpr int chunk_values = 8 * max_vector_bytes / own.raw_bits;
   static constexpr int piece_k = own.factors.pieces > 0 ? own.factors.piece_k : Op::plan.stage.k;
-  using decoder = pair_decoder<std::remove_const_t<typename View::stored_type>, own.kind.part,
-                               typename View::scaling_type, Op::plan.promotes>;
+  using decoder = decoder_for<Op, View, Input>;
 
  public:
   MATHDX_DEVICE packed_rows(const char* stage, unsigned row, unsigned lane)
@@ -51,9 +55,9 @@ class packed_rows {
   MATHDX_DEVICE decoder decoder_at(int lower, int k) const {
     constexpr factor_format shape = own.factors;
     if constexpr (shape.pieces == 0) return decoder(1, 0, lane_);
-    const float2 both =
-        reinterpret_cast<const float2*>(stage_ + shape.offset)[k / piece_k * shape.count + row_ + 8 * lower];
-    return decoder(both.x, View::scaling_type::has_zeros ? both.y : 0, lane_);
+    const auto [scale, zero] =
+        read_factors<typename View::scaling_type>(stage_ + shape.offset, k / piece_k, row_, 8 * lower);
+    return decoder(scale, zero, lane_);
   }
 
   MATHDX_DEVICE run<format{u32}, 4> load(int lower, int k) const {

@@ -130,6 +130,8 @@ MATHDX_DEVICE void multiply_promoted(float (&acc)[Count], const A& a, const B& b
         issue_wgmma<Math>(partial, a, b, first, index / per_block, 2 * (index % per_block), begin + k, k > 0);
       }
       ptx::wgmma_commit();
+      // Or ptxas would wait for the scales between the first two instructions.
+      if constexpr (!std::is_same_v<Sums, unscaled_sums>) __syncwarp();
       const auto add = sums.adder(begin, index);
       ptx::wgmma_wait<0>();
       renew_values(partial);

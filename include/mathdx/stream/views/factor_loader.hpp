@@ -1,20 +1,19 @@
 // Brings the scales of one step, and perhaps its zeros, to their place in the stage.
 #pragma once
 
-#include <mathdx/abi/view_plan.hpp>
-#include <mathdx/stream/views/reader.hpp>
+#include <mathdx/stream/views/staged_factors.hpp>
 #include <mathdx/tile/copy_runs.hpp>
 
 namespace mathdx::detail {
 
 // A round takes `Pieces` along k and `Lines` across it in each thread, and the usual step is one round. Its loads all
-// go out before claim(), after which the stage may be written. What does not exist gets a scale of zero.
+// go out before claim(), after which the stage may be written. What does not exist gets zeros.
 template <bool IsA, bool WithZeros, int Pieces, int Lines, class Reader, int Threads, class Claim>
 MATHDX_DEVICE void load_factors(const Reader& from, view_window window, const factor_format& shape, bool has_any,
                                 char* stage, copiers<Threads> who, Claim claim) {
   using codes = typename Reader::template factor_codes<true, WithZeros>;
-  using entry = std::conditional_t<WithZeros, float2, float>;
-  auto* const to = reinterpret_cast<entry*>(stage + shape.offset);
+  using scales = staged_factors<typename codes::scale_type, WithZeros>;
+  using zeros = staged_factors<typename codes::zero_type, WithZeros>;
   const auto rank = static_cast<int>(who.rank);
   int piece = 0;
   int first = 0;
@@ -25,6 +24,7 @@ MATHDX_DEVICE void load_factors(const Reader& from, view_window window, const fa
     if (has_any) [[likely]] {
       MATHDX_UNROLL
       for (int i = 0; i < Pieces * Lines; ++i) {
+        if (i >= Lines && piece + i / Lines >= shape.pieces) break;
         const int across = (first + rank + i % Lines * Threads) * shape.grain;
         const int along = (piece + i / Lines) * shape.piece_k;
         const stored_place place = from.locate_apart(
@@ -36,20 +36,17 @@ MATHDX_DEVICE void load_factors(const Reader& from, view_window window, const fa
     if ((piece | first) == 0) claim();
     MATHDX_UNROLL
     for (int i = 0; i < Pieces * Lines; ++i) {
+      if (i >= Lines && piece + i / Lines >= shape.pieces) break;
       const int nth = first + rank + i % Lines * Threads;
-      const scale_and_zero<float> found = loaded[i].template values<float>();
-      float scale = exists[i] ? found.scale : 0;
-      float zero = exists[i] ? found.zero : 0;
-      // Or LLVM would make a branch of each.
-      ptx::pin(scale);
-      if constexpr (WithZeros) ptx::pin(zero);
-      if (nth >= shape.count || (i >= Lines && piece + i / Lines >= shape.pieces)) continue;
-      entry& own = to[(piece + i / Lines) * shape.count + nth];
-      if constexpr (WithZeros) {
-        own = {scale, zero};
-      } else {
-        own = scale;
-      }
+      char* const to = stage + shape.offset + (piece + i / Lines) * shape.count * (WithZeros ? 2 : 1) * factor_bytes;
+      const auto kept = [&](unsigned staged) MATHDX_LAMBDA {
+        staged = exists[i] ? staged : 0;
+        ptx::pin(staged);  // or LLVM would make a branch of each
+        return staged;
+      };
+      scales::write(to, nth, nth < shape.count, kept(scales::staged_bits(loaded[i].scale)));
+      if constexpr (zeros::exist)
+        zeros::write(to + shape.count * factor_bytes, nth, nth < shape.count, kept(zeros::staged_bits(loaded[i].zero)));
     }
     first += Lines * Threads;
     if (first >= shape.count) {

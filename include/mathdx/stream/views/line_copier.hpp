@@ -30,7 +30,7 @@ class line_copier {
       const unsigned turn = panel * ceil_div(lines, warp_threads) % all_warps;
       const unsigned chunk = (panel << shape.line_shift) + (lane & ((1U << shape.line_shift) - 1));
       const piece own = piece_at(static_cast<int>(chunk * chunk_values));
-      const bool is_usual = shape.line_shift == widest_shift && window_.end.along(Order) % chunk_values == 0;
+      const bool is_usual = shape.line_shift == widest_line_shift && window_.end.along(Order) % chunk_values == 0;
       // A lone warp finds the next lines while it copies these.
       line next = Warps > 1 ? line{} : line_at(static_cast<int>(lane));
 #pragma nounroll
@@ -41,13 +41,13 @@ class line_copier {
         if constexpr (Warps == 1) next = line_at(static_cast<int>(first + warp_threads + lane));
         if (is_usual && first + warp_threads <= lines) {
           MATHDX_UNROLL
-          for (int i = 0; i < 1 << widest_shift; ++i)
-            copy_chunk<true>(found, own, start, i * warp_threads + lane, widest_shift, true);
+          for (int i = 0; i < 1 << widest_line_shift; ++i)
+            copy_chunk<true>(found, own, start, i, lane, widest_line_shift, true);
         } else {
 #pragma nounroll
           for (int i = 0; i < 1 << shape.line_shift; ++i) {
             const unsigned nth = i * warp_threads + lane;
-            copy_chunk<false>(found, own, start, nth, shape.line_shift, first + (nth >> shape.line_shift) < lines);
+            copy_chunk<false>(found, own, start, i, lane, shape.line_shift, first + (nth >> shape.line_shift) < lines);
           }
         }
       }
@@ -55,7 +55,6 @@ class line_copier {
   }
 
  private:
-  static constexpr int widest_shift = 3;
   static constexpr int absent = INT32_MIN / 2;
 
   // Of patches, the pixel under the filter's first tap, with its row and column in the image.
@@ -107,10 +106,11 @@ class line_copier {
     return Bits == 4 ? count >> 1 : count * (Bits / 8);
   }
 
-  // The `nth` of the 32 lines' chunks. One that `IsWhole` has all of its bytes, or none.
+  // The lane's chunk of the 32 lines in this round. One that `IsWhole` has all of its bytes, or none.
   template <bool IsWhole>
-  MATHDX_DEVICE void copy_chunk(line found, const piece& own, unsigned start, unsigned nth, int shift,
+  MATHDX_DEVICE void copy_chunk(line found, const piece& own, unsigned start, unsigned round, unsigned lane, int shift,
                                 bool is_in_stage) const {
+    const unsigned nth = round * warp_threads + lane;
     const auto of_its_line = [&](int value) MATHDX_LAMBDA {
       return __shfl_sync(all_lanes, value, static_cast<int>(nth >> shift));
     };
@@ -124,7 +124,10 @@ class line_copier {
       index += own.further.index;
     }
     const char* const from = own.start + static_cast<unsigned long long>(index) * line_bytes_;
-    const unsigned to = start + (nth ^ (nth >> 3 & ((1U << shift) - 1))) * max_vector_bytes;
+    // The swizzle repeats, which leaves two addresses to work out for all chunks of a lane.
+    const unsigned within = round % 2 * warp_threads + lane;
+    const unsigned to = start + (within ^ (within >> 3 & ((1U << shift) - 1))) * max_vector_bytes +
+                        round / 2 * 2 * warp_threads * max_vector_bytes;
     if constexpr (IsWhole) {
       ptx::cp_async_or_zeros(to, from, exists && own.bytes > 0);
     } else if (is_in_stage) {

@@ -3,6 +3,7 @@
 
 #include <mathdx/stream/load.hpp>
 #include <mathdx/stream/view_needs.hpp>
+#include <mathdx/stream/views/factor_copier.hpp>
 #include <mathdx/stream/views/factor_loader.hpp>
 #include <mathdx/stream/views/stage_filler.hpp>
 #include <mathdx/stream/work.hpp>
@@ -26,11 +27,21 @@ struct view_inputs {
       typename named_view<std::conditional_t<Input == 0, typename Pipeline::a_type, typename Pipeline::b_type>>::type;
   template <int Input>
   static constexpr bool has_patches = view<Input>::maps_type::has_patches;
-  static constexpr bool has_maps = view<0>::maps_type::count + view<1>::maps_type::count > 0;
 
   const viewed_state& state;
 
   static MATHDX_DEVICE bool direct() { return false; }
+
+  // Whether the loop of forms may stream these inputs as it does plain ones, with this copier of their scales.
+  template <class Op>
+  static constexpr bool may_stream = view<0>::maps_type::count + view<1>::maps_type::count == 0 &&
+                                     (Op::plan.unpacks() || Op::plan.use == stage_use::scales_sums);
+  template <class Op, class Scaling = typename view<Op::plan.use == stage_use::unpacks_a ? 0 : 1>::scaling_type,
+            bool IsUnpacked = Op::plan.unpacks()>
+  using copier =
+      factor_copier<staged_factors<typename Scaling::scale_type, IsUnpacked>::bits_each,
+                    IsUnpacked && Scaling::has_zeros ? staged_factors<typename Scaling::zero_type, true>::bits_each : 0,
+                    IsUnpacked>;
 
   // Calls claim() before it writes to the stage, but after the first scales are on their way. Copies still are when it
   // returns. With TMA, `Op` stands for all forms.

@@ -3,12 +3,13 @@
 
 #include <mathdx/stream/producer.hpp>
 #include <mathdx/stream/tile_boxes.hpp>
+#include <mathdx/stream/views/row_gatherer.hpp>
 #include <mathdx/stream/views/view_inputs.hpp>
 
 namespace mathdx::detail {
 
 // Its warps take the steps in turns. Each starts TMA for its stage, loads the rest itself and waits for that, so four
-// stages are on their way. Warps that shared each step would all wait for its indices, and one alone is too slow.
+// stages are on their way. Only the rows of a gathered A, which would take one warp too long, are shared among all.
 template <class Op, class Inputs>
 class view_producer {
   using memory_type = stages<Op>;
@@ -16,7 +17,9 @@ class view_producer {
 
  public:
   // One lane's for TMA, and then every lane's.
-  static MATHDX_DEVICE int arrivals(const Inputs& /*inputs*/) { return 1 + warp_threads; }
+  static MATHDX_DEVICE int arrivals(const Inputs& inputs, unsigned depth) {
+    return 1 + (shares_rows(inputs, depth) ? warpgroup_threads : warp_threads);
+  }
 
   MATHDX_DEVICE view_producer(const Inputs& inputs, const memory_type& memory, const cluster_place& cluster)
       : inputs_(inputs), memory_(memory), cluster_(cluster), wait_(own_warp()) {}
@@ -43,10 +46,30 @@ class view_producer {
     return from_first_lane(threadIdx.x / warp_threads) - memory_type::producer_warp;
   }
 
+  static constexpr bool may_share_rows = [] {
+    using maps = typename Inputs::template view<0>::maps_type;
+    return Op::plan.use == stage_use::plain && Op::plan.inputs[0].layout.order == row_major && maps::moves_rows &&
+           !maps::moves_cols;
+  }();
+  // The consumers hold one stage until the next is full, which is only handed over when a third has been claimed.
+  static MATHDX_DEVICE bool shares_rows(const Inputs& inputs, unsigned depth) {
+    return may_share_rows && inputs.state.shares_rows && depth > 2;
+  }
+
+  MATHDX_DEVICE char* own_stage() const {
+    constexpr auto known_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
+    return memory_.first_stage() +
+           cursor_.stage * (memory_type::is_form ? inputs_.state.form.stage_bytes : known_bytes);
+  }
+  MATHDX_DEVICE int first_k(int step) const {
+    return step * (memory_type::is_form ? inputs_.state.form.step_k : memory_type::step_k);
+  }
+
   template <bool Shares>
   MATHDX_DEVICE void load(const tile_origin& at, int b_batch, int first_step, int steps) {
-    constexpr auto known_bytes = static_cast<unsigned>(Op::plan.memory.needs.stage_bytes);
-    const form_state& form = inputs_.state.form;
+    if constexpr (may_share_rows) {
+      if (shares_rows(inputs_, memory_.depth())) return load_together<Shares>(at, b_batch, first_step, steps);
+    }
     const auto barriers = memory_.barriers();
     // A warp that was more than a lap ahead would take an older phase of a barrier for the one that it waits for.
     const unsigned warps = lesser(memory_.depth(), unsigned{all_warps});
@@ -55,27 +78,65 @@ class view_producer {
     for (int step = first_step; step < first_step + steps; ++step, cursor_.advance(memory_.depth())) {
       if (wait_-- != 0) continue;
       wait_ = warps - 1;
-      char* const stage =
-          memory_.first_stage() + cursor_.stage * (memory_type::is_form ? form.stage_bytes : known_bytes);
       const unsigned full = barriers.full(cursor_.stage);
       const auto claim = [&]() MATHDX_LAMBDA {
         barriers.wait_until_empty(cursor_);
-        const unsigned bytes = form.boxes[0].bytes + form.boxes[1].bytes + form.boxes[2].bytes;
-        if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(bytes));
-        for_each_input<memory_type::b_count>({}, 0, [&](auto input, position /*first*/) MATHDX_LAMBDA {
-          constexpr int nth = decltype(input)::value;
-          start_boxes<nth, Shares>({at.row, at.col, nth == 0 ? at.batch : b_batch}, step, shared_address(stage), full);
-        });
+        start_all_boxes<0, Shares>(at, b_batch, step);
       };
-      inputs_.template fill<Op>(stage, {at, b_batch, step * (memory_type::is_form ? form.step_k : memory_type::step_k)},
-                                copiers<warp_threads>{lane_of_thread()}, claim);
-      if (!is_by_tma(inputs_.state.slowest_way)) {
+      inputs_.template fill<Op>(own_stage(), {at, b_batch, first_k(step)}, copiers<warp_threads>{lane_of_thread()},
+                                claim);
+      if (!inputs_.state.are_tiles_by_tma) {
         ptx::cp_async_wait_all();
         publish_shared_writes();
       }
       ptx::mbarrier_arrive(full);
       __syncwarp();
     }
+  }
+
+  // Each step's copies are on their way while it waits for those of the step before.
+  template <bool Shares>
+  MATHDX_DEVICE void load_together(const tile_origin& at, int b_batch, int first_step, int steps) {
+    if (steps == 0) return;
+    const viewed_state& state = inputs_.state;
+    const auto barriers = memory_.barriers();
+    const row_gatherer<typename Inputs::template view<0>, Op::plan.inputs[0].value_bits() / 8> rows(
+        state.views[0], at.batch, at.row, at.is_empty() ? 0 : at.inside.rows, threadIdx.x % warpgroup_threads);
+    unsigned previous = 0;
+#pragma nounroll
+    for (int step = first_step; step < first_step + steps; ++step, cursor_.advance(memory_.depth())) {
+      barriers.wait_until_empty(cursor_);
+      if (wait_-- == 0) {
+        wait_ = all_warps - 1;
+        start_all_boxes<1, Shares>(at, b_batch, step);
+      }
+      rows.copy(state.loadings[0].shape, shared_address(own_stage()), first_k(step),
+                static_cast<int>(state.views[0].cols));
+      ptx::cp_async_commit();
+      ptx::cp_async_wait<1>();
+      publish_shared_writes();
+      if (step > first_step) ptx::mbarrier_arrive(previous);
+      previous = barriers.full(cursor_.stage);
+    }
+    ptx::cp_async_wait_all();
+    publish_shared_writes();
+    ptx::mbarrier_arrive(previous);
+    __syncwarp();
+  }
+
+  // Of the inputs from `First` on.
+  template <int First, bool Shares>
+  MATHDX_DEVICE void start_all_boxes(const tile_origin& at, int b_batch, int step) const {
+    const form_state& form = inputs_.state.form;
+    const unsigned full = memory_.barriers().full(cursor_.stage);
+    const unsigned bytes = form.boxes[0].bytes + form.boxes[1].bytes + form.boxes[2].bytes;
+    if (ptx::elect_one()) ptx::mbarrier_arrive_expecting(full, static_cast<int>(bytes));
+    for_each_input<memory_type::b_count>({}, 0, [&](auto input, position /*first*/) MATHDX_LAMBDA {
+      constexpr int nth = decltype(input)::value;
+      if constexpr (nth >= First)
+        start_boxes<nth, Shares>({at.row, at.col, nth == 0 ? at.batch : b_batch}, step, shared_address(own_stage()),
+                                 full);
+    });
   }
 
   template <int Input, bool Shares>
