@@ -76,7 +76,7 @@ constexpr descriptor four_bit_layer{
     .precision = {f16, f16, f32},
     .arrangement = {row_major, col_major, row_major},
     .with_pipeline = true,
-    .forms = {tile_form(128, 128, 64), tile_form(64, 128, 128), tile_form(16, 128, 256)}};
+    .forms = {tile_form(256, 128, 64), tile_form(128, 128, 128), tile_form(64, 128, 128), tile_form(16, 128, 256)}};
 
 // The pipeline's type says how the weights are decoded, so the kernel is that of any other product.
 template <class Pipeline>

@@ -25,17 +25,19 @@ way_of_factors choose_factor_way(const view_state& view, int input, const operat
   if (!op.is_form() || op.loader != loader_kind::by_tma || view.map_count != 0) return {};
   if (stage.factors.pieces == 0) return {true};
   const bool serves_lines = (is_a ? view.scale_block.rows : view.scale_block.cols) == 1 &&
-                            view.stored.view.row_offsets == nullptr && stage.factors.count <= unpacked_extent;
+                            view.stored.view.row_offsets == nullptr && stage.factors.count <= unpacked_extent &&
+                            stage.factors.count * factor_bytes % max_vector_bytes == 0;
   const auto is_chunked = [&](const raw_matrix& factors) {
     return serves_lines && factors.value_bits() <= 32 && lie_in_chunks(factors, is_a);
   };
-  if (!op.unpacks()) return {view.scales.kind == format{f32}, is_chunked(view.scales)};
-  const auto holds_for_all = [&](auto test) { return test(view.scales) && (!view.has_zeros || test(view.zeros)); };
-  if (holds_for_all([&](const raw_matrix& factors) { return factors.value_bits() == 32 || is_chunked(factors); }))
-    return {true, holds_for_all(is_chunked)};
-  if (!serves_lines) return {.slowed_by = "store scales and zeros as f32"};
-  return {.slowed_by = is_a ? "store scales and zeros as f32, or narrower and col_major, with each column on 16 bytes"
-                      : "store scales and zeros as f32, or narrower and row_major, with each row on 16 bytes"};
+  const bool in_chunks = is_chunked(view.scales) && (!view.has_zeros || is_chunked(view.zeros));
+  // More than one for each lane would take a single warp too long. Loading them costs fp8 little.
+  if (!op.unpacks())
+    return {view.scales.kind == format{f32} && (in_chunks || stage.factors.count <= warp_threads), in_chunks};
+  if (in_chunks) return {true, true};
+  if (view.stored.view.row_offsets != nullptr) return {.slowed_by = "A has groups; pack B instead"};
+  return {.slowed_by = is_a ? "give each row its own, of at most 32 bits, col_major with each column on 16 bytes"
+                            : "give each column its own, of at most 32 bits, row_major with each row on 16 bytes"};
 }
 
 }  // namespace mathdx::detail

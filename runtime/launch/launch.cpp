@@ -188,8 +188,9 @@ class launcher {
       MATHDX_TRY(map_inputs(kernel_.device, op, pipeline));
       for (int i = 0; i < pipeline.input_count && pipeline.reads_views; ++i) {
         noted(input_names[i], choose_way(pipeline, i, op));
-        if (const char* const cure = choose_factor_way(with_views(pipeline).views[i], i, op).slowed_by)
-          note(std::string("the scales of ") + input_names[i] + " are loaded one by one", cure);
+        const char* const cure = choose_factor_way(with_views(pipeline).views[i], i, op).slowed_by;
+        if (cure != nullptr && with_views(pipeline).are_tiles_by_tma)
+          note(std::string("the scales and any zeros of ") + input_names[i] + " are loaded one by one", cure);
       }
       MATHDX_TRY(map_output(kernel_.device, pipeline, op));
       describe_memory(op, pipeline);

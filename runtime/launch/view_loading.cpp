@@ -87,13 +87,16 @@ way_of_loading fastest_way(const view_state& view, const stage_format& stage, lo
   return {load_way::runs};
 }
 
-way_of_loading beside_wgmma(way_of_loading chosen) {
-  if (chosen.way == load_way::runs) {
-    chosen.slowed_by =
-        "WGMMA keeps its speed where the view holds the product's precision, with no zeros, and with scales only if "
-        "that is fp8; or where one input has 4 or 8 bits that are contiguous along k, in a 16-bit pipeline with no "
-        "'size' or step function, whose forms are all cooperative and span 128 of that input";
-  }
+way_of_loading beside_wgmma(way_of_loading chosen, format kind) {
+  if (chosen.way != load_way::runs) return chosen;
+  chosen.slowed_by =
+      kind.complex || bytes_of(kind.part) != 2
+          ? "WGMMA keeps its speed where the view holds the product's precision, with no zeros, and with scales only "
+            "if that is fp8"
+          : "WGMMA keeps its speed where the view holds the product's precision and has no scales; or where one input "
+            "has 4 or 8 bits that are contiguous and unmapped along k, with scales that serve a multiple of 16 along "
+            "k, in a pipeline with no 'size' or step function, whose forms are all cooperative and span 128 of that "
+            "input";
   return chosen;
 }
 
@@ -113,7 +116,7 @@ view_state loaded_view(const pipeline_state& p, int input) {
 way_of_loading choose_way(const pipeline_state& p, int input, const operation_plan& op) {
   const bool has_groups = input == 0 && p.inputs[0].given.view.row_offsets != nullptr;
   const way_of_loading chosen = fastest_way(loaded_view(p, input), op.inputs[input], op.loader, op.block, has_groups);
-  return op.unit == instruction_family::wgmma ? beside_wgmma(chosen) : chosen;
+  return op.unit == instruction_family::wgmma ? beside_wgmma(chosen, op.inputs[input].kind) : chosen;
 }
 
 way_of_loading choose_way(const argument& given, const kernel_facts& kernel) {
@@ -131,7 +134,7 @@ way_of_loading choose_way(const argument& given, const kernel_facts& kernel) {
     return op.unit == instruction_family::wgmma && !op.is_pipelined() && op.memory.stages > 0 &&
            own.layout == given.stage.layout && own.kind == given.stage.kind;
   };
-  return std::ranges::any_of(kernel.operations, feeds_wgmma) ? beside_wgmma(chosen) : chosen;
+  return std::ranges::any_of(kernel.operations, feeds_wgmma) ? beside_wgmma(chosen, given.stage.kind) : chosen;
 }
 
 bool can_share_rows(const view_state& view, const stage_format& stage, const input_loading& loading) {

@@ -121,10 +121,10 @@ class consumer {
         // This step's WGMMAs keep the tensor cores busy while the last step's stage goes back. Idle warps wait too:
         // under a branch, ptxas would serialise the products.
         Form::template wait<sizeof...(Accs)>();
-        if (step > 0) release<Form>(previous);
+        if (step > 0) release(previous);
         previous = cursor_.stage;
       } else {
-        release<Form>(cursor_.stage);
+        release(cursor_.stage);
       }
       cursor_ = next;
     } while (++step < steps);
@@ -132,17 +132,14 @@ class consumer {
     meanwhile();
     if constexpr (lags) {
       Form::finish(acc...);
-      release<Form>(previous);
+      release(previous);
     }
   }
 
   // Every block of the cluster may write to the stage, so each one hears of it.
-  template <class Form>
   MATHDX_DEVICE void release(unsigned stage) const {
-    // What was decoded from the stage has gone through a WGMMA that has ended.
-    constexpr bool has_read_all = Form::plan.unpacks() && Form::is_asynchronous;
     if constexpr (Op::plan.unit != instruction_family::wgmma || Op::plan.prepares_a ||
-                  (Op::plan.use > stage_use::scales_sums && !has_read_all)) {
+                  Op::plan.use > stage_use::scales_sums) {
       // Without the fence, TMA can overtake ordinary reads that are still on their way.
       ptx::fence_async_proxy();
       __syncwarp();

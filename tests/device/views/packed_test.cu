@@ -30,7 +30,7 @@ DEVICE_TEST(unpacking, scales_that_cannot_be_copied_are_loaded_and_noted) {
   for (const index_t rows : {3, 70}) {
     support::expect_contains(
         check_product<unpacking>(stored<brain>({rows, 392}), weights({392, 136, col_major}, drawn::scales, false)),
-        "the scales of B are loaded one by one: store scales and zeros as f32, or narrower and row_major");
+        "the scales and any zeros of B are loaded one by one: give each column its own");
   }
 }
 
@@ -99,8 +99,7 @@ DEVICE_TEST(unpacking, each_type) {
   check_few_rows<one_form>(cols_at(scaled<48, 2, float, std::uint8_t>(stored<int4x2>(spec)), 50));
   check_few_rows<merge(of_halves, {.forms = {tile_form(8, 128, 128)}})>(
       scaled<256, 1, float, uint4x2>(stored<int4x2>(spec)));
-  check_few_rows<merge(usual, {.forms = {tile_form(16, 128, 128)}})>(
-      scaled<1024, 1, float>(stored<std::int8_t>(spec), col_major, drawn::scales, false));
+  check_few_rows<merge(usual, {.forms = {tile_form(16, 128, 128)}})>(scaled<1024, 1, float>(stored<std::int8_t>(spec)));
   check_few_rows<of_halves>(scaled<64, 1, __half, uint4x2>(stored<int4x2>(spec)));
   check_product<of_halves>(stored<__half>({9, 160}),
                            scaled<64, 1, __half, uint4x2>(stored<int4x2>({160, 135, col_major})));

@@ -24,7 +24,7 @@ DEVICE_TEST(scaled_sums, by_rows_and_blocks_in_every_way) {
       check_product<narrow_forms>(ran, scaled_a(9, 1040), scaled<128, 128, float>(stored<fp8>({1040, 72, col_major}))));
   for (const arrangement order : {row_major, col_major}) {
     expect_fast(check_product<narrow_forms>(
-        scaled<1, 128, float>(stored<fp8>({131, 144}), order, drawn::scales, false),
+        scaled<1, 128, float>(stored<fp8>({order == row_major ? 13 : 131, 144}), order, drawn::scales, false),
         scaled<128, 128, float>(stored<fp8>({144, 136, col_major}), order, drawn::scales, false)));
   }
   ran.expect_ran(split);

@@ -75,15 +75,17 @@ class packed_rows {
   decoder decoders_[2];
 };
 
-// `Input` is the B. Each span of k is decoded while the one before it multiplies. Unless the plan promotes, the last
-// still runs on return.
+// `Input` is the B. Each span of k is decoded while the one before it multiplies. The last may still run on return.
 template <class Op, math_plan Math, class View, int Input, class Values>
 MATHDX_DEVICE void multiply_unpacked(char* stage, stage_reader who, Values& values) {
   constexpr int step = instructions[Math.wgmma].k;
   // Narrow instructions are too short to hide a fence for every two.
-  constexpr int span = Op::plan.promotes   ? least_scaled_sum
-                       : Math.size.n > 128 ? 32
-                                           : clamped(Math.size.k / 2, 32, 128);
+  constexpr bool is_narrow = Math.size.n <= 64;
+  constexpr int span = Op::plan.promotes ? least_scaled_sum
+                                         : clamped(Math.size.k / 2, 32,
+                                                   is_narrow            ? 128
+                                                   : Math.size.n == 128 ? 64
+                                                                        : 32);
   const auto other = [&]() MATHDX_LAMBDA {
     if constexpr (Math.swaps) {
       return operand_b<Math>(transposed_tensor<false>(tile_in_stage<Op, 0>(stage)));
@@ -130,8 +132,13 @@ MATHDX_DEVICE void multiply_unpacked(char* stage, stage_reader who, Values& valu
       unsigned words[span / step][4];
       rows.decode(k, words);
       issue(values.values, words, k, true);
-      // The registers of the span before this one are then free.
-      ptx::wgmma_wait<(Math.size.k > span ? 1 : 0)>();
+      // The registers of the span before this one are then free. Those of one that runs on into the next step are lost
+      // to all other forms, since ptxas takes them for live from the kernel's start.
+      if (Math.size.k == span || (is_narrow && k + span == Math.size.k)) {
+        ptx::wgmma_wait<0>();
+      } else {
+        ptx::wgmma_wait<1>();
+      }
     }
   }
 }

@@ -46,10 +46,11 @@ class view_producer {
     return from_first_lane(threadIdx.x / warp_threads) - memory_type::producer_warp;
   }
 
+  // Complex products would spill.
   static constexpr bool may_share_rows = [] {
     using maps = typename Inputs::template view<0>::maps_type;
-    return Op::plan.use == stage_use::plain && Op::plan.inputs[0].layout.order == row_major && maps::moves_rows &&
-           !maps::moves_cols;
+    return Op::plan.use == stage_use::plain && !Op::plan.inputs[0].kind.complex &&
+           Op::plan.inputs[0].layout.order == row_major && maps::moves_rows && !maps::moves_cols;
   }();
   // The consumers hold one stage until the next is full, which is only handed over when a third has been claimed.
   static MATHDX_DEVICE bool shares_rows(const Inputs& inputs, unsigned depth) {
