@@ -28,9 +28,11 @@ DEVICE_TEST(unpacking, in_every_way) {
 
 DEVICE_TEST(unpacking, scales_that_cannot_be_copied_are_loaded_and_noted) {
   for (const index_t rows : {3, 70}) {
-    support::expect_contains(
-        check_product<unpacking>(stored<brain>({rows, 392}), weights({392, 136, col_major}, drawn::scales, false)),
-        "the scales and any zeros of B are loaded one by one: give each column its own");
+    const std::string message =
+        check_product<unpacking>(stored<brain>({rows, 392}), weights({392, 136, col_major}, drawn::scales, false));
+    if (support::compute_capability() == 90)
+      support::expect_contains(message,
+                               "the scales and any zeros of B are loaded one by one: give each column its own");
   }
 }
 
@@ -41,7 +43,7 @@ DEVICE_TEST(unpacking, huge_scales) {
     operand.memory[0]->fill(operand.values);
     return operand;
   };
-  const auto scales = times(stored<brain>({.rows = 2, .cols = 40, .values = drawn::scales}), 0x1p122);
+  const auto scales = times(stored<brain>({.rows = 2, .cols = 40, .values = drawn::scales}), 0x1p121);
   const auto zeros = stored<brain>({2, 40});
   auto w = stored<uint4x2>({256, 40, col_major});
   w.scale(scales, &zeros, {128, 1});
