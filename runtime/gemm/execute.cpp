@@ -166,8 +166,10 @@ status run_in(workspace& memory, const algorithm& chosen, const call& arguments,
                        memory);
   if (!launched.ok() || is_fused || memory.counts_only()) return launched;
   MATHDX_TRY(launch_finish(finish, how.second_pass, chosen.where->most_blocks(), memory.stream()));
-  if (how.stored_order() == task.d.view.arrangement || !launched.message().empty()) return launched;
-  return {status_code::ok, "D is transposed by a second pass: groups and a 4-bit B are faster with a row_major D"};
+  if (how.stored_order() == task.d.view.arrangement) return launched;
+  const std::string earlier = launched.message().empty() ? "" : launched.message() + "; ";
+  return {status_code::ok,
+          earlier + "D is transposed by a second pass: groups and a 4-bit B are faster with a row_major D"};
 }
 
 std::size_t count_bytes(const algorithm& chosen, const call& arguments, bool may_slice) {

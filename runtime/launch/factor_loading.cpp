@@ -36,6 +36,11 @@ way_of_factors choose_factor_way(const view_state& view, int input, const operat
     return {view.scales.kind == format{f32} && (in_chunks || stage.factors.count <= warp_threads), in_chunks};
   if (in_chunks) return {true, true};
   if (view.stored.view.row_offsets != nullptr) return {.slowed_by = "A has groups; pack B instead"};
+  const auto ends_in_a_byte = [&](const raw_matrix& m) {
+    return m.is_packed && (is_a ? m.view.rows : m.view.cols) % 2 != 0;
+  };
+  if (ends_in_a_byte(view.scales) || (view.has_zeros && ends_in_a_byte(view.zeros)))
+    return {.slowed_by = "an odd number of 4-bit ones ends inside a byte; pad the matrix"};
   return {.slowed_by = is_a ? "give each row its own, of at most 32 bits, col_major with each column on 16 bytes"
                             : "give each column its own, of at most 32 bits, row_major with each row on 16 bytes"};
 }

@@ -278,6 +278,7 @@ class launcher {
                .most_blocks = most_blocks_};
     if (pipeline.reads_views && op.loader == loader_kind::by_tma)
       request.size.ways = {choose_way(pipeline, 0, op).way, choose_way(pipeline, 1, op).way};
+    if (is_view(pipeline, 0)) request.size.a_repeats = repeats_in(with_views(pipeline).views[0]);
     return keep_forms_for(kernel_, pipeline, request.open);
   }
 

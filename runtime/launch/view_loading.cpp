@@ -137,6 +137,11 @@ way_of_loading choose_way(const argument& given, const kernel_facts& kernel) {
   return std::ranges::any_of(kernel.operations, feeds_wgmma) ? beside_wgmma(chosen, given.stage.kind) : chosen;
 }
 
+double repeats_in(const view_state& view) {
+  const auto values = [](const auto& m) { return static_cast<double>(m.rows) * static_cast<double>(m.cols); };
+  return view.has_patches() ? greater(values(view) / greater(values(view.stored.view), 1.0), 1.0) : 1;
+}
+
 bool can_share_rows(const view_state& view, const stage_format& stage, const input_loading& loading) {
   const int rows = loading.shape.panel_chunks >> widest_line_shift;
   return loading.way == load_way::copies && loading.shape.line_shift == widest_line_shift &&

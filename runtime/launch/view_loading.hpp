@@ -18,6 +18,9 @@ way_of_loading choose_way(const pipeline_state& p, int input, const operation_pl
 // For an argument that is a queue's source, and a view.
 way_of_loading choose_way(const argument& given, const kernel_facts& kernel);
 
+// How often each stored value appears in the view, on average. Only those of patches are known to repeat.
+double repeats_in(const view_state& view);
+
 // Whether all warps of the producer can copy each step of this A together.
 bool can_share_rows(const view_state& view, const stage_format& stage, const input_loading& loading);
 

@@ -165,8 +165,9 @@ class launch_model {
     };
     const double shared = (read_bytes() + c_.shared_write_weight * (a_.bytes + b_.bytes)) / c_.shared_rate;
     const double latency = c_.latency + c_.multicast_latency * (work_.cluster_blocks() - 1);
-    const double from_memory = (a_.bytes / a_.sharers / a_.readers + b_.bytes / b_.sharers / b_.readers) /
-                               (op_.tiles.is_transposed ? c_.swapped_memory_rate : c_.block_memory_rate);
+    const double from_memory =
+        (a_.bytes / a_.sharers / a_.readers / size_.a_repeats + b_.bytes / b_.sharers / b_.readers) /
+        (op_.tiles.is_transposed ? c_.swapped_memory_rate : c_.block_memory_rate);
     const double issue =
         c_.producer_step + c_.box * greater(op_.inputs[0].layout.panels(), op_.inputs[1].layout.panels());
     const double by_threads = greater(a_.thread_time + b_.thread_time, op_.has_side_loads() ? least_side_step : 0);
@@ -242,7 +243,7 @@ class launch_model {
     // A group with a B of its own counts as a batch.
     const double batches = real(size_.batches) * b_count_;
     const double m = real(size_.m) / b_count_;
-    const double a = m * real(size_.k) * value_bytes(op_.inputs[0]);
+    const double a = m * real(size_.k) * value_bytes(op_.inputs[0]) / size_.a_repeats;
     const double b = real(size_.n) * real(size_.k) * value_bytes(op_.inputs[1]) * op_.b_operands();
     const double once = a * (size_.is_broadcast.a ? b_count_ : batches) + b * (size_.is_broadcast.b ? 1 : batches);
     const double workers = work_.workers;

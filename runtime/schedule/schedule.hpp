@@ -18,6 +18,7 @@ struct problem_size {
   ab<bool> is_broadcast{};  // one matrix serves every batch
   ab<int> alignment{cache_line_bytes, cache_line_bytes};  // of every row or column, in bytes
   ab<load_way> ways{};                                    // of views, where the kernel has TMA
+  double a_repeats = 1;                                   // how often each stored value appears in an A of patches
 
   bool operator==(const problem_size&) const = default;
 };

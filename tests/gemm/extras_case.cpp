@@ -139,10 +139,13 @@ extras_case::stored_matrix extras_case::store_input(const host_matrix& values, m
 }
 
 mathdx_gemm_scales extras_case::store_scales(const host_matrix& values, mathdx_gemm_type type) {
-  const auto [data, _, shape] = store_input(values, type, spec.scale_order, spec.scale_padding);
+  // Unless the spec pads them, rows of a 4-bit B's start on 16 bytes.
+  const bool is_aligned = spec.weight_group_size > 0 && spec.scale_order == row_major && spec.scale_padding == 0;
+  const index_t padding = is_aligned ? -values.cols() & 31 : spec.scale_padding;
+  const auto [data, _, shape] = store_input(values, type, spec.scale_order, padding);
   gemm_scales made(data, type, shape.rows, shape.cols, static_cast<mathdx_gemm_order>(shape.arrangement),
                    shape.batches);
-  if (spec.scale_padding > 0) made.ld = shape.ld;
+  if (padding > 0) made.ld = shape.ld;
   return made;
 }
 

@@ -189,6 +189,12 @@ extras_spec with_weights(extras_spec spec, index_t group_size = 128, mathdx_gemm
   return spec;
 }
 
+void expect_right_with_loaded_scales(const extras_spec& spec, const char* cause) {
+  extras_case product(spec);
+  const std::string message = product.expect_right(product.plan());
+  EXPECT_EQ(message.find(cause) != std::string::npos, has_wgmma()) << message;
+}
+
 TEST(weights, multiply_in_every_form) {
   extras_case(with_epilogue(with_weights({.m = 20, .n = 136, .k = 160}))).expect_every_form_right();
   extras_case(with_weights({.k = 160}, 32)).expect_every_form_right();
@@ -199,28 +205,32 @@ TEST(weights, take_every_type_and_size_of_a_group) {
     for (const mathdx_gemm_type type : {MATHDX_GEMM_U4, MATHDX_GEMM_I4, MATHDX_GEMM_E2M1}) {
       for (const index_t size : {64, 128}) {
         const gemm_algorithm ran =
-            expect_fast_and_right(with_weights({.m = 3, .n = 9, .k = 160, .a = half, .d = half}, size, type));
+            expect_fast_and_right(with_weights({.m = 3, .n = 10, .k = 160, .a = half, .d = half}, size, type));
         EXPECT_EQ(ran.integer("workspace_bytes") > 0,
                   ran.integer("split_k") > 1 && ran.text("reduction_scheme") != "cluster");
         EXPECT_EQ(ran.text("id").ends_with("_128"), size == 128 && type != MATHDX_GEMM_E2M1 && has_wgmma());
       }
     }
   }
-  for (const index_t size : {256, 288, 1000}) expect_fast_and_right(with_weights({.m = 3, .n = 9, .k = 288}, size));
+  for (const index_t size : {256, 288, 1000}) expect_fast_and_right(with_weights({.m = 3, .n = 10, .k = 288}, size));
 }
 
 TEST(weights, may_have_zero_points_or_none) {
   for (const mathdx_gemm_type type : {MATHDX_GEMM_U4, MATHDX_GEMM_I4}) {
-    extras_spec spec = with_weights({.m = 3, .n = 9, .k = 288, .scale_order = col_major}, 128, type);
+    extras_spec spec = with_weights({.m = 3, .n = 10, .k = 288}, 128, type);
     spec.zero_points = !spec.zero_points;
     expect_fast_and_right(spec);
+    spec.scale_order = col_major;
+    expect_right_with_loaded_scales(spec, "loaded one by one: give each column its own");
   }
 }
 
 TEST(weights, go_with_batches_groups_and_other_layouts) {
   expect_fast_and_right(with_epilogue(with_weights({.k = 160, .offsets = uneven_groups()})));
-  expect_fast_and_right(with_epilogue(
-      with_weights({.m = 5, .n = 9, .k = 160, .transposes = true, .batches = 3, .scale_padding = 1}, 32), "per_row"));
+  expect_right_with_loaded_scales(
+      with_epilogue(with_weights({.m = 5, .n = 9, .k = 160, .transposes = true, .batches = 3, .scale_padding = 1}, 32),
+                    "per_row"),
+      "ends inside a byte");
   expect_fast_and_right(with_epilogue(with_weights({.k = 160, .d = MATHDX_GEMM_F32, .offsets = uneven_groups()})));
   expect_fast_and_right(
       with_weights({.m = 5, .k = 160, .orders = {col_major, col_major, row_major}, .batches = 2, .shares_b = true}));

@@ -331,4 +331,11 @@ TEST(view_overlaps, one_pipeline_may_feed_another) {
   EXPECT_TRUE(refused(overlaps(first, reading(5)), "C overlaps A"));
 }
 
+TEST(view_loading, only_patches_repeat_their_stored_values) {
+  const auto pixels = image(input(1, 1, 1).data, 2, 8, 8, 16);
+  EXPECT_EQ(detail::repeats_in(detail::state_of(patches(pixels, {.filter = {3, 3}, .padding = {1, 1}}))), 9);
+  EXPECT_EQ(detail::repeats_in(detail::state_of(patches(pixels, {.stride = {2, 2}}))), 1);
+  EXPECT_EQ(detail::repeats_in(detail::state_of(input(1, 64, 32).rows_at(ints(2), 640))), 1);
+}
+
 }  // namespace
