@@ -4,20 +4,24 @@ add_library(product_harness STATIC harness/product_case.cpp)
 target_link_libraries(product_harness PUBLIC test_support)
 
 # sm_80 has no fp8 instruction, of which the plugin would warn.
+set(tile_options OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path TUNED LIBRARIES product_harness)
 mathdx_add_program(tile-tests
-                   SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu complex_product_test.cu complex_test.cu
-                           conversion_test.cu copy_test.cu execute_test.cu functor_test.cu groups_test.cu launch_test.cu
-                           packed_test.cu porting_test.cu precision_test.cu register_tensor_test.cu shared_memory_test.cu
-                           slice_test.cu sub_tile_test.cu threads_test.cu triangle_test.cu vector_test.cu
-                           harness/checks_test.cpp
-                   OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path TUNED LIBRARIES product_harness)
+                   SOURCES accumulator_test.cu bodyless_test.cu chain_test.cu conversion_test.cu copy_test.cu
+                           execute_test.cu functor_test.cu groups_test.cu launch_test.cu porting_test.cu
+                           register_tensor_test.cu shared_memory_test.cu slice_test.cu sub_tile_test.cu threads_test.cu
+                           triangle_test.cu vector_test.cu harness/checks_test.cpp
+                   ${tile_options})
 mathdx_add_device_test(tile-tests)
 
+mathdx_add_program(type-tests SOURCES complex_product_test.cu complex_test.cu packed_test.cu precision_test.cu
+                   ${tile_options})
+mathdx_add_device_test(type-tests SLOW)
+
 mathdx_add_program(unoptimised-tests SOURCES unoptimised_test.cu OPTIONS -O0 -g LIBRARIES product_harness)
-mathdx_add_device_test(unoptimised-tests)
+mathdx_add_device_test(unoptimised-tests SLOW)
 
 mathdx_add_program(sample-extremes SOURCES samples_test.cu OPTIONS -Xarch_host -O0 LIBRARIES test_support)
-mathdx_add_device_test(sample-extremes)
+mathdx_add_device_test(sample-extremes SLOW)
 
 # Only the simulator names a trap's cause.
 mathdx_add_program(traps SOURCES traps.cu ARCHITECTURES sm_80)

@@ -54,3 +54,4 @@ foreach(test IN LISTS tests)
   add_test(NAME simulator.${name}
            COMMAND ${Python3_EXECUTABLE} ${MATHDX_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR}/${test})
 endforeach()
+set_tests_properties(simulator.planted_faults PROPERTIES LABELS slow)

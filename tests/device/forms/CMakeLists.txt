@@ -4,4 +4,4 @@ mathdx_add_program(forms-tests
                            stream_order_test.cu
                    OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path LIBRARIES guest_support pipeline_harness)
 target_include_directories(forms-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-mathdx_add_device_test(forms-tests SIM_OPTIONS --sms 8 TIMEOUT 600)
+mathdx_add_device_test(forms-tests SIM_OPTIONS --sms 8 TIMEOUT 600 SLOW)

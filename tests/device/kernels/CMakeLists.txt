@@ -41,7 +41,7 @@ function(add_kernels target first last)
 endfunction()
 
 add_kernels(kernel-tests 1 64)
-mathdx_add_device_test(kernel-tests ARCHITECTURES sm_90a SIM_OPTIONS --seed 1 --timeout 60)
+mathdx_add_device_test(kernel-tests ARCHITECTURES sm_90a SIM_OPTIONS --seed 1 --timeout 60 SLOW)
 
 if(MATHDX_WIDE_KERNELS GREATER 0)
   math(EXPR last "${MATHDX_WIDE_KERNELS_SEED} + ${MATHDX_WIDE_KERNELS} - 1")

@@ -17,7 +17,11 @@ function(add_sweep name sm count)
   # The plugin rightly warns of transpose_mode and of products that miss the tensor cores.
   mathdx_add_program(${name}-${sm} SOURCES ${sources} ARCHITECTURES ${sm}
                      OPTIONS -Xarch_host -O0 -Wno-user-defined-warnings LIBRARIES product_harness)
-  mathdx_add_device_test(${name}-${sm} NAME ${name} ARCHITECTURES ${sm})
+  set(label)
+  if(NOT sm MATCHES "^sm_(80|90a)$")
+    set(label SLOW)
+  endif()
+  mathdx_add_device_test(${name}-${sm} ${label} NAME ${name} ARCHITECTURES ${sm})
 endfunction()
 
 foreach(sm IN ITEMS sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120)
