@@ -225,7 +225,8 @@ status map_view(const device_facts& device, const operation_plan& op, viewed_sta
   const load_way way = choose_way(p, input, op).way;
   const way_of_factors factors = choose_factor_way(view, input, op);
   const auto by = [&](bool rows) { return divisor(rows ? view.scale_block.rows : view.scale_block.cols); };
-  p.loadings[input] = {way, {stage.layout, stage.offset}, stage.factors, by(input != 0), by(input == 0), factors.in_chunks};
+  p.loadings[input] = {
+      way, {stage.layout, stage.offset}, stage.factors, by(input != 0), by(input == 0), factors.in_chunks};
   p.sides_offset = op.sides_offset;
   p.are_tiles_by_tma = (input == 0 || p.are_tiles_by_tma) && is_by_tma(way);
   p.streams = (input == 0 || p.streams) && way == load_way::boxes && factors.can_stream;

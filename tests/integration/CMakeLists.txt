@@ -1,4 +1,4 @@
-# The product as other people's builds and tools meet it. What is in slow/ builds whole projects or many programs, and is left to CI.
+# The product as other people's builds and tools meet it. What is in slow/ builds whole projects or many programs.
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.test)
@@ -10,3 +10,5 @@ foreach(test IN LISTS tests)
   set_tests_properties(integration.${name} PROPERTIES LABELS "integration;${folder}" TIMEOUT 1200
                                                       SKIP_REGULAR_EXPRESSION "UNSUPPORTED: ")
 endforeach()
+# Started first, or one of them would end up running alone.
+set_tests_properties(integration.fetch_content integration.nvcc_samples integration.stock_machine PROPERTIES COST 1000)

@@ -1,8 +1,8 @@
 // What a pipeline's views change in its plan, and how the launch has each of them loaded.
 #pragma once
 
-#include <mathdx/core/precision.hpp>
 #include <mathdx/core/divisor.hpp>
+#include <mathdx/core/precision.hpp>
 #include <mathdx/layout/swizzle.hpp>
 
 namespace mathdx::detail {
@@ -93,7 +93,7 @@ struct input_loading {
   stage_shape shape;
   factor_format factors;
   divisor by_scale_k{}, by_scale_across{};  // the extents that one scale serves
-  bool has_factor_chunks = false;  // a piece's scales and zeros are aligned neighbours
+  bool has_factor_chunks = false;           // a piece's scales and zeros are aligned neighbours
 };
 
 }  // namespace mathdx::detail

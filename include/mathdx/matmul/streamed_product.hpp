@@ -76,7 +76,7 @@ struct streamed_product {
       if constexpr (few_rows::is_possible) {
         value = few_rows::finished(value);
       } else {
-        value /= decoder_for<streamed_product, view, math.swaps ? 1 : 0>::unit;
+        value /= decoder_for < streamed_product, view, math.swaps ? 1 : 0 > ::unit;
       }
     }
   }

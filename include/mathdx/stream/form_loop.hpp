@@ -174,8 +174,7 @@ class form_loop : public block_roles<Op, Inputs> {
   MATHDX_DEVICE void consume(unsigned warp, Epilogue& epilogue) const {
     const int warps = state().form.reading_warps;
     const int streamers = is_streamed() ? input_count : 0;
-    memory_.open_barriers(warp,
-                          is_streamed() ? streamers : producer_of<Op, Inputs>::arrivals(inputs_, memory_.depth()),
+    memory_.open_barriers(warp, is_streamed() ? streamers : producer_of<Op, Inputs>::arrivals(inputs_, memory_.depth()),
                           warps * static_cast<int>(cluster_.size), warps * state().work.splits, streamers);
     __syncwarp();
     this->arrive_in_cluster();
