@@ -12,7 +12,8 @@ add_library(mathdx-plugin-rules OBJECT families/fault_text.cpp families/matmul/a
 
 add_library(mathdx-plugin-frontend OBJECT
   frontend/action.cpp frontend/consumer.cpp model/session.cpp base/version.cpp
-  families/table.cpp families/matmul/deprecated.cpp families/matmul/family.cpp families/matmul/figures.cpp
+  families/table.cpp families/swizzle_figure.cpp families/queue/family.cpp
+  families/matmul/deprecated.cpp families/matmul/family.cpp families/matmul/figures.cpp
   families/matmul/facts.cpp families/matmul/signature.cpp families/matmul/slow_path.cpp
   model/key_reading.cpp model/leaves.cpp model/placement.cpp
   model/body_facts.cpp model/call_graph.cpp model/intrinsics.cpp model/parameter_flow.cpp model/register_types.cpp
@@ -22,7 +23,7 @@ add_library(mathdx-plugin-frontend OBJECT
   frontend/attribute_names.cpp
   frontend/arguments.cpp frontend/attribute.cpp frontend/inject.cpp frontend/recovery.cpp frontend/tokens.cpp
   checks/copy_alignment.cpp checks/launch.cpp checks/launch_bounds.cpp checks/static_shared.cpp frontend/misuse.cpp
-  frontend/link/early_exit.cpp frontend/link/early_start.cpp
+  frontend/link/early_exit.cpp frontend/link/fresh_copies.cpp frontend/link/early_start.cpp
   frontend/link/primitives.cpp frontend/link/role_copies.cpp frontend/link/traps.cpp
   frontend/link/late_fatbin.cpp frontend/link/ptxas_notes.cpp frontend/link/user_lines.cpp checks/slow_build.cpp
   frontend/answers.cpp frontend/function.cpp frontend/resolve.cpp model/spelling.cpp families/validate.cpp

@@ -19,6 +19,9 @@
 #include <mathdx/matmul/plan_text.hpp>
 #include <mathdx/matmul/rules.hpp>
 #include <mathdx/numeric/fast_math.hpp>
+#include <mathdx/queue/queue.hpp>
+#include <mathdx/queue/rules.hpp>
+#include <mathdx/stream/block_tiles.hpp>
 #include <mathdx/tile/slice.hpp>
 // And back.
 #include <mathdx/core/shield.hpp>  // NOLINT(readability-duplicate-include)

@@ -97,7 +97,7 @@ void check_lost_edge(reporter& report, const kernel& checked) {
       if (call.is({"copy", "product.copy"}) && call.arguments[0].value->is(term_kind::matrix_tile) &&
           destination.written->IgnoreImplicit()->isPRValue())
         of_temporaries.try_emplace(memory_of(destination), fill{&call, &destination});
-    } else if (call.is_reduction() || call.is("accumulator.for_each")) {
+    } else if (call.is_reduction() || call.is({"accumulator.for_each", "accumulator.fold_into"})) {
       mark_reduced(call.object, &call);
     }
   }

@@ -21,6 +21,8 @@ SmallVector<const Stmt*> loops_around(const kernel& checked, const event& inner)
   return loops;
 }
 
+bool is_reduction(const event& call) { return call.is_reduction() || call.is("accumulator.fold_into"); }
+
 bool takes_coordinates(const event& transform) {
   const auto bodies = call_operators(transform.arguments[0].written->getType()->getAsCXXRecordDecl());
   return !bodies.empty() && llvm::all_of(bodies, [&](const FunctionDecl* body) {
@@ -31,7 +33,7 @@ bool takes_coordinates(const event& transform) {
 }  // namespace
 
 void check_slow_edge(reporter& report, const kernel& checked) {
-  if (llvm::none_of(checked.events, [](const event& call) { return call.is("queue.front"); })) return;
+  if (llvm::none_of(checked.events, [](const event& call) { return call.is({"queue.front", "queue.at"}); })) return;
   llvm::DenseSet<const term*> padded;
   llvm::DenseMap<const event*, const term*> results;  // the variable that each call's result goes to
   // By loop and accumulator.
@@ -40,9 +42,9 @@ void check_slow_edge(reporter& report, const kernel& checked) {
     if (call.is("padded_view")) padded.insert(whole_behind(call.arguments[0].value));
     if (call.is("bind") && call.object.value->source != nullptr)
       results[call.object.value->source] = call.object.address;
-    if (!call.is_reduction() && !(call.is("accumulator.transform") && takes_coordinates(call))) continue;
+    if (!is_reduction(call) && !(call.is("accumulator.transform") && takes_coordinates(call))) continue;
     for (const Stmt* loop : loops_around(checked, call))
-      (call.is_reduction() ? reduced : masked).try_emplace({loop, whole_behind(call.object.registers())}, &call);
+      (is_reduction(call) ? reduced : masked).try_emplace({loop, whole_behind(call.object.registers())}, &call);
   }
   for (const event& call : checked.events) {
     if (masked.empty() || !call.is_execute()) continue;
@@ -54,7 +56,7 @@ void check_slow_edge(reporter& report, const kernel& checked) {
     if (mask == nullptr || !reduced.contains({loops.front(), accumulator})) continue;
     for (const argument& operand : ArrayRef(call.arguments).take_front(2)) {
       const term* tile = whole_behind(operand.value);
-      if (tile->source == nullptr || !tile->source->is("queue.front") || padded.contains(tile)) continue;
+      if (tile->source == nullptr || !tile->source->is({"queue.front", "queue.at"}) || padded.contains(tile)) continue;
       return report.device_warning(checked.finding_at(
           call.owner, operand.written, "slow-path",
           formatv("{0} carries its matrix's edge, which this loop's transforms and reductions test in every round; if "

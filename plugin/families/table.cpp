@@ -2,12 +2,14 @@
 #include "families/table.hpp"
 
 #include "families/matmul/family.hpp"
+#include "families/queue/family.hpp"
 
 namespace mathdx::plugin {
 
 family_list all_families() {
   static const matmul_family matmul;
-  static const std::array<const family*, 1> rows{&matmul};
+  static const queue_family queue;
+  static const std::array<const family*, 2> rows{&matmul, &queue};
   return rows;
 }
 

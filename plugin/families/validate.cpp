@@ -67,6 +67,11 @@ class validator {
               formatv("'{0}' has no 'size', so its threads differ between launches and '{1}' cannot share them; give "
                       "'{0}' a size, such as '.size = {{128, 128, 64}'",
                       one.name, first.name)});
+    } else if (kind == detail::conflict_kind::beside_pipeline) {
+      refuse({"queue", one.spelling.at,
+              formatv("the pipeline '{0}' has the block's producer and its cluster, so '{1}' cannot; remove its "
+                      "'producer' and 'cluster'",
+                      first.name, one.name)});
     } else if (kind == detail::conflict_kind::operations || kind == detail::conflict_kind::pipelines) {
       refuse({"block-conflict", one.spelling.at,
               formatv("a function may have {0} attributes, of which {1} with a pipeline", detail::max_operations,

@@ -55,7 +55,7 @@ struct event {
   }
   bool is_execute() const { return is({"product.execute", "product.execute_async"}); }
   bool is_pipeline() const { return is({"product.for_each_tile", "product.get_tile"}); }
-  bool is_queue() const { return is({"product.queue_a", "product.queue_b"}); }
+  bool is_queue() const { return is({"product.queue_a", "product.queue_b", "product.open"}); }
   bool is_reduction() const { return does.label.starts_with("accumulator.reduce"); }
   bool takes_tile_in_cluster() const { return is("product.get_tile") && product->cluster > 1; }
   bool waits_for_cluster() const;

@@ -36,6 +36,8 @@ constexpr operation operation_table[] = {
     {"product.suggest_accumulator"},
     {"product.make_row_vector"},
     {"product.make_col_vector"},
+    {"product.make_row_parts"},
+    {"product.make_col_parts"},
     {"product.sync", callers::product, ordering::threads},
     {"product.copy", callers::product},
     {"product.copy_wait", callers::product, ordering::copies},
@@ -44,6 +46,7 @@ constexpr operation operation_table[] = {
     {"product.turns", callers::product, ordering::threads},
     {"product.queue_a", callers::product, ordering::threads},
     {"product.queue_b", callers::product, ordering::threads},
+    {"product.open", callers::product, ordering::threads},
     {"product.for_each_tile", callers::block, ordering::threads},
     {"product.get_tile", callers::block, ordering::threads},
 
@@ -51,6 +54,7 @@ constexpr operation operation_table[] = {
     {"turns.pass", callers::any, ordering::threads},
     {"queue.push", callers::product, ordering::copies},
     {"queue.front", callers::product, ordering::copies},
+    {"queue.at", callers::product, ordering::copies},
     {"queue.pop", callers::product, ordering::threads},
 
     {"tile.c"},
@@ -64,6 +68,7 @@ constexpr operation operation_table[] = {
     {"accumulator.axpby"},
     {"accumulator.clear"},
     {"accumulator.element"},
+    {"accumulator.fold_into"},
     {"accumulator.for_each"},
     {"accumulator.get_results"},
     {"accumulator.load"},
@@ -79,6 +84,7 @@ constexpr operation operation_table[] = {
     {"accumulator.transform"},
     {"accumulator.wait"},
 
+    {"parts.reduce", callers::product, ordering::threads},
     {"vector.for_each"},
     {"vector.load"},
     {"vector.map"},

@@ -29,6 +29,7 @@ struct product_facts {
   int cluster_n = 1;                 // of those, along n
   int split_k = 1;                   // if the key is given
   int queue_depth = 0;               // if it has queues
+  bool has_producer = false;         // of a queue, on any architecture that has them
   ab<long long> contiguous_bytes{};  // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};

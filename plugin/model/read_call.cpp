@@ -188,7 +188,7 @@ const term* kernel_reader::call_library(const CallExpr* call, StringRef label) {
       made.is("accumulator.reduce_cols") || (made.product != nullptr && !made.product->whole_rows);
   const bool has_buffer =
       made.arguments.size() >= 2 || (made.product != nullptr && made.product->has_forms && finds_buffer);
-  if ((made.is({"accumulator.reduce_rows", "accumulator.reduce_cols"}) && !has_buffer) ||
+  if ((made.is({"accumulator.reduce_rows", "accumulator.reduce_cols", "parts.reduce"}) && !has_buffer) ||
       (made.is("clear") && made.arguments[0].kind != "tensor")) {
     made.does.needs = callers::any;
   }
@@ -239,7 +239,7 @@ const term* kernel_reader::result_of(const event& call) {
     return call.arguments[0].value;
   if (call.is("matrix_tile")) return terms_.make(of_arguments(term_kind::matrix_tile));
   if (call.is("tensor_tile")) return terms_.make(of_arguments(term_kind::part));
-  if (call.is("queue.front")) return terms_.make({.source = &call, .depends = depends_on::run_time});
+  if (call.is({"queue.front", "queue.at"})) return terms_.make({.source = &call, .depends = depends_on::run_time});
   if (call.is("accumulator.get_results")) return call.object.address;
   if (call.is("slice") && call.arguments[0].registers() != nullptr) {
     return terms_.make({.kind = term_kind::part,

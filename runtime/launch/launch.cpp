@@ -148,7 +148,7 @@ class launcher {
   status find_inputs() {
     for (const argument& each : arguments_) {
       if (each.source == nullptr) continue;
-      const status prepared = prepare_source(kernel_, *each.source, each.stage, {memory_, each.repack, most_blocks_});
+      const status prepared = prepare_source(kernel_, each, {memory_, each.repack, most_blocks_});
       MATHDX_TRY(needed_for(prepared, "a queue's source must be repacked, unless it is in the product's precision, ",
                             "with its start and leading dimension on 16 bytes"));
       if (each.source->is_view)

@@ -60,9 +60,9 @@ CUtensorMapSwizzle swizzle_mode(const swizzle& layout) {
   }
 }
 
-// A box is one panel wide.
+// A box is one panel wide. A map that `is_ranged` is source_state::ranged_map.
 status encode(const device_facts& device, tensor_map& map, const raw_matrix& matrix, const stage_format& stage,
-              int box_outer) {
+              int box_outer, bool is_ranged = false) {
   static_assert(sizeof(tensor_map) == sizeof(CUtensorMap));
   const matrix_view<char>& m = matrix.view;
   const auto wide = [](long long value) { return static_cast<cuuint64_t>(value); };
@@ -70,15 +70,19 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
   // The stride of an extent of one is never used, but must still be aligned.
   const long long inner_bytes =
       outer_extent(m) == 1 ? round_up(inner_extent(m) * bytes, max_vector_bytes) : m.ld * bytes;
-  const cuuint64_t extents[] = {wide(inner_extent(m) * parts_of(matrix.kind)), wide(outer_extent(m)),
-                                wide(is_batched(m) ? m.batch_count : 1)};
-  const cuuint64_t strides[] = {wide(inner_bytes), wide(is_batched(m) ? m.batch_stride * bytes : inner_bytes)};
+  const int rank = is_ranged ? 4 : 3;
+  cuuint64_t extents[4] = {wide(inner_extent(m) * parts_of(matrix.kind)), wide(is_ranged ? box_outer : outer_extent(m)),
+                           wide(outer_extent(m) + 1)};
+  cuuint64_t strides[3] = {wide(inner_bytes), wide(inner_bytes)};
+  extents[rank - 1] = wide(is_batched(m) ? m.batch_count : 1);
+  if (is_batched(m)) strides[rank - 2] = wide(m.batch_stride * bytes);
   const cuuint32_t box[] = {static_cast<cuuint32_t>(stage.layout.panel_bytes / bytes_of(matrix.kind.part)),
-                            static_cast<cuuint32_t>(box_outer), 1};
-  const cuuint32_t steps[] = {1, 1, 1};
+                            static_cast<cuuint32_t>(box_outer), 1, 1};
+  const cuuint32_t steps[] = {1, 1, 1, 1};
+  void* const start = advanced(m.data, is_ranged ? -box_outer * inner_bytes : 0);
   CUtensorMap encoded;
   const CUresult result =
-      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), 3, m.data, extents, strides,
+      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), rank, start, extents, strides,
                                box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
                                CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
@@ -347,8 +351,9 @@ status map_inputs(const device_facts& device, const operation_plan& op, pipeline
   return {};
 }
 
-status prepare_source(const kernel_facts& kernel, source_state& source, const stage_format& stage,
-                      const repacking& how) {
+status prepare_source(const kernel_facts& kernel, const argument& given, const repacking& how) {
+  source_state& source = *given.source;
+  const stage_format& stage = given.stage;
   source.input.direct = source.input.given;
   source.prepared = true;
   if (source.is_view) return {};
@@ -363,7 +368,9 @@ status prepare_source(const kernel_facts& kernel, source_state& source, const st
     MATHDX_TRY(queue_copy(source.input, how.kernels.a, how));
   }
   if (queue_loader(stage, kernel.block()) != loader_kind::by_tma) return {};
-  return map_input(kernel.device, source.input, stage, 1, source.reading);
+  MATHDX_TRY(map_input(kernel.device, source.input, stage, given.sharers, source.reading));
+  const int box_outer = stage.layout.outer_count() / given.sharers / boxes_in(stage.layout);
+  return encode(kernel.device, source.ranged_map, source.input.direct, stage, box_outer, true);
 }
 
 }  // namespace mathdx::detail

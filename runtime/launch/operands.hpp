@@ -29,8 +29,7 @@ status repack_inputs(const operation_plan& op, pipeline_state& p, const repackin
 // For the pipeline's work order.
 status map_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p);
 
-status prepare_source(const kernel_facts& kernel, source_state& source, const stage_format& stage,
-                      const repacking& how);
+status prepare_source(const kernel_facts& kernel, const argument& given, const repacking& how);
 
 // What no repacking would cure, or null.
 const char* obstacle_to_streaming(const operation_plan& op, const pipeline_state& p);

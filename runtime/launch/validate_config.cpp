@@ -20,7 +20,7 @@ status check_extents(const char* name, xyz<number> given, number least, xyz<numb
 }
 
 xyz<number> planned_block(const kernel_facts& kernel) {
-  if (!kernel.pipelined.empty()) return {kernel.block().launch_threads};
+  if (!kernel.pipelined.empty() || kernel.block().has_producer) return {kernel.block().launch_threads};
   return kernel.block().dim;
 }
 
@@ -29,8 +29,16 @@ status check_registers(const kernel_facts& kernel) {
   const int threads = kernel.block().launch_threads;
   if (!kernel.block().moves_registers || kernel.attributes.maxThreadsPerBlock == threads) return {};
   return bad_launch("the kernel is compiled for blocks of up to ", kernel.attributes.maxThreadsPerBlock,
-                    " threads, but its pipeline needs ", threads, " threads of ", registers_per_thread(threads),
+                    " threads, but its ", kernel.pipelined.empty() ? "producer" : "pipeline", " needs ", threads,
+                    " threads of ", registers_per_thread(threads),
                     " registers; remove its __launch_bounds__ or register limit");
+}
+
+const char* promise_of_block(const kernel_facts& kernel) {
+  if (!kernel.pipelined.empty()) return "the pipeline needs exactly ";
+  const auto is_queue = [](const operation_plan& op) { return op.input_count == 0; };
+  return std::ranges::any_of(kernel.operations, is_queue) ? "its attributes need exactly "
+                                                          : "static_block_dim promises ";
 }
 
 status check_block(const kernel_facts& kernel, const launch_extents& block, dim3& extents) {
@@ -46,8 +54,7 @@ status check_block(const kernel_facts& kernel, const launch_extents& block, dim3
                       kernel.block().launch_threads);
   }
   if (kernel.block().is_exact && wanted != planned) {
-    return bad_launch("the block is ", wanted.x, " x ", wanted.y, " x ", wanted.z, ", but ",
-                      kernel.pipelined.empty() ? "static_block_dim promises " : "the pipeline needs exactly ",
+    return bad_launch("the block is ", wanted.x, " x ", wanted.y, " x ", wanted.z, ", but ", promise_of_block(kernel),
                       planned.x, " x ", planned.y, " x ", planned.z, "; leave .block out");
   }
   if (threads > kernel.attributes.maxThreadsPerBlock) {

@@ -149,6 +149,10 @@ class matrix_arguments {
     for (int i = 0; i < count_; ++i) {
       const auto other = beside(out, i);
       if (!other || !overlaps(out.matrix, other->matrix)) continue;
+      if (arguments_[i].source != nullptr && arguments_[i].source_of == source_role::other && !single_block) {
+        return bad_argument(argument_name(out.index), " may be written and overlaps ", argument_name(i),
+                            ", whose queue may read any of it in any block; give the output memory of its own");
+      }
       const ab<bool> roles = possible_roles(out, *other);
       if (roles.a) MATHDX_TRY(check_against_operand(tiles, *other, operand::a));
       if (roles.b) MATHDX_TRY(check_against_operand(tiles, *other, operand::b));
@@ -165,7 +169,7 @@ class matrix_arguments {
   // A source says what it is. Any other matrix is taken for A or B, unless only others have the shapes for that.
   ab<bool> possible_roles(const named_matrix& out, const named_matrix& input) const {
     const argument& given = arguments_[input.index];
-    if (given.source != nullptr) return {given.source_of == operand::a, given.source_of == operand::b};
+    if (given.source != nullptr) return {given.source_of == source_role::a, given.source_of == source_role::b};
     const matrix_view<char>& c = out.matrix.view;
     ab<bool> roles;
     bool has_pair = false;
@@ -181,7 +185,9 @@ class matrix_arguments {
     }
     const matrix_view<char>& own = input.matrix.view;
     if (!has_pair) roles = {own.rows == c.rows, own.cols == c.cols};
-    const abc<arrangement> orders = kernel_.operations.front().arrangements;
+    // Those of the first product, since a queue has no inputs.
+    const abc<arrangement> orders =
+        std::ranges::max_element(kernel_.operations, {}, &operation_plan::input_count)->arrangements;
     if (roles.a && roles.b && orders.a != orders.b) return {own.arrangement == orders.a, own.arrangement == orders.b};
     return roles;
   }

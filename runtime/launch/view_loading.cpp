@@ -130,7 +130,8 @@ way_of_loading choose_way(const argument& given, const kernel_facts& kernel) {
   }
   // A source names its stage, and serves any product whose queue has that one.
   const auto feeds_wgmma = [&](const operation_plan& op) {
-    const stage_format& own = op.inputs[given.source_of == operand::a ? 0 : 1];
+    if (given.source_of == source_role::other) return op.unit == instruction_family::wgmma && !op.is_pipelined();
+    const stage_format& own = op.inputs[given.source_of == source_role::a ? 0 : 1];
     return op.unit == instruction_family::wgmma && !op.is_pipelined() && op.memory.stages > 0 &&
            own.layout == given.stage.layout && own.kind == given.stage.kind;
   };

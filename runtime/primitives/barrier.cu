@@ -92,4 +92,17 @@ MATHDX_PRIMITIVE void pin(unsigned& value) { asm volatile("" : "+r"(value)); }
 MATHDX_PRIMITIVE void pin(long long& value) { asm volatile("" : "+l"(value)); }
 MATHDX_PRIMITIVE void pin_memory() { asm volatile("" ::: "memory"); }
 
+MATHDX_PRIMITIVE void end_basic_block() {
+  asm volatile(
+      "{ .reg .pred p; .reg .u32 x; mov.u32 x, %%dynamic_smem_size; setp.ne.u32 p, x, 0xffffff; @p bra.uni done;"
+      " again: nanosleep.u32 0; bra.uni again; done: }" ::
+          : "memory");
+}
+
+MATHDX_PRIMITIVE unsigned fresh_copy(unsigned word, unsigned mask) {
+  unsigned copy = 0;
+  asm("and.b32 %0, %1, %2; /* mathdx fresh copy */" : "=r"(copy) : "r"(word), "r"(mask));
+  return copy;
+}
+
 }  // namespace mathdx::detail::ptx

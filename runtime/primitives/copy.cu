@@ -91,6 +91,23 @@ MATHDX_PRIMITIVE void tma_load_multicast(unsigned destination, const void* map, 
       : "memory");
 }
 
+MATHDX_PRIMITIVE void tma_load_4d(unsigned destination, const void* map, const int* at, unsigned barrier,
+                                  std::uint16_t blocks) {
+  if (blocks == 0) {
+    asm volatile(
+        "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+        " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(destination),
+        "l"(map), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3]), "r"(barrier)
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+        " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(destination),
+        "l"(map), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3]), "r"(barrier), "h"(blocks)
+        : "memory");
+  }
+}
+
 MATHDX_PRIMITIVE void tma_load_once(unsigned destination, const void* map, int x, int y, int z, unsigned barrier) {
   std::uint64_t policy = 0;
   asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));

@@ -10,6 +10,7 @@ namespace mathdx::detail::ptx {
     return value;                                 \
   }
 MATHDX_SPECIAL_REGISTER(cluster_rank, "cluster_ctarank")
+MATHDX_SPECIAL_REGISTER(cluster_blocks, "cluster_nctarank")
 MATHDX_SPECIAL_REGISTER(dynamic_shared_bytes, "dynamic_smem_size")
 
 MATHDX_PRIMITIVE unsigned cluster_index() {
@@ -90,6 +91,8 @@ MATHDX_TRAP(trap_pipeline_not_prepared, the_pipeline_was_not_prepared_for_this_p
 MATHDX_TRAP(trap_pipeline_copied, tma_cannot_read_a_copy_of_the_kernel_parameter_so_pass_it_by_reference)
 MATHDX_TRAP(trap_group_offsets, the_row_offsets_of_a_grouped_matrix_decrease_or_pass_its_last_row)
 MATHDX_TRAP(trap_queue_misused, a_queue_was_pushed_when_full_or_read_when_empty)
+MATHDX_TRAP(trap_cluster_disagrees, the_blocks_of_a_cluster_pushed_different_tiles_to_a_queue_that_they_share)
+MATHDX_TRAP(trap_too_many_tiles, block_tiles_was_given_more_than_2147483647_tiles_in_all)
 MATHDX_TRAP(trap_matrix_too_small, the_matrix_given_to_a_tile_is_smaller_than_the_product)
 MATHDX_TRAP(trap_buffer_not_shared, a_reduction_buffer_is_not_in_shared_memory)
 

@@ -38,6 +38,9 @@ struct input_state {
   raw_matrix direct;
 };
 
+// What a queue's tiles are for, as far as its source's type tells.
+enum class source_role : std::uint8_t { a, b, other };
+
 // The matrix behind a queue.
 struct source_state {
   bool prepared = false;
@@ -46,6 +49,9 @@ struct source_state {
   tma_reading reading;
   int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
   input_state input;
+  // The same matrix, in which a box can end at any row. Row (y, z) is row y + z - box of the matrix, and y ends with
+  // the box. So a box from y = box - n has n rows, and then zeros. For columns likewise.
+  tensor_map ranged_map;
 };
 
 struct viewed_source : source_state {

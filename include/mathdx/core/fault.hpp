@@ -1,6 +1,7 @@
 // What a rule reports about a descriptor, as plain values that the plugin turns into a diagnostic.
 #pragma once
 
+#include <mathdx/core/arithmetic.hpp>
 #include <mathdx/core/key.hpp>
 
 namespace mathdx::detail {
@@ -51,5 +52,15 @@ class fault_list {
   fault faults_[capacity]{};
   int count_ = 0;
 };
+
+template <class Key>
+constexpr void check_range(const char* tag, const Key& key, number least, number most, fault_list& faults) {
+  if (!key.given() || (key.value >= least && key.value <= most)) return;
+  faults.add(fault{tag,
+                   {Key::name, 0},
+                   "%0 is %1, but must be from %2 to %3",
+                   {Key::name, key.value, least, most},
+                   clamped(key.value, least, most)});
+}
 
 }  // namespace mathdx::detail

@@ -35,9 +35,11 @@ constexpr void for_each_key_pair(X& x, Y& y, Visit visit) {
 template <class Descriptor>
 constexpr void override_keys(Descriptor& merged, const Descriptor& part) {
   // These two keys set one thing.
-  if (part.block_dim.state != presence::absent || part.block_size.state != presence::absent) {
-    merged.block_dim = {};
-    merged.block_size = {};
+  if constexpr (requires { part.block_dim; }) {
+    if (part.block_dim.state != presence::absent || part.block_size.state != presence::absent) {
+      merged.block_dim = {};
+      merged.block_size = {};
+    }
   }
   for_each_key_pair(merged, part, [](auto& key, const auto& later) {
     if (later.state != presence::absent) key = later;

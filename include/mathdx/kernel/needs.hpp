@@ -11,9 +11,11 @@ struct thread_needs {
   bool is_implied = false;  // by a count of operations, so that no other suggestion replaces it
   bool is_exact = false;    // the launch has no other threads
   bool is_pipelined = false;
-  int consumers = 1;      // groups of `block_dim` threads, which take tiles in turn
-  bool producer = false;  // a warpgroup that only loads
-  int groups = 1;         // equal parts of a consumer, of whole warps, that have an operation and a barrier each
+  int consumers = 1;         // groups of `block_dim` threads, which take tiles in turn
+  bool producer = false;     // a warpgroup that only loads
+  bool leads_block = false;  // its producer or its cluster lasts all through the kernel, so no pipeline can have one
+  int producer_registers = 0;
+  int groups = 1;  // equal parts of a consumer, of whole warps, that have an operation and a barrier each
   int cluster_blocks = 1;
   bool is_alone = false;  // its threads differ from launch to launch, so no other operation can share them
 };

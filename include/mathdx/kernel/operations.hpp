@@ -47,7 +47,7 @@ struct operations {
   // Given only the threads, ptxas spills to fit more blocks. A pipeline needs the count beside the user's own bound
   // too.
   static constexpr int min_blocks = sets_launch_bounds ? 1 : 0;
-  static constexpr bool needs_min_blocks = placed_on<target>.block.is_pipelined;
+  static constexpr bool needs_min_blocks = placed_on<target>.block.is_pipelined || placed_on<target>.block.has_producer;
 };
 
 }  // namespace mathdx::detail

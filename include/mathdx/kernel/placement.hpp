@@ -15,7 +15,7 @@ inline constexpr int named_barriers = 16;
 inline constexpr int max_groups_with_barriers = named_barriers - 2;
 
 // With fewer registers than these, a producer's gathering path would spill.
-inline constexpr int producer_registers = 56;
+inline constexpr int pipeline_producer_registers = 56;
 
 // A block is one or two consumers of `threads` each, and then the producer's warpgroup, if there is one. Consumer i
 // has the library's barrier i. Then come those of the groups that operations divide consumers into, and then those of
@@ -33,8 +33,12 @@ struct block_plan {
   int launch_threads = 0;
   int registers = 0;  // of a consumer's thread
   bool moves_registers = false;
+  int producer_registers = 0;  // what it keeps, if they move
+  int first_producer = -1;     // among the operations
 
   constexpr int consumer_warps() const { return ceil_div(threads, warp_threads); }
+  // If its producer runs the user's code.
+  constexpr bool has_role_copies() const { return moves_registers || (has_producer && !is_pipelined); }
 };
 
 // Dynamic shared memory is the user's bytes, then the pipelines, then the other operations. Places count back from
@@ -57,6 +61,7 @@ enum class conflict_kind : std::uint8_t {
   operations,
   pipelines,
   not_alone,
+  beside_pipeline,
   block_dims,
   clusters,
   barriers,
@@ -97,9 +102,10 @@ constexpr void share_registers(block_plan& block) {
   block.launch_threads = block.has_producer ? round_up(computing, warp_threads) + warpgroup_threads : computing;
   block.registers = registers_per_thread(block.launch_threads);
   block.moves_registers = block.has_producer && has(block.sm, capability::register_moves) &&
-                          computing % warpgroup_threads == 0 && computing > warpgroup_threads;
+                          computing % warpgroup_threads == 0 && computing > warpgroup_threads &&
+                          block.producer_registers < block.registers;
   if (block.moves_registers)
-    block.registers += (block.registers - producer_registers) / (computing / warpgroup_threads) / 8 * 8;
+    block.registers += (block.registers - block.producer_registers) / (computing / warpgroup_threads) / 8 * 8;
 }
 
 // The nearest count that gives the groups of every operation whole warps, if there is one.
@@ -129,9 +135,14 @@ constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
   int sized_by = -1;
   int implied_by = -1;
   int clustered_by = -1;
+  int led_by = -1;
+  int pipelined = -1;
   int pipelines = 0;
   for (int i = 0; i < placed.count; ++i) {
     const thread_needs own = threads_of(i);
+    if (own.leads_block) led_by = i;
+    if (own.is_pipelined) pipelined = i;
+    if (led_by >= 0 && pipelined >= 0) placed.refuse({conflict_kind::beside_pipeline, pipelined, led_by});
     if (own.is_alone && placed.count > 1) placed.refuse({conflict_kind::not_alone, i == 0 ? 1 : 0, i});
     if (sized_by < 0 && (own.is_given || own.block_dim.x > block.dim.x)) block.dim = own.block_dim;
     if (own.is_given && sized_by < 0) sized_by = i;
@@ -146,6 +157,8 @@ constexpr void place_threads(kernel_placement& placed, Threads threads_of) {
     if (own.is_pipelined) placed.slots[i].pipeline = pipelines++;
     if (pipelines > max_pipelines) placed.refuse({conflict_kind::pipelines, 0, i});
     block.consumers = greater(block.consumers, own.consumers);
+    if (own.producer && !block.has_producer) block.first_producer = i;
+    if (own.producer) block.producer_registers = greater(block.producer_registers, own.producer_registers);
     block.has_producer |= own.producer;
     block.is_pipelined |= own.is_pipelined;
     block.is_exact |= own.is_exact || own.is_pipelined;
@@ -256,7 +269,8 @@ constexpr kernel_placement fitted(kernel_placement placed, number room) {
     memory_slot* deepest = nullptr;
     for (int i = 0; i < placed.count; ++i) {
       memory_slot& slot = placed.slots[i];
-      if (slot.stages > slot.needs.least_stages && (deepest == nullptr || slot.stages > deepest->stages))
+      if (slot.pipeline >= 0 && slot.stages > slot.needs.least_stages &&
+          (deepest == nullptr || slot.stages > deepest->stages))
         deepest = &slot;
     }
     if (deepest == nullptr) break;

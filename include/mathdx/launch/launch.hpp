@@ -8,7 +8,7 @@
 #include <mathdx/launch/stream.hpp>
 #include <mathdx/numeric/scale.hpp>
 #include <mathdx/stream/pipeline.hpp>
-#include <mathdx/stream/queue_source.hpp>
+#include <mathdx/stream/queues/source.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -59,6 +59,7 @@ argument describe_argument(T& value) {
   } else if constexpr (any_queue_source<T>) {
     return {.source = &value.state,
             .source_of = T::serves,
+            .sharers = T::sharers,
             .stage = {T::stage, T::stage_kind},
             .repack = {repack_kernel<Kernel, typename T::name, T::stage_kind>()}};
   } else if constexpr (is_matrix_view<T>) {
@@ -123,7 +124,7 @@ constexpr void refuse_argument() {
     misuse<"launch",
            "argument %0 is a view, but the kernel's source does not name its type; make that a template parameter "
            "View of the kernel, and take %1_source<descriptor, View>",
-           value<Position>, std::conditional_t<Param::serves == operand::a, words<"a">, words<"b">>, Arg>{};
+           value<Position>, nth_type<static_cast<int>(Param::serves), words<"a">, words<"b">, words<"queue">>, Arg>{};
   } else {
     misuse<"launch", "argument %0 is %1, but the kernel takes %2", value<Position>, Arg, Param>{};
   }

@@ -3,7 +3,7 @@
 
 #include <mathdx/launch/probe.hpp>
 #include <mathdx/launch/tuning_runtime.hpp>
-#include <mathdx/stream/queue_source.hpp>
+#include <mathdx/stream/queues/source.hpp>
 
 namespace mathdx::detail {
 

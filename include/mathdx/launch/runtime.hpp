@@ -38,7 +38,8 @@ struct argument {
   bool may_hide_pointers = false;
   pipeline_state* pipeline = nullptr;
   source_state* source = nullptr;
-  operand source_of = operand::a;
+  source_role source_of = source_role::a;
+  int sharers = 1;  // of the source's tiles, in a cluster
   stage_format stage{};
   ab<const void*> repack{};             // the kernels that copy A and B into the stages' format
   slice_kernels (*slices)() = nullptr;  // of a pipeline with `mantissa_bits`

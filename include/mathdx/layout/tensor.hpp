@@ -12,7 +12,24 @@ namespace mathdx {
 // The most that an `alignment` can promise, in bytes.
 inline constexpr int max_alignment = detail::max_vector_bytes;
 
-template <class T, class Layout, bool Conjugated = false>
+namespace detail {
+
+// Tells a queue that a thread has taken the address of one of its tiles. The compiler folds it away.
+template <bool Queued>
+struct read_mark {
+  constexpr void set() const {}
+};
+template <>
+struct read_mark<true> {
+  bool* was_read;
+
+  constexpr void set() const { *was_read = true; }
+};
+
+}  // namespace detail
+
+// A `Queued` one is a stage that only its queue writes, and that WGMMA can read with no fence.
+template <class T, class Layout, bool Conjugated = false, bool Queued = false>
 class MATHDX_KIND("tensor") tensor {
   using reference = detail::element_reference<std::conditional_t<Layout::planar, detail::planar_of<T>, T>, Conjugated>;
 
@@ -21,18 +38,22 @@ class MATHDX_KIND("tensor") tensor {
   using element_type = T;
   using layout_type = Layout;
   static constexpr int rows = Layout::rows, cols = Layout::cols;
-  static constexpr bool conjugated = Conjugated;
+  static constexpr bool conjugated = Conjugated, queued = Queued;
 
-  constexpr tensor(T* data, Layout layout) : data_(data), layout_(layout) {}
+  constexpr tensor(T* data, Layout layout, detail::read_mark<Queued> mark = {})
+      : data_(data), layout_(layout), mark_(mark) {}
 
-  constexpr T* data() const { return data_; }
+  constexpr T* data() const {
+    mark_.set();
+    return data_;
+  }
   constexpr Layout layout() const { return layout_; }
 
   MATHDX_HOST_DEVICE decltype(auto) operator()(int row, int col) const {
     if constexpr (Layout::bounded || Conjugated || Layout::planar) {
       return reference_in(*this, row, col, true);
     } else {
-      return data_[layout_(row, col)];
+      return data()[layout_(row, col)];
     }
   }
   // It reads zero and drops writes outside the tensor, or unless it `exists`.
@@ -41,12 +62,16 @@ class MATHDX_KIND("tensor") tensor {
     const bool inside = row >= 0 && row < valid.rows && col >= 0 && col < valid.cols && exists;
     if constexpr (detail::is_mapped<Layout>) {
       const detail::stored_index down = t.layout_.stored_row(row, inside), across = t.layout_.stored_col(col, inside);
-      return {down.exists && across.exists ? t.data_ + t.layout_.stored()(down.at, across.at) : nullptr,
+      return {down.exists && across.exists ? t.data() + t.layout_.stored()(down.at, across.at) : nullptr,
               t.layout_.plane};
     } else {
-      return {inside ? t.data_ + t.layout_(row, col) : nullptr, t.layout_.plane};
+      return {inside ? t.data() + t.layout_(row, col) : nullptr, t.layout_.plane};
     }
   }
+
+  // For views and for WGMMA, neither of which is a load by a thread.
+  friend constexpr T* unread_data(const tensor& t) { return t.data_; }
+  friend constexpr detail::read_mark<Queued> mark_of(const tensor& t) { return t.mark_; }
 
   // How much of it the last copy or store filled from inside a matrix.
   friend constexpr detail::tile_edge edge_of(const tensor& t) {
@@ -57,6 +82,7 @@ class MATHDX_KIND("tensor") tensor {
  private:
   T* data_;
   [[no_unique_address]] Layout layout_;
+  [[no_unique_address]] detail::read_mark<Queued> mark_;
   mutable detail::tile_edge edge_{};
 };
 
@@ -67,6 +93,13 @@ concept any_tensor = requires { typename T::layout_type; } && tile_layout<typena
 
 template <class Tensor>
 inline constexpr format format_stored = format_in<typename Tensor::value_type>;
+
+template <class T, class Layout>
+MATHDX_HOST_DEVICE auto queued_tensor(const tensor<T, Layout>& stage, bool& was_read) {
+  const tensor<const T, Layout, false, true> made(stage.data(), stage.layout(), {&was_read});
+  set_edge(made, edge_of(stage));
+  return made;
+}
 
 #ifdef __CUDACC__
 MATHDX_DEVICE unsigned shared_address(const void* pointer) {

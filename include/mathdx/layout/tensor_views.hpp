@@ -18,16 +18,17 @@ MATHDX_HOST_DEVICE auto transposed_tensor(const Tensor& t) {
     return refused_tensor{};
   } else {
     constexpr bool conjugated = format_stored<Tensor>.complex && Tensor::conjugated != Conjugate;
-    tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated> turned(
-        t.data(), t.layout().transposed());
+    tensor<typename Tensor::element_type, decltype(t.layout().transposed()), conjugated, Tensor::queued> turned(
+        unread_data(t), t.layout().transposed(), mark_of(t));
     set_edge(turned, edge_of(t).transposed());
     return turned;
   }
 }
 
 template <class Tensor, class Layout>
-MATHDX_HOST_DEVICE auto with_layout(typename Tensor::element_type* data, Layout other) {
-  return tensor<typename Tensor::element_type, Layout, Tensor::conjugated>(data, other);
+MATHDX_HOST_DEVICE auto with_layout(const Tensor& t, Layout other, long long distance = 0) {
+  return tensor<typename Tensor::element_type, Layout, Tensor::conjugated, Tensor::queued>(
+      advanced(unread_data(t), distance), other, mark_of(t));
 }
 
 template <class T, class Imaginary>
@@ -53,7 +54,8 @@ MATHDX_HOST_DEVICE long long distance_between(const T* first, const T* second) {
 
 template <class Tensor>
 MATHDX_HOST_DEVICE auto with_plane(const Tensor& real, long long distance) {
-  const auto made = with_layout<Tensor>(real.data(), real.layout().with_plane(distance));
+  const auto made = tensor<typename Tensor::element_type, decltype(real.layout().with_plane(0)), Tensor::conjugated>(
+      real.data(), real.layout().with_plane(distance));
   set_edge(made, edge_of(real));
   return made;
 }
@@ -93,8 +95,7 @@ MATHDX_HOST_DEVICE auto get_tile(const Tensor& t, detail::tile_dim<Rows, Cols, O
   const position first{i * Rows, j * Cols};
   const auto piece = t.layout().template cut<Rows, Cols, unit_bytes<typename Tensor::element_type>>(first);
   constexpr bool moves = !decltype(piece)::form.has_corner();
-  const auto made =
-      with_layout<Tensor>(moves ? advanced(t.data(), t.layout().distance(first.row, first.col)) : t.data(), piece);
+  const auto made = with_layout(t, piece, moves ? t.layout().distance(first.row, first.col) : 0);
   // Counted from the far end, so that a tensor with no edge gives a constant.
   const auto lost = [](unsigned outside, int after, unsigned most) {
     return lesser(outside - lesser(outside, static_cast<unsigned>(greater(after, 0))), most);
@@ -121,7 +122,7 @@ MATHDX_HOST_DEVICE auto reshape_view(const Tensor& t) {
            Tensor>{};
     return refused_tensor{};
   } else {
-    return with_layout<Tensor>(t.data(), t.layout().template reshaped<Rows, Cols>());
+    return with_layout(t, t.layout().template reshaped<Rows, Cols>());
   }
 }
 
@@ -130,7 +131,7 @@ template <class Tensor>
 MATHDX_OPERATION("padded_view")
 MATHDX_HOST_DEVICE auto padded_view(const Tensor& t) {
   if constexpr (detail::check_tensor<"the argument of a view", Tensor>()) {
-    return detail::with_layout<Tensor>(t.data(), t.layout());
+    return detail::with_layout(t, t.layout());
   } else {
     return detail::refused_tensor{};
   }

@@ -23,10 +23,8 @@ struct executor {
       misuse<"shape", "A is %0x%1, but must be %2x%3", value<from::rows>, value<from::cols>, value<size.m>,
              value<size.k>>{};
     } else if constexpr (!check_whole_operand<from, layout>()) {
-    } else if constexpr (math.accumulator.complex || bytes_of(math.formats.a.part) == 1 || math.mma == no_instruction) {
-      misuse<"chain",
-             "A can be in registers only for a real product of 16 bits or more on tensor cores; store it first", MM,
-             A>{};
+    } else if constexpr (math.accumulator.complex || math.mma == no_instruction) {
+      misuse<"chain", "A can be in registers only for a real product on tensor cores; store it first", MM, A>{};
     } else if constexpr (from::tiles.cols.warps != 1 || from::tiles.cols.skipped != 0 || math.tiles.cols.warps != 1) {
       misuse<"chain", "the rows of A are in other threads than this product's; give both '.whole_rows = true'", MM,
              A>{};

@@ -1,6 +1,7 @@
 // The type of the object that [[mathdx::matmul]] declares.
 #pragma once
 
+#include <mathdx/kernel/enter.hpp>
 #include <mathdx/kernel/turns.hpp>
 #include <mathdx/matmul/execute.hpp>
 #include <mathdx/matmul/queues.hpp>
@@ -82,6 +83,13 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
     return vector_of<false, "make_col_vector(value)">(value);
   }
 
+  template <class T>
+  MATHDX_OPERATION("product.make_row_parts")
+  static MATHDX_DEVICE auto make_row_parts(const T& identity) { return parts_of<true>(identity); }
+  template <class T>
+  MATHDX_OPERATION("product.make_col_parts")
+  static MATHDX_DEVICE auto make_col_parts(const T& identity) { return parts_of<false>(identity); }
+
   template <class... Args>
   MATHDX_OPERATION("product.execute")
   static MATHDX_DEVICE auto execute(Args&&... args) { return executor<matmul>::template run<false>(args...); }
@@ -136,6 +144,19 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
     return pipeline_runner<matmul>::get_tile(pipeline, memory, a, b, of_c...);
   }
 
+  // Where the plugin finds it safe, `launch` lets a pipeline's blocks start while the kernel before it in the stream is
+  // still ending; this waits until that one's writes are visible.
+  static MATHDX_DEVICE void begin_kernel() {
+    if constexpr (device_pass) {
+      if constexpr (matmul::with_pipeline && target_has<capability::early_start>) {
+        ptx::let_later_grids_start();
+        ptx::wait_for_earlier_grids();
+      }
+      threads::enter();
+      place_type::make_current();
+    }
+  }
+
   template <class T>
   static constexpr auto buffer_type() {
     ask_tile<"reduction_buffer()">();
@@ -159,21 +180,17 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
       return make_vector<OfRows, c_registers>(value);
     }
   }
-};
-
-// The first statement of an annotated kernel. Where the plugin finds it safe, `launch` lets a pipeline's blocks start
-// while the kernel before it in the stream is still ending; this waits until that one's writes are visible.
-template <class MM>
-MATHDX_DEVICE void enter(MM /*mm*/) {
-  if constexpr (requires { typename MM::threads; } && device_pass) {
-    if constexpr (MM::with_pipeline && target_has<capability::early_start>) {
-      ptx::let_later_grids_start();
-      ptx::wait_for_earlier_grids();
+  template <bool OfRows, class T>
+  static MATHDX_DEVICE auto parts_of(const T& identity) {
+    if constexpr (matmul::with_pipeline) {
+      misuse<"vector",
+             "a pipeline's tiles lie in different rows and columns, so use reduce_rows or reduce_cols on each", T>{};
+      return answer<silent_members>{};
+    } else {
+      return vector_parts<T, OfRows, c_registers>(identity);
     }
-    MM::threads::enter();
-    MM::place_type::make_current();
   }
-}
+};
 
 template <class MM, class Pipeline, class Alpha, class Beta>
 MATHDX_DEVICE void blend_each_tile(const Pipeline& pipeline, const Alpha& alpha, const Beta& beta) {

@@ -9,7 +9,7 @@
 namespace mathdx::detail {
 
 // ptxas 13.0 takes the registers of an A that a loop does not change for other values inside that loop. A mask that
-// it cannot see through makes each product's A a new value.
+// it cannot see through makes each product's A a new value. The plugin drops it where A is one anyway.
 template <class A>
 MATHDX_DEVICE A freshly_copied(A a) {
   if constexpr (A::in_registers) {
@@ -19,10 +19,19 @@ MATHDX_DEVICE A freshly_copied(A a) {
       MATHDX_UNROLL
       for (int i = 0; i < 4 * A::steps; ++i) {
         if (A::per_word == 1 && i % 4 < 2) spread_pairs(block[i / 4][i % 4], block[i / 4][i % 4 + 2]);
-        block[i / 4][i % 4] &= all_ones;
+        block[i / 4][i % 4] = ptx::fresh_copy(block[i / 4][i % 4], all_ones);
         ptx::pin(block[i / 4][i % 4]);
       }
     }
+  }
+  return a;
+}
+
+// A as the instructions take it.
+template <class A>
+MATHDX_DEVICE A in_its_lanes(A a) {
+  if constexpr (A::in_registers) {
+    if constexpr (A::per_word == 4) a.gather_bytes();
   }
   return a;
 }
@@ -45,7 +54,7 @@ MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a,
     ptx::pin(lane);
     prepared_product<Math, A, B>(a, b, lane).add_to(acc.values, thread / warp_threads * warp_threads);
   } else if constexpr (Math.promote) {
-    multiply_promoted<Math>(acc.values, a, b, warpgroup);
+    multiply_promoted<Math>(acc.values, freshly_copied(a), b, warpgroup);
   } else {
     start_wgmma<Math>(acc.values, freshly_copied(a), b, warpgroup, adds);
   }
@@ -53,7 +62,7 @@ MATHDX_DEVICE void start_product(fragment<Accumulated, Layout>& acc, const A& a,
 
 // On operands that threads may have written. With `Async` a WGMMA may still be running on return.
 template <math_plan Math, bool Async, class Accumulated, class Layout, class A, class B>
-MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& a, const B& b, bool adds = true) {
+MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& given, const B& b, bool adds = true) {
   using threads = typename Layout::threads;
   threads::require_threads();
   // wait<Later> counts groups of WGMMA. A product that adds none to the count finishes the earlier ones instead.
@@ -63,6 +72,7 @@ MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& a, cons
   }
   if (!Layout::is_thread_active()) return;
   const unsigned thread = threads::rank();
+  const A a = in_its_lanes(given);
   if constexpr (!uses_wgmma<Math, A, B>) {
     start_product<Math>(acc, a, b, thread);
   } else {
@@ -70,7 +80,7 @@ MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& a, cons
     constexpr unsigned unit = Math.prepares_a() ? warp_threads : warpgroup_threads;
     const unsigned first = from_first_lane(thread / unit) * unit;
     if constexpr (has_rest) multiply_mma<Math, wgmma_k_end<Math>>(acc.values, a, b, thread);
-    publish_shared_writes();
+    if constexpr (A::needs_fence || B::needs_fence) publish_shared_writes();
     start_product<Math>(acc, a, b, first, adds || has_rest);
     if constexpr (!Async && !Math.promote && !Math.prepares_a()) {
       ptx::wgmma_wait<0>();

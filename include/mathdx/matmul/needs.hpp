@@ -22,6 +22,7 @@ constexpr thread_needs threads_of_product(const descriptor& described, architect
           .is_pipelined = d.with_pipeline,
           .consumers = consumers_of(d, sm),
           .producer = d.with_pipeline.value && loader_on(sm) == loader_kind::by_tma,
+          .producer_registers = pipeline_producer_registers,
           .groups = d.execution.value == per_block ? groups_of(d) : 1,
           .cluster_blocks = d.cluster.given() ? static_cast<int>(d.cluster.m * d.cluster.n) : 1,
           .is_alone = has_forms(d)};

@@ -20,6 +20,7 @@ struct operand_rows {
   static constexpr int known_run = Run;
   static constexpr bool k_major = layout::order == row_major;
   static constexpr bool is_split = holds_halves<Tensor>;
+  static constexpr bool needs_fence = !Tensor::queued;  // before WGMMA reads it
   // The lowest integer has no negative, so integers are read as they are, and conjugated in the accumulator's type.
   static constexpr bool owes_conjugate = Conjugate && !is_floating(Kind.part);
   static constexpr bool is_conjugated = Kind.complex && Conjugate != Tensor::conjugated;
@@ -104,13 +105,15 @@ template <precision P>
 using operand_word = std::conditional_t<P == f64, double, unsigned>;
 
 // Another product's accumulator as A. It lies in a thread just as a 16-bit A does, so it only needs narrowing. Of wider
-// values a lane holds two neighbours along k, where the instruction expects them four apart.
+// values a lane holds two neighbours along k, where the instruction expects them four apart. Of bytes it expects four
+// neighbours, so until `gather_bytes` a word holds two of each of its two rows.
 template <format Kind, class Layout>
 struct operand_registers {
   using word = operand_word<Kind.part>;
   static constexpr format kind = Kind;
   static constexpr bool in_registers = true;
   static constexpr bool is_split = false;
+  static constexpr bool needs_fence = false;
   static constexpr int per_word = values_per_register(Kind.part);
   static constexpr int step = 8 * per_word;
   static constexpr int steps = ceil_div(Layout::cols, step);
@@ -128,11 +131,30 @@ struct operand_registers {
       for (int nth = 0; nth < 2 * steps; ++nth) {
         words[i / 2][nth / 2][nth % 2 * 2 + i % 2] =
             same_bits<word>(narrow_run<Kind, per_word>([&](int j) MATHDX_LAMBDA {
-              const int value = nth * per_word + j;
+              const int row = per_word == 4 ? i / 2 * 2 + j / 2 : i;
+              const int value = nth * per_word + (per_word == 4 ? i % 2 * 2 + j % 2 : j);
               const int first = value / 2 * 8;
               const bool inside = first + 8 <= Layout::cols || (first < Layout::cols && first + value % 2 < room);
-              return inside ? from[Layout::index(i, value)] : convert<T>(0);
+              return inside ? from[Layout::index(row, value)] : convert<T>(0);
             }));
+      }
+    }
+  }
+
+  // By whole warps. Lanes 0 and 1 of each four take the first eight of 16 columns, and the others the rest.
+  MATHDX_DEVICE void gather_bytes() {
+    const unsigned lane = thread_in_block() % 4;
+    const bool is_odd = lane % 2 != 0, is_upper = lane >= 2;
+    const auto source = static_cast<int>(lane % 2 * 2 + lane / 2);
+    MATHDX_UNROLL
+    for (auto& block : words) {
+      MATHDX_UNROLL
+      for (int i = 0; i < 2 * steps; ++i) {
+        word* const pair = block[i / 2] + i % 2 * 2;
+        const word x = __shfl_sync(all_lanes, is_odd ? pair[1] : pair[0], source, 4);
+        const word y = __shfl_sync(all_lanes, is_odd ? pair[0] : pair[1], source ^ 1, 4);
+        pair[0] = ptx::permute_bytes(x, y, is_upper ? 0x1054 : 0x5410);
+        pair[1] = ptx::permute_bytes(x, y, is_upper ? 0x3276 : 0x7632);
       }
     }
   }

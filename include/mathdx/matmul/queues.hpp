@@ -4,33 +4,33 @@
 #include <mathdx/kernel/attribute.hpp>
 #include <mathdx/matmul/plan.hpp>
 #include <mathdx/matmul/streamed_product.hpp>
-#include <mathdx/stream/queue_source.hpp>
-#include <mathdx/stream/views/view_queue.hpp>
+#include <mathdx/stream/queues/open.hpp>
 
 namespace mathdx {
 
 namespace detail {
 
+// A product's slot holds its queue of A and its queue of B.
+template <class MM, int Input>
+struct operand_queue {
+  using product = streamed_product<MM>;
+  using threads = typename MM::threads;
+  static constexpr queue_plan plan{.stage = product::plan.inputs[Input],
+                                   .memory = product::plan.memory,
+                                   .block = product::plan.block,
+                                   .alignment = product::alignment,
+                                   .nth = Input,
+                                   .siblings = 2};
+};
+
 template <class MM, operand Which>
 struct queue_maker {
-  using product = streamed_product<MM>;
-  static constexpr int input = Which == operand::a ? 0 : 1;
-
   template <class... Source>
   static MATHDX_DEVICE auto make(const Source&... source) {
-    if constexpr (!check<Source...>()) {
-      return answer<silent_members>{};
-    } else if constexpr (sizeof...(Source) == 0) {
-      return copying_queue<product, input>();
+    if constexpr (check<Source...>()) {
+      return open_queue<operand_queue<MM, Which == operand::a ? 0 : 1>>(source...);
     } else {
-      if ((!source.state.prepared || ...)) ptx::trap_pipeline_not_prepared();
-      constexpr bool by_tma =
-          device_pass && queue_loader(product::plan.inputs[input], product::plan.block) == loader_kind::by_tma;
-      if constexpr ((names_view<typename Source::name> && ...)) {
-        return view_queue<product, input, typename named_view<typename Source::name>::type...>(source.state...);
-      } else {
-        return std::conditional_t<by_tma, tma_queue<product, input>, sourced_queue<product, input>>(source.state...);
-      }
+      return answer<silent_members>{};
     }
   }
 
@@ -39,16 +39,9 @@ struct queue_maker {
   static constexpr bool serves() {
     if constexpr (any_queue_source<Source>) {
       return Source::stage == suggested_swizzle(MM::description, Which) &&
-             Source::stage_kind == format_of(MM::description, Which);
+             Source::stage_kind == format_of(MM::description, Which) && Source::sharers == 1;
     }
     return false;
-  }
-
-  // A queue's stages are placed from the descriptor alone, so unlike a pipeline's they have no room for scales.
-  template <class Source>
-  static constexpr bool is_scaled_narrowly() {
-    return named_view<typename Source::name>::type::scaling_type::exists &&
-           (is_fp8(Source::stage_kind.part) || !is_floating(Source::stage_kind.part));
   }
 
   template <class... Source>
@@ -62,13 +55,8 @@ struct queue_maker {
       misuse<"queue",
              "queue_%0 takes nothing, or a kernel parameter of type %0_source<D> with this product's descriptor",
              name>{};
-    } else if constexpr ((is_scaled_narrowly<Source>() || ...)) {
-      misuse<"view",
-             "a queue applies scales to the elements, which %0 cannot hold; give A and B a 16-bit precision such as "
-             "bf16, to which the queue converts the view",
-             value_type<format_of(MM::description, Which)>, Source...>{};
     } else {
-      return true;
+      return (check_scales_of<Source>() && ...);
     }
     return false;
   }
@@ -84,7 +72,8 @@ struct source_stage {
 
 template <auto D, operand Which, class T>
 using source_for =
-    queue_source<Which, source_stage<D, Which>::shape, source_stage<D, Which>::kind, std::remove_const_t<T>>;
+    source_parameter<Which == operand::a ? source_role::a : source_role::b, source_stage<D, Which>::shape,
+                     source_stage<D, Which>::kind, std::remove_const_t<T>>;
 
 }  // namespace detail
 

@@ -10,16 +10,6 @@ inline constexpr number max_pipeline_extent = 512;
 inline constexpr number max_cluster_blocks = 4;
 inline constexpr number max_split_k = 64;
 
-template <class Key>
-constexpr void check_range(const char* tag, const Key& key, number least, number most, fault_list& faults) {
-  if (!key.given() || (key.value >= least && key.value <= most)) return;
-  faults.add(fault{tag,
-                   {Key::name, 0},
-                   "%0 is %1, but must be from %2 to %3",
-                   {Key::name, key.value, least, most},
-                   clamped(key.value, least, most)});
-}
-
 // `owner` is a pipeline or a queue.
 constexpr void check_stages(const descriptor& d, const char* owner, fault_list& faults) {
   if (d.execution.value != per_block) {

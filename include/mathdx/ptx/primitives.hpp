@@ -28,6 +28,10 @@ __device__ void pin(unsigned& value);
 __device__ void pin(long long& value);
 // The same for loads and stores.
 __device__ void pin_memory();
+// A branch that is never taken. ptxas moves no wait across it.
+__device__ void end_basic_block();
+// word & mask. The plugin leaves just `word` unless that is the same in each round of a loop around the call.
+__device__ unsigned fresh_copy(unsigned word, unsigned mask);
 
 // Copies: ldmatrix from sm_75, cp.async from sm_80, the rest from sm_90.
 template <int Count, bool Transpose>
@@ -47,6 +51,9 @@ __device__ void prefetch_tensor_map(const void* map);
 __device__ void tma_load(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
 __device__ void tma_load_multicast(unsigned destination, const void* map, int x, int y, int z, unsigned barrier,
                                    std::uint16_t blocks);
+// For a map of four dimensions. Unless `blocks` is zero, it goes to those.
+__device__ void tma_load_4d(unsigned destination, const void* map, const int* coordinates, unsigned barrier,
+                            std::uint16_t blocks);
 // Its lines are the first to leave the L2 cache. Any policy keeps the hardware from merging the requests of blocks that
 // read the same lines, so the others name none.
 __device__ void tma_load_once(unsigned destination, const void* map, int x, int y, int z, unsigned barrier);
@@ -79,7 +86,7 @@ __device__ Word atom_cas(std::uint64_t address, Word expected, Word desired);
 template <combiner How>
 __device__ void tma_reduce(const void* map, int x, int y, int z, unsigned source);
 
-// Barriers and fences: named barriers everywhere, the rest from sm_90.
+// Barriers and fences: named barriers everywhere, mbarriers that count only arrivals from sm_80, the rest from sm_90.
 __device__ void barrier_sync(unsigned id, int threads);
 __device__ void barrier_sync_on(unsigned id, int threads);
 __device__ void barrier_arrive_on(unsigned id, int threads);
@@ -104,6 +111,7 @@ __device__ void cluster_wait();
 // Read where the call stands, so that nothing that follows from it holds a register before.
 __device__ unsigned fresh_lane();
 __device__ unsigned cluster_rank();
+__device__ unsigned cluster_blocks();
 __device__ unsigned cluster_index();  // in the grid, with x fastest
 __device__ unsigned long long grid_id();
 __device__ unsigned dynamic_shared_bytes();
@@ -153,6 +161,8 @@ __device__ void trap_pipeline_not_prepared();
 __device__ void trap_pipeline_copied();
 __device__ void trap_group_offsets();
 __device__ void trap_queue_misused();
+__device__ void trap_cluster_disagrees();
+__device__ void trap_too_many_tiles();
 __device__ void trap_matrix_too_small();
 __device__ void trap_buffer_not_shared();
 

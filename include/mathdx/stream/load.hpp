@@ -46,18 +46,38 @@ MATHDX_DEVICE void load_by_tma(const tma_source& from, const Stage& to, position
   }
 }
 
+// The same through a source's `ranged_map`, with zeros after the first `lines` rows, or columns.
+template <class Stage>
+MATHDX_DEVICE void load_range_by_tma(const tma_source& from, const Stage& to, position first, int lines,
+                                     unsigned barrier) {
+  constexpr swizzle shape = Stage::layout_type::form.panels;
+  constexpr int parts = format_stored<Stage>.complex ? 2 : 1;
+  constexpr int panels = shape.panels();
+  constexpr int panel_values = shape.panel_values();
+  constexpr auto panel_stride = static_cast<unsigned>(shape.panel_stride_bytes());
+  constexpr int boxes = boxes_in(shape);
+  const extents corner{first.row, first.col};
+  MATHDX_UNROLL
+  for (int i = 0; i < boxes * panels; ++i) {
+    const int outer = from.first_outer + i / panels * from.box_outer;
+    const int kept = clamped(lines - outer, 0, from.box_outer);
+    const int at[] = {(corner.along(shape.order) + i % panels * panel_values) * parts, from.box_outer - kept,
+                      corner.across(shape.order) + outer + kept, from.batch};
+    ptx::tma_load_4d(shared_address(to.data()) + i % panels * panel_stride + outer * shape.panel_bytes, from.map, at,
+                     barrier, from.blocks);
+  }
+}
+
 template <class T, class Stage>
 MATHDX_DEVICE auto window_for(const raw_matrix& from, position first, int batch) {
   return window_at<Stage::rows, Stage::cols, Stage::layout_type::order>(batch_of(from.as<const T>(), batch), first.row,
                                                                         first.col);
 }
 
-// From the direct matrix, whose rows or columns are aligned.
+// From a direct matrix, whose rows or columns are aligned.
 template <class Stage, int Count>
-MATHDX_DEVICE void load_by_vectors(const input_state& from, const Stage& to, position first, int batch,
-                                   copiers<Count> who) {
+MATHDX_DEVICE void load_by_vectors(raw_matrix direct, const Stage& to, position first, int batch, copiers<Count> who) {
   constexpr arrangement order = Stage::layout_type::order;
-  raw_matrix direct = from.direct;
   direct.view.arrangement = order;  // as a constant, it leaves one stride to multiply by
   copy_in_runs<order, Stage::layout_type::static_run>(
       window_for<typename Stage::value_type, Stage>(direct, first, batch), to, who);

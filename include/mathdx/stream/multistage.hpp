@@ -88,7 +88,7 @@ class multistage_loop {
             const auto to = memory_.template input<nth>(filling_.stage);
             const int batch = nth == 0 ? at_.batch : b_batch_;
             if (inputs_.direct()) {
-              load_by_vectors(inputs_.state.inputs[nth], to, first, batch, copiers<threads>{threadIdx.x});
+              load_by_vectors(inputs_.state.inputs[nth].direct, to, first, batch, copiers<threads>{threadIdx.x});
             } else {
               inputs_.template gather<nth>(to, first, batch, copiers<0>{pinned_thread(), threads});
             }

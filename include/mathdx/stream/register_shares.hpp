@@ -19,7 +19,7 @@ struct register_shares {
 
   // By the producer.
   static MATHDX_DEVICE void give_to_consumers() {
-    if constexpr (move) ptx::lower_registers<producer_registers>();
+    if constexpr (move) ptx::lower_registers<Op::plan.block.producer_registers>();
   }
   static MATHDX_DEVICE void take_back() {
     if constexpr (move) ptx::raise_registers<even>();

@@ -8,11 +8,25 @@ namespace mathdx::detail {
 inline constexpr unsigned mbarrier_bytes = 8;
 
 MATHDX_DEVICE void wait_for_phase(unsigned barrier, unsigned parity) {
-  while (!ptx::mbarrier_try_wait(barrier, parity)) {
+  if constexpr (target_has<capability::tma>) {
+    while (!ptx::mbarrier_try_wait(barrier, parity)) {
+    }
+  } else {
+    while (!ptx::mbarrier_test(barrier, parity)) {
+    }
   }
 }
 
 MATHDX_DEVICE unsigned lane_of_thread() { return threadIdx.x % warp_threads; }
+
+// True in one lane of a whole warp.
+MATHDX_DEVICE bool is_chosen_lane() {
+  if constexpr (target_has<capability::tma>) {
+    return ptx::elect_one();
+  } else {
+    return thread_in_block() % warp_threads == 0;
+  }
+}
 
 // One thread's place in a ring of `depth` stages.
 struct ring_cursor {
@@ -53,7 +67,7 @@ struct ring_barriers {
       ptx::mbarrier_init(full(stage), fillers);
       ptx::mbarrier_init(empty(stage), emptiers);
     }
-    ptx::fence_mbarrier_init();
+    if constexpr (target_has<capability::clusters>) ptx::fence_mbarrier_init();
   }
   MATHDX_DEVICE void close(unsigned thread) const {
     if (thread < Depth) {

@@ -1,6 +1,6 @@
-// With get_tile every thread runs the user's code. The producer can give up its registers only in a copy of the kernel
-// of its own, where all work on accumulators folds away. The plugin makes the copies in LLVM, and `lower` in the
-// source.
+// With get_tile, or queues that have a producer, every thread runs the user's code. The producer can give up its
+// registers only in a copy of the kernel of its own, where all work on accumulators folds away. The plugin makes the
+// copies in LLVM, and `lower` in the source.
 #pragma once
 
 #include <mathdx/stream/register_shares.hpp>
@@ -18,10 +18,10 @@ MATHDX_DEVICE int role_in_copy(unsigned computing) {
 #endif
 }
 
-// What `lower` puts around the statements of a kernel that calls get_tile.
+// What `lower` puts around the statements of such a kernel.
 template <class Operations, class Body>
 MATHDX_DEVICE void in_each_role(Body body) {
-  if constexpr (Operations::template placed_on<target>.block.moves_registers && is_optimised) {
+  if constexpr (Operations::template placed_on<target>.block.has_role_copies() && is_optimised) {
     constexpr unsigned computing = Operations::launch_threads - warpgroup_threads;
     // The shuffle tells ptxas that whole warps go one way, and the assumptions fold the tests for membership.
     if (from_first_lane(threadIdx.x) < computing) {

@@ -7,7 +7,7 @@
 #include <mathdx/tile/in_flight.hpp>
 #include <mathdx/tile/reduce_all.hpp>
 #include <mathdx/tile/transform.hpp>
-#include <mathdx/tile/vector.hpp>
+#include <mathdx/tile/vector_parts.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -150,6 +150,19 @@ class MATHDX_KIND("accumulator") accumulator {
     return detail::reduce<false>(values_, place_.covered(), op, buffer...);
   }
 
+  // Combines each thread's own values into its parts, with no exchange among threads.
+  template <class Parts, class Op>
+  MATHDX_OPERATION("accumulator.fold_into")
+  MATHDX_DEVICE void reduce_into(Parts& parts, Op op) const {
+    if constexpr (requires { take_into(parts, values_, place_, op); }) {
+      take_into(parts, values_, place_.covered(), op);
+    } else {
+      detail::misuse<"vector",
+                     "reduce_into takes what make_row_parts or make_col_parts gives, and not const; this is %0",
+                     Parts>{};
+    }
+  }
+
   // Ends execute_async on this accumulator. The `Later` products that were begun after it may still be running.
   template <int Later = 0>
   MATHDX_OPERATION("accumulator.wait")
@@ -159,6 +172,9 @@ class MATHDX_KIND("accumulator") accumulator {
     } else if constexpr (detail::device_pass && detail::target_has<detail::capability::wgmma> &&
                          Layout::tiles.rows.step == 8 && Layout::tiles.rows.warps % 4 == 0 &&
                          std::is_arithmetic_v<Accumulated> && sizeof(Accumulated) == 4 && is_owner) {
+#ifndef NOBR
+      if constexpr (Later == 0) detail::ptx::end_basic_block();
+#endif
       // Idle threads wait too: under a branch, ptxas would serialise the products.
       detail::ptx::wgmma_wait<Later>();
       detail::renew_values(values_.values);

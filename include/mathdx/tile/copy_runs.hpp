@@ -194,8 +194,7 @@ template <class Tensor>
 MATHDX_DEVICE auto flattened(const Tensor& t) {
   using layout = typename Tensor::layout_type;
   constexpr bool is_row = layout::order == row_major;
-  return with_layout<Tensor>(t.data(),
-                             t.layout().template reshaped<is_row ? 1 : layout::size, is_row ? layout::size : 1>());
+  return with_layout(t, t.layout().template reshaped<is_row ? 1 : layout::size, is_row ? layout::size : 1>());
 }
 
 // The runs of a packed tile need not end with its rows or columns.

@@ -57,8 +57,9 @@ struct register_layout {
   // `Rare` code, such as that for a matrix's edge, holds no registers while it does not run.
   template <bool Rare = false>
   static MATHDX_DEVICE position origin() {
-    return tiling(Tiles).origin(Rare ? unhoisted(threads::rank()) : threads::rank());
+    return origin_of(Rare ? unhoisted(threads::rank()) : threads::rank());
   }
+  static constexpr position origin_of(unsigned rank) { return tiling(Tiles).origin(rank); }
   static MATHDX_DEVICE position at(int index) {
     const position first = origin();
     const position further = offset(index);

@@ -82,34 +82,44 @@ MATHDX_DEVICE void rejoin_lanes() {
   if constexpr (Layout::tiles.lanes() == warp_threads) __syncwarp();
 }
 
-// Combines the caller's share of the first `extent` values. `op` needs no identity: `has` tracks empty parts.
+// Combines the caller's own values of its `i`th row or column, among the first `extent`. `op` needs no identity: unless
+// it `has` any, the result means nothing.
+template <bool OfRows, bool Whole, class Values, class Op, class T = typename Values::value_type,
+          class Layout = typename Values::register_layout>
+MATHDX_DEVICE T reduce_own(const Values& acc, int i, int extent, Op op, bool& has) {
+  using plan = reduction_plan<OfRows, Layout>;
+  const int room = extent - plan::first();
+  const auto value_at = [&](int j) MATHDX_LAMBDA { return acc[OfRows ? Layout::index(i, j) : Layout::index(j, i)]; };
+  has = Whole || (plan::skipped == 0 && room > 0);
+  // Several chains, because each step waits for the one before it.
+  constexpr int chains = Whole && plan::values >= 8 ? 4 : 1;
+  T partial[chains];
+  MATHDX_UNROLL
+  for (int j = 0; j < plan::values; ++j) {
+    if constexpr (plan::skipped > 0) {
+      const bool inside = plan::first() + plan::offset(j) >= 0 && plan::offset(j) < room;
+      if (j == 0 || inside) partial[0] = has ? T(op(partial[0], value_at(j))) : value_at(j);
+      has |= inside;
+    } else if (j < chains) {
+      partial[j] = value_at(j);
+    } else if (Whole || plan::offset(j) < room) {
+      partial[j % chains] = op(partial[j % chains], value_at(j));
+    }
+  }
+  if constexpr (chains == 4) partial[0] = op(op(partial[0], partial[1]), op(partial[2], partial[3]));
+  return partial[0];
+}
+
+// The same for the caller's share.
 template <bool OfRows, bool Whole, class Values, class Op, class T = typename Values::value_type,
           class Layout = typename Values::register_layout>
 MATHDX_DEVICE auto reduce_share(const Values& acc, int extent, Op op) {
   using plan = reduction_plan<OfRows, Layout>;
-  const int room = extent - plan::first();
   auto reduced = make_vector<OfRows, Layout>(T{});
   MATHDX_UNROLL
   for (int i = 0; i < reduced.size(); ++i) {
-    const auto value_at = [&](int j) MATHDX_LAMBDA { return acc[OfRows ? Layout::index(i, j) : Layout::index(j, i)]; };
-    bool has = Whole || (plan::skipped == 0 && room > 0);
-    // Several chains, because each step waits for the one before it.
-    constexpr int chains = Whole && plan::values >= 8 ? 4 : 1;
-    T partial[chains];
-    MATHDX_UNROLL
-    for (int j = 0; j < plan::values; ++j) {
-      if constexpr (plan::skipped > 0) {
-        const bool inside = plan::first() + plan::offset(j) >= 0 && plan::offset(j) < room;
-        if (j == 0 || inside) partial[0] = has ? T(op(partial[0], value_at(j))) : value_at(j);
-        has |= inside;
-      } else if (j < chains) {
-        partial[j] = value_at(j);
-      } else if (Whole || plan::offset(j) < room) {
-        partial[j % chains] = op(partial[j % chains], value_at(j));
-      }
-    }
-    T result = partial[0];
-    if constexpr (chains == 4) result = op(op(partial[0], partial[1]), op(partial[2], partial[3]));
+    bool has = false;
+    T result = reduce_own<OfRows, Whole>(acc, i, extent, op, has);
     MATHDX_UNROLL
     for (int lanes = 1; lanes < plan::lanes; lanes *= 2) {
       const T other = from_other_lane(result, plan::lane_bit(lanes));
@@ -165,30 +175,61 @@ MATHDX_DEVICE T* own_scratch() {
   return static_cast<T*>(all) + Threads::slice() * Plan::buffer_size;
 }
 
+template <class Layout, class... Buffer>
+inline constexpr bool finds_buffer =
+    sizeof...(Buffer) == 0 ? Layout::threads::has_forms : (std::is_same_v<const Buffer, const tile_buffer> && ...);
+
+template <bool OfRows, class Layout, class Op>
+constexpr bool check_whole_tile() {
+  if constexpr (Layout::triangle != matrix_part::whole) {
+    misuse<"triangle", "%0 needs all of the tile, but the product has a triangle; use reduce, or for_each with atomics",
+           std::conditional_t<OfRows, words<"reduce_rows">, words<"reduce_cols">>, Op>{};
+  }
+  return Layout::triangle == matrix_part::whole;
+}
+
+template <bool OfRows, class T, class Layout, class Op, class... Buffer>
+constexpr bool check_buffers() {
+  using plan = reduction_plan<OfRows, Layout>;
+  if constexpr (!check_reduction<T, Op>()) {
+  } else if constexpr (!check_whole_tile<OfRows, Layout, Op>()) {
+  } else if constexpr (sizeof...(Buffer) > 1 || !(finds_buffer<Layout, Buffer...> ||
+                                                  (buffer_for<Buffer, T, Layout, plan::buffer_size> && ...))) {
+    misuse<"functor",
+           "after its function a reduction takes only a __shared__ reduction_buffer<mm> of its product, or for wider "
+           "values a reduction_buffer<mm, %0>",
+           T>{};
+  } else if constexpr (plan::shares > 1 && sizeof...(Buffer) == 0 && !finds_buffer<Layout>) {
+    misuse<"whole-rows", "%0, or pass a __shared__ reduction_buffer<mm>",
+           std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
+                              words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
+  } else {
+    return true;
+  }
+  return false;
+}
+
+// Turns each warp's shares into the whole rows' or columns'.
+template <bool OfRows, class Layout, class Vector, class Op, class... Buffer>
+MATHDX_DEVICE void join_warps(Vector& reduced, int extent, Op op, Buffer&... buffer) {
+  using held = typename Vector::value_type;
+  using plan = reduction_plan<OfRows, Layout>;
+  using threads = typename Layout::threads;
+  if constexpr (plan::shares > 1 && finds_buffer<Layout, Buffer...>) {
+    join_shares<plan, threads>(reduced, own_scratch<held, plan, threads>(), extent, op);
+  } else if constexpr (plan::shares > 1) {
+    if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();
+    join_shares<plan, threads>(reduced, reinterpret_cast<held*>(buffer.values[threads::slice()])..., extent, op);
+  }
+}
+
 template <bool OfRows, class Values, class Place, class Op, class... Buffer>
 MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&... buffer) {
   using held = typename Values::value_type;
   using own_layout = typename Values::register_layout;
   using plan = reduction_plan<OfRows, own_layout>;
-  using threads = typename own_layout::threads;
-  constexpr bool finds_buffer =
-      sizeof...(Buffer) == 0 ? threads::has_forms : (std::is_same_v<const Buffer, const tile_buffer> && ...);
   auto reduced = make_vector<OfRows, own_layout>(held{});
-  if constexpr (!check_reduction<held, Op>()) {
-  } else if constexpr (own_layout::triangle != matrix_part::whole) {
-    misuse<"triangle", "%0 needs all of the tile, but the product has a triangle; use reduce, or for_each with atomics",
-           std::conditional_t<OfRows, words<"reduce_rows">, words<"reduce_cols">>, Op>{};
-  } else if constexpr (sizeof...(Buffer) > 1 ||
-                       !(finds_buffer || (buffer_for<Buffer, held, own_layout, plan::buffer_size> && ...))) {
-    misuse<"functor",
-           "after its function a reduction takes only a __shared__ reduction_buffer<mm> of its product, or for wider "
-           "values a reduction_buffer<mm, %0>",
-           held>{};
-  } else if constexpr (plan::shares > 1 && sizeof...(Buffer) == 0 && !finds_buffer) {
-    misuse<"whole-rows", "%0, or pass a __shared__ reduction_buffer<mm>",
-           std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
-                              words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
-  } else if constexpr (device_pass) {
+  if constexpr (check_buffers<OfRows, held, own_layout, Op, Buffer...>() && device_pass) {
     const int extent = OfRows ? place.valid().cols : place.valid().rows;
     if (own_layout::is_thread_active()) {
       // The two paths round differently, so in a pipeline the choice must not depend on the other axis's edge.
@@ -198,12 +239,7 @@ MATHDX_DEVICE auto reduce(const Values& acc, const Place& place, Op op, Buffer&.
                     ? reduce_share<OfRows, true>(acc, extent, op)
                     : reduce_share<OfRows, false>(acc, extent, op);
     }
-    if constexpr (plan::shares > 1 && finds_buffer) {
-      join_shares<plan, threads>(reduced, own_scratch<held, plan, threads>(), extent, op);
-    } else if constexpr (plan::shares > 1) {
-      if ((!__isShared(&buffer) || ...)) ptx::trap_buffer_not_shared();
-      join_shares<plan, threads>(reduced, reinterpret_cast<held*>(buffer.values[threads::slice()])..., extent, op);
-    }
+    join_warps<OfRows, own_layout>(reduced, extent, op, buffer...);
     // A row with no column inside the matrix has no result.
     reduced.outside = extent == 0 ? plan::length : OfRows ? place.edge().rows : place.edge().cols;
     reduced.has_edge = true;

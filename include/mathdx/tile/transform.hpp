@@ -85,12 +85,19 @@ MATHDX_DEVICE void apply_with(const Values& values, const Place& place, F& f, Ta
   using layout = typename Values::register_layout;
   const auto is_kept = own_values_among < layout,
              !Whole && layout::triangle != matrix_part::whole > (diagonals::of(layout::triangle, place.origin()));
+  // Or a loop of the user's would hold a register for each row and column. A pipeline's tiles move anyway.
+  unsigned rank = layout::threads::rank();
+  if constexpr (TakesPlace && !Place::in_pipeline) ptx::pin(rank);
+  const position first = layout::origin_of(rank);
   for_each_value<layout, Whole>(place.valid(), [&](int i, int row, int col) MATHDX_LAMBDA {
     if (!is_kept(i)) return;
     std::conditional_t<std::is_same_v<Take, unchanged_t>, const typename Values::value_type,
                        typename Values::value_type>
         x = values[i];
-    const position at{place.origin().row + row, place.origin().col + col};
+    const position within = Place::in_pipeline
+                                ? position{row, col}
+                                : position{first.row + layout::offset(i).row, first.col + layout::offset(i).col};
+    const position at{place.origin().row + within.row, place.origin().col + within.col};
     if constexpr (std::is_same_v<Take, unchanged_t> && TakesPlace) {
       f(x, others(i, row, col)..., at.row, at.col);
     } else if constexpr (std::is_same_v<Take, unchanged_t>) {

@@ -41,7 +41,8 @@ matmul_family::matmul_family()
                  .example = ".size = {32, 16, 64}",
                  .stand_in = "{.size = {64, 64, 64}, .precision = ::mathdx::f32,"
                              ".arrangement = {::mathdx::row_major, ::mathdx::col_major, ::mathdx::row_major}}",
-                 .classes = {"matmul", "chosen_tile", "copying_queue", "accumulator", "tile_vector"}}) {}
+                 .classes = {"matmul", "chosen_tile", "copying_queue", "accumulator", "tile_vector", "vector_parts"}}) {
+}
 
 plan matmul_family::plan_of(const placed_operation& placed) {
   return detail::make_plan(unpack(placed.described), placed.kernel, placed.index);

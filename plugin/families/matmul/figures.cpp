@@ -1,7 +1,6 @@
 // A product's tiles in shared memory and its accumulator, for the page of `mathdx explain --html`.
-#include <mathdx/layout/layout.hpp>
-
 #include "families/matmul/family.hpp"
+#include "families/swizzle_figure.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -9,36 +8,17 @@ namespace {
 using detail::extents;
 using detail::operand;
 
-// The library's own layout gives the offset within one period: eight lines of a panel.
-template <int PanelBytes>
-int offset_in_period(int panel_bytes, int line, int byte) {
-  if constexpr (PanelBytes > detail::max_vector_bytes) {
-    if (panel_bytes < PanelBytes) return offset_in_period<PanelBytes / 2>(panel_bytes, line, byte);
-  }
-  return detail::layout<detail::swizzled_form({8, PanelBytes, row_major, 1, PanelBytes})>{}(line, byte);
-}
-
-long long swizzled_offset(const detail::swizzle& layout, int row, int col) {
-  const int line = layout.order == row_major ? row : col;
-  const int byte = (layout.order == row_major ? col : row) * layout.value_bytes;
-  return byte / layout.panel_bytes * layout.panel_stride_bytes() + line / 8 * layout.period_bytes() +
-         offset_in_period<128>(layout.panel_bytes, line % 8, byte % layout.panel_bytes);
-}
-
 figure draw_banks(const descriptor& resolved, operand which) {
   const detail::swizzle layout = detail::suggested_swizzle(resolved, which);
+  const StringRef name = abc<const char*>{"A", "B", "C"}[which];
   const extents shape = detail::extents_of(detail::tile_of(resolved), which);
-  const bool plain = detail::shares_plain_layouts(resolved);
-  const bool by_rows = (plain ? resolved.arrangement[which] : layout.order) == row_major;
+  if (!detail::shares_plain_layouts(resolved)) return draw_swizzle(name, layout, shape);
+  const bool by_rows = resolved.arrangement[which] == row_major;
   const long long ld = resolved.leading_dimension[which];
-  const std::string caption =
-      formatv("{0} by bank: {1}x{2}, {3}, {4}", abc<char>{'A', 'B', 'C'}[which], shape.rows, shape.cols,
-              by_rows ? "row-major" : "column-major",
-              plain ? "ld " + std::to_string(ld) : std::to_string(layout.panel_bytes) + "-byte panels");
-  return {caption, "banks", shape.rows, shape.cols, [=](int row, int col) {
-            return plain ? (by_rows ? row * ld + col : col * ld + row) * layout.value_bytes
-                         : swizzled_offset(layout, row, col);
-          }};
+  return {formatv("{0} by bank: {1}x{2}, {3}, ld {4}", name, shape.rows, shape.cols,
+                  by_rows ? "row-major" : "column-major", ld),
+          "banks", shape.rows, shape.cols,
+          [=](int row, int col) { return (by_rows ? row * ld + col : col * ld + row) * layout.value_bytes; }};
 }
 
 figure draw_owners(const detail::tiling& tiles) {

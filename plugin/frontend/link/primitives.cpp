@@ -16,6 +16,7 @@
 #include "base/version.hpp"
 #include "frontend/link/early_exit.hpp"
 #include "frontend/link/early_start.hpp"
+#include "frontend/link/fresh_copies.hpp"
 #include "frontend/link/kernel_directives.hpp"
 #include "frontend/link/late_fatbin.hpp"
 #include "frontend/link/ptxas_notes.hpp"
@@ -110,6 +111,7 @@ void add_link_pass(llvm::PassBuilder& builder) {
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) { passes.addPass(link_pass()); });
   add_early_start_pass(builder);
   add_early_exit_pass(builder);
+  add_fresh_copies_pass(builder);
   add_kernel_directives_pass(builder);
   add_late_fatbin_pass(builder);
   add_ptxas_notes_pass(builder);

@@ -37,7 +37,7 @@ template <class Operand>
 class matrix_descriptor {
  public:
   MATHDX_DEVICE matrix_descriptor(const Operand& from, int row)
-      : low_(((shared_address(from.t.data()) & 0x3ffff) +
+      : low_(((shared_address(unread_data(from.t)) & 0x3ffff) +
               offset(row + from.t.layout().corner().row, from.t.layout().corner().col)) /
                  16 +
              (leading_bytes / 16 << 16)) {}

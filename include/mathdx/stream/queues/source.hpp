@@ -5,19 +5,21 @@
 
 namespace mathdx::detail {
 
-template <operand Which, swizzle Stage, format Kind, class T>
-struct MATHDX_KIND("source") queue_source {
+// `Sharers` blocks of a cluster each load a part of a tile for all.
+template <source_role Role, swizzle Stage, format Kind, class T, int Sharers = 1>
+struct MATHDX_KIND("source") source_parameter {
   using mathdx_grid_constant = void;
   // `T` is the stored type, or a view.
   using name = typename operand_name<std::conditional_t<any_view<T>, T, matrix_view<T>>>::type;
-  static constexpr operand serves = Which;
+  static constexpr source_role serves = Role;
+  static constexpr int sharers = Sharers;
   static constexpr swizzle stage = Stage;
   static constexpr format stage_kind = Kind;
 
   // `launch` does the rest.
   template <class Operand>
     requires(std::is_same_v<typename operand_name<Operand>::type, name>)
-  queue_source(const Operand& given) {
+  source_parameter(const Operand& given) {
     if constexpr (names_view<name>) {
       state.view = state_of(given);
       state.input.given = state.view.shape();
@@ -29,6 +31,7 @@ struct MATHDX_KIND("source") queue_source {
 
   constexpr long long rows() const { return state.input.given.view.rows; }
   constexpr long long cols() const { return state.input.given.view.cols; }
+  constexpr long long batch_count() const { return state.input.given.view.batch_count; }
 
   std::conditional_t<names_view<name>, viewed_source, source_state> state{};
 };

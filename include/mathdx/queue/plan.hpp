@@ -1,0 +1,97 @@
+// What a queue asks of its kernel, and where its stages then lie.
+#pragma once
+
+#include <mathdx/abi/queue_plan.hpp>
+#include <mathdx/queue/descriptor.hpp>
+
+namespace mathdx::detail {
+
+inline constexpr int usual_queue_depth = 2;
+// Enough for the indices of most loops, and they leave two warpgroups 232 each.
+inline constexpr int usual_queue_registers = 40;
+
+constexpr int depth_of(const queue_descriptor& d) {
+  return d.depth.given() ? static_cast<int>(d.depth.value) : usual_queue_depth;
+}
+constexpr int least_depth_of(const queue_descriptor& d) {
+  return d.least_depth.given() ? static_cast<int>(d.least_depth.value) : depth_of(d);
+}
+constexpr int cluster_of(const queue_descriptor& d) {
+  return d.cluster.given() ? static_cast<int>(d.cluster.value) : 1;
+}
+
+constexpr stage_format stage_of(const queue_descriptor& d) {
+  const format kind{d.precision.value, d.data_type.value == data_type::complex};
+  return {make_swizzle(static_cast<int>(d.size.m), static_cast<int>(d.size.n), d.arrangement.value, kind.bytes()),
+          kind};
+}
+
+constexpr int alignment_of(const queue_descriptor& d) {
+  return greater(stage_of(d).layout.period_bytes(), tma_alignment);
+}
+
+constexpr thread_needs threads_of_queue(const queue_descriptor& d, architecture sm) {
+  const bool has_tma = loader_on(sm) == loader_kind::by_tma;
+  return {.block_dim = {d.block_size.given() ? d.block_size.value : warp_threads, 1, 1},
+          .is_given = d.block_size.given(),
+          .is_exact = d.producer.value || cluster_of(d) > 1,
+          .producer = d.producer.value && has_tma,
+          .leads_block = d.producer.value || cluster_of(d) > 1,
+          .producer_registers =
+              d.producer_registers.given() ? static_cast<int>(d.producer_registers.value) : usual_queue_registers,
+          .cluster_blocks = cluster_of(d)};
+}
+
+constexpr memory_needs memory_of_queue(const queue_descriptor& d) {
+  const int depth = depth_of(d);
+  const int control = queue_barrier_bytes(depth) + (cluster_of(d) > 1 ? depth * queue_mail_bytes : 0);
+  return {alignment_of(d) - max_vector_bytes + control, round_up(stage_of(d).layout.bytes(), alignment_of(d)),
+          least_depth_of(d), depth};
+}
+
+constexpr group_plan group_of_queue(const kernel_placement& placed, int index) {
+  return plan_group(placed, index, per_block, 1, 1);
+}
+
+constexpr queue_plan plan_queue(const queue_descriptor& d, const kernel_placement& placed, int index) {
+  const stage_format stage = stage_of(d);
+  const loader_kind loader = queue_loader(stage, placed.block);
+  return {.stage = stage,
+          .memory = placed.slots[index],
+          .block = placed.block,
+          .alignment = alignment_of(d),
+          .cluster = loader == loader_kind::by_tma ? cluster_of(d) : 1,
+          .warp = index,
+          .has_producer = d.producer.value && placed.block.has_producer,
+          .is_read_only = true};
+}
+
+template <int Index, auto... Ds>
+struct queue_room;
+
+struct no_forms {
+  static constexpr int count = 0;
+};
+
+template <>
+struct family<queue_descriptor> {
+  template <int Index, auto... Ds>
+  using object = queue_room<Index, Ds...>;
+  template <queue_descriptor, architecture, class>
+  using forms = no_forms;
+
+  static constexpr thread_needs threads(const queue_descriptor& d, architecture sm) { return threads_of_queue(d, sm); }
+  static constexpr memory_needs memory(const queue_descriptor& d, const block_plan& /*block*/) {
+    return memory_of_queue(d);
+  }
+  static constexpr operation_plan summary(const queue_descriptor& d, const kernel_placement& placed, int index,
+                                          const view_plan& /*views*/) {
+    return {.loader = loader_on(placed.block.sm),
+            .block = placed.block,
+            .memory = placed.slots[index],
+            .kernel_bytes = placed.shared_bytes(),
+            .cluster = {cluster_of(d), 1}};
+  }
+};
+
+}  // namespace mathdx::detail

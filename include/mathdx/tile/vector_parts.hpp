@@ -1,0 +1,85 @@
+// A reduction that runs over many tiles, in which each thread keeps its own part until the end.
+#pragma once
+
+#include <mathdx/tile/reduce.hpp>
+
+namespace mathdx {
+
+// One value for each row, or column, and each thread that has an element there. Only `reduce` gives a row's value.
+template <class T, bool OfRows, class Layout>
+class MATHDX_KIND("vector") vector_parts {
+  using plan = detail::reduction_plan<OfRows, Layout>;
+  using whole = tile_vector<T, detail::vector_map_of<OfRows, Layout>>;
+
+ public:
+  MATHDX_DEVICE explicit vector_parts(const T& identity) : own_(detail::make_vector<OfRows, Layout>(identity)) {}
+
+  // x = f(x, others...) on each part, where the others are vectors.
+  template <class F, class... Others>
+  MATHDX_OPERATION("vector.transform")
+  MATHDX_DEVICE void transform(F&& f, const Others&... others) { own_.transform(f, others...); }
+
+  template <class Op, class... Buffer>
+  MATHDX_OPERATION("parts.reduce")
+  MATHDX_DEVICE whole reduce(Op op, Buffer&&... buffer) const {
+    whole all = own_;
+    if constexpr (detail::check_buffers<OfRows, T, Layout, Op, std::remove_reference_t<Buffer>...>() &&
+                  detail::device_pass) {
+      if (Layout::is_thread_active()) {
+        MATHDX_UNROLL
+        for (int i = 0; i < all.size(); ++i) {
+          MATHDX_UNROLL
+          for (int lanes = 1; lanes < plan::lanes; lanes *= 2)
+            all[i] = op(all[i], detail::from_other_lane(all[i], plan::lane_bit(lanes)));
+        }
+        detail::rejoin_lanes<Layout>();
+      }
+      detail::join_warps<OfRows, Layout>(all, plan::across.extent, op, buffer...);
+    }
+    return all;
+  }
+
+  // For accumulator::reduce_into.
+  template <class Values, class Place, class Op>
+  friend MATHDX_DEVICE void take_into(vector_parts& parts, const Values& values, const Place& place, Op op) {
+    parts.take(values, place, op);
+  }
+
+ private:
+  template <class Values, class Place, class Op>
+  MATHDX_DEVICE void take(const Values& values, const Place& place, Op op) {
+    using from = typename Values::register_layout;
+    if constexpr (!detail::check_vector_of<whole, from>() || !detail::check_reduction<T, Op>()) {
+    } else if constexpr (!std::is_same_v<T, typename Values::value_type>) {
+      detail::misuse<"value-type", "the parts hold %0, but the accumulator holds %1", T, typename Values::value_type>{};
+    } else if constexpr (detail::check_whole_tile<OfRows, from, Op>() && detail::device_pass) {
+      const int extent = OfRows ? place.valid().cols : place.valid().rows;
+      if (from::is_thread_active()) {
+        if (!detail::reduction_plan<OfRows, from>::overhangs && extent == (OfRows ? from::cols : from::rows)) {
+          take_values<true>(values, extent, op);
+        } else {
+          take_values<false>(values, extent, op);
+        }
+      }
+      if (extent == 0) return;
+      const unsigned outside = OfRows ? place.edge().rows : place.edge().cols;
+      own_.outside = own_.has_edge ? detail::lesser(own_.outside, outside) : outside;
+      own_.has_edge = true;
+    }
+  }
+
+  template <bool IsWhole, class Values, class Op>
+  MATHDX_DEVICE void take_values(const Values& values, int extent, Op op) {
+    MATHDX_UNROLL
+    for (int i = 0; i < own_.size(); ++i) {
+      bool has = false;
+      const T part = detail::reduce_own<OfRows, IsWhole>(values, i, extent, op, has);
+      if (has) own_[i] = op(own_[i], part);
+    }
+    detail::rejoin_lanes<typename Values::register_layout>();
+  }
+
+  whole own_;
+};
+
+}  // namespace mathdx

@@ -1,0 +1,93 @@
+// What the attention kernels have in common: where sequences lie, and which keys a query sees.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include <cfloat>
+#include <climits>
+
+#include <mathdx/mathdx.hpp>
+
+namespace sample {
+
+using namespace mathdx;
+
+// One head of one sequence, in a matrix with a row for each token.
+struct token_span {
+  int batch, first, count;
+
+  __device__ row_range rows() const { return {first, count}; }
+  template <class T>
+  __device__ matrix_view<T> in(matrix_view<T> all) const {
+    return matrix(&all(first, 0) + batch * all.batch_stride, count, all.cols, all.arrangement, all.ld);
+  }
+};
+
+// The queries, or the keys, of all sequences. Their matrices have a row for each token, and a batch for each head of
+// each sequence. With `starts` the sequences are packed: they share the rows, and a batch is a head.
+struct tokens {
+  int heads = 1;
+  int longest = 0;
+  const int* lengths = nullptr;  // on the device; without them, all have the longest or reach to the next start
+  const int* starts = nullptr;   // on the device; one for each sequence, and then the end of the last
+
+  __device__ token_span of(int sequence, int head, long long rows) const {
+    const int first = starts != nullptr ? min(max(starts[sequence], 0), static_cast<int>(rows)) : 0;
+    const int end = starts != nullptr ? min(starts[sequence + 1], static_cast<int>(rows)) : longest;
+    const int count = lengths != nullptr ? min(lengths[sequence], end - first) : end - first;
+    return {starts != nullptr ? head : sequence * heads + head, first, min(max(count, 0), longest)};
+  }
+};
+
+// A query sees the keys from `before` places before its own to `after` places after it. The last query has the place
+// of the last key.
+struct window {
+  static constexpr int endless = 1 << 29;
+  int before = endless, after = endless;
+};
+constexpr window causal{.after = 0};
+constexpr window sliding(int keys) { return {.before = keys - 1, .after = 0}; }
+
+struct attention_problem {
+  int sequences = 1;
+  tokens queries, keys;  // several query heads may share each head of keys
+  window mask{};
+  float scale = 0;  // of the scores; zero stands for 1 / sqrt(head size)
+
+  __device__ int group() const { return queries.heads / keys.heads; }
+};
+
+// Where a score lies. A score function is f(scaled score, score_place), and masks a key by giving -INFINITY.
+struct score_place {
+  int sequence, head, query, key;
+};
+
+struct plain_score {
+  __device__ float operator()(float score, score_place /*at*/) const { return score; }
+};
+
+// Softmax takes exp2(x * scale - top * scale) in one FMA, for which top * scale must round by less than 1. Scores
+// beyond that have no fraction left, so they take a power of two, which does not round.
+struct exponent_scale {
+  float usual;
+
+  __device__ float at(float top) const {
+    return fabsf(top) * usual < 0x1p23F ? usual : fminf(__int_as_float(__float_as_int(usual) & 0x7f800000), 1);
+  }
+  // Never fused with a sum, so that a peak rounds alike wherever it is used.
+  __device__ float scaled(float x, float top) const { return __fmul_rn(x, at(top)); }
+  __device__ float weight(float x, float top, float boost = 0) const {
+    return fast_exp2(fmaf(x, at(top), boost - scaled(top, top)));
+  }
+  // By which weights shrink when their row's peak rises.
+  __device__ float fade(float old, float top) const { return fast_exp2(scaled(old, top) - scaled(top, top)); }
+};
+
+constexpr float log2_e = 1.44269504F, ln_2 = 0.69314718F;
+constexpr auto maximum = [](float x, float y) { return fmaxf(x, y); };
+constexpr auto add = [](float x, float y) { return x + y; };
+constexpr auto times = [](float x, float y) { return x * y; };
+
+}  // namespace sample
