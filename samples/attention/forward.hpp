@@ -102,9 +102,9 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::queri
     keys.pop();
     fetch(keys, first + for_k.depth);
     softmax(scores, first);
+    auto weights = scores.template as<T>();
     for (int step = first + 1; step <= last; ++step) {
       // A warpgroup starts two products in its turn, and its softmax overlaps the second and the others' turns.
-      const auto weights = scores.template as<T>();
       const auto tile_k = next_keys();
       turns.take();
       scores = qk.execute_async(tile_q, tile_k);
@@ -117,10 +117,11 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::queri
       out.wait();
       values.pop();
       fetch(values, step - 1 + for_v.depth);
+      weights = scores.template as<T>();
       out.transform(times, fade);
     }
     queries.pop();
-    pv.execute(scores, padded_view(values.front()), out);
+    pv.execute(weights, padded_view(values.front()), out);
     values.pop();
 
     const auto sums = total.reduce(add);

@@ -18,6 +18,7 @@ enum class capability : std::uint8_t {
   register_moves,  // setmaxnreg
   early_start,     // programmatic dependent launch
   fast_f64,        // the other GPUs run f64 at 1/32 of f32 or less
+  stmatrix,
 };
 
 struct capabilities {
@@ -36,7 +37,7 @@ inline constexpr capabilities ampere = turing.with(capability::cp_async, capabil
 inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
 inline constexpr capabilities after_ada = ada.with(capability::vector_red);
 inline constexpr capabilities hopper = after_ada.with(capability::tma, capability::clusters, capability::wgmma,
-                                                      capability::register_moves, capability::early_start);
+                                                      capability::register_moves, capability::early_start, capability::stmatrix);
 
 struct architecture_facts {
   architecture sm;

@@ -238,8 +238,18 @@ template <class To, class Values, class Layout = typename Values::register_layou
 MATHDX_DEVICE fragment<To, Layout> converted(const Values& from) {
   const auto narrowed = narrow_run<format_in<To>, Layout::size>([&](int i) MATHDX_LAMBDA { return from[i]; });
   fragment<To, Layout> to;
+  // By whole words, narrow values stay packed in their registers from one round of a loop to the next.
+  constexpr int unit = sizeof(To) < 4 && sizeof(to.values) % 4 == 0 ? 4 : sizeof(To);
+  struct words {
+    std::conditional_t<unit == sizeof(To), To, unsigned> at[sizeof(to.values) / unit];
+  };
+  const auto whole = same_bits<words>(narrowed);
   MATHDX_UNROLL
-  for (int i = 0; i < Layout::size; ++i) to[i] = same_bits<To>(narrowed.values[i]);
+  for (int i = 0; i < Layout::size; i += unit / sizeof(To)) {
+    auto word = whole.at[i / (unit / sizeof(To))];
+    if constexpr (unit != sizeof(To) && device_pass) ptx::pin(word);
+    __builtin_memcpy(static_cast<void*>(&to[i]), &word, unit);
+  }
   return to;
 }
 

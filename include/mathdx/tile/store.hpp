@@ -1,7 +1,7 @@
 // From registers to a tensor.
 #pragma once
 
-#include <mathdx/tile/traded_store.hpp>
+#include <mathdx/tile/matrix_store.hpp>
 #include <mathdx/tile/triangle.hpp>
 
 namespace mathdx::detail {
@@ -37,7 +37,9 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
       if (crosses_diagonal<Layout>(t)) return write_triangle<Layout>(t, value_at);
     }
     const own_view<Layout, Tensor> own(t);
-    if constexpr (spreads_pairs<Layout, Tensor>) {
+    if constexpr (stores_matrices<Layout, Tensor>()) {
+      return write_matrices<Layout>(t, value_at);
+    } else if constexpr (spreads_pairs<Layout, Tensor>) {
       return write_for_other_lanes<Layout>(t, value_at);
     } else if constexpr (trades_pairs<Layout, Tensor>) {
       if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);

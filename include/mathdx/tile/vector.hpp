@@ -1,6 +1,8 @@
 // One value for each row, or each column, of a tile, held by every thread that has a sum there.
 #pragma once
 
+#include <mathdx/layout/access.hpp>
+#include <mathdx/layout/check_tensor.hpp>
 #include <mathdx/tile/atomic_put.hpp>
 #include <mathdx/tile/fragment.hpp>
 #include <mathdx/tile/functor.hpp>
@@ -120,6 +122,25 @@ struct MATHDX_KIND("vector") tile_vector {
     if constexpr (detail::check_storable<T>() && detail::check_storable<Stored>()) {
       visit(ends_at_edge ? detail::lesser(count, inside()) : count, [&](int i, int at) MATHDX_LAMBDA {
         values[i] = detail::convert<T>(detail::load_aligned<detail::element<detail::format_in<Stored>>>(from + at));
+      });
+    }
+  }
+  // From a tensor of one column, for a row vector, or of one row.
+  template <detail::any_tensor Tensor>
+  MATHDX_OPERATION("vector.load")
+  MATHDX_DEVICE void load(const Tensor& from) {
+    using namespace detail;
+    constexpr extents shape{Map::of_rows ? length : 1, Map::of_rows ? 1 : length};
+    if constexpr (check_storable<T>() && check_tile<"the source", Tensor, shape, format_in<T>>()) {
+      constexpr bool pairs = !Map::of_rows && !Map::overhangs && Map::offset(1) == 1 && size() % 2 == 0 &&
+                             !Tensor::layout_type::bounded && Tensor::layout_type::order == row_major &&
+                             static_run<Tensor> >= 2;
+      visit(length, [&](int i, int at) MATHDX_LAMBDA {
+        if constexpr (pairs) {
+          values[i] = convert<T>(read_run<2>(from, 0, at - i % 2).values[i % 2]);
+        } else {
+          values[i] = convert<T>(read_element(from, Map::of_rows ? at : 0, Map::of_rows ? 0 : at));
+        }
       });
     }
   }
