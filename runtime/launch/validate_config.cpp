@@ -34,9 +34,10 @@ status check_registers(const kernel_facts& kernel) {
                     " registers; remove its __launch_bounds__ or register limit");
 }
 
+bool is_queue(const operation_plan& op) { return op.input_count == 0; }
+
 const char* promise_of_block(const kernel_facts& kernel) {
   if (!kernel.pipelined.empty()) return "the pipeline needs exactly ";
-  const auto is_queue = [](const operation_plan& op) { return op.input_count == 0; };
   return std::ranges::any_of(kernel.operations, is_queue) ? "its attributes need exactly "
                                                           : "static_block_dim promises ";
 }
@@ -50,8 +51,7 @@ status check_block(const kernel_facts& kernel, const launch_extents& block, dim3
   MATHDX_TRY(check_extents("block", wanted, 1, {max_block_threads, max_block_threads, 64}, extents));
   const number threads = wanted.x * wanted.y * wanted.z;
   if (threads < kernel.block().launch_threads) {
-    return bad_launch("the block has ", threads, " threads, but the kernel's product needs ",
-                      kernel.block().launch_threads);
+    return bad_launch("the block has ", threads, " threads, but the kernel needs ", kernel.block().launch_threads);
   }
   if (kernel.block().is_exact && wanted != planned) {
     return bad_launch("the block is ", wanted.x, " x ", wanted.y, " x ", wanted.z, ", but ", promise_of_block(kernel),
@@ -67,6 +67,8 @@ status check_block(const kernel_facts& kernel, const launch_extents& block, dim3
 std::string cure_for_shared_memory(const kernel_facts& kernel, number own_bytes) {
   if (kernel.operations.empty()) return "use less";
   if (!kernel.forms.empty()) return "use less of your own, or name a smaller form in 'forms'";
+  if (std::ranges::any_of(kernel.operations, is_queue))
+    return std::string("give a queue a smaller depth or size") + (own_bytes > 0 ? ", or use less of your own" : "");
   const auto is_deep = [](const operation_plan& op) { return op.memory.needs.least_stages > 2; };
   return std::string(std::ranges::any_of(kernel.operations, is_deep) ? "lower pipeline_depth, or " : "") +
          "give the product a smaller size, first in k" + (own_bytes > 0 ? ", or use less of your own" : "");

@@ -53,15 +53,14 @@ class MATHDX_KIND("vector") vector_parts {
     } else if constexpr (!std::is_same_v<T, typename Values::value_type>) {
       detail::misuse<"value-type", "the parts hold %0, but the accumulator holds %1", T, typename Values::value_type>{};
     } else if constexpr (detail::check_whole_tile<OfRows, from, Op>() && detail::device_pass) {
-      const int extent = OfRows ? place.valid().cols : place.valid().rows;
+      const detail::extents valid = place.valid();
       if (from::is_thread_active()) {
-        if (!detail::reduction_plan<OfRows, from>::overhangs && extent == (OfRows ? from::cols : from::rows)) {
-          take_values<true>(values, extent, op);
+        if (!detail::reduction_plan<OfRows, from>::overhangs && valid.rows == from::rows && valid.cols == from::cols) {
+          take_values<true>(values, valid, op);
         } else {
-          take_values<false>(values, extent, op);
+          take_values<false>(values, valid, op);
         }
       }
-      if (extent == 0) return;
       const unsigned outside = OfRows ? place.edge().rows : place.edge().cols;
       own_.outside = own_.has_edge ? detail::lesser(own_.outside, outside) : outside;
       own_.has_edge = true;
@@ -69,12 +68,14 @@ class MATHDX_KIND("vector") vector_parts {
   }
 
   template <bool IsWhole, class Values, class Op>
-  MATHDX_DEVICE void take_values(const Values& values, int extent, Op op) {
+  MATHDX_DEVICE void take_values(const Values& values, detail::extents valid, Op op) {
+    using map = typename whole::vector_map;
+    const int room = (OfRows ? valid.rows : valid.cols) - map::first();
     MATHDX_UNROLL
     for (int i = 0; i < own_.size(); ++i) {
       bool has = false;
-      const T part = detail::reduce_own<OfRows, IsWhole>(values, i, extent, op, has);
-      if (has) own_[i] = op(own_[i], part);
+      const T part = detail::reduce_own<OfRows, IsWhole>(values, i, OfRows ? valid.cols : valid.rows, op, has);
+      if (has && (IsWhole || map::offset(i) < room)) own_[i] = op(own_[i], part);
     }
     detail::rejoin_lanes<typename Values::register_layout>();
   }
