@@ -55,6 +55,7 @@ constexpr operation operation_table[] = {
     {"queue.push", callers::product, ordering::copies},
     {"queue.front", callers::product, ordering::copies},
     {"queue.at", callers::product, ordering::copies},
+    {"queue.store", callers::product},
     {"queue.pop", callers::product, ordering::threads},
 
     {"tile.c"},
@@ -84,6 +85,7 @@ constexpr operation operation_table[] = {
     {"accumulator.transform"},
     {"accumulator.wait"},
 
+    {"parts.any"},
     {"parts.reduce", callers::product, ordering::threads},
     {"vector.for_each"},
     {"vector.load"},

@@ -147,6 +147,9 @@ class launcher {
   // Memory goes first to what suffers most without it: queues, then pipelines' inputs, then splits.
   status find_inputs() {
     for (const argument& each : arguments_) {
+      const char* slowed_by = nullptr;
+      if (each.sink != nullptr) MATHDX_TRY(prepare_sink(kernel_, each, slowed_by));
+      if (slowed_by != nullptr) note("a queue's sink is stored by threads", slowed_by);
       if (each.source == nullptr) continue;
       const status prepared = prepare_source(kernel_, each, {memory_, each.repack, most_blocks_});
       MATHDX_TRY(needed_for(prepared, "a queue's source must be repacked, unless it is in the product's precision, ",

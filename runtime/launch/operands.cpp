@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include <mathdx/launch/repack.hpp>
 
@@ -72,17 +73,16 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
       outer_extent(m) == 1 ? round_up(inner_extent(m) * bytes, max_vector_bytes) : m.ld * bytes;
   const int rank = is_ranged ? 4 : 3;
   cuuint64_t extents[4] = {wide(inner_extent(m) * parts_of(matrix.kind)), wide(is_ranged ? box_outer : outer_extent(m)),
-                           wide(outer_extent(m) + 1)};
+                           wide(outer_extent(m) - box_outer + 1)};
   cuuint64_t strides[3] = {wide(inner_bytes), wide(inner_bytes)};
   extents[rank - 1] = wide(is_batched(m) ? m.batch_count : 1);
   if (is_batched(m)) strides[rank - 2] = wide(m.batch_stride * bytes);
   const cuuint32_t box[] = {static_cast<cuuint32_t>(stage.layout.panel_bytes / bytes_of(matrix.kind.part)),
                             static_cast<cuuint32_t>(box_outer), 1, 1};
   const cuuint32_t steps[] = {1, 1, 1, 1};
-  void* const start = advanced(m.data, is_ranged ? -box_outer * inner_bytes : 0);
   CUtensorMap encoded;
   const CUresult result =
-      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), rank, start, extents, strides,
+      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), rank, m.data, extents, strides,
                                box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
                                CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
@@ -274,6 +274,19 @@ status map_input(const device_facts& device, input_state& input, const stage_for
   return encode(device, input.map, input.direct, stage, outer_count / sharers / boxes);
 }
 
+// TMA can fault on any address that a map spans, so a range that ends within the first box is left to threads. Where
+// batches lie whole rows apart they count as one, and only the first has such ranges.
+status map_ranges(const device_facts& device, source_state& source, const stage_format& stage, int sharers) {
+  const int box_outer = stage.layout.outer_count() / sharers / boxes_in(stage.layout);
+  raw_matrix all = source.input.direct;
+  matrix_view<char>& m = all.view;
+  const long long lines = is_batched(m) && outer_extent(m) > 1 && m.ld > 0 ? m.batch_stride / m.ld : 0;
+  const bool are_joined = lines > 0 && lines * m.ld == m.batch_stride && lines <= (INT_MAX - outer_extent(m)) / m.batch_count;
+  source.batch_lines = are_joined ? static_cast<int>(lines) : 0;
+  if (are_joined) (m.arrangement == row_major ? m.rows : m.cols) += (std::exchange(m.batch_count, 1) - 1) * lines;
+  return outer_extent(m) < box_outer ? status{} : encode(device, source.ranged_map, all, stage, box_outer, true);
+}
+
 }  // namespace
 
 bool is_direct(const raw_matrix& matrix, const stage_format& stage, loader_kind loader) {
@@ -369,8 +382,24 @@ status prepare_source(const kernel_facts& kernel, const argument& given, const r
   }
   if (queue_loader(stage, kernel.block()) != loader_kind::by_tma) return {};
   MATHDX_TRY(map_input(kernel.device, source.input, stage, given.sharers, source.reading));
-  const int box_outer = stage.layout.outer_count() / given.sharers / boxes_in(stage.layout);
-  return encode(kernel.device, source.ranged_map, source.input.direct, stage, box_outer, true);
+  return map_ranges(kernel.device, source, stage, given.sharers);
+}
+
+status prepare_sink(const kernel_facts& kernel, const argument& given, const char*& slowed_by) {
+  sink_state& sink = *given.sink;
+  const matrix_view<char>& m = sink.given.view;
+  sink.prepared = true;
+  sink.by_tma = false;
+  if (queue_loader(given.stage, kernel.block()) != loader_kind::by_tma || is_empty(m)) return {};
+  // TMA would write up to the next 16 bytes past a row's end.
+  if (!is_direct(sink.given, given.stage, loader_kind::by_threads) ||
+      inner_extent(m) * sink.given.kind.bytes() % max_vector_bytes != 0) {
+    slowed_by = "TMA needs the queue's arrangement, and rows or columns that start and end on 16 bytes";
+    return {};
+  }
+  sink.by_tma = true;
+  return encode(kernel.device, sink.map, sink.given, given.stage,
+                given.stage.layout.outer_count() / boxes_in(given.stage.layout));
 }
 
 }  // namespace mathdx::detail

@@ -30,6 +30,8 @@ status repack_inputs(const operation_plan& op, pipeline_state& p, const repackin
 status map_inputs(const device_facts& device, const operation_plan& op, pipeline_state& p);
 
 status prepare_source(const kernel_facts& kernel, const argument& given, const repacking& how);
+// Sets `slowed_by` if TMA cannot store to it, though the GPU has that.
+status prepare_sink(const kernel_facts& kernel, const argument& given, const char*& slowed_by);
 
 // What no repacking would cure, or null.
 const char* obstacle_to_streaming(const operation_plan& op, const pipeline_state& p);

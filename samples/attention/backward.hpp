@@ -22,6 +22,7 @@ struct backward_tiles {
   }
   static constexpr queue_descriptor keys = queue(Keys, Head, kind, 1), queries = queue(Rows, Head, kind, QD);
   static constexpr queue_descriptor statistics = queue(2, Rows, f32, QD);
+  static constexpr queue_descriptor sums = merge(queue(Rows, width, f32, SD), queue_descriptor{.output = true});
   // Scores are transposed, so that they are an A in registers for the gradients of keys and values.
   static constexpr descriptor scoring = product(Keys, Rows, Head, row_major, col_major);
   static constexpr descriptor mixing = product(Keys, width, Rows, row_major, row_major);
@@ -43,10 +44,10 @@ struct backward_scratch {
 template <class Tiles, class T, class Score, class Slope>
 [[mathdx::matmul(kq, Tiles::scoring)]] [[mathdx::matmul(mix, Tiles::mixing)]] [[mathdx::matmul(sk, Tiles::querying)]]
 [[mathdx::queue(for_q, Tiles::queries)]] [[mathdx::queue(for_o, Tiles::queries)]] [[mathdx::queue(for_s, Tiles::statistics)]]
-[[mathdx::queue(for_k, Tiles::keys)]] [[mathdx::queue(for_v, Tiles::keys)]]
+[[mathdx::queue(for_k, Tiles::keys)]] [[mathdx::queue(for_v, Tiles::keys)]] [[mathdx::queue(for_sums, Tiles::sums)]]
 __global__ void attention_backward(attention_problem p, queue_source<Tiles::queries> q, queue_source<Tiles::keys> k,
                                    queue_source<Tiles::keys> v, queue_source<Tiles::queries> d_o,
-                                   queue_source<Tiles::statistics> statistics, backward_scratch scratch,
+                                   queue_source<Tiles::statistics> statistics, queue_sink<Tiles::sums> sums, backward_scratch scratch,
                                    matrix_view<T> d_k, matrix_view<T> d_v, Score score, Slope slope) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
   alignas(1024) __shared__ T memory[2][sk.a_size];
@@ -56,6 +57,7 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::quer
   auto stats = for_s.open(statistics);
   auto keys = for_k.open(k);
   auto values = for_v.open(v);
+  auto d_sums = for_sums.open(sums);
   const tile_work work = p.mask.after < p.keys.longest ? tile_work::falling : tile_work::equal;
   for (const auto [band, nth] : block_tiles((p.keys.longest + kq.m - 1) / kq.m, p.sequences * p.keys.heads * Tiles::parts, work)) {
     // The keys of this tile, and the steps of queries that see any of them, in each head of their group.
@@ -135,11 +137,7 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::quer
         d_queries.template wait<1>();
         d_outs.pop();
         stats.pop();
-        float* const sums = scratch.sums + ((first_tile + step) * Tiles::parts + part) * sk.c_size;
-#ifdef NORED
-        if (p.scale == 123)
-#endif
-        d_queries.store(make_tensor(sums, sk.get_layout_gmem_c()), combine::add);
+        d_sums.push(d_queries, 0, part, first_tile + step, combine::add);
         d_queries.wait();  // and so for all before it
         queries.pop();
         fetch(step + ahead);

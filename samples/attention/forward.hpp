@@ -12,7 +12,7 @@ struct forward_tiles {
   static constexpr bool is_fp8 = sizeof(T) == 1;
   // Tensor cores read fp8 only along the sum, and need small weights raised by 2^8.
   static constexpr arrangement of_values = is_fp8 ? col_major : row_major;
-  static constexpr float boost = is_fp8 ? 8 : 0;
+  static constexpr float boost = is_fp8 ? 6 : 0, slack = is_fp8 ? 2 : 8;
   static constexpr int cluster = Cluster;
 
   static constexpr queue_descriptor queue(int rows, arrangement order, int depth, int blocks) {
@@ -71,8 +71,8 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::queri
     for (int i = 0; i < for_k.depth; ++i) fetch(keys, first + i);
     for (int i = 0; i < for_v.depth; ++i) fetch(values, first + i);
 
-    // Weights are relative to their row's highest score so far, so the earlier ones fade when that rises.
-    auto peak = qk.make_row_vector(-FLT_MAX), fade = peak;
+    // Weights are relative to a peak of their row. That rises, and the earlier weights fade, only when a score is far above.
+    auto peak = qk.make_row_vector(-FLT_MAX), fade = peak, offset = peak, factor = qk.make_row_vector(1.F);
     auto total = qk.make_row_parts(0.F);
     const auto softmax = [&](auto& scores, int step) {
       if constexpr (!is_plain) {
@@ -83,16 +83,30 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::queri
       }
       const int diagonal = band * qk.m + shift - step * qk.n, end = all.count - 1 - step * qk.n;
       const int least = diagonal - p.mask.before, most = diagonal + p.mask.after;
-      if (least + qk.m > 1)
-        scores.transform([&](float x, int row, int col) { return col < least + row ? -INFINITY : x; });
-      if (min(most, end) < qk.n - 1)
+      if (least + qk.m > 1 || min(most, end) < qk.n - 1) [[unlikely]] {
+        if (least + qk.m > 1) scores.transform([&](float x, int row, int col) { return col < least + row ? -INFINITY : x; });
         scores.transform([&](float x, int row, int col) { return col > min(most + row, end) ? -INFINITY : x; });
-      fade = peak;
-      peak.transform(maximum, scores.reduce_rows(maximum));
-      fade.transform([&](float old, float top) { return scale.fade(old, top); }, peak);
-      scores.transform([&](float x, float top) { return scale.weight(x, top, Tiles::boost); }, peak);
-      total.transform(times, fade);
+      }
+      auto tops = qk.make_row_parts(-FLT_MAX);
+      scores.reduce_into(tops, maximum);
+      const bool rises = tops.any([&](float x, float top) { return (x - top) * scale.usual > Tiles::slack; }, peak);
+      if (rises) [[unlikely]] {
+        fade = peak;
+        peak.transform(maximum, tops.reduce(maximum));
+        fade.transform([&](float old, float top) { return scale.fade(old, top); }, peak);
+        total.transform(times, fade);
+        factor = peak.map([&](float top) { return scale.at(top); });
+        offset = peak.map([&](float top) { return Tiles::boost - scale.scaled(top, top); });
+      }
+#ifdef POLY
+      slice_cols<POLY, qk.n - POLY>(scores).transform([](float x, float by, float less) { return fast_exp2(fmaf(x, by, less)); }, factor, offset);
+      slice_cols<0, POLY>(scores).transform([](float x, float by, float less) { float y = fmaxf(fmaf(x, by, less), -126.f); float r = y + 12582912.f; float f = y - (r - 12582912.f);
+         return __int_as_float(__float_as_int(fmaf(fmaf(f, 0.2384f, 0.7034f), f, 1.0004f)) + (__float_as_int(r) << 23)); }, factor, offset);
+#else
+      scores.transform([](float x, float by, float less) { return fast_exp2(fmaf(x, by, less)); }, factor, offset);
+#endif
       scores.reduce_into(total, add);
+      return rises;
     };
 
     const auto tile_q = padded_view(queries.front());
@@ -106,19 +120,23 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::queri
     for (int step = first + 1; step <= last; ++step) {
       // A warpgroup starts two products in its turn, and its softmax overlaps the second and the others' turns.
       const auto tile_k = next_keys();
+#ifndef NOT
       turns.take();
+#endif
       scores = qk.execute_async(tile_q, tile_k);
       pv.execute_async(weights, padded_view(values.front()), out);
+#ifndef NOT
       turns.pass();
+#endif
       scores.template wait<1>();
       keys.pop();
       fetch(keys, step + for_k.depth);
-      softmax(scores, step);
+      const bool rises = softmax(scores, step);
       out.wait();
       values.pop();
       fetch(values, step - 1 + for_v.depth);
       weights = scores.template as<T>();
-      out.transform(times, fade);
+      if (rises) [[unlikely]] out.transform(times, fade);
     }
     queries.pop();
     pv.execute(weights, padded_view(values.front()), out);

@@ -48,10 +48,19 @@ struct source_state {
   bool may_be_written = false;  // by the kernel that reads it
   tma_reading reading;
   int skipped_batches = 0;  // one for an empty matrix, which puts every tile outside its stand-in
+  int batch_lines = 0;      // from one batch to the next, if the ranged map counts all of them along z
   input_state input;
-  // The same matrix, in which a box can end at any row. Row (y, z) is row y + z - box of the matrix, and y ends with
-  // the box. So a box from y = box - n has n rows, and then zeros. For columns likewise.
+  // The same matrix, in which a box can end at any row but the first few. Row (y, z) is row y + z, and y ends with the
+  // box. So a box from y = box - n has n rows, and then zeros. For columns likewise.
   tensor_map ranged_map;
+};
+
+// The matrix behind a queue of outputs.
+struct sink_state {
+  raw_matrix given;
+  bool prepared = false;
+  bool by_tma = false;
+  tensor_map map;
 };
 
 struct viewed_source : source_state {

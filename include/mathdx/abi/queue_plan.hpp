@@ -6,19 +6,19 @@
 
 namespace mathdx::detail {
 
-inline constexpr int tma_alignment = 128;
 // For each stage of a queue with a cluster: which tile this block and its neighbour pushed, in two laps.
 inline constexpr int queue_mail_bytes = 4 * max_vector_bytes;
 
-// A stage of the slot holds a slice for each group. The barriers of all groups follow the stages, and then the mail.
+// A stage of the slot holds a slice for each group. Its fixed bytes are the barriers of all groups, and then the mail.
 struct queue_plan {
   stage_format stage{};
   memory_slot memory{};
   block_plan block{};
-  int alignment = 0;
+  pool_place pool{};
+  int alignment = 0;  // unless it is pooled
   int nth = 0, siblings = 1;  // among the queues that share the slot
   int cluster = 1;
-  int warp = 0;  // queues with different ones start TMA from different warps of the producer
+  int warp = 0;  // of the producer, which starts its TMA
   bool has_producer = false;
   bool is_read_only = false;  // so the queue alone answers for the fences of its tiles
 

@@ -27,6 +27,9 @@ struct memory_needs {
   int least_stages = 0, most_stages = 0;
   number buffer_bytes = 0;  // of one store buffer for each warp
   int most_buffers = 0;
+  // Its stages, of whole `pool_alignment`s, lie with those of the others that say so, and its fixed bytes below them
+  // all. One aligned address then serves every one.
+  bool is_pooled = false;
 };
 
 // Specialised for each descriptor struct, with

@@ -10,6 +10,8 @@ namespace mathdx::detail {
 inline constexpr int max_operations = 16;
 inline constexpr int max_pipelines = 8;
 
+inline constexpr int pool_alignment = 1024;
+
 inline constexpr int named_barriers = 16;
 // Barrier 0 is __syncthreads(), and the library's first is that of all threads that compute.
 inline constexpr int max_groups_with_barriers = named_barriers - 2;
@@ -41,7 +43,7 @@ struct block_plan {
   constexpr bool has_role_copies() const { return moves_registers || (has_producer && !is_pipelined); }
 };
 
-// Dynamic shared memory is the user's bytes, then the pipelines, then the other operations. Places count back from
+// Dynamic shared memory is the user's bytes, then the pipelines, the other operations and the pool. Places count back from
 // its end, so that the user's start where an `extern __shared__` array does, and only pipelines move if stages give
 // way.
 struct memory_slot {
@@ -191,10 +193,10 @@ constexpr void place_barriers(kernel_placement& placed, Threads threads_of) {
 
 constexpr void lay_out(kernel_placement& placed) {
   number from_end = 0;
-  for (int pass = 0; pass < 2; ++pass) {
+  for (int pass = 0; pass < 3; ++pass) {
     for (int i = 0; i < placed.count; ++i) {
       memory_slot& slot = placed.slots[i];
-      if ((slot.pipeline >= 0) == (pass == 1)) slot.from_end = from_end += slot.bytes();
+      if (pass == (slot.needs.is_pooled ? 0 : slot.pipeline < 0 ? 1 : 2)) slot.from_end = from_end += slot.bytes();
     }
   }
 }
@@ -231,12 +233,34 @@ constexpr kernel_placement place(architecture sm, int count, Threads threads_of,
   if (count > max_operations) placed.refuse({conflict_kind::operations, 0, max_operations});
   place_threads(placed, threads_of);
   place_barriers(placed, threads_of);
+  bool has_pool = false;
   for (int i = 0; i < placed.count; ++i) {
     placed.slots[i].needs = memory_of(i, placed.block);
     placed.slots[i].stages = placed.slots[i].needs.least_stages;
+    // The first of the pool has what aligning it can skip.
+    if (placed.slots[i].needs.is_pooled && !has_pool) placed.slots[i].needs.fixed_bytes += pool_alignment - max_vector_bytes;
+    has_pool |= placed.slots[i].needs.is_pooled;
   }
   place_memory(placed);
   return placed;
+}
+
+// Where the parts of a pooled slot start, counted back from the last aligned address.
+struct pool_place {
+  number stages = 0, fixed = 0;
+  number from_end = 0;  // of the whole pool
+};
+
+constexpr pool_place place_in_pool(const kernel_placement& placed, int index) {
+  pool_place found{.fixed = max_vector_bytes - pool_alignment};
+  for (int i = 0; i < placed.count; ++i) {
+    const memory_slot& slot = placed.slots[i];
+    if (!slot.needs.is_pooled) continue;
+    found.stages += i <= index ? slot.stages * slot.needs.stage_bytes : 0;
+    found.fixed += i <= index ? slot.bytes() : slot.stages * slot.needs.stage_bytes;
+    found.from_end = slot.from_end;
+  }
+  return found;
 }
 
 // The same for descriptors of any families.

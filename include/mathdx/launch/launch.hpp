@@ -62,6 +62,8 @@ argument describe_argument(T& value) {
             .sharers = T::sharers,
             .stage = {T::stage, T::stage_kind},
             .repack = {repack_kernel<Kernel, typename T::name, T::stage_kind>()}};
+  } else if constexpr (any_queue_sink<T>) {
+    return {.matrix = value.state.given, .is_matrix = true, .is_written = true, .sink = &value.state, .stage = {T::stage, T::sink_kind}};
   } else if constexpr (is_matrix_view<T>) {
     return {.matrix = to_raw(value),
             .is_matrix = true,

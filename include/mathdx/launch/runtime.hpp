@@ -38,6 +38,7 @@ struct argument {
   bool may_hide_pointers = false;
   pipeline_state* pipeline = nullptr;
   source_state* source = nullptr;
+  sink_state* sink = nullptr;  // of a matrix that is written
   source_role source_of = source_role::a;
   int sharers = 1;  // of the source's tiles, in a cluster
   stage_format stage{};

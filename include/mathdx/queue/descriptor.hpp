@@ -11,6 +11,7 @@ struct queue_descriptor {
   detail::scalar_key<"precision", mathdx::precision> precision{};
   detail::scalar_key<"data_type", mathdx::data_type> data_type{};
   detail::scalar_key<"arrangement", mathdx::arrangement> arrangement{};
+  detail::scalar_key<"output", bool> output{};
   detail::scalar_key<"depth", detail::number> depth{};
   detail::scalar_key<"least_depth", detail::number> least_depth{};
   detail::scalar_key<"block_size", detail::number> block_size{};

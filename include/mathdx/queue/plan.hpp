@@ -7,6 +7,7 @@
 namespace mathdx::detail {
 
 inline constexpr int usual_queue_depth = 2;
+inline constexpr int loading_warps = warpgroup_threads / warp_threads - 1;
 // Enough for the indices of most loops, and they leave two warpgroups 232 each.
 inline constexpr int usual_queue_registers = 40;
 
@@ -26,10 +27,6 @@ constexpr stage_format stage_of(const queue_descriptor& d) {
           kind};
 }
 
-constexpr int alignment_of(const queue_descriptor& d) {
-  return greater(stage_of(d).layout.period_bytes(), tma_alignment);
-}
-
 constexpr thread_needs threads_of_queue(const queue_descriptor& d, architecture sm) {
   const bool has_tma = loader_on(sm) == loader_kind::by_tma;
   return {.block_dim = {d.block_size.given() ? d.block_size.value : warp_threads, 1, 1},
@@ -42,11 +39,14 @@ constexpr thread_needs threads_of_queue(const queue_descriptor& d, architecture 
           .cluster_blocks = cluster_of(d)};
 }
 
-constexpr memory_needs memory_of_queue(const queue_descriptor& d) {
-  const int depth = depth_of(d);
-  const int control = queue_barrier_bytes(depth) + (cluster_of(d) > 1 ? depth * queue_mail_bytes : 0);
-  return {alignment_of(d) - max_vector_bytes + control, round_up(stage_of(d).layout.bytes(), alignment_of(d)),
-          least_depth_of(d), depth};
+constexpr memory_needs memory_of_queue(const queue_descriptor& d, const block_plan& block) {
+  // Without TMA an output goes straight from the registers.
+  if (d.output.value && queue_loader(stage_of(d), block) != loader_kind::by_tma) return {};
+  return {.fixed_bytes = queue_barrier_bytes(depth_of(d)) + (cluster_of(d) > 1 ? depth_of(d) * queue_mail_bytes : 0),
+          .stage_bytes = round_up(stage_of(d).layout.bytes(), pool_alignment),
+          .least_stages = least_depth_of(d),
+          .most_stages = depth_of(d),
+          .is_pooled = true};
 }
 
 constexpr group_plan group_of_queue(const kernel_placement& placed, int index) {
@@ -59,9 +59,10 @@ constexpr queue_plan plan_queue(const queue_descriptor& d, const kernel_placemen
   return {.stage = stage,
           .memory = placed.slots[index],
           .block = placed.block,
-          .alignment = alignment_of(d),
+          .pool = place_in_pool(placed, index),
           .cluster = loader == loader_kind::by_tma ? cluster_of(d) : 1,
-          .warp = index,
+          // Stores have a warp to themselves, since it waits for them.
+          .warp = d.output.value ? loading_warps : index % loading_warps,
           .has_producer = d.producer.value && placed.block.has_producer,
           .is_read_only = true};
 }
@@ -81,8 +82,8 @@ struct family<queue_descriptor> {
   using forms = no_forms;
 
   static constexpr thread_needs threads(const queue_descriptor& d, architecture sm) { return threads_of_queue(d, sm); }
-  static constexpr memory_needs memory(const queue_descriptor& d, const block_plan& /*block*/) {
-    return memory_of_queue(d);
+  static constexpr memory_needs memory(const queue_descriptor& d, const block_plan& block) {
+    return memory_of_queue(d, block);
   }
   static constexpr operation_plan summary(const queue_descriptor& d, const kernel_placement& placed, int index,
                                           const view_plan& /*views*/) {

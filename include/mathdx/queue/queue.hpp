@@ -5,6 +5,7 @@
 #include <mathdx/kernel/operations.hpp>
 #include <mathdx/queue/plan.hpp>
 #include <mathdx/stream/queues/open.hpp>
+#include <mathdx/stream/queues/output_queue.hpp>
 
 namespace mathdx {
 namespace detail {
@@ -30,7 +31,13 @@ struct MATHDX_KIND("product") queue_room {
   template <class... Source>
   MATHDX_OPERATION("product.open")
   static MATHDX_DEVICE auto open(const Source&... source) {
-    if constexpr (check<Source...>()) {
+    if constexpr (description.output.value) {
+      if constexpr (check_sink<Source...>()) {
+        return output_queue<own_queue<queue_room>>(source.state...);
+      } else {
+        return answer<silent_members>{};
+      }
+    } else if constexpr (check<Source...>()) {
       return open_queue<own_queue<queue_room>>(source...);
     } else {
       return answer<silent_members>{};
@@ -48,6 +55,15 @@ struct MATHDX_KIND("product") queue_room {
   }
 
  private:
+  template <class... Sink>
+  static constexpr bool check_sink() {
+    constexpr bool fits = sizeof...(Sink) == 1 && (std::is_same_v<Sink, sink_parameter<plan.stage.layout, plan.stage.kind>> && ...);
+    if constexpr (!fits) {
+      misuse<"queue", "a queue of outputs opens on a kernel parameter of type queue_sink<D> with its descriptor", queue_room, Sink...>{};
+    }
+    return fits;
+  }
+
   template <class Source>
   static constexpr bool serves() {
     if constexpr (any_queue_source<Source>) {
@@ -60,7 +76,9 @@ struct MATHDX_KIND("product") queue_room {
   template <class... Source>
   static constexpr bool check() {
     constexpr bool is_shared = cluster_of(description) > 1;
-    if constexpr (sizeof...(Source) > 1 || !(serves<Source>() && ...)) {
+    if constexpr ((any_queue_sink<Source> || ...)) {
+      misuse<"queue", "only a queue with '.output = true' writes to a queue_sink", Source...>{};
+    } else if constexpr (sizeof...(Source) > 1 || !(serves<Source>() && ...)) {
       misuse<"queue", "open takes nothing, or a kernel parameter of type queue_source<D> with this queue's descriptor",
              Source...>{};
     } else if constexpr (sizeof...(Source) == 0 && (description.producer.value || is_shared)) {
@@ -91,5 +109,8 @@ template <auto D, class T = typename detail::queue_stage<D>::value>
 using queue_source =
     detail::source_parameter<detail::source_role::other, detail::queue_stage<D>::shape, detail::queue_stage<D>::kind,
                              std::remove_const_t<T>, detail::queue_stage<D>::sharers>;
+// The same for a queue of outputs, and a matrix_view of the descriptor's type.
+template <auto D>
+using queue_sink = detail::sink_parameter<detail::queue_stage<D>::shape, detail::queue_stage<D>::kind>;
 
 }  // namespace mathdx

@@ -55,7 +55,9 @@ constexpr void check_queue_cluster(const queue_descriptor& d, fault_list& faults
   if (!d.cluster.given() || d.cluster.value == 1) return;
   const stage_format stage = stage_of(d);
   const bool by_rows = stage.layout.order == row_major;
-  if (d.cluster.value != 2 && d.cluster.value != 4) {
+  if (d.output.value) {
+    faults.add({"cluster", {d.cluster}, "a cluster shares what it loads, so a queue of outputs takes no 'cluster'"});
+  } else if (d.cluster.value != 2 && d.cluster.value != 4) {
     faults.add({"cluster", {d.cluster, 0}, "cluster is %0, but must be 1, 2 or 4", {d.cluster.value}});
   } else if (!stage.starts_aligned()) {
     faults.add({"cluster",

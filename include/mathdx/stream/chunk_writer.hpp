@@ -16,10 +16,6 @@ MATHDX_DEVICE Window window_of_c(const pipeline_state& state, const tile_origin&
   return {advanced(reinterpret_cast<typename Window::element_type*>(whole.data), first), part};
 }
 
-// For global memory, and where one pass is enough.
-template <combiner How, precision Part>
-using put_for = std::conditional_t<How == combiner::replace, plain_put, atomic_put<How, Part>>;
-
 struct storing_warp {
   unsigned consumer, warp;
 };

@@ -46,7 +46,8 @@ MATHDX_DEVICE void load_by_tma(const tma_source& from, const Stage& to, position
   }
 }
 
-// The same through a source's `ranged_map`, with zeros after the first `lines` rows, or columns.
+// The same through a source's `ranged_map`, with zeros after the first `lines` rows, or columns. Those end at
+// least a box into the map.
 template <class Stage>
 MATHDX_DEVICE void load_range_by_tma(const tma_source& from, const Stage& to, position first, int lines,
                                      unsigned barrier) {
@@ -62,7 +63,7 @@ MATHDX_DEVICE void load_range_by_tma(const tma_source& from, const Stage& to, po
     const int outer = from.first_outer + i / panels * from.box_outer;
     const int kept = clamped(lines - outer, 0, from.box_outer);
     const int at[] = {(corner.along(shape.order) + i % panels * panel_values) * parts, from.box_outer - kept,
-                      corner.across(shape.order) + outer + kept, from.batch};
+                      greater(corner.across(shape.order) + lesser(outer + from.box_outer, lines) - from.box_outer, 0), from.batch};
     ptx::tma_load_4d(shared_address(to.data()) + i % panels * panel_stride + outer * shape.panel_bytes, from.map, at,
                      barrier, from.blocks);
   }

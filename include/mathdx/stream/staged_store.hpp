@@ -2,18 +2,13 @@
 #pragma once
 
 #include <mathdx/stream/chunk_writer.hpp>
+#include <mathdx/stream/store_by_tma.hpp>
 
 namespace mathdx::detail {
 
 constexpr int largest_divisor(int value, int limit) {
   while (value % limit != 0) --limit;
   return limit;
-}
-
-// A tensor map has one type, so that of i64 is signed, as max and min need. TMA adds only unsigned ones, and no f64.
-constexpr bool tma_combines(combiner how, precision part) {
-  if (how == combiner::add) return part != f64 && part != i64;
-  return !compares_bits(how, part);
 }
 
 // Each warp stores its own values, a chunk or two at a time, with no barrier among warps.

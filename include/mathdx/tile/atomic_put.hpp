@@ -139,6 +139,10 @@ struct atomic_put {
   }
 };
 
+// For global memory, and where one pass is enough.
+template <combiner How, precision Part>
+using put_for = std::conditional_t<How == combiner::replace, plain_put, atomic_put<How, Part>>;
+
 // The elements that a store updates, and the distance between two that are neighbours in memory, if any are.
 struct updated_elements {
   extents inside;

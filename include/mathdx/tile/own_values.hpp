@@ -54,7 +54,7 @@ template <class Layout, class Tensor>
 class own_view {
  public:
   MATHDX_DEVICE explicit own_view(const Tensor& t)
-      : first_(Layout::template origin<Tensor::layout_type::form.step == at_run_time>()),
+      : first_(first_of()),
         from_first_(shifted(t, linear ? first_.row : 0, linear ? first_.col : 0)) {}
 
   // The run that starts at the thread's value of this index.
@@ -71,6 +71,17 @@ class own_view {
 
  private:
   static constexpr bool linear = Tensor::layout_type::linear;
+
+  static MATHDX_DEVICE position first_of() {
+    if constexpr (Tensor::layout_type::swizzled) {
+      // Each permuted address would hold a register all through a loop.
+      unsigned rank = Layout::threads::rank();
+      ptx::pin(rank);
+      return Layout::origin_of(rank);
+    } else {
+      return Layout::template origin<Tensor::layout_type::form.step == at_run_time>();
+    }
+  }
 
   MATHDX_DEVICE position place_of(int index) const {
     const position offset = Layout::offset(index);

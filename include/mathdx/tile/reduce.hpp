@@ -116,19 +116,19 @@ template <bool OfRows, bool Whole, class Values, class Op, class T = typename Va
 MATHDX_DEVICE auto reduce_share(const Values& acc, int extent, Op op) {
   using plan = reduction_plan<OfRows, Layout>;
   auto reduced = make_vector<OfRows, Layout>(T{});
+  bool has = false;
   MATHDX_UNROLL
-  for (int i = 0; i < reduced.size(); ++i) {
-    bool has = false;
-    T result = reduce_own<OfRows, Whole>(acc, i, extent, op, has);
+  for (int i = 0; i < reduced.size(); ++i) reduced[i] = reduce_own<OfRows, Whole>(acc, i, extent, op, has);
+  // Round by round, so that the shuffles of all rows overlap.
+  MATHDX_UNROLL
+  for (int lanes = 1; lanes < plan::lanes; lanes *= 2) {
+    const bool other_has = Whole || from_other_lane(static_cast<int>(has), plan::lane_bit(lanes)) != 0;
     MATHDX_UNROLL
-    for (int lanes = 1; lanes < plan::lanes; lanes *= 2) {
-      const T other = from_other_lane(result, plan::lane_bit(lanes));
-      if (Whole || from_other_lane(static_cast<int>(has), plan::lane_bit(lanes)) != 0) {
-        result = has ? T(op(result, other)) : other;
-        has = true;
-      }
+    for (int i = 0; i < reduced.size(); ++i) {
+      const T other = from_other_lane(reduced[i], plan::lane_bit(lanes));
+      if (other_has) reduced[i] = has ? T(op(reduced[i], other)) : other;
     }
-    reduced[i] = result;
+    has |= other_has;
   }
   rejoin_lanes<Layout>();
   return reduced;

@@ -42,7 +42,9 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
     } else if constexpr (spreads_pairs<Layout, Tensor>) {
       return write_for_other_lanes<Layout>(t, value_at);
     } else if constexpr (trades_pairs<Layout, Tensor>) {
-      if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);
+      constexpr bool cuts_rows = Tensor::layout_type::order == row_major && Tensor::layout_type::linear;
+      const bool has_all = cuts_rows ? t.layout().valid().cols == Tensor::cols : is_whole(t);
+      if (has_all && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);
     } else if constexpr (runs::length > 1) {
       if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
         return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int, int) MATHDX_LAMBDA {

@@ -61,9 +61,10 @@ MATHDX_DEVICE auto run_putter(const Tensor& t, int further, Put put) {
   }
 }
 
-// Of two neighbouring blocks of columns, even lanes store the first and odd lanes the second.
+// Of two neighbouring blocks of columns, even lanes store the first and odd lanes the second. The tile may lack rows.
 template <class Layout, class Tensor, class Value, class Put>
 MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at, Put put) {
+  const int room = Tensor::layout_type::bounded ? t.layout().valid().rows - Layout::origin().row : Layout::rows;
   const bool odd = (Layout::threads::rank() & 1) != 0;
   const auto put_words = run_putter<Layout>(t, odd ? 6 : 0, put);
   MATHDX_UNROLL
@@ -74,7 +75,7 @@ MATHDX_DEVICE void write_traded_rows(const Tensor& t, Value value_at, Put put) {
       const unsigned right = packed_pair<Tensor>(value_at, Layout::index(i, j + 2));
       const unsigned traded = __shfl_xor_sync(all_lanes, odd ? left : right, 1);
       const unsigned words[2] = {odd ? traded : left, odd ? right : traded};
-      put_words(i, j, words);
+      if (Layout::row_offset(i) < room) put_words(i, j, words);
     }
   }
 }

@@ -16,9 +16,8 @@ class sourced_queue : public Filled {
   MATHDX_OPERATION("queue.push")
   MATHDX_DEVICE void push(I i, J j, long long batch = 0, Range range = {}) {
     using stage = typename Filled::stage;
-    if constexpr (std::is_same_v<Range, whole_source_range> || std::is_same_v<Range, source_range<true>> ||
-                  std::is_same_v<Range, source_range<false>>) {
-      const wanted_tile wanted = tile_in<stage>(this->source_, i, j, batch, range);
+    if constexpr (any_range<Range>) {
+      const wanted_tile wanted = tile_in<stage>(this->source_.input.given.view, i, j, batch, range);
       this->template fill<Range>(wanted, tile_edge::around(wanted.inside, {stage::rows, stage::cols}));
     } else {
       misuse<"queue", "after the batch, push takes row_range{first, count} or col_range{first, count}, not %0",

@@ -14,10 +14,10 @@ class signalling_queue : public queue_stages<Slot> {
   MATHDX_DEVICE signalling_queue() {
     barriers().open(threads::rank_or_beyond(), Fillers, cluster * threads::threads / warp_threads);
     publish_shared_writes();
-    meet();
+    meet_at_queue<Slot>();
   }
   MATHDX_DEVICE ~signalling_queue() {
-    meet();
+    meet_at_queue<Slot>();
     barriers().close(threads::rank_or_beyond());
     __syncwarp();  // one lane opens all barriers of the next queue
   }
@@ -72,19 +72,6 @@ class signalling_queue : public queue_stages<Slot> {
   }
 
  private:
-  static MATHDX_DEVICE void meet() {
-    if constexpr (signalling_queue::has_producer) {
-      constexpr int all = Slot::plan.block.launch_threads;
-      ptx::barrier_sync(0, all);
-    } else {
-      threads::sync();
-    }
-    if constexpr (cluster > 1) {
-      ptx::cluster_arrive();
-      ptx::cluster_wait();
-    }
-  }
-
   MATHDX_DEVICE void wait_for_tile(int ahead) const {
     const ring_cursor place = this->place_of_tile(ahead);
     if (threads::member()) barriers().wait_until_full(place);

@@ -1,4 +1,4 @@
-// A kernel parameter through which a queue reads a matrix or a view.
+// The kernel parameters through which a queue reads a matrix or a view, or writes a matrix.
 #pragma once
 
 #include <mathdx/abi/pipeline_state.hpp>
@@ -38,5 +38,27 @@ struct MATHDX_KIND("source") source_parameter {
 
 template <class T>
 concept any_queue_source = requires { T::stage_kind.part; };
+
+template <swizzle Stage, format Kind>
+struct MATHDX_KIND("source") sink_parameter {
+  using mathdx_grid_constant = void;
+  static constexpr swizzle stage = Stage;
+  static constexpr format sink_kind = Kind;
+
+  template <class T>
+    requires(!std::is_const_v<T> && !coded<T> && !storage_of<T>::is_planar && format_in<T> == Kind)
+  sink_parameter(const matrix_view<T>& given) {
+    state.given = to_raw(given);
+  }
+
+  constexpr long long rows() const { return state.given.view.rows; }
+  constexpr long long cols() const { return state.given.view.cols; }
+  constexpr long long batch_count() const { return state.given.view.batch_count; }
+
+  sink_state state{};
+};
+
+template <class T>
+concept any_queue_sink = requires { T::sink_kind.part; };
 
 }  // namespace mathdx::detail

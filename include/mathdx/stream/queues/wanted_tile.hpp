@@ -17,6 +17,10 @@ struct source_range {
 
 struct whole_source_range {};
 
+template <class T>
+concept any_range = std::is_same_v<T, whole_source_range> || std::is_same_v<T, source_range<true>> ||
+                    std::is_same_v<T, source_range<false>>;
+
 template <class Range, arrangement Order>
 inline constexpr bool cuts_across = std::is_same_v<Range, source_range<Order == row_major>>;
 template <class Range, arrangement Order>
@@ -53,9 +57,9 @@ MATHDX_DEVICE tile_span span_in(Index index, long long all, Range range) {
 }
 
 template <class Stage, class I, class J, class Range>
-MATHDX_DEVICE wanted_tile tile_in(const source_state& source, I i, J j, long long batch, Range range) {
-  const tile_span down = span_in<Stage::rows, true>(i, source.input.given.view.rows, range);
-  const tile_span across = span_in<Stage::cols, false>(j, source.input.given.view.cols, range);
+MATHDX_DEVICE wanted_tile tile_in(const matrix_view<char>& all, I i, J j, long long batch, Range range) {
+  const tile_span down = span_in<Stage::rows, true>(i, all.rows, range);
+  const tile_span across = span_in<Stage::cols, false>(j, all.cols, range);
   return {{down.first, across.first},
           {down.inside, across.inside},
           static_cast<int>(clamped<long long>(batch, -1, INT32_MAX - 1))};
