@@ -26,4 +26,10 @@ MATHDX_CONVERT_PAIR(unsigned, "=r", bf16x2, "rn")
 MATHDX_CONVERT_PAIR(std::uint16_t, "=h", e4m3x2, "rn.satfinite")
 MATHDX_CONVERT_PAIR(std::uint16_t, "=h", e5m2x2, "rn.satfinite")
 
+MATHDX_PRIMITIVE unsigned join_halves(std::uint16_t low, std::uint16_t high) {
+  unsigned word = 0;
+  asm("mov.b32 %0, {%1, %2};" : "=r"(word) : "h"(low), "h"(high));
+  return word;
+}
+
 }  // namespace mathdx::detail::ptx

@@ -83,19 +83,26 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::quer
       };
       constexpr int ahead = std::min({for_q.depth, for_o.depth, for_s.depth});
       for (int i = 0; i < ahead; ++i) fetch(first + i);
+      auto d_queries = sk.get_accumulator();
       for (int step = first; step < end; ++step) {
-        const auto tile_q = padded_view(queries.front());
-        auto weights = kq.execute_async(tile_k, transpose_view(tile_q));
-        const auto tile_o = padded_view(d_outs.front());
-        auto d_scores = kq.execute_async(tile_v, transpose_view(tile_o));
         const auto statistic = [&](int which) {
           auto each = kq.make_col_vector(0.F);
           each.load(get_tile(stats.front(), make_layout<1, kq.n>(), which, 0));
           return each;
         };
+#ifndef V2
+        const auto lse = statistic(0);
+#endif
+        const auto tile_q = padded_view(queries.front());
+        auto weights = kq.execute_async(tile_k, transpose_view(tile_q));
+#ifdef V2
+        if (step > first) d_sums.push(d_queries, 0, part, first_tile + step - 1, combine::add);
+        const auto lse = statistic(0);
+#endif
+        const auto tile_o = padded_view(d_outs.front());
+        auto d_scores = kq.execute_async(tile_v, transpose_view(tile_o));
 
         // The weights again. A row is a key, and a column a query.
-        const auto lse = statistic(0);
         weights.template wait<1>();
         const auto at_place = [&](auto f) {
           return [&, f](float x, int row, int col) {
@@ -132,16 +139,21 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::quer
         const auto shared = make_tensor(memory[buffer ^= 1], sk.suggest_layout_smem_a());
         copy_fragment(rounded, transpose_view(shared));
         sk.sync();
-        auto d_queries = sk.execute_async(shared, part_of(tile_k));
+        d_queries = sk.execute_async(shared, part_of(tile_k));
         mix.execute_async(rounded, part_of(tile_q), d_keys);
         d_queries.template wait<1>();
         d_outs.pop();
         stats.pop();
+#ifndef V2
         d_sums.push(d_queries, 0, part, first_tile + step, combine::add);
+#endif
         d_queries.wait();  // and so for all before it
         queries.pop();
         fetch(step + ahead);
       }
+#ifdef V2
+      if (end > first) d_sums.push(d_queries, 0, part, first_tile + end - 1, combine::add);
+#endif
     }
     d_keys.wait();
     d_values.wait();

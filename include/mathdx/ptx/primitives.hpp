@@ -139,6 +139,8 @@ __device__ unsigned to_f16x2(float low, float high);
 __device__ unsigned to_bf16x2(float low, float high);
 __device__ std::uint16_t to_e4m3x2(float low, float high);
 __device__ std::uint16_t to_e5m2x2(float low, float high);
+// ptxas makes no instruction of this after two conversions to fp8.
+__device__ unsigned join_halves(std::uint16_t low, std::uint16_t high);
 
 // Two values in a word, rounded once: f16 everywhere, bf16 from sm_80.
 __device__ unsigned fma_f16x2(unsigned x, unsigned y, unsigned z);

@@ -247,7 +247,10 @@ MATHDX_DEVICE fragment<To, Layout> converted(const Values& from) {
   MATHDX_UNROLL
   for (int i = 0; i < Layout::size; i += unit / sizeof(To)) {
     auto word = whole.at[i / (unit / sizeof(To))];
-    if constexpr (unit != sizeof(To) && device_pass) ptx::pin(word);
+    if constexpr (unit != sizeof(To) && device_pass) {
+      if constexpr (is_fp8(format_in<To>.part)) word = ptx::join_halves(word, word >> 16);
+      ptx::pin(word);
+    }
     __builtin_memcpy(static_cast<void*>(&to[i]), &word, unit);
   }
   return to;
