@@ -30,10 +30,10 @@ bool reaches(session& unit, const FunctionDecl* function, StringRef operation) {
 void role_lowerer::read_device_pass(session& unit, architecture target) {
   const SourceManager& sources = unit.sema.SourceMgr;
   for (const auto& [kernel, resolved] : unit.functions) {
-    if (!place_products(resolved->products, target).block.moves_registers) continue;
-    moves_registers_ = true;
-    if (!kernel->hasAttr<CUDAGlobalAttr>() || !kernel->hasBody() || !reaches(unit, kernel, "product.get_tile"))
-      continue;
+    const detail::block_plan block = place_products(resolved->products, target).block;
+    moves_registers_ |= block.moves_registers;
+    if (!block.has_role_copies() || !kernel->hasAttr<CUDAGlobalAttr>() || !kernel->hasBody()) continue;
+    if (block.is_pipelined && !reaches(unit, kernel, "product.get_tile")) continue;
     const Stmt* body = kernel->getBody();
     const auto [file, first] = sources.getDecomposedLoc(body->getBeginLoc());
     const auto [last_file, last] = sources.getDecomposedLoc(body->getEndLoc());
@@ -44,12 +44,14 @@ void role_lowerer::read_device_pass(session& unit, architecture target) {
       braces_[entry->getUniqueID()].emplace(first, last);
       continue;
     }
+    if (!block.moves_registers) continue;
     has_obstacle_ = true;
     unit.report.warning_for_this_target(
         {"slow-path", resolved->products.front().spelling.at,
-         formatv("under nvcc, {0} keeps this file's kernels that call get_tile from taking their producers' registers, "
-                 "so large tiles spill; do without it, use for_each_tile, or build with Clang",
-                 obstacle)});
+         formatv("under nvcc, {0} keeps this file's kernels that {1} from taking their producers' registers, "
+                 "so large tiles spill; do without it, {2}or build with Clang",
+                 obstacle, block.is_pipelined ? "call get_tile" : "have queues",
+                 block.is_pipelined ? "use for_each_tile, " : "")});
   }
 }
 

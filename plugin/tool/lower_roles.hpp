@@ -1,4 +1,5 @@
-// Has nvcc compile a kernel that calls get_tile once for each role, as frontend/link/role_copies.cpp has Clang do.
+// Has nvcc compile a kernel whose producer runs the user's code once for each role, as frontend/link/role_copies.cpp
+// has Clang do.
 #pragma once
 
 #include "model/session.hpp"

@@ -72,12 +72,14 @@ MATHDX_DEVICE auto open_queue(const Source& source) {
 // At the start of a kernel whose queues have a producer. That runs the user's code too, in a copy of its own.
 template <class Slot>
 MATHDX_DEVICE void take_roles() {
-  constexpr int computing = Slot::plan.block.threads;
   constexpr int all = Slot::plan.block.launch_threads;
   if (blockDim.x != all) ptx::trap_too_few_threads();
+#ifndef MATHDX_COPIES_ROLES  // or else in_each_role does this
+  constexpr int computing = Slot::plan.block.threads;
   const int role = is_optimised ? role_in_copy(computing) : both_roles;
   if (role == consumers_copy) register_shares<Slot>::take_from_producer();
   if (role == producers_copy) register_shares<Slot>::give_to_consumers();
+#endif
 }
 
 }  // namespace mathdx::detail
