@@ -34,12 +34,13 @@ add_library(mathdx-plugin-frontend OBJECT
 target_sources(mathdx-plugin-frontend PRIVATE
   model/arrivals.cpp model/changes.cpp model/hazards.cpp model/kernel.cpp model/kernel_reader.cpp model/operations.cpp
   model/product_facts.cpp model/reach.cpp model/read_call.cpp model/read_expression.cpp model/terms.cpp
-  model/origins.cpp model/rounds.cpp model/thread_values.cpp
+  model/origins.cpp model/rounds.cpp model/thread_indexing.cpp model/thread_values.cpp
   checks/epilogue_product.cpp checks/partial_reduction.cpp checks/partial_total.cpp checks/slow_edge.cpp
   checks/divergent_call.cpp checks/divergent_cluster.cpp checks/epilogue_barrier.cpp checks/epilogue_thread.cpp
   checks/kernels.cpp checks/lost_edge.cpp checks/memory_claim.cpp checks/missing_barrier.cpp checks/missing_wait.cpp
   checks/pipeline_argument.cpp checks/reduction_buffer.cpp checks/repeated_split.cpp checks/slow_call.cpp
   checks/element_barrier.cpp checks/local_operand.cpp checks/queue_depth.cpp
+  checks/producer_thread.cpp checks/producer_value.cpp
   checks/unfinished_product.cpp checks/unplaced.cpp)
 
 mathdx_plugin_part(mathdx-plugin-rules)

@@ -41,6 +41,8 @@ void check_missing_barrier(reporter& report, const kernel& checked);
 void check_missing_wait(reporter& report, const kernel& checked);
 void check_partial_total(reporter& report, const kernel& checked);
 void check_pipeline_argument(reporter& report, const kernel& checked);
+void check_producer_thread(reporter& report, const kernel& checked);
+void check_producer_value(reporter& report, const kernel& checked);
 void check_queue_depth(reporter& report, const kernel& checked);
 void check_reduction_buffer(reporter& report, const kernel& checked);
 void check_repeated_split(reporter& report, const kernel& checked);

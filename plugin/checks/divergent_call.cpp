@@ -22,7 +22,7 @@ bool is_barrier(const event& call) {
 }
 
 StringRef callers_of(const event& call) {
-  return call.does.needs == callers::product ? call.product->callers() : "block";
+  return call.does.needs == callers::product && !call.needs_producer() ? call.product->callers() : "block";
 }
 
 class divergence {
@@ -117,6 +117,7 @@ class divergence {
  private:
   // The groups that make the call: how many threads each has, and all of them.
   std::pair<int, int> groups_of(const event& call, const thread_values& values) const {
+    if (call.needs_producer()) return {values.threads_in_block(), values.threads_in_block()};
     if (call.does.needs == callers::product) {
       return {call.product->threads, call.product->block_threads() * call.owner->groups()};
     }
@@ -192,9 +193,11 @@ class divergence {
     std::vector<note> notes;
     if (&shown != &call) notes.push_back({call.location(), "the call leads here"});
     if (cause != nullptr) {
-      notes.push_back(
-          {cause->getBeginLoc(), formatv("this {0} between threads {1} and {2}{3}", is_sure ? "differs" : "can differ",
-                                         low, high, is_extra(high) ? " of a launch with a larger block" : "")});
+      notes.push_back({cause->getBeginLoc(),
+                       formatv("this {0} between threads {1} and {2}{3}", is_sure ? "differs" : "can differ", low, high,
+                               is_extra(high) ? " of a launch with a larger block"
+                               : call.needs_producer() && high >= call.product->threads ? ", which is the producer's"
+                                                                                        : "")});
     }
     const finding found =
         kernel_.finding_at(shown, "divergent-call",

@@ -1,15 +1,17 @@
-// [mathdx-divergent-cluster]: the blocks of a cluster construct their tiles together, so each must do so equally often.
+// [mathdx-divergent-cluster]: the blocks of a cluster construct their tiles, or fill a queue, together.
 #include "checks/checks.hpp"
 #include "model/arrivals.hpp"
 
 namespace mathdx::plugin {
 namespace {
 
+bool needs_cluster(const event& call) { return call.takes_tile_in_cluster() || call.shares_tiles_in_cluster(); }
+
 // `rows` is the cluster's extent along y, which the rest of its blocks make up along x.
 std::optional<finding> find_parted_blocks(const kernel& checked, int blocks, int rows, StringRef occasion) {
   for (int guess = 0; guess < trial::count; ++guess) {
     thread_values values(checked, {guess, /*of_conditions=*/true, /*across_blocks=*/true, blocks / rows, rows});
-    const arrivals found(checked, values, true, [](const event& call) { return call.takes_tile_in_cluster(); });
+    const arrivals found(checked, values, true, needs_cluster);
     // Blocks may construct their tiles in different branches.
     llvm::BitVector in_some_branch(values.lanes());
     for (const arrival& one : found.all()) {
@@ -31,9 +33,11 @@ std::optional<finding> find_parted_blocks(const kernel& checked, int blocks, int
         }
         return checked.finding_at(
             found.shown(one), "divergent-cluster",
-            formatv("the {0} blocks of a cluster must call 'get_tile' equally often; call it once in every block and "
-                    "move it with reset_tile, since a tile outside the product does nothing",
-                    blocks),
+            formatv("the {0} blocks of a cluster must call '{1}' equally often; {2}", blocks, one.call->name(),
+                    one.call->takes_tile_in_cluster()
+                        ? "call it once in every block and move it with reset_tile, since a tile outside the product "
+                          "does nothing"
+                        : "take the tiles from block_tiles, and let the same values decide in all of them"),
             notes);
       }
     }
@@ -46,7 +50,7 @@ std::optional<finding> find_parted_blocks(const kernel& checked, int blocks, int
 // `launch` takes the shape of the first attribute's cluster where that divides the grid, and else lays it along x.
 void check_divergent_cluster(reporter& report, const kernel& checked) {
   const auto first = llvm::find_if(checked.own_products, [](const product_facts* own) { return own->cluster > 1; });
-  const auto call = llvm::find_if(checked.events, [](const event& one) { return one.takes_tile_in_cluster(); });
+  const auto call = llvm::find_if(checked.events, needs_cluster);
   if (call == checked.events.end() || !branches_on(checked, depends_on::block_index)) return;
   const product_facts& shaped = first != checked.own_products.end() ? **first : *call->product;
   const int rows = checked.reads_block_index.y ? shaped.cluster_n : 1;

@@ -1,10 +1,8 @@
 // [mathdx-epilogue-thread]: two groups of threads run a ping_pong epilogue in turn, and threadIdx counts through both.
-#include <clang/AST/ParentMap.h>
-
 #include "checks/checks.hpp"
 #include "model/calls.hpp"
 #include "model/passage.hpp"
-#include "model/thread_values.hpp"
+#include "model/thread_indexing.hpp"
 
 namespace mathdx::plugin {
 namespace {
@@ -34,36 +32,6 @@ favoured_groups favoured_by(const thread_test& test, int threads, thread_values&
   return found;
 }
 
-// The second group starts where the first takes its second step.
-bool skips_first_step(const counted_loop& loop, int threads, std::deque<thread_values>& trials) {
-  return llvm::all_of(trials, [&](thread_values& tried) {
-    const long long first = tried.at(loop.first, 0);
-    const long long second = tried.at(loop.first, threads);
-    return first != thread_values::unknown && second != thread_values::unknown && second > first &&
-           second - first == tried.at(loop.step, 0);
-  });
-}
-
-// Its address alone, or a reference to it, may go unused.
-bool is_accessed(const Expr* element, const invocation& body) {
-  const Stmt* user = body.code->getParentMap().getParentIgnoreParens(element);
-  if (const auto* cast = dyn_cast_or_null<CastExpr>(user)) return cast->getCastKind() == CK_LValueToRValue;
-  if (const auto* binary = dyn_cast_or_null<BinaryOperator>(user)) return binary->isAssignmentOp();
-  if (const auto* unary = dyn_cast_or_null<UnaryOperator>(user)) return unary->isIncrementDecrementOp();
-  const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(user);
-  return call != nullptr && call->isAssignmentOp();
-}
-
-bool fits_only_first_group(const thread_element& element, int threads, thread_values& values) {
-  bool overruns = false;
-  for (int lane = 0; lane < threads; ++lane) {
-    const long long first = values.at(element.index, lane);
-    if (first < 0 || first >= element.extent) return false;
-    overruns |= values.at(element.index, threads + lane) >= element.extent;
-  }
-  return overruns;
-}
-
 // For each invocation, the first element of each array that the second group surely takes from beyond its end.
 llvm::DenseMap<const invocation*, SmallVector<const thread_element*, 1>> overruns_in(const kernel& checked,
                                                                                      thread_values& values) {
@@ -83,7 +51,7 @@ llvm::DenseMap<const invocation*, SmallVector<const thread_element*, 1>> overrun
         if (call->is("helper")) unguarded.insert_range(call->runs);
       }
       for (const thread_element& one : (*body)[block].thread_elements) {
-        if (fits_only_first_group(one, body->epilogue->product->threads, values) && is_accessed(one.written, *body) &&
+        if (fits_only_first_threads(one, body->epilogue->product->threads, values) && is_accessed(one.written, *body) &&
             arrays.insert(named_variable(one.written->getBase()->IgnoreImpCasts())).second)
           found[body].push_back(&one);
       }

@@ -46,10 +46,14 @@ std::string block_problem(const resolution& resolved, block_shape block, archite
     return formatv("the launch has {0} threads in a block, and the most is 1024", threads);
   const detail::block_plan planned = place_products(resolved.products, sm).block;
   const int needed = planned.launch_threads;
-  const block_shape promised = planned.is_pipelined ? block_shape{needed} : planned.dim;
+  const block_shape promised = planned.is_pipelined || planned.has_producer ? block_shape{needed} : planned.dim;
   if (planned.is_exact && threads == needed && block != promised) {
     return formatv("the launch's block is {0}, but '{1}' promises {2}", describe_block(block),
-                   planned.is_pipelined ? "with_pipeline" : "static_block_dim", describe_block(promised));
+                   planned.is_pipelined         ? "with_pipeline"
+                   : planned.has_producer       ? "producer"
+                   : planned.cluster_blocks > 1 ? "cluster"
+                                                : "static_block_dim",
+                   describe_block(promised));
   }
   if (threads == needed || (threads > needed && !planned.is_exact)) return {};
   return formatv("the launch has {0} threads in a block, but on {1} the kernel needs {2} {3}", threads,

@@ -32,9 +32,9 @@ std::optional<finding> judge_bounds(const placed_operation& placed, const CUDALa
   }
   if (planned.moves_registers && blocks > 1) {
     return at(bounds.getMinBlocks(),
-              formatv("the launch bounds ask for {0} blocks on a multiprocessor, but on {1} one block of the pipeline "
+              formatv("the launch bounds ask for {0} blocks on a multiprocessor, but on {1} one block of the {2} "
                       "takes all its registers; write 1",
-                      blocks, sm));
+                      blocks, sm, planned.is_pipelined ? "pipeline" : "kernel"));
   }
   const long long resident = std::min(detail::round_up(threads, detail::warp_threads) * blocks, 2048LL);
   const int registers = detail::registers_per_thread(static_cast<int>(resident));

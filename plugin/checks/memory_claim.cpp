@@ -59,10 +59,9 @@ void report_claim(reporter& report, const kernel& checked, const event& through,
   notes.push_back({alive.location(), "the memory is claimed here"});
   report.error_unless_silenced(checked.finding_at(
       through, "memory-claim",
-      formatv(
-          "'{0}' claims shared memory that an earlier '{1}' of this product still holds; end that one's scope first, "
-          "or give the kernel a second attribute",
-          name_of_claim(claim), name_of_claim(alive)),
+      formatv("'{0}' claims shared memory that an earlier '{1}' of this {2} still holds; end that one's scope first, "
+              "or give the kernel a second attribute",
+              name_of_claim(claim), name_of_claim(alive), claim.product->noun()),
       notes));
 }
 

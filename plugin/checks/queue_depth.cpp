@@ -1,4 +1,4 @@
-// [mathdx-queue-depth]: a push to a full queue traps, and so does a front or pop of an empty one.
+// [mathdx-queue-depth]: a push to a full queue traps, and so does a read or pop of a tile that is not there.
 #include "checks/checks.hpp"
 #include "model/labels.hpp"
 #include "model/passage.hpp"
@@ -24,7 +24,7 @@ queue_uses uses_at(const event& call, const uses_by_helper& helpers) {
   const auto* temporary = dyn_cast_or_null<CXXBindTemporaryExpr>(call.at);
   if (temporary != nullptr && kind_of(temporary->getType()) == "queue") return {};
   if (call.does.orders == ordering::products) return {{&call, nullptr, false}};
-  if (call.is({"queue.push", "queue.front", "queue.pop"})) {
+  if (call.is({"queue.push", "queue.front", "queue.at", "queue.pop"})) {
     const term* queue = call.object.value;
     const bool is_known = queue->is(term_kind::result) && queue->source->is_queue();
     return {{&call, is_known ? queue->source : nullptr, is_known}};
@@ -38,6 +38,11 @@ queue_uses uses_at(const event& call, const uses_by_helper& helpers) {
     }
   }
   return found;
+}
+
+// Behind the oldest tile. One that is unknown counts as the oldest.
+long long place_asked(const event& call) {
+  return call.is("queue.at") && call.arguments[0].value->is(term_kind::constant) ? call.arguments[0].value->number : 0;
 }
 
 // Counts the tiles in the queues that one invocation makes, for as long as their numbers are known.
@@ -82,9 +87,10 @@ class tile_counter {
   bool count(counted_queue& queue, const queue_use& use, const event& through) {
     if (use.maker != queue.maker) return use.maker != nullptr;
     const bool pushes = use.call->is("queue.push");
-    const bool only_reads = use.call->is("queue.front");
+    const bool only_reads = use.call->is({"queue.front", "queue.at"});
     if (!use.is_certain || !queue.since_made.is_certain()) return only_reads;
-    if (queue.tiles == (pushes ? queue.maker->product->queue_depth : 0)) {
+    const long long ahead = place_asked(*use.call);
+    if (pushes ? queue.tiles == queue.maker->product->queue_depth : ahead < 0 || ahead >= queue.tiles) {
       report_trap(queue, *use.call, through);
       return false;
     }
@@ -99,10 +105,13 @@ class tile_counter {
     const std::string name = kernel_.quoted(call.object.written, "the queue");
     const std::string message =
         call.is("queue.push")
-            ? formatv("{0} already holds {1} tiles, so 'push' would trap; pop one first, or raise 'pipeline_depth'",
-                      name, queue.tiles)
+            ? formatv("{0} already holds {1} tiles, so 'push' would trap; pop one first, or raise '{2}'", name,
+                      queue.tiles, queue.maker->product->is_queue ? "depth" : "pipeline_depth")
                   .str()
-            : formatv("{0} is empty, so '{1}' would trap; push a tile first", name, call.name()).str();
+        : queue.tiles > 0 ? formatv("the tiles of {0} are 0 to {1}, so 'at({2})' would trap", name, queue.tiles - 1,
+                                    place_asked(call))
+                                .str()
+                          : formatv("{0} is empty, so '{1}' would trap; push a tile first", name, call.name()).str();
     report_.error_unless_silenced(kernel_.finding_at(through, "queue-depth", message, notes));
   }
 

@@ -16,8 +16,8 @@ std::string gains_on(ArrayRef<product> products, int index, architecture sm, arc
   const detail::kernel_placement then = place_products(products, better);
   const product_facts facts = one.kind().facts({one.described, now, index});
   const bool gains_tma = (facts.pipelined || facts.queue_depth > 0) && detail::has(better, detail::capability::tma);
-  const bool gains_wgmma = one.kind().explain({one.described, now, index}).instruction !=
-                           one.kind().explain({one.described, then, index}).instruction;
+  const bool gains_wgmma = !facts.is_queue && one.kind().explain({one.described, now, index}).instruction !=
+                                                  one.kind().explain({one.described, then, index}).instruction;
   return gains_tma && gains_wgmma ? "WGMMA and TMA" : gains_tma ? "TMA" : gains_wgmma ? "WGMMA" : "";
 }
 
@@ -34,8 +34,8 @@ void check_generic_target(session& unit) {
       if (gains.empty()) continue;
       unit.report.build_warning(
           {"slow-build", one.spelling.at,
-           formatv("built for {0}, this product loses {1}; build for {2} instead, which runs on the same GPUs",
-                   detail::name_of(*sm), gains, detail::name_of(better))});
+           formatv("built for {0}, this {3} loses {1}; build for {2} instead, which runs on the same GPUs",
+                   detail::name_of(*sm), gains, detail::name_of(better), one.kind().words.noun)});
       break;
     }
   }

@@ -41,9 +41,12 @@ void check_sources(reporter& report, const kernel& checked) {
     if (bytes % detail::max_vector_bytes == 0) continue;
     report.device_warning(checked.finding_at(
         call, "slow-path",
-        formatv("the tile of {0} is {1} bytes along its contiguous direction, so this queue can use neither TMA nor "
+        formatv("the tile{0} is {1} bytes along its contiguous direction, so this queue can use neither TMA nor "
                 "16-byte copies; make that extent a multiple of 16 bytes",
-                is_a ? "A" : "B", bytes)));
+                call.product->is_queue ? ""
+                : is_a                 ? " of A"
+                                       : " of B",
+                bytes)));
   }
 }
 

@@ -4,6 +4,16 @@
 #include "model/placement.hpp"
 
 namespace mathdx::plugin {
+namespace {
+
+// Null unless a queue has the most memory.
+const product* largest_queue(ArrayRef<product> all, const detail::kernel_placement& placed) {
+  int index = 0;
+  for (int i = 1; i < placed.count; ++i) index = placed.slots[i].bytes() > placed.slots[index].bytes() ? i : index;
+  return all[index].kind().facts({all[index].described, placed, index}).is_queue ? &all[index] : nullptr;
+}
+
+}  // namespace
 
 void check_static_shared(session& unit, const FunctionDecl* function) {
   const resolution* resolved = unit.products_of(function);
@@ -39,7 +49,10 @@ void check_static_shared(session& unit, const FunctionDecl* function) {
   const detail::memory_slot& planned = placed.slots[0];
   const long long stages =
       planned.stages - detail::ceil_div(fixed + dynamic - limit, std::max(1LL, planned.needs.stage_bytes));
-  if (facts.has_forms) {
+  if (const product* queue = largest_queue(resolved->products, placed)) {
+    found.notes.push_back({queue->spelling.of("depth").value.getBegin(),
+                           "the dynamic part holds this queue's stages; give it a smaller 'depth' or 'size'"});
+  } else if (facts.has_forms) {
     found.notes.push_back({first.spelling.of("forms").value.getBegin(),
                            "the dynamic part holds the smallest form; each epilogue has its own copy of a __shared__ "
                            "variable in it, so declare those before for_each_tile"});

@@ -45,7 +45,13 @@ effects effects_on_operands(const event& call) {
   if (call.is("product.execute_async")) {
     does.ends_all = !call.issues_wgmma || call.product == nullptr || call.product->promotes;
     if (does.ends_all) return does;
-    for (const argument* one : call.inputs_in_memory()) does.starts.push_back({one->value, one->written});
+    for (const argument* one : call.inputs_in_memory()) {
+      does.starts.push_back({one->value, one->written});
+      const event* source = whole_behind(one->value)->source;
+      if (source != nullptr && source->is("queue.front")) does.starts.push_back({source->object.value, one->written});
+    }
+  } else if (call.is("queue.pop")) {
+    does.conflicts.push_back({call.object.value, call.object.written});
   } else if (call.is({"copy", "product.copy", "clear", "accumulator.store"})) {
     const argument& written = call.arguments[call.is({"copy", "product.copy"}) ? 1 : 0];
     if (written.is_memory()) does.conflicts.push_back({written.value, written.written});
@@ -67,6 +73,14 @@ void check_unfinished_product(reporter& report, const kernel& checked) {
                        "the product starts here"));
   }
   for (const hazard& found : find_hazards(checked, effects_on_operands)) {
+    if (found.later.call->is("queue.pop")) {
+      report.error_unless_silenced(found.describe(
+          checked, "unfinished-product",
+          formatv("a product may still be reading the oldest tile of {0}; call the accumulator's wait() before 'pop'",
+                  checked.quoted(found.later.written, "the queue")),
+          "the product starts here"));
+      continue;
+    }
     report.error_unless_silenced(
         found.describe(checked, "unfinished-product",
                        formatv("{0} is overwritten while a product may still be reading it; call the accumulator's "

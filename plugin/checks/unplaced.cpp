@@ -30,7 +30,9 @@ barrier_range barriers_of(const event& call) {
   if (product.first_barrier != 0)
     return {product.first_barrier, product.consumers * product.block_threads() / product.threads, product.threads};
   // With an exact block, a product's barrier is the block's own.
-  if (product.scope != per_block || product.has_groups() || (product.static_block_dim && !product.pipelined)) return {};
+  const bool fills_block =
+      product.static_block_dim && !product.pipelined && product.launch_threads == product.block_threads();
+  if (product.scope != per_block || product.has_groups() || fills_block) return {};
   return {0, product.consumers, product.threads};
 }
 
@@ -108,8 +110,8 @@ class placement_check {
     const std::string name = call.is("product.shared") ? "shared()" : call.name();
     if (call.is_pipeline() || !kernel_.own_products.empty()) {
       return refuse(call, formatv("only a kernel's own attributes have memory and barriers for '{0}', and this "
-                                  "product is none of them; {1}",
-                                  name, remedy()));
+                                  "{2} is none of them; {1}",
+                                  name, remedy(), call.product->noun()));
     }
     if (first_claim_ == nullptr) first_claim_ = &call;
     if (first_claim_->product == call.product) return;

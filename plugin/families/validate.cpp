@@ -51,9 +51,10 @@ class validator {
     } else if (kind == detail::conflict_kind::clusters) {
       const SourceRange range = one.spelling.of("cluster").value;
       refuse({"cluster", range.getBegin(),
-              formatv("'{0}' and '{1}' ask for clusters of different sizes, but a kernel's pipelines share one launch; "
-                      "give both as many blocks, or one of them {{1, 1}",
-                      one.name, first.name),
+              formatv("'{0}' and '{1}' ask for clusters of different sizes, but a kernel's {2} share one launch; "
+                      "give both as many blocks, or one of them {3}",
+                      one.name, first.name, has_pipeline(one) ? "pipelines" : "queues",
+                      has_pipeline(one) ? "{1, 1}" : "1"),
               range});
     } else if (kind == detail::conflict_kind::barriers) {
       const SourceRange range = one.spelling.of("products_per_block").value;
@@ -131,9 +132,11 @@ class validator {
   void fit_together(const detail::kernel_placement& placed) {
     const architecture sm = placed.block.sm;
     SmallVector<std::string> parts;
+    bool has_queue = false;
     for (int i = 0; i < placed.count && passed_; ++i) {
       const product& one = products_[i];
       parts.push_back(formatv("'{0}' {1}", one.name, placed.slots[i].bytes()));
+      has_queue |= one.kind().words.attribute == "queue";
       report(one, one.kind().in_block(one.described, placed.block),
              one.kind().faults_in_kernel({one.described, placed, i}), sm);
     }
@@ -144,7 +147,10 @@ class validator {
             formatv("the kernel's {5} need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
                     "reserve less with {4}",
                     total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm),
-                    llvm::all_of(products_, has_pipeline) ? "'pipeline_depth'" : "'shared'", plural()),
+                    has_queue                               ? "a queue's 'least_depth'"
+                    : llvm::all_of(products_, has_pipeline) ? "'pipeline_depth'"
+                                                            : "'shared'",
+                    plural()),
             range});
   }
 

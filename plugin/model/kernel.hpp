@@ -56,6 +56,12 @@ struct event {
   bool is_execute() const { return is({"product.execute", "product.execute_async"}); }
   bool is_pipeline() const { return is({"product.for_each_tile", "product.get_tile"}); }
   bool is_queue() const { return is({"product.queue_a", "product.queue_b", "product.open"}); }
+  // It changes a queue, whose producer must make the call too.
+  bool needs_producer() const { return changes_queue() && product != nullptr && product->has_producer; }
+  bool shares_tiles_in_cluster() const {
+    return changes_queue() && product != nullptr && product->is_queue && product->cluster > 1;
+  }
+  bool changes_queue() const { return is({"product.open", "queue.push", "queue.pop"}); }
   bool is_reduction() const { return does.label.starts_with("accumulator.reduce"); }
   bool takes_tile_in_cluster() const { return is("product.get_tile") && product->cluster > 1; }
   bool waits_for_cluster() const;
@@ -87,7 +93,7 @@ struct basic_block {
   unsigned first_term = 0;  // symbols from here on differ between the rounds of a loop that starts here
   SmallVector<const event*, 0> events{};
   SmallVector<branch, 2> branches{};
-  std::vector<thread_element> thread_elements{};  // only in a ping_pong epilogue
+  std::vector<thread_element> thread_elements{};  // only in a ping_pong epilogue, or with a queue's producer
 
   // Where a loop starts. What depends on run-time values is taken to happen, since the loop is written for it.
   const CFGBlock* loop_body = nullptr;
@@ -156,6 +162,9 @@ struct kernel {
   bool is_global() const { return function->hasAttr<CUDAGlobalAttr>(); }
   bool has_ping_pong() const {
     return llvm::any_of(own_products, [](const product_facts* own) { return own->ping_pong; });
+  }
+  bool has_producer() const {  // of a queue
+    return llvm::any_of(own_products, [](const product_facts* own) { return own->has_producer; });
   }
   bool owns(const product_facts* product) const { return llvm::is_contained(own_products, product); }
 

@@ -86,7 +86,7 @@ void kernel_reader::read() {
   };
   for (const VarDecl* attribute : file_.attributes_of(kernel_.function)) {
     const product_facts* own = kernel_.own_products.emplace_back(file_.facts(labelled_class(attribute->getType())));
-    kernel_.has_exact_block |= own->static_block_dim || own->pipelined;
+    kernel_.has_exact_block |= own->static_block_dim || own->pipelined || own->has_producer;
     widen(own);
   }
   SmallVector<const term*> arguments(kernel_.function->getNumParams());

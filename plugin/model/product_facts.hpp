@@ -29,12 +29,14 @@ struct product_facts {
   int cluster_n = 1;                 // of those, along n
   int split_k = 1;                   // if the key is given
   int queue_depth = 0;               // if it has queues
+  bool is_queue = false;             // its attribute declares one, and no product
   bool has_producer = false;         // of a queue, on any architecture that has them
   ab<long long> contiguous_bytes{};  // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};
 
   int block_threads() const { return static_cast<int>(block.x * block.y * block.z); }
+  StringRef noun() const { return is_queue ? "queue" : "product"; }
   // A block has several of its products, and they have several threads each.
   bool has_groups() const {
     return scope == per_warp || (scope == per_block && !pipelined && threads < block_threads());

@@ -138,8 +138,8 @@ const term* kernel_reader::call_helper(const Stmt* at, const FunctionDecl* calle
       reached.indices || self != nullptr || (depends & (depends_on::thread | depends_on::block_index)) != 0;
   const bool result_matters =
       type->isIntegralOrEnumerationType() ? is_traced : type->isPointerOrReferenceType() || kind_of(type) == "tensor";
-  const bool tests_matter =
-      frame_->made->is_ping_pong() && (reached.indices || (depends & depends_on::thread_index) != 0);
+  const bool tests_matter = (frame_->made->is_ping_pong() || kernel_.has_producer()) &&
+                            (reached.indices || (depends & depends_on::thread_index) != 0);
   if (!callee->hasBody() || (!reached.effects && !result_matters && !tests_matter)) {
     ++epoch_;
     return nullptr;

@@ -236,7 +236,10 @@ const term* kernel_reader::advanced(const term* pointer, const term* count, Qual
 const term* kernel_reader::evaluate_element(const ArraySubscriptExpr* element) {
   const term* array = term_of(element->getBase());
   const term* index = term_of(element->getIdx());
-  if (frame_->made->is_ping_pong() && (index->depends & depends_on::thread_index) != 0) {
+  const unsigned matters = frame_->made->is_ping_pong() ? depends_on::thread_index
+                           : kernel_.has_producer()     ? depends_on::thread
+                                                        : 0;
+  if ((index->depends & matters) != 0) {
     const ValueDecl* variable = named_variable(element->getBase()->IgnoreImpCasts());
     if (const auto* type = variable != nullptr ? file_.context.getAsConstantArrayType(variable->getType()) : nullptr)
       (*frame_->made)[frame_->block].thread_elements.push_back({element, index, type->getSExtSize()});

@@ -133,7 +133,8 @@ long long thread_values::compute(const term* value, int lane, ArrayRef<long long
     case term_kind::thread_rank:
     case term_kind::product_index: {
       const int members = value->product->block_threads();
-      if (thread >= members * value->number) return unknown;
+      if (thread >= members * value->number)
+        return value->is(term_kind::thread_rank) && kernel_.has_producer() ? thread : unknown;
       return value->is(term_kind::thread_rank) ? thread % value->product->threads
                                                : thread % members / value->product->threads;
     }

@@ -75,7 +75,8 @@ explanation queue_family::explain(const placed_operation& placed) const {
 
 llvm::json::Object queue_family::plan_as_json(const placed_operation& placed) const {
   const detail::queue_plan plan = plan_of(placed);
-  return llvm::json::Object{{"size", llvm::json::Array{plan.stage.layout.rows, plan.stage.layout.cols}},
+  return llvm::json::Object{{"attribute", words.attribute},
+                            {"size", llvm::json::Array{plan.stage.layout.rows, plan.stage.layout.cols}},
                             {"precision", detail::name_of(plan.stage.kind.part)},
                             {"complex", plan.stage.kind.complex},
                             {"producer", plan.has_producer},
@@ -98,6 +99,7 @@ product_facts queue_family::facts(const placed_operation& placed) const {
           .static_block_dim = plan.block.is_exact && !plan.block.has_producer,
           .cluster = detail::cluster_of(unpack(placed.described)),
           .queue_depth = plan.memory.stages,
+          .is_queue = true,
           .has_producer = unpack(placed.described).producer.value,
           .contiguous_bytes = {bytes, bytes}};
 }

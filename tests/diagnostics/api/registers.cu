@@ -36,7 +36,7 @@ __global__ void fusion() {
   parts.transform(add, by_row);                       // expected-error {{the vector has 64 values, but 16 are needed}}
   acc.transform(add, single.make_row_vector(0.f));    // expected-error {{the vector's values are in other threads}}
   mm.execute(parts, sb);                              // expected-error {{A is 16x64, but must be 64x64}}
-  single.execute(acc, sb);                            // expected-error {{A can be in registers only for a real product of 16 bits or more on tensor cores; store it first [mathdx-chain]}}
+  single.execute(acc, sb);                            // expected-error {{A can be in registers only for a real product on tensor cores; store it first [mathdx-chain]}}
   split.execute(parts, sb);                           // expected-error {{the rows of A are in other threads than this product's}}
   mm.execute(single.get_accumulator(), sb);           // expected-error {{A and this product both have whole rows, but in other threads}}
   mm.execute(acc, sb, [](auto x) { return x; });      // expected-error {{an A in registers takes no load functor}}

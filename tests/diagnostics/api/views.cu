@@ -94,7 +94,7 @@ __global__ void sliced(device_pipeline<gathered<double>, double, double> p) {
 constexpr descriptor queued = merge(small, {.precision = {e4m3, e4m3, f32}, .shared = shared_b, .pipeline_depth = 2});
 
 [[mathdx::matmul(mm, queued)]] __global__ void queue(b_source<queued, scaled<fp8, 64, 1>> of_b) {
-  auto b = mm.queue_b(of_b); // expected-error {{a queue applies scales to the elements, which __nv_fp8_e4m3 cannot hold; give A and B a 16-bit precision such as bf16, to which the queue converts the view [mathdx-view]}}
+  auto b = mm.queue_b(of_b); // expected-error {{a queue applies scales to the elements, which __nv_fp8_e4m3 cannot hold; give it a 16-bit precision such as bf16, to which it converts the view, or give the scales a queue of their own [mathdx-view]}}
   b.pop();
 }
 
