@@ -92,11 +92,12 @@ MATHDX_PRIMITIVE void pin(unsigned& value) { asm volatile("" : "+r"(value)); }
 MATHDX_PRIMITIVE void pin(long long& value) { asm volatile("" : "+l"(value)); }
 MATHDX_PRIMITIVE void pin_memory() { asm volatile("" ::: "memory"); }
 
+// nvcc reads %% only in a statement that has an operand.
 MATHDX_PRIMITIVE void end_basic_block() {
   asm volatile(
-      "{ .reg .pred p; .reg .u32 x; mov.u32 x, %%dynamic_smem_size; setp.ne.u32 p, x, 0xffffff; @p bra.uni done;"
-      " again: nanosleep.u32 0; bra.uni again; done: }" ::
-          : "memory");
+      "{ .reg .pred p; .reg .u32 x; mov.u32 x, %%dynamic_smem_size; setp.ne.u32 p, x, %0; @p bra.uni done;"
+      " again: nanosleep.u32 0; bra.uni again; done: }" ::"n"(0xffffff)
+      : "memory");
 }
 
 MATHDX_PRIMITIVE unsigned fresh_copy(unsigned word, unsigned mask) {

@@ -86,11 +86,13 @@ struct family<queue_descriptor> {
   }
   static constexpr operation_plan summary(const queue_descriptor& d, const kernel_placement& placed, int index,
                                           const view_plan& /*views*/) {
-    return {.loader = loader_on(placed.block.sm),
-            .block = placed.block,
-            .memory = placed.slots[index],
-            .kernel_bytes = placed.shared_bytes(),
-            .cluster = {cluster_of(d), 1}};
+    operation_plan made;  // GCC 12 refuses what nvcc makes of designators here
+    made.loader = loader_on(placed.block.sm);
+    made.block = placed.block;
+    made.memory = placed.slots[index];
+    made.kernel_bytes = placed.shared_bytes();
+    made.cluster = {cluster_of(d), 1};
+    return made;
   }
 };
 
