@@ -57,6 +57,7 @@ class lacking_values {
  public:
   explicit lacking_values(const kernel& checked) : kernel_(checked) {
     for (const invocation* body : checked.callees_first) {
+      functions_.insert(body->function);
       for (const event* call : body->events) note_call(*body, *call);
     }
   }
@@ -65,9 +66,9 @@ class lacking_values {
   void follow() {
     constexpr int most_passes = 6;
     for (int pass = 0; pass < most_passes; ++pass) {
-      const std::size_t known = variables_.size();
+      const std::size_t known = variables_.size() + results_.size();
       for (const FunctionDecl* function : llvm::reverse(functions_)) read(function);
-      if (variables_.size() == known) return;
+      if (variables_.size() + results_.size() == known) return;
     }
   }
 
@@ -96,7 +97,6 @@ class lacking_values {
 
   void note_call(const invocation& body, const event& call) {
     ++kernel_.work;
-    functions_.insert(body.function);
     const event* use = call.needs_producer() ? &call : nullptr;
     bool joins =
         call.is({"block_barrier", "copy_wait"}) || (call.is("unknown") && isa_and_nonnull<AsmStmt, CallExpr>(call.at));
@@ -116,6 +116,7 @@ class lacking_values {
   }
 
   void read(const FunctionDecl* function) {
+    function_ = function;
     written_.clear();
     unseen_.clear();
     for_each_statement(
@@ -137,11 +138,18 @@ class lacking_values {
     return {call, "the producer has no values to call this function on"};
   }
 
+  // Which is read as a function of its own too.
+  bool is_in_lambda() const {
+    return llvm::any_of(levels_, [](const level& one) { return isa<LambdaExpr>(one.statement); });
+  }
+
   void leave(level done) {
     const Stmt* statement = done.statement;
     if (const event* use = uses_.lookup(statement)) judge(done, *use);
     if (const auto* expression = dyn_cast<Expr>(statement)) done.value = value_of(expression, done.value);
     note_changes(done);
+    if (isa<ReturnStmt>(statement) && (done.value || done.control) && !is_in_lambda())
+      results_.try_emplace(function_, done.value ? done.value : done.control);
     if (isa<BreakStmt, ContinueStmt, ReturnStmt>(statement) && done.control) note_jump(done);
     if (done.exit && done.first_use != nullptr) found_.insert({done.first_use, done.exit});
     if (levels_.empty() || isa<LambdaExpr>(statement)) return;
@@ -172,6 +180,8 @@ class lacking_values {
   }
 
   lack value_of(const Expr* expression, lack of_operands) const {
+    // The producer has these objects, though not what is in them.
+    if (is_in_registers(expression) || expression->getType()->isVoidType()) return {};
     if (const auto* name = dyn_cast<DeclRefExpr>(expression)) {
       if (unseen_.contains(name->getDecl()))
         return {name, "only mm.sync() orders this read after its write, and the producer does not wait there"};
@@ -189,7 +199,8 @@ class lacking_values {
     const auto* method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
     if (method != nullptr && method->isInstance() && is_in_registers(operands_of(call).object))
       return {call, "only the threads that compute have this"};
-    return of_operands;
+    if (of_operands || call->getDirectCallee() == nullptr) return of_operands;
+    return results_.lookup(call->getDirectCallee()->getDefinition());
   }
 
   void note_changes(const level& done) {
@@ -227,7 +238,9 @@ class lacking_values {
   llvm::DenseSet<const Stmt*> block_barriers_, group_barriers_;
   llvm::DenseSet<const invocation*> joining_;
 
+  const FunctionDecl* function_ = nullptr;
   SmallVector<level, 0> levels_;
+  llvm::DenseMap<const FunctionDecl*, lack> results_;
   llvm::DenseMap<const ValueDecl*, lack> variables_;
   llvm::DenseSet<const ValueDecl*> written_, unseen_;  // __shared__ ones, since the block's last barrier
   llvm::MapVector<const event*, lack> found_;

@@ -1,6 +1,15 @@
 // What the checks of products' queues find in those with an attribute of their own.
 // RUN: %verify %s
+// RUN: %device -Xclang -verify=crowded -DCROWDED %s
 #include "queues.hpp"
+
+#ifdef CROWDED
+[[mathdx::queue(room, tiles, {.depth = 13})]] // crowded-note {{the dynamic part holds this queue's stages; give it a smaller 'depth' or 'size'}}
+__global__ void crowded(float* out) {
+  __shared__ float own[8192]; // crowded-error {{the kernel needs}}
+  *out = own[0];
+}
+#else
 
 QUEUED __global__ void overfull(source s) {
   auto q = room.open(s); // expected-note {{the queue is made here}}
@@ -67,3 +76,4 @@ constexpr queue_descriptor odd_tiles{.size = {8, 7}, .precision = f16};
 [[mathdx::queue(room, odd_tiles)]] __global__ void slow(queue_source<odd_tiles> s) {
   auto q = room.open(s); // expected-warning {{the tile is 14 bytes along its contiguous direction}}
 }
+#endif

@@ -41,6 +41,17 @@ PRODUCED __global__ void index_from_a_tile(source s) {
   fetch(static_cast<int>(__half2float(tile(0, 0))));
 }
 
+template <class Accumulator>
+__device__ bool is_small(const Accumulator& acc) {
+  return acc.reduce(add) < 1; // expected-note {{only the threads that compute have this}}
+}
+
+PRODUCED __global__ void asks_a_helper(source s) {
+  auto q = room.open(s);
+  q.push(0, 0);
+  if (is_small(SQUARE(q.front()))) q.push(1, 0); // expected-error {{makes this 'push' too}}
+}
+
 PRODUCED __global__ void found_by_for_each(source s) {
   auto q = room.open(s);
   q.push(0, 0);
