@@ -36,6 +36,20 @@ status launch_with_offset(float* memory, int group, int offset) {
   return launch<grouped>({}, make_pipeline(rows(memory), matrix(memory + 16, 4, 4, col_major), rows(memory + 32)));
 }
 
+constexpr queue_descriptor rows{.size = {16, 8}, .precision = f32, .producer = true, .cluster = 2};
+
+// One tile is pushed, which is the block's own unless its index is `shared`.
+[[mathdx::queue(room, rows)]] __global__ void queued(queue_source<rows> source, bool shared, int ahead) {
+  auto tiles = room.open(source);
+  tiles.push(shared ? 0 : blockIdx.x, 0);
+  tiles.at(ahead);
+  tiles.pop();
+}
+
+__global__ void walk(long long count, long long batches, float* out) {
+  for (const auto [index, batch] : block_tiles(count, batches)) out[index + batch] = 0;
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -49,6 +63,12 @@ int main(int count, char** arguments) {
     std::puts(launch_with_offset(c, 169, 1).message().c_str());
   } else if (mistake == "last-offset") {
     std::puts(launch_with_offset(c, 200, 2).message().c_str());
+  } else if (mistake == "beyond-queue" || mistake == "cluster") {
+    const status launched =
+        launch<queued>({.grid = 2}, matrix(c, 32, 8, row_major), mistake != "cluster", mistake == "cluster" ? 0 : 1);
+    std::puts(launched.message().c_str());
+  } else if (mistake == "tiles") {
+    walk<<<1, 1>>>(1 << 16, 1 << 15, c);
   } else {
     kernel<<<1, threads, bytes>>>(c, mistake == "leading-dimension" ? 15 : 16, mistake == "alignment" ? 4 : 0);
   }
