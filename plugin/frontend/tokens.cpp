@@ -82,6 +82,8 @@ token_list& token_list::text(const Twine& code) {
     const auto offset = static_cast<int>(lexer.getCurrentBufferOffset() - token.getLength());
     token.setLocation(whole.getLocation().getLocWithOffset(offset));
     if (token.is(tok::raw_identifier)) sema_.PP.LookUpIdentifierInfo(token);
+    // It points into `spelt`, and without it Clang reads the token's location.
+    if (token.isLiteral()) token.setLiteralData(nullptr);
     tokens_.push_back(token);
   }
   return *this;
