@@ -1,7 +1,7 @@
 // From registers to a tensor.
 #pragma once
 
-#include <mathdx/tile/traded_store.hpp>
+#include <mathdx/tile/matrix_store.hpp>
 #include <mathdx/tile/triangle.hpp>
 
 namespace mathdx::detail {
@@ -37,10 +37,14 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
       if (crosses_diagonal<Layout>(t)) return write_triangle<Layout>(t, value_at);
     }
     const own_view<Layout, Tensor> own(t);
-    if constexpr (spreads_pairs<Layout, Tensor>) {
+    if constexpr (stores_matrices<Layout, Tensor>()) {
+      return write_matrices<Layout>(t, value_at);
+    } else if constexpr (spreads_pairs<Layout, Tensor>) {
       return write_for_other_lanes<Layout>(t, value_at);
     } else if constexpr (trades_pairs<Layout, Tensor>) {
-      if (is_whole(t) && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);
+      constexpr bool cuts_rows = Tensor::layout_type::order == row_major && Tensor::layout_type::linear;
+      const bool has_all = cuts_rows ? t.layout().valid().cols == Tensor::cols : is_whole(t);
+      if (has_all && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);
     } else if constexpr (runs::length > 1) {
       if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
         return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int, int) MATHDX_LAMBDA {
