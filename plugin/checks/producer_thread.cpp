@@ -24,7 +24,7 @@ class producer_paths {
       judge_indices(body, block);
       for (const event* call : body[block].events) {
         if (call->is("helper")) entered_.insert_range(call->runs);
-        if (call->is("queue.push") && call->needs_producer()) judge_push(*call);
+        if (call->is({"queue.push", "queue.store"}) && call->needs_producer()) judge_push(*call);
       }
       for (const branch& taken : body[block].branches) {
         if (is_taken(block, taken.guard)) reached.insert(taken.to);
@@ -63,11 +63,12 @@ class producer_paths {
         return first != own && first != thread_values::unknown && own != thread_values::unknown;
       };
       if (!values_.differs_by_lane(index.value) || !llvm::all_of(trials_, differs)) continue;
-      return report_.error_unless_silenced(kernel_.finding_at(
-          call.owner, index.written, "producer-thread",
-          formatv("only the producer's 'push' loads, and its threads, from {0} on, have another value here; give every "
-                  "thread the same",
-                  threads_)));
+      return report_.error_unless_silenced(
+          kernel_.finding_at(call.owner, index.written, "producer-thread",
+                             formatv("only the producer's 'push' moves the tile, and its threads, from {0} on, have "
+                                     "another value here; give every "
+                                     "thread the same",
+                                     threads_)));
     }
   }
 

@@ -61,7 +61,7 @@ struct event {
   bool shares_tiles_in_cluster() const {
     return changes_queue() && product != nullptr && product->is_queue && product->cluster > 1;
   }
-  bool changes_queue() const { return is({"product.open", "queue.push", "queue.pop"}); }
+  bool changes_queue() const { return is({"product.open", "queue.push", "queue.pop", "queue.store"}); }
   bool is_reduction() const { return does.label.starts_with("accumulator.reduce"); }
   bool takes_tile_in_cluster() const { return is("product.get_tile") && product->cluster > 1; }
   bool waits_for_cluster() const;

@@ -19,7 +19,7 @@ PRODUCED __global__ void indexes(float* out, int count) {
 
 PRODUCED __global__ void pushes(source s) {
   auto q = room.open(s);
-  q.push(threadIdx.x / 256, 0); // expected-error {{only the producer's 'push' loads, and its threads, from 256 on, have another value here; give every thread the same [mathdx-producer-thread]}}
+  q.push(threadIdx.x / 256, 0); // expected-error {{only the producer's 'push' moves the tile, and its threads, from 256 on, have another value here; give every thread the same [mathdx-producer-thread]}}
 }
 
 PRODUCED __global__ void keeps_the_producer_out(source s) {
