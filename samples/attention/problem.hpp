@@ -6,7 +6,8 @@
 #include <cuda_fp8.h>
 
 #include <cfloat>
-#include <climits>
+#include <cmath>
+#include <string>
 
 #include <mathdx/mathdx.hpp>
 
@@ -59,6 +60,13 @@ struct attention_problem {
   __device__ int group() const { return queries.heads / keys.heads; }
 };
 
+template <class T, class Out = T>
+struct attention_tensors {
+  matrix_view<const T> q, k, v;
+  matrix_view<Out> o;
+  float* lse = nullptr;  // the log-sum-exp of each row of q, batch after batch
+};
+
 // Where a score lies. A score function is f(scaled score, score_place), and masks a key by giving -INFINITY.
 struct score_place {
   int sequence, head, query, key;
@@ -67,6 +75,17 @@ struct score_place {
 struct plain_score {
   __device__ float operator()(float score, score_place /*at*/) const { return score; }
 };
+
+// f for a tile of scores that starts at `first`. It sees none beyond the sequence. With `ByKeys` a row is a key.
+template <bool ByKeys = false, class F>
+__device__ auto placed(const F& f, float scale, score_place first, token_span queries, token_span keys) {
+  return [=, &f](float x, int row, int col) -> float {
+    const score_place at{first.sequence, first.head, first.query + (ByKeys ? col : row), first.key + (ByKeys ? row : col)};
+    return at.query < queries.count && at.key < keys.count ? f(x * scale, at) : 0;
+  };
+}
+
+constexpr float log2_e = 1.44269504F, ln_2 = 0.69314718F;
 
 // Softmax takes exp2(x * scale - top * scale) in one FMA, for which top * scale must round by less than 1. Scores
 // beyond that have no fraction left, so they take a power of two, which does not round.
@@ -83,9 +102,11 @@ struct exponent_scale {
   }
   // By which weights shrink when their row's peak rises.
   __device__ float fade(float old, float top) const { return fast_exp2(scaled(old, top) - scaled(top, top)); }
+  __device__ float log_sum(float top, float sum, float boost) const {
+    return sum == 0 ? -INFINITY : top * (usual * ln_2) + (__log2f(sum) - boost) * ln_2;
+  }
 };
 
-constexpr float log2_e = 1.44269504F, ln_2 = 0.69314718F;
 constexpr auto maximum = [](float x, float y) { return fmaxf(x, y); };
 constexpr auto add = [](float x, float y) { return x + y; };
 constexpr auto times = [](float x, float y) { return x * y; };

@@ -19,6 +19,7 @@ mathdx_add_program(mathdx-bench TUNED ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES
 mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} SIM_OPTIONS --sms 2 ARGS --smoke
                        SLOW)
 
+add_subdirectory(attention)
 add_subdirectory(shapes)
 add_subdirectory(small)
 add_subdirectory(views)
@@ -26,7 +27,7 @@ add_subdirectory(views)
 # The samples' rows again, through `mathdx lower` and nvcc.
 set(MATHDX_BENCH_NVCC ${MATHDX_CUDA_ROOT}/bin/nvcc CACHE FILEPATH "The nvcc that builds mathdx-bench-nvcc")
 set(objects)
-foreach(row IN ITEMS attention epilogues gated grouped mlp ozaki scaled_fp8 tiny_batches)
+foreach(row IN ITEMS epilogues gated grouped mlp ozaki scaled_fp8 tiny_batches)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/rows/${row}.cu)
   set(folders -I${PROJECT_BINARY_DIR}/include -I${PROJECT_SOURCE_DIR}/runtime -I${MATHDX_BOOST_INCLUDE})
   list(REMOVE_ITEM folders -I/usr/include)

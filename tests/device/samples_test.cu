@@ -1,5 +1,4 @@
 // The samples' kernels pass NaN on, and survive values far from 1.
-#include "../../samples/attention.hpp"
 #include "../../samples/gated.hpp"
 #include "../../samples/linear.hpp"
 #include "../../samples/mlp.hpp"
@@ -9,7 +8,7 @@
 namespace {
 
 using namespace mathdx;
-using sample::brain;
+using brain = __nv_bfloat16;
 using support::device_matrix;
 using support::expect_ok;
 using support::host_matrix;
@@ -97,39 +96,6 @@ DEVICE_TEST(samples, scaled_fp8) {
   // Only at -2 is fast_tanh neither saturated nor zero. It has 11 bits.
   expected.for_each_position([&](position at) { expected.tolerance(at) = probes[at.row] == -2 ? 0x1p-11 : 0; });
   y.expect_matches(expected);
-}
-
-// Every query is `query`, and each key is constant. The keys that `wins` share all the weight, and hold values of 5.
-template <class Key, class Wins>
-void check_attention(real query, Key key_of, Wins wins, real expected,
-                     support::location where = support::location::current()) {
-  constexpr int length = 130;
-  constexpr int head = 64;
-  const filled q({bf16, length, head}, everywhere(query));
-  const filled k({bf16, length, head}, [&](position at) { return key_of(at.row); });
-  const filled v({bf16, length, head}, [&](position at) { return wins(at.row) ? 5 : 100; });
-  const filled o({bf16, length, head}, unwritten);
-  expect_ok(
-      sample::attend<head, false, 64>(q.data<brain>(), k.data<brain>(), v.data<brain>(), o.data<brain>(), 1, length),
-      where);
-  // The weights are rounded to bf16, within 2^-8.
-  host_matrix right = table(length, head, everywhere(expected));
-  right.for_each_position([&](position at) { right.tolerance(at) = 5 * 0x1p-8; });
-  o.expect_matches(right, where);
-}
-
-DEVICE_TEST(samples, attention) {
-  const auto two = [](index_t key) { return key == 70 || key == 129; };
-  for (const real x : {16.L, 4096.L, 6016.L, 8160.L, 8192.L, 8256.L, 29952.L, 133120.L, 0x1.4p59L}) {
-    const support::trace about("queries of " + std::to_string(x));
-    check_attention(x, [&](index_t key) { return two(key) ? x : x / 2; }, two, 5);
-    check_attention(x, [&](index_t key) { return two(key) ? -x : -2 * x; }, two, 5);
-  }
-  // The peak passes 2^32, from below and from above, after the first 64 keys.
-  check_attention(8192, [&](index_t key) { return two(key) ? 8256 : 8192; }, two, 5);
-  check_attention(8192, [&](index_t key) { return two(key) ? -8192 : -8256; }, two, 5);
-  check_attention(1, [&](index_t key) { return two(key) ? 1 : -INFINITY; }, two, 5);
-  check_attention(1, [](index_t key) { return key == 3 ? NAN : 1; }, two, NAN);
 }
 
 }  // namespace

@@ -172,9 +172,8 @@ class MATHDX_KIND("accumulator") accumulator {
     } else if constexpr (detail::device_pass && detail::target_has<detail::capability::wgmma> &&
                          Layout::tiles.rows.step == 8 && Layout::tiles.rows.warps % 4 == 0 &&
                          std::is_arithmetic_v<Accumulated> && sizeof(Accumulated) == 4 && is_owner) {
-#ifndef NOBR
+      // Or ptxas would lift the wait above the work that is meant to overlap the product.
       if constexpr (Later == 0) detail::ptx::end_basic_block();
-#endif
       // Idle threads wait too: under a branch, ptxas would serialise the products.
       detail::ptx::wgmma_wait<Later>();
       detail::renew_values(values_.values);

@@ -1,0 +1,110 @@
+// What comes before and after attention's backward kernel, and the memory through which they reach it.
+#pragma once
+
+#include "validate.hpp"
+
+namespace sample {
+
+template <class T>
+struct attention_gradients {
+  matrix_view<const T> o;
+  matrix_view<T> q, k, v;
+  float* scratch = nullptr;  // of backward_scratch_floats, on 16 bytes; it needs no clearing
+};
+
+constexpr int scratch_rows = 64;
+
+// For each tile of queries: the sum of its gradients, and two statistics of each row.
+template <int Head>
+struct backward_scratch {
+  int tiles_in_batch;
+  long long tiles;
+  matrix_view<float> sums, stats;
+
+  // Packed sequences have a spare tile each, so that all start on a new one.
+  backward_scratch(const attention_problem& p, long long rows, float* memory)
+      : tiles_in_batch(p.queries.starts != nullptr ? static_cast<int>(rows / scratch_rows) + p.sequences
+                                                   : (p.queries.longest + scratch_rows - 1) / scratch_rows),
+        tiles(1LL * tiles_in_batch * p.queries.heads * (p.queries.starts != nullptr ? 1 : p.sequences)),
+        sums(matrix(memory, scratch_rows, Head, row_major).batched(tiles, floats_in_tile)),
+        stats(matrix(memory == nullptr ? memory : memory + scratch_rows * Head, 2, scratch_rows, row_major)
+                  .batched(tiles, floats_in_tile)) {}
+
+  static constexpr int floats_in_tile = scratch_rows * (Head + 2);
+};
+
+template <int Head, class T>
+std::size_t backward_scratch_floats(const attention_problem& p, matrix_view<T> q) {
+  return backward_scratch<Head>(p, q.rows, nullptr).tiles * backward_scratch<Head>::floats_in_tile;
+}
+
+__device__ inline int scratch_tile(const tokens& queries, token_span own, int sequence, int tiles_in_batch) {
+  return own.batch * tiles_in_batch + (queries.starts != nullptr ? own.first / scratch_rows + sequence : 0);
+}
+
+// Both passes only hold tiles in accumulators.
+template <int Head>
+constexpr descriptor query_tile{.size = {scratch_rows, Head, 16}, .precision = {bf16, bf16, f32},
+                                .arrangement = {row_major, col_major, row_major}, .block_size = 128,
+                                .static_block_dim = true, .shared = shared_none, .whole_rows = true};
+
+// The tile of queries that a block of those passes takes.
+struct query_band {
+  token_span own;
+  int band, tile;
+
+  __device__ query_band(const attention_problem& p, long long rows, int tiles_in_batch) {
+    const unsigned bands = (p.queries.longest + scratch_rows - 1) / scratch_rows, nth = blockIdx.x / bands;
+    const int sequence = nth / p.queries.heads;
+    own = p.queries.of(sequence, nth % p.queries.heads, rows);
+    band = blockIdx.x % bands;
+    tile = scratch_tile(p.queries, own, sequence, tiles_in_batch) + band;
+  }
+  __device__ int rows() const { return own.count - band * scratch_rows; }
+};
+
+// A row that sees no key, or that lies past the end, gets an infinite log-sum-exp, and so weights of zero.
+template <class T, int Head>
+[[mathdx::matmul(mm, query_tile<Head>)]]
+__global__ void begin_backward(attention_problem p, matrix_view<const T> o, matrix_view<const T> d_o, const float* lse,
+                               matrix_view<float> stats, matrix_view<float> sums, int tiles_in_batch) {
+  const query_band at(p, o.rows, tiles_in_batch);
+  if (at.rows() <= 0) return;
+  auto tile = mm.get_accumulator();
+  tile.store(get_tile(sums.batch(at.tile), mm.c_dim, 0, 0));
+  tile.load(get_tile(at.own.in(o), mm.c_dim, at.band, 0));
+  tile.transform([](float x, T by) { return x * static_cast<float>(by); }, get_tile(at.own.in(d_o), mm.c_dim, at.band, 0));
+  auto each = mm.make_row_vector(-INFINITY);
+  each.load(lse + (at.own.batch * o.rows + at.own.first + at.band * scratch_rows), at.rows());
+  float* const own = stats.batch(at.tile).data;
+  each.map([](float x) { return x == -INFINITY ? INFINITY : x * log2_e; }).store(own);
+  mm.make_row_vector(0.F).store(own + scratch_rows);
+  tile.reduce_rows(add).store(own + scratch_rows);
+}
+
+template <class T, int Head>
+[[mathdx::matmul(mm, query_tile<Head>)]]
+__global__ void end_backward(attention_problem p, matrix_view<const float> sums, int tiles_in_batch, matrix_view<T> d_q) {
+  const query_band at(p, d_q.rows, tiles_in_batch);
+  if (at.rows() <= 0) return;
+  auto tile = mm.get_accumulator();
+  tile.load(get_tile(sums.batch(at.tile), mm.c_dim, 0, 0));
+  tile.transform([&](float x) { return x * p.scale; });
+  tile.store(get_tile(at.own.in(d_q), mm.c_dim, at.band, 0));
+}
+
+template <int Head, class T>
+status check_backward(attention_problem& p, const attention_tensors<T>& t, const attention_gradients<T>& d) {
+  for (const status& each : {check_attention<Head>(p, t), check_like("the gradient of o", d.o, "q", t.q),
+                             check_like("the gradient of q", d.q, "q", t.q), check_like("the gradient of k", d.k, "k", t.k),
+                             check_like("the gradient of v", d.v, "k", t.k)}) {
+    if (!each.ok()) return each;
+  }
+  const long long tiles = backward_scratch<Head>(p, t.q.rows, nullptr).tiles;
+  if (tiles > INT32_MAX) return refusal("the scratch would have over 2^31 tiles; pass fewer sequences at a time");
+  if (tiles > 0 && t.lse == nullptr) return refusal("lse is null, but the gradients need the forward pass's log-sum-exp");
+  if (tiles > 0 && d.scratch == nullptr) return refusal("scratch is null, but needs backward_scratch_floats floats");
+  return {};
+}
+
+}  // namespace sample

@@ -1,0 +1,73 @@
+// Attention's backward pass, against f64.
+#include "../../../samples/attention/backward.hpp"
+#include "cases.hpp"
+
+namespace {
+
+using namespace attention;
+using brain = __nv_bfloat16;
+using sample::backward_tiles;
+using sample::plain_score;
+
+template <class T>
+sample::attention_gradients<T> gradients_of(const attention_case& c, const device_matrix& scratch) {
+  return {view_of<T>(c.d_o), view_of<T>(c.d_q), view_of<T>(c.d_k), view_of<T>(c.d_v), scratch.data<float>()};
+}
+
+template <class Tiles, class T, class Score = plain_score, class Slope = plain_score>
+void run_backward(const attention_case& c, Score score = {}, Slope slope = {}) {
+  const auto floats = sample::backward_scratch_floats<Tiles::head>(problem_of(c), view_of<T>(c.q));
+  const device_matrix scratch({mathdx::f32, 1, static_cast<index_t>(floats)});
+  support::expect_ok(sample::launch_backward<Tiles>({}, problem_of(c), tensors_of<T>(c), gradients_of<T>(c, scratch), score, slope));
+  support::expect_finished();
+}
+
+template <class Tiles, class T, class... Functions>
+void check_backward(const case_spec& spec, Functions... functions) {
+  const support::trace about("the problem whose first sequence has " + std::to_string(spec.queries[0]) + " queries");
+  attention_case c(spec, mathdx::precision_of<T>, mathdx::precision_of<T>);
+  c.fill_forward();
+  run_backward<Tiles, T>(c, functions...);
+  c.check_backward();
+}
+
+DEVICE_TEST(attention, backward_128) {
+  for (const case_spec& spec : cases_for(128)) check_backward<backward_tiles<brain, 128, 128>, brain>(spec);
+}
+
+DEVICE_TEST(attention, backward_256) {
+  for (const case_spec& spec : cases_for(256)) check_backward<backward_tiles<brain, 256, 64>, brain>(spec);
+}
+
+DEVICE_TEST(attention, backward_with_a_score_function) {
+  for (const case_spec& spec : cases_for(64))
+    check_backward<backward_tiles<__half, 64, 128>, __half>(capped(spec), capped_score{}, capped_slope{});
+}
+
+DEVICE_TEST(attention, backward_of_huge_scores) {
+  attention_case c({.queries = {3}, .keys = {70}, .size = 128, .scale = 0x1p40F}, mathdx::bf16, mathdx::bf16);
+  c.fill_forward();
+  run_backward<backward_tiles<brain, 128, 128>, brain>(c);
+  for (const device_matrix* const gradient : {&c.d_q, &c.d_k, &c.d_v}) {
+    const support::host_matrix found = gradient->read();
+    int numbers = 0;
+    found.for_each_position([&](support::position at) { numbers += std::isfinite(found[at].re) ? 1 : 0; });
+    support::expect_equal(numbers, found.rows() * found.cols(), "finite gradients");
+  }
+}
+
+DEVICE_TEST(attention, backward_refusals) {
+  const attention_case c({.queries = {4}, .keys = {6}, .size = 64}, mathdx::bf16, mathdx::bf16);
+  const auto message_for = [&](auto change) {
+    auto p = problem_of(c);
+    auto t = tensors_of<brain>(c);
+    auto d = gradients_of<brain>(c, c.lse);
+    change(t, d);
+    return sample::check_backward<64>(p, t, d).message();
+  };
+  support::expect_contains(message_for([](auto& t, auto&) { t.lse = nullptr; }), "lse is null");
+  support::expect_contains(message_for([](auto&, auto& d) { d.scratch = nullptr; }), "scratch is null");
+  support::expect_contains(message_for([](auto&, auto& d) { d.k = d.q; }), "the gradient of k is 1 batches of 4 x 64");
+}
+
+}  // namespace
