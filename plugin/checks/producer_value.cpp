@@ -17,7 +17,8 @@ struct lack {
 };
 
 bool is_in_registers(const Expr* object) {
-  return object != nullptr && llvm::is_contained({"accumulator", "fragment", "vector"}, kind_of(object->getType()));
+  return object != nullptr && !object->getType().isNull() &&
+         llvm::is_contained({"accumulator", "fragment", "vector"}, kind_of(object->getType()));
 }
 
 // The variable that an assignment changes, or a part of.
@@ -180,6 +181,7 @@ class lacking_values {
   }
 
   lack value_of(const Expr* expression, lack of_operands) const {
+    if (expression->getType().isNull()) return {};  // in a generic lambda, whose instances are read too
     // The producer has these objects, though not what is in them.
     if (is_in_registers(expression) || expression->getType()->isVoidType()) return {};
     if (const auto* name = dyn_cast<DeclRefExpr>(expression)) {

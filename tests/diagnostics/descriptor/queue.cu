@@ -22,6 +22,7 @@ __global__ void no_size(source s) {
 [[mathdx::queue(room, tiles, {.block_size = 1024, .producer = true})]] __global__ void wide() {} // expected-error {{launches 1152 threads}}
 [[mathdx::queue(room, tiles, {.cluster = 3})]] __global__ void three() {} // expected-error {{cluster is 3, but must be 1, 2 or 4}}
 [[mathdx::queue(room, tiles, {.size = {24, 64}, .cluster = 2})]] __global__ void shares() {} // expected-error {{equal shares of the tile's 24 rows, which must be a multiple of 16}}
+[[mathdx::queue(room, tiles, {.cluster = 2, .output = true})]] __global__ void shared_output() {} // expected-error {{a queue of outputs takes no 'cluster'}}
 [[mathdx::queue(room, tiles, {.size = {512, 128}})]] __global__ void large() {} // expected-error {{the queue needs}} expected-note {{'.least_depth = 1' would fit}}
 [[mathdx::queue(room, small)]] __global__ void of_a_product() {} // expected-error {{queue_descriptor}}
 [[mathdx::queue(tiles)]] __device__ void bodyless(); // expected-error {{a queue computes nothing}}

@@ -71,8 +71,12 @@ PRODUCED __global__ void takes_tickets(source s, int* counter) {
 PRODUCED __global__ void tells_the_producer(source s, const int* order, float* out) {
   __shared__ int next;
   auto q = room.open(s);
+  const auto fetch = [](auto& queue, auto index) {
+    const decltype(index) own(index);
+    queue.push(own, 0);
+  };
   for (int step = 0;; ++step) {
-    q.push(order[step], 0);
+    fetch(q, order[step]);
     const auto tile = q.front();
     auto acc = SQUARE(tile);
     const float sum = acc.reduce(add);
