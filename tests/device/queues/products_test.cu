@@ -125,6 +125,43 @@ DEVICE_TEST(parts, of_a_ragged_tile_whose_rows_span_warps) {
   check_parts<merge(half_tile, {.size = {21, 43, 16}, .block_size = 128})>(100);
 }
 
+// Each tile of the sink gets its rows and columns, and then the same is added in the first batch.
+template <queue_descriptor D>
+[[mathdx::matmul(mm, half_tile)]] [[mathdx::queue(room, D)]]
+__global__ void write_tiles(queue_sink<D> sink, int down, int across) {
+  const auto tile_of = [&](int i, int j) {
+    auto acc = mm.get_accumulator();
+    acc.transform([&](float, int row, int col) { return (i * mm.m + row) * 3 + j * mm.n + col; });
+    return acc;
+  };
+  for (int round = 0; round < 2; ++round) {
+    auto out = room.open(sink);
+    for (const auto [index, batch] : block_tiles(down * across, 3)) {
+      const int i = index / across, j = index % across;
+      if (round == 0) out.push(tile_of(i, j), i, j, batch);
+      if (round == 1 && batch == 0) out.push(tile_of(i, j), i, j, batch, combine::add);
+    }
+  }
+}
+
+// With tiles and a batch beyond the sink, which lies on 16 bytes or does not.
+template <queue_descriptor D, class T>
+void check_outputs() {
+  for (const index_t offset : {0, 1}) {
+    const device_matrix sink({D.precision.value, 136, 72, D.arrangement.value, 144, offset, 2});
+    expect_ok(launch<write_tiles<D>>({.grid = 2}, view_of<T>(sink), 3, 3));
+    sink.expect_matches(host_matrix(136, 72, 2).map([](number, position at) {
+      return static_cast<double>((at.row * 3 + at.col) * (at.batch == 0 ? 2 : 1));
+    }));
+  }
+}
+
+DEVICE_TEST(outputs, are_stored_and_combined) {
+  constexpr queue_descriptor results{.size = {128, 32}, .precision = f32, .output = true};
+  check_outputs<merge(results, {.producer = true}), float>();
+  check_outputs<merge(results, {.precision = f16, .arrangement = col_major, .depth = 1}), __half>();
+}
+
 constexpr descriptor piped{.size = {64, 32, 32},
                            .precision = {f16, f16, f32},
                            .arrangement = {row_major, col_major, row_major},
