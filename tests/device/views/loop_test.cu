@@ -131,5 +131,15 @@ DEVICE_TEST(queues, read_views) {
       "a queue's source is loaded element by element: the queue's tiles are col_major");
 }
 
+DEVICE_TEST(queues, read_pages) {
+  const auto check = [](index_t k, index_t page, arrangement of_b) {
+    return check_queues(paged(stored<brain>({80, k}), page, 2, 140 / page),
+                        paged<false>(stored<brain>({k, 50, of_b}), page, 2, 40 / page));
+  };
+  expect_fast(check(64, 1, col_major));
+  expect_fast(check(45, 7, col_major));
+  support::expect_contains(check(40, 20, row_major), "element by element");
+}
+
 }  // namespace
 }  // namespace views

@@ -1,6 +1,7 @@
 // Chooses how a queue is filled. Every thread that shares a queue calls each of its functions.
 #pragma once
 
+#include <mathdx/stream/queues/page_copier.hpp>
 #include <mathdx/stream/queues/source.hpp>
 #include <mathdx/stream/queues/tma_queue.hpp>
 
@@ -60,7 +61,12 @@ MATHDX_DEVICE auto open_queue(const Source& source) {
   constexpr stage_format own = Slot::plan.stage;
   if (!source.state.prepared) ptx::trap_pipeline_not_prepared();
   if constexpr (names_view<typename Source::name>) {
-    return copied_queue<Slot, view_copier<own, typename named_view<typename Source::name>::type>>(source.state);
+    using view = typename named_view<typename Source::name>::type;
+    if constexpr (device_pass && Slot::plan.can_signal() && page_copier<own, view>::serves(copying_threads<Slot>)) {
+      return copied_queue<Slot, page_copier<own, view>>(source.state);
+    } else {
+      return copied_queue<Slot, view_copier<own, view>>(source.state);
+    }
   } else if constexpr (device_pass && Slot::plan.is_by_tma()) {
     return sourced_queue<Slot, tma_filled<Slot>>(source.state);
   } else {

@@ -6,7 +6,7 @@
 namespace mathdx::detail {
 
 // `Fillers` arrive on a stage's full barrier.
-template <class Slot, int Fillers>
+template <class Slot, int Fillers, bool ByTma = true>
 class signalling_queue : public queue_stages<Slot> {
   using threads = typename Slot::threads;
 
@@ -40,7 +40,7 @@ class signalling_queue : public queue_stages<Slot> {
     has_front_landed_ = false;
     if (!threads::member()) return;
     // Without the fence, TMA can overtake ordinary reads that are still on their way.
-    if (this->may_have_read()) publish_shared_writes();
+    if (ByTma && this->may_have_read()) publish_shared_writes();
     __syncwarp();
     if constexpr (cluster > 1) {
       if (lane_of_thread() < cluster) ptx::mbarrier_arrive_in_block(empty, lane_of_thread());

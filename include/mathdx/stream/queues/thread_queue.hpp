@@ -18,7 +18,7 @@ template <class Slot>
 inline constexpr int copying_threads = Slot::plan.has_producer ? warpgroup_threads : Slot::threads::threads;
 
 template <class Slot, class Copier>
-class thread_filled : public signalling_queue<Slot, copying_threads<Slot> / warp_threads> {
+class thread_filled : public signalling_queue<Slot, copying_threads<Slot> / warp_threads, false> {
  public:
   using state = typename Copier::state;
 
@@ -35,7 +35,7 @@ class thread_filled : public signalling_queue<Slot, copying_threads<Slot> / warp
     this->barriers().wait_until_empty(place);
     constexpr int readers = Slot::threads::threads;
     const unsigned rank = thread_filled::has_producer ? threadIdx.x - readers : Slot::threads::rank();
-    Copier::template copy<Range>(source_, this->stage_at(place), wanted, copiers<copying_threads<Slot>>{rank});
+    copier_.template copy<Range>(source_, this->stage_at(place), wanted, copiers<copying_threads<Slot>>{rank});
     const unsigned full = this->barriers().full(place.stage);
     arrive_after_copies(full);
     if (is_chosen_lane()) ptx::mbarrier_arrive(full);
@@ -47,6 +47,8 @@ class thread_filled : public signalling_queue<Slot, copying_threads<Slot> / warp
   static MATHDX_DEVICE bool copies() {
     return thread_filled::has_producer ? thread_filled::is_producer() : Slot::threads::member();
   }
+
+  Copier copier_;
 };
 
 // Without mbarriers, or with a part of a warp.

@@ -78,7 +78,8 @@ template <stage_format Own, class View>
 struct view_copier {
   using state = viewed_source;
 
-  template <class Range, class Stage, int Threads>
+  // Unless it `Copies`, the caller has done whatever cp.async can.
+  template <class Range, bool Copies = true, class Stage, int Threads>
   static MATHDX_DEVICE void copy(const state& source, const Stage& to, wanted_tile wanted, copiers<Threads> who) {
     constexpr arrangement order = Stage::layout_type::order;
     constexpr stage_shape shape(Own.layout, 0);
@@ -90,9 +91,9 @@ struct view_copier {
     const bool splits_runs = cuts_along<Range, order> && bounds % longest_run != 0;
     stage_filler<View, Own.kind, order, false, true, Threads>(source.view, wanted.batch, {wanted.first, end}, shape,
                                                               reinterpret_cast<char*>(to.data()), who)
-        .fill(!has_batch(source, wanted.batch)                 ? load_way::nothing
-              : splits_runs && source.way != load_way::nothing ? load_way::elements
-                                                               : source.way);
+        .template fill<Copies>(!has_batch(source, wanted.batch)                 ? load_way::nothing
+                               : splits_runs && source.way != load_way::nothing ? load_way::elements
+                                                                                : source.way);
   }
 };
 
