@@ -47,6 +47,7 @@ constexpr operation operation_table[] = {
     {"product.queue_a", callers::product, ordering::threads},
     {"product.queue_b", callers::product, ordering::threads},
     {"product.open", callers::product, ordering::threads},
+    {"product.join", callers::product, ordering::threads},
     {"product.for_each_tile", callers::block, ordering::threads},
     {"product.get_tile", callers::block, ordering::threads},
 

@@ -74,6 +74,7 @@ class launcher {
   status look_at_arguments() {
     MATHDX_TRY(check());
     MATHDX_TRY(shape_grid());
+    MATHDX_TRY(prepare_joins());
     return find_inputs();
   }
 
@@ -142,6 +143,28 @@ class launcher {
       cluster_ = dim3(asked.m, asked.n);
     if (!has_grid() || shape_.grid.x % cluster_.x == 0) return {};
     return bad_launch("grid.x is ", shape_.grid.x, ", but must be a multiple of the cluster's ", blocks, " blocks");
+  }
+
+  status prepare_joins() {
+    bool has_one = false;
+    for (int i = 0; i < static_cast<int>(arguments_.size()); ++i) {
+      join_state* const joins = arguments_[i].joins;
+      if (joins == nullptr) continue;
+      // In a graph, a grid that held the memory of one and waited for that of another could deadlock.
+      if (std::exchange(has_one, true))
+        return bad_argument(argument_name(i), " is a second partial_results; number all results in one");
+      if (joins->results < 0 || joins->most_parts < 1 ||
+          joins->most_parts > INT_MAX / greater<number>(joins->results, 1)) {
+        return bad_argument(argument_name(i), " has ", joins->results, " results of ", joins->most_parts,
+                            " parts, but takes from 0 results, from 1 part each, and ", INT_MAX, " parts in all");
+      }
+      joins->is_prepared = true;
+      if (joins->results == 0 || joins->most_parts == 1) continue;
+      const auto parts = static_cast<std::size_t>(joins->results * joins->most_parts);
+      MATHDX_TRY(needed_for(memory_.take(parts * joins->part_bytes, parts, lessee::join, fallback::none, joins->memory),
+                            "the parts of ", argument_name(i), " meet in a workspace"));
+    }
+    return {};
   }
 
   // Memory goes first to what suffers most without it: queues, then pipelines' inputs, then splits.
@@ -308,8 +331,8 @@ class launcher {
       if (split_workspace_bytes(op, work) == 0) break;
       const auto tiles = static_cast<std::size_t>(work.split_tiles * work.cluster_blocks() * op.halves());
       const std::size_t bytes = tiles * work.splits * static_cast<std::size_t>(op.partial_bytes());
-      const status taken =
-          memory_.take(bytes, tiles, is_given ? fallback::none : fallback::fewer_splits, pipeline.work);
+      const status taken = memory_.take(bytes, tiles, lessee::pipeline,
+                                        is_given ? fallback::none : fallback::fewer_splits, pipeline.work.partials);
       if (taken.ok()) break;
       if (is_given) return needed_for(taken, "split_k is given, and its parts meet in a workspace");
       if (request.open.most_splits == INT_MAX) note("k is split less than would be fastest", taken.message());

@@ -54,20 +54,21 @@ status clear_slots(device_span slots, std::size_t first_bytes) {
 }
 
 // A slot is room for the leases, of which the first slot's is used, then counters, then partial results.
-status lease_from_graph(cudaStream_t stream, std::size_t result_bytes, std::size_t counters, work_order& work) {
+status lease_from_graph(cudaStream_t stream, std::size_t result_bytes, std::size_t counters, lessee user,
+                        partial_memory& memory) {
   constexpr std::size_t usual_counters = 2048;
   const std::size_t cleared =
-      workspace::alignment + std::bit_ceil(greater(counters, usual_counters)) * sizeof(*work.arrivals);
+      workspace::alignment + std::bit_ceil(greater(counters, usual_counters)) * sizeof(*memory.arrivals);
   device_span slots;
   MATHDX_TRY(hold_for_graph(stream,
-                            {.key = {0, static_cast<std::int64_t>(cleared)},
+                            {.key = {0, static_cast<std::int64_t>(cleared), static_cast<std::int64_t>(user)},
                              .bytes = lease_slots * (cleared + padded(result_bytes)),
                              .initialise = [&](device_span made) { return clear_slots(made, cleared); }},
                             slots));
-  work.leases = reinterpret_cast<unsigned long long*>(slots.start);
-  work.arrivals = reinterpret_cast<unsigned long long*>(slots.start + workspace::alignment);
-  work.partial_results = slots.start + cleared;
-  work.slot_bytes = slots.bytes / lease_slots;
+  memory.leases = reinterpret_cast<unsigned long long*>(slots.start);
+  memory.arrivals = reinterpret_cast<unsigned long long*>(slots.start + workspace::alignment);
+  memory.results = slots.start + cleared;
+  memory.slot_bytes = slots.bytes / lease_slots;
   return {};
 }
 
@@ -132,12 +133,13 @@ status workspace::take(std::size_t bytes, const memory_key& key, fallback otherw
   });
 }
 
-status workspace::take(std::size_t result_bytes, std::size_t counters, fallback otherwise, work_order& work) {
-  MATHDX_TRY(take(result_bytes + counters * sizeof(*work.arrivals), otherwise, work.partial_results,
-                  [&] { return lease_from_graph(stream_, result_bytes, counters, work); }));
-  if (work.leases != nullptr) return {};
-  work.arrivals = reinterpret_cast<unsigned long long*>(work.partial_results + result_bytes);
-  work.launch_tag = new_launch_tag();
+status workspace::take(std::size_t result_bytes, std::size_t counters, lessee user, fallback otherwise,
+                       partial_memory& memory) {
+  MATHDX_TRY(take(result_bytes + counters * sizeof(*memory.arrivals), otherwise, memory.results,
+                  [&] { return lease_from_graph(stream_, result_bytes, counters, user, memory); }));
+  if (memory.leases != nullptr) return {};
+  memory.arrivals = reinterpret_cast<unsigned long long*>(memory.results + result_bytes);
+  memory.launch_tag = new_launch_tag();
   return {};
 }
 

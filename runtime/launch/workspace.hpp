@@ -9,6 +9,9 @@ namespace mathdx::detail {
 // What a launch does if it gets no memory.
 enum class fallback : std::uint8_t { none, gather, fewer_splits, no_slices };
 
+// Each takes a graph's slots in its own way, so they share none.
+enum class lessee : std::uint8_t { pipeline, join };
+
 // What `maker`, a kernel, derives from a matrix or for it. Launches that may rightly run at once derive the same bytes,
 // so graphs share such memory.
 struct derived_contents {
@@ -30,8 +33,8 @@ class workspace {
   status take(std::size_t bytes, const derived_contents& contents, fallback otherwise, char*& memory);
   // The same for contents that `key` stands for.
   status take(std::size_t bytes, const memory_key& key, fallback otherwise, char*& memory);
-  // For the partial results and the counters of a split k.
-  status take(std::size_t result_bytes, std::size_t counters, fallback otherwise, work_order& work);
+  // For partial results and their counters.
+  status take(std::size_t result_bytes, std::size_t counters, lessee user, fallback otherwise, partial_memory& memory);
 
   static constexpr std::size_t alignment = 256;
   // At most `capacity` bytes, from the caller's own aligned memory unless that is null.

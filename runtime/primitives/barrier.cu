@@ -62,6 +62,26 @@ MATHDX_PRIMITIVE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.
 MATHDX_PRIMITIVE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 MATHDX_PRIMITIVE void fence_async_proxy_global() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
 
+MATHDX_PRIMITIVE void fence_device() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
+MATHDX_PRIMITIVE unsigned long long add_in_order(unsigned long long* word, unsigned long long value) {
+  unsigned long long seen = 0;
+  asm volatile("{ .reg .u64 g; cvta.to.global.u64 g, %1; atom.acq_rel.gpu.global.add.u64 %0, [g], %2; }"
+               : "=l"(seen)
+               : "l"(word), "l"(value)
+               : "memory");
+  return seen;
+}
+
+MATHDX_PRIMITIVE unsigned long long acquiring_add(unsigned long long* word, unsigned long long value) {
+  unsigned long long seen = 0;
+  asm volatile("{ .reg .u64 g; cvta.to.global.u64 g, %1; atom.acquire.gpu.global.add.u64 %0, [g], %2; }"
+               : "=l"(seen)
+               : "l"(word), "l"(value)
+               : "memory");
+  return seen;
+}
+
 MATHDX_PRIMITIVE unsigned long long compare_and_swap(unsigned long long* word, unsigned long long expected,
                                                      unsigned long long desired) {
   unsigned long long seen = 0;

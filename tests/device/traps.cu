@@ -50,6 +50,29 @@ __global__ void walk(long long count, long long batches, float* out) {
   for (const auto [index, batch] : block_tiles(count, batches)) out[index + batch] = 0;
 }
 
+// The second of two blocks makes the mistake.
+[[mathdx::matmul(mm, tile)]] __global__ void joins(partial_results<tile> partials, matrix_view<float> c,
+                                                   join_part second, int fewer_rows) {
+  auto acc = mm.get_accumulator();
+  c.rows -= blockIdx.x * fewer_rows;
+  acc.load(get_tile(c, mm.c_dim, 0, 0));
+  const auto keep = [](const auto& /*other*/) {};
+  if (mm.join(partials, blockIdx.x == 0 ? join_part{0, 0, 2} : second, keep, acc))
+    acc.store(get_tile(c, mm.c_dim, 0, 0));
+}
+
+void join_wrongly(const std::string& mistake, float* memory) {
+  const auto c = matrix(memory, 16, 16, row_major);
+  const join_part second{mistake == "join-result" ? 1 : 0, mistake == "join-twice" ? 0 : 1, 2};
+  cudaMemset(memory, 0, sizeof(float) * 16 * 16);
+  if (mistake == "join-by-hand") {
+    joins<<<2, 64, matmul_of<joins>::shared_bytes>>>(join_counts{1, 2}, c, second, 0);
+  } else {
+    std::puts(
+        launch<joins>({.grid = 2}, join_counts{1, 2}, c, second, mistake == "join-edges" ? 3 : 0).message().c_str());
+  }
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -69,6 +92,8 @@ int main(int count, char** arguments) {
     std::puts(launched.message().c_str());
   } else if (mistake == "tiles") {
     walk<<<1, 1>>>(1 << 16, 1 << 15, c);
+  } else if (mistake.starts_with("join-")) {
+    join_wrongly(mistake, c);
   } else {
     kernel<<<1, threads, bytes>>>(c, mistake == "leading-dimension" ? 15 : 16, mistake == "alignment" ? 4 : 0);
   }

@@ -1,6 +1,7 @@
 // Which block does which part of a pipeline's work.
 #pragma once
 
+#include <mathdx/abi/join_state.hpp>
 #include <mathdx/core/divisor.hpp>
 #include <mathdx/core/values.hpp>
 
@@ -35,20 +36,7 @@ struct work_order {
   // Unless it is zero, a tile's parts are one cluster, each block of which adds up this many warps' values.
   int joined_warps = 0;
   unsigned part_bytes = 0;
-  char* partial_results = nullptr;
-  // For each tile that is split: `launch_tag` plus counts of its parts, or anything before the first begins.
-  unsigned long long* arrivals = nullptr;
-  unsigned long long launch_tag = 0;
-  // In a graph, a word for each slot of memory that grids take in turns. The two pointers above are the first slot's,
-  // and its arrivals are zeros between launches.
-  unsigned long long* leases = nullptr;
-  unsigned long long slot_bytes = 0;
+  partial_memory partials{};  // with a word of arrivals for each tile that is split
 };
-
-// A grid that waits for a slot fills multiprocessors, so some holder must need no more. Blocks start in the order of
-// their grids within each of the six priorities of streams, so at most five holders can be kept from starting.
-inline constexpr unsigned lease_slots = 6;
-
-inline constexpr unsigned launch_tag_step = 1 << 16;
 
 }  // namespace mathdx::detail

@@ -7,6 +7,7 @@
 #include <mathdx/launch/slices/kernels.hpp>
 #include <mathdx/launch/stream.hpp>
 #include <mathdx/numeric/scale.hpp>
+#include <mathdx/stream/joins/parameter.hpp>
 #include <mathdx/stream/pipeline.hpp>
 #include <mathdx/stream/queues/source.hpp>
 
@@ -62,6 +63,8 @@ argument describe_argument(T& value) {
             .sharers = T::sharers,
             .stage = {T::stage, T::stage_kind},
             .repack = {repack_kernel<Kernel, typename T::name, T::stage_kind>()}};
+  } else if constexpr (any_join_parameter<T>) {
+    return {.joins = &value.state};
   } else if constexpr (any_queue_sink<T>) {
     return {.matrix = value.state.given, .is_matrix = true, .is_written = true, .sink = &value.state, .stage = {T::stage, T::sink_kind}};
   } else if constexpr (is_matrix_view<T>) {

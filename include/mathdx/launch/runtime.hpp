@@ -37,6 +37,7 @@ struct argument {
   const void* written_pointer = nullptr;
   bool may_hide_pointers = false;
   pipeline_state* pipeline = nullptr;
+  join_state* joins = nullptr;
   source_state* source = nullptr;
   sink_state* sink = nullptr;  // of a matrix that is written
   source_role source_of = source_role::a;

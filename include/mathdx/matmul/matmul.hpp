@@ -4,6 +4,7 @@
 #include <mathdx/kernel/enter.hpp>
 #include <mathdx/kernel/turns.hpp>
 #include <mathdx/matmul/execute.hpp>
+#include <mathdx/matmul/join.hpp>
 #include <mathdx/matmul/queues.hpp>
 #include <mathdx/matmul/runner.hpp>
 #include <mathdx/matmul/shared_tensors.hpp>
@@ -119,6 +120,16 @@ struct MATHDX_KIND("product") matmul : traits<nth_of<Index>(Ds...), Index, Ds...
   MATHDX_OPERATION("product.queue_b")
   static MATHDX_DEVICE auto queue_b(const Source&... source) {
     return queue_maker<matmul, operand::b>::make(source...);
+  }
+
+  // True in the one part that then holds the total of all. merge(others...) folds another part's values into `values`.
+  template <class Partials, class Merge, class... Values>
+  [[nodiscard]] MATHDX_OPERATION("product.join")
+  static MATHDX_DEVICE bool join(const Partials& partials, join_part own, Merge&& merge, Values&&... values) {
+    if constexpr (check_join<matmul, Partials, Merge, Values...>() && device_pass) {
+      return part_tree<threads, planned.detail.group.scope>(partials.state, own).join(merge, values...);
+    }
+    return false;
   }
 
   template <class Pipeline, class Epilogue, class... Functors>

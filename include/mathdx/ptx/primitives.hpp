@@ -101,6 +101,11 @@ __device__ bool mbarrier_test(unsigned barrier, unsigned parity);
 __device__ void fence_mbarrier_init();
 __device__ void fence_async_proxy();
 __device__ void fence_async_proxy_global();
+// These acquire, and all but the last release, at the GPU's scope. `__threadfence` also orders all such fences, which
+// takes longer.
+__device__ void fence_device();
+__device__ unsigned long long add_in_order(unsigned long long* word, unsigned long long value);
+__device__ unsigned long long acquiring_add(unsigned long long* word, unsigned long long value);
 // Relaxed, at the GPU's scope. Clang's atomicCAS is a fence of the whole system.
 __device__ unsigned long long compare_and_swap(unsigned long long* word, unsigned long long expected,
                                                unsigned long long desired);
@@ -167,6 +172,9 @@ __device__ void trap_cluster_disagrees();
 __device__ void trap_too_many_tiles();
 __device__ void trap_matrix_too_small();
 __device__ void trap_buffer_not_shared();
+__device__ void trap_join_not_prepared();
+__device__ void trap_join_out_of_range();
+__device__ void trap_parts_disagree();
 
 }  // namespace mathdx::detail::ptx
 

@@ -44,7 +44,7 @@ class block_roles {
     if (state().direct_c) ptx::prefetch_tensor_map(&state().c_map);
   }
 
-  MATHDX_DEVICE slot_lease lease() const { return slot_lease(state().work); }
+  MATHDX_DEVICE slot_lease lease() const { return slot_lease(state().work.partials); }
   MATHDX_DEVICE bool has_lease() const { return Op::plan.split_k != 1 && __builtin_expect(lease().is_needed(), false); }
   // Whether the caller is `thread`, and has a lease to see to.
   MATHDX_DEVICE bool leases(unsigned thread) const { return has_lease() && threadIdx.x == thread; }

@@ -1,22 +1,52 @@
-// Lends a running grid one slot of the memory that all graphs share for their splits of k.
+// Lends a running grid one slot of the memory that all graphs share for their partial results.
 #pragma once
 
-#include <mathdx/abi/work_order.hpp>
+#include <mathdx/abi/join_state.hpp>
 #include <mathdx/kernel/group.hpp>
 #include <mathdx/ptx/primitives.hpp>
 
 namespace mathdx::detail {
 
 // Copies of one graph have equal parameters, and may run at once, so only the device can keep them apart. A slot's word
-// holds a grid's name, and below it the count of its blocks that still use the slot. At zero the slot is free.
-class slot_lease {
-  static constexpr int count_bits = 31;
-  static constexpr unsigned long long most_blocks = (1ULL << count_bits) - 1;
-
+// holds a grid's name, and below it the count of its users. At zero the slot is free.
+class slot_words {
  public:
-  MATHDX_DEVICE explicit slot_lease(const work_order& work) : work_(work) {}
+  MATHDX_DEVICE explicit slot_words(const partial_memory& memory) : memory_(memory) {}
 
-  MATHDX_DEVICE bool is_needed() const { return work_.leases != nullptr; }
+  MATHDX_DEVICE bool is_needed() const { return memory_.leases != nullptr; }
+
+  // By one thread, after a barrier of those that used the slot.
+  MATHDX_DEVICE void give_back(unsigned slot, unsigned long long users = 1) const {
+    ptx::fence_device();
+    atomicAdd(word(slot), 0 - users);
+  }
+
+ protected:
+  static constexpr int count_bits = 31;
+  static constexpr unsigned long long most_users = (1ULL << count_bits) - 1;
+
+  // Grids that run at once differ in their id, or in where their parameters lie.
+  MATHDX_DEVICE unsigned long long name() const {
+    constexpr unsigned long long mixer = 0x9e3779b97f4a7c15;
+    return (ptx::grid_id() * mixer + reinterpret_cast<unsigned long long>(&memory_)) * mixer & ~most_users;
+  }
+  MATHDX_DEVICE unsigned long long* word(unsigned slot) const { return memory_.leases + slot; }
+  MATHDX_DEVICE unsigned long long read(unsigned slot) const {
+    return *static_cast<volatile unsigned long long*>(word(slot));
+  }
+  // Names a slot that was `seen` to be free.
+  MATHDX_DEVICE bool claim(unsigned slot, unsigned long long seen, unsigned long long named) const {
+    return (seen & most_users) == 0 && ptx::compare_and_swap(word(slot), seen, named) == seen;
+  }
+
+ private:
+  const partial_memory& memory_;
+};
+
+// For a pipeline. The users are all blocks of the grid, and each gives the slot back.
+class slot_lease : public slot_words {
+ public:
+  using slot_words::slot_words;
 
   // One thread of each block calls this first, or one warp: a loop of a single lane makes large tiles spill. The first
   // block, which starts before the others, acts for all.
@@ -26,9 +56,7 @@ class slot_lease {
     const unsigned long long own = name();
     const auto has = [&](unsigned slot) MATHDX_LAMBDA {
       const unsigned long long seen = read(slot);
-      if (!is_first) return seen - own - 1 < most_blocks;
-      return (seen & most_blocks) == 0 &&
-             ptx::compare_and_swap(work_.leases + slot, seen, own + gridDim.x * gridDim.y * gridDim.z) == seen;
+      return is_first ? claim(slot, seen, own + gridDim.x * gridDim.y * gridDim.z) : seen - own - 1 < most_users;
     };
 #pragma nounroll
     for (unsigned slot = 0;; slot = after(slot)) {
@@ -40,24 +68,59 @@ class slot_lease {
     }
   }
 
-  // One thread of each block calls this last, after a barrier of the block.
-  MATHDX_DEVICE void give_back(unsigned slot) const {
-    __threadfence();
-    atomicAdd(work_.leases + slot, ~0ULL);
+ private:
+  static MATHDX_DEVICE unsigned after(unsigned slot) { return slot + 1 == lease_slots ? 0 : slot + 1; }
+};
+
+// For joins, which any block may skip. The users are the parts of unfinished results, and the last part of a result
+// gives the slot back for all. A free slot keeps its name until another grid claims it, and no two have the same.
+class join_lease : public slot_words {
+ public:
+  using slot_words::slot_words;
+
+  // By one thread of each part. It tries the first slot while it looks at all, since that is the usual one.
+  MATHDX_DEVICE unsigned take() const {
+    const unsigned long long own = name();
+    for (unsigned slot = 0;;) {
+      const all_words words = read_all();
+      if (ptx::acquiring_add(word(slot), 1) - own <= most_users) return slot;
+      atomicAdd(word(slot), ~0ULL);
+      for (slot = words.named(own); slot == lease_slots; slot = read_all().named(own)) name_a_slot(own);
+    }
   }
 
  private:
-  // Grids that run at once differ in their id, or in where their parameters lie.
-  MATHDX_DEVICE unsigned long long name() const {
-    constexpr unsigned long long mixer = 0x9e3779b97f4a7c15;
-    return (ptx::grid_id() * mixer + reinterpret_cast<unsigned long long>(&work_)) * mixer & ~most_blocks;
-  }
-  MATHDX_DEVICE unsigned long long read(unsigned slot) const {
-    return *static_cast<volatile unsigned long long*>(work_.leases + slot);
-  }
-  static MATHDX_DEVICE unsigned after(unsigned slot) { return slot + 1 == lease_slots ? 0 : slot + 1; }
+  static constexpr unsigned lock = lease_slots;
 
-  const work_order& work_;
+  struct all_words {
+    unsigned long long of_slot[lease_slots];
+
+    // Or else `lease_slots`.
+    MATHDX_DEVICE unsigned named(unsigned long long own) const {
+      unsigned found = lease_slots;
+      MATHDX_UNROLL
+      for (unsigned slot = 0; slot < lease_slots; ++slot) found = of_slot[slot] - own <= most_users ? slot : found;
+      return found;
+    }
+  };
+
+  MATHDX_DEVICE all_words read_all() const {
+    all_words words;
+    MATHDX_UNROLL
+    for (unsigned slot = 0; slot < lease_slots; ++slot) words.of_slot[slot] = read(slot);
+    return words;
+  }
+
+  // Does nothing if another thread is at it, or no slot is free.
+  MATHDX_DEVICE void name_a_slot(unsigned long long own) const {
+    if (ptx::compare_and_swap(word(lock), 0, 1) != 0) return;
+    ptx::fence_device();
+    const all_words words = read_all();
+    bool has_one = words.named(own) != lease_slots;
+    MATHDX_UNROLL
+    for (unsigned slot = 0; slot < lease_slots; ++slot) has_one = has_one || claim(slot, words.of_slot[slot], own);
+    give_back(lock);
+  }
 };
 
 }  // namespace mathdx::detail

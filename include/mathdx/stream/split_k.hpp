@@ -28,7 +28,8 @@ class split_tile {
   MATHDX_DEVICE void begin() const {
     if (!counts() || is_leased()) return;
     const unsigned long long seen = read_counter();
-    if (seen - work_.launch_tag >= launch_tag_step) ptx::compare_and_swap(counter(), seen, work_.launch_tag);
+    if (seen - work_.partials.launch_tag >= launch_tag_step)
+      ptx::compare_and_swap(counter(), seen, work_.partials.launch_tag);
   }
 
   // Returns true in one consumer, with the complete values.
@@ -70,15 +71,15 @@ class split_tile {
     return stages<Op>::by_tma ? __all_sync(all_lanes, condition) != 0 : condition;
   }
   static MATHDX_DEVICE bool counts() { return Op::threads::member() && Op::threads::rank() == 0; }
-  MATHDX_DEVICE bool is_leased() const { return slot_lease(work_).is_needed(); }
+  MATHDX_DEVICE bool is_leased() const { return slot_lease(work_.partials).is_needed(); }
   MATHDX_DEVICE unsigned wait_for_slot() const {
     while (!for_whole_warp(memory_.leased_slot() < lease_slots)) {
     }
     return stages<Op>::by_tma ? from_first_lane(memory_.leased_slot()) : memory_.leased_slot();
   }
-  MATHDX_DEVICE std::size_t slot_offset() const { return slot_ * work_.slot_bytes; }
+  MATHDX_DEVICE std::size_t slot_offset() const { return slot_ * work_.partials.slot_bytes; }
   MATHDX_DEVICE unsigned long long* counter() const {
-    return reinterpret_cast<unsigned long long*>(reinterpret_cast<char*>(work_.arrivals) + slot_offset()) +
+    return reinterpret_cast<unsigned long long*>(reinterpret_cast<char*>(work_.partials.arrivals) + slot_offset()) +
            item_.split_tile;
   }
   MATHDX_DEVICE unsigned long long read_counter() const {
@@ -90,7 +91,7 @@ class split_tile {
     atomicAdd(counter(), one_written);
   }
   MATHDX_DEVICE void wait_for_writers() const {
-    const unsigned long long complete = work_.launch_tag + work_.splits + (work_.splits - 1) * one_written;
+    const unsigned long long complete = work_.partials.launch_tag + work_.splits + (work_.splits - 1) * one_written;
     while (!for_whole_warp(read_counter() == complete)) {
     }
     __threadfence();
@@ -98,7 +99,7 @@ class split_tile {
 
   MATHDX_DEVICE std::size_t part_bytes() const { return stages<Op>::is_form ? work_.part_bytes : own_part_bytes; }
   MATHDX_DEVICE char* own_values(int part) const {
-    return work_.partial_results + slot_offset() +
+    return work_.partials.results + slot_offset() +
            (static_cast<std::size_t>(item_.split_tile) * work_.splits + part) * part_bytes() +
            layout::threads::rank() * sizeof(typename sums::vector);
   }
