@@ -86,8 +86,19 @@ struct exponent_scale {
 };
 
 constexpr float log2_e = 1.44269504F, ln_2 = 0.69314718F;
-constexpr auto maximum = [](float x, float y) { return fmaxf(x, y); };
-constexpr auto add = [](float x, float y) { return x + y; };
-constexpr auto times = [](float x, float y) { return x * y; };
+
+// Not lambdas, which nvcc's device code could not take by reference.
+struct maximum_of {
+  __host__ __device__ float operator()(float x, float y) const { return fmaxf(x, y); }
+};
+struct sum_of {
+  __host__ __device__ float operator()(float x, float y) const { return x + y; }
+};
+struct product_of {
+  __host__ __device__ float operator()(float x, float y) const { return x * y; }
+};
+[[maybe_unused]] __device__ constexpr maximum_of maximum;
+[[maybe_unused]] __device__ constexpr sum_of add;
+[[maybe_unused]] __device__ constexpr product_of times;
 
 }  // namespace sample
