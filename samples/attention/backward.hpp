@@ -6,24 +6,28 @@
 namespace sample {
 
 // A block keeps `Keys` keys with their gradients, and walks the queries.
-template <class T, int Head, int Keys, int Depth = 2>
+template <class T, int Head, int Keys, int Depth = 2, int Width = 128>
 struct backward_tiles {
   static constexpr precision kind = precision_of<T>;
   static constexpr int head = Head, rows = scratch_rows;
   // The registers hold gradients of this many columns, so the blocks of a wider head take a part each.
-  static constexpr int width = Head < 128 ? Head : 128, parts = Head / width;
+  static constexpr int width = std::min(Head, Width), parts = Head / width;
 
   static constexpr queue_descriptor queue(int m, int n, precision of, int depth) {
-    return {.size = {m, n}, .precision = of, .depth = depth, .least_depth = 1, .producer = true,
-            .producer_registers = 40};
+    return {
+        .size = {m, n}, .precision = of, .depth = depth, .least_depth = 1, .producer = true, .producer_registers = 24};
   }
   static constexpr queue_descriptor k = queue(Keys, Head, kind, 1), q = queue(rows, Head, kind, Depth);
   static constexpr queue_descriptor stats = queue(2, rows, f32, Depth);
   static constexpr queue_descriptor sums = merge(queue(rows, width, f32, 1), {.output = true});
 
   static constexpr descriptor product(int m, int n, int depth, arrangement of_a, arrangement of_b) {
-    return {.size = {m, n, depth}, .precision = {kind, kind, f32}, .arrangement = {of_a, of_b, row_major},
-            .block_size = 2 * Keys, .shared = of_a == row_major ? shared_none : shared_a, .whole_rows = of_a == row_major};
+    return {.size = {m, n, depth},
+            .precision = {kind, kind, f32},
+            .arrangement = {of_a, of_b, row_major},
+            .block_size = 2 * Keys,
+            .shared = of_a == row_major ? shared_none : shared_a,
+            .whole_rows = of_a == row_major};
   }
   // Scores are transposed, so that they are an A in registers for the gradients of keys and values.
   static constexpr descriptor kq = product(Keys, rows, Head, row_major, col_major);
@@ -32,14 +36,15 @@ struct backward_tiles {
 };
 
 template <class Tiles, class T, class Score, class Slope>
-[[mathdx::matmul(kq, Tiles::kq), mathdx::matmul(mix, Tiles::mix)]]
-[[mathdx::matmul(sk, Tiles::sk), mathdx::matmul(second_buffer, Tiles::sk)]]
+[[mathdx::matmul(kq, Tiles::kq), mathdx::matmul(mix, Tiles::mix)]]           // scores; gradients of keys and values
+[[mathdx::matmul(sk, Tiles::sk), mathdx::matmul(second_buffer, Tiles::sk)]]  // gradients of queries
+[[mathdx::queue(for_k, Tiles::k), mathdx::queue(for_v, Tiles::k), mathdx::queue(for_sums, Tiles::sums)]]  // one stage
 [[mathdx::queue(for_q, Tiles::q), mathdx::queue(for_o, Tiles::q), mathdx::queue(for_stats, Tiles::stats)]]
-[[mathdx::queue(for_k, Tiles::k), mathdx::queue(for_v, Tiles::k), mathdx::queue(for_sums, Tiles::sums)]]
 __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q, queue_source<Tiles::k> k,
                                    queue_source<Tiles::k> v, queue_source<Tiles::q> d_o,
                                    queue_source<Tiles::stats> statistics, queue_sink<Tiles::sums> sums,
-                                   int tiles_in_batch, matrix_view<T> d_k, matrix_view<T> d_v, Score score, Slope slope) {
+                                   int tiles_in_batch, matrix_view<T> d_k, matrix_view<T> d_v, Score score,
+                                   Slope slope) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
   const unsigned bands = (p.keys.longest + kq.m - 1) / kq.m, nth = blockIdx.x / Tiles::parts / bands;
   const int part = blockIdx.x % Tiles::parts, band = blockIdx.x / Tiles::parts % bands, row0 = band * kq.m;
@@ -83,26 +88,30 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
         const auto tile_o = padded_view(d_outs.front());
         auto d_scores = kq.execute_async(tile_v, transpose_view(tile_o));
         weights.template wait<1>();
+        const int least = place - step * kq.n - p.mask.after, most = place - step * kq.n + p.mask.before;
+        if (least + kq.m > 1 || most < kq.n - 1 || own.count - row0 < kq.m) [[unlikely]] {
+          weights.transform([&](float x, int i, int j) {
+            return j < least + i || j > most + i || row0 + i >= own.count ? -INFINITY : x;
+          });
+        }
         const score_place at{sequence, head, step * kq.n, row0};
-        [[maybe_unused]] const auto slopes = weights.map(placed<true>(slope, p.scale, at, all, own));
-        if constexpr (!is_plain) weights.transform(placed<true>(score, p.scale, at, all, own));
+        [[maybe_unused]] const auto slopes =
+            weights.map(placed<true>(slope, p.scale, at, all.count - 1, own.count - 1, 0));
+        if constexpr (!is_plain) weights.transform(placed<true>(score, p.scale, at, all.count - 1, own.count - 1));
         // The log-sum-exp of huge scores is rounded, so the exponent is held at 0.
         const float by = is_plain ? p.scale * log2_e : log2_e;
         weights.transform([&](float x, float top) { return fast_exp2(fminf(fmaf(x, by, -top), 0)); }, lse);
-        const int least = place - at.query - p.mask.after, most = place - at.query + p.mask.before;
-        if (least + kq.m > 1 || most < kq.n - 1 || own.count - row0 < kq.m) [[unlikely]] {
-          weights.transform([&](float x, int i, int j) { return j < least + i || j > most + i || row0 + i >= own.count ? 0 : x; });
-        }
+        const auto rounded_weights = weights.template as<T>();
+        if constexpr (!is_plain) weights.transform([](float x, float rate) { return x == 0 ? 0 : x * rate; }, slopes);
 
         // Back through the softmax.
         const auto mean = statistic(1);
         d_scores.wait();
         d_scores.transform([](float x, float weight, float of_row) { return weight * (x - of_row); }, weights, mean);
-        if constexpr (!is_plain) d_scores.transform([](float x, float rate) { return x == 0 ? 0 : x * rate; }, slopes);
         const auto rounded = d_scores.template as<T>();
 
         // Back through both products. A query's gradient needs the scores of all warps, and the sums of all blocks.
-        mix.execute_async(weights, part_of(tile_o), d_values);
+        mix.execute_async(rounded_weights, part_of(tile_o), d_values);
         is_odd = !is_odd;
         const auto of_all = is_odd ? odd_buffer : even_buffer;
         copy_fragment(rounded, transpose_view(of_all));
@@ -138,7 +147,8 @@ status launch_backward(launch_config config, const attention_problem& p, const a
   const int query_blocks = (p.queries.longest + scratch_rows - 1) / scratch_rows * p.sequences * p.queries.heads;
   const matrix_view<const T> o = t.o;
   config.grid = query_blocks;
-  status done = launch<begin_backward<T, head>>(config, p, o, d.o, t.lse, scratch.stats, scratch.sums, scratch.tiles_in_batch);
+  status done =
+      launch<begin_backward<T, head>>(config, p, o, d.o, t.lse, scratch.stats, scratch.sums, scratch.tiles_in_batch);
   if (!done.ok()) return done;
   config.grid = (p.keys.longest + keys - 1) / keys * Tiles::parts * p.sequences * p.keys.heads;
   done = launch<attention_backward<Tiles, T, Score, Slope>>(config, p, t.q, t.k, t.v, d.o, scratch.stats, scratch.sums,
@@ -157,12 +167,15 @@ status attend_backward(const launch_config& config, attention_problem p, const a
   static_assert(std::is_same_v<Score, plain_score> == std::is_same_v<Slope, plain_score>,
                 "a score function needs its derivative, which for a mask is 1");
   if (status checked = check_backward<Head>(p, t, d); !checked.ok()) return checked;
-  if constexpr (Head < 256) {
-    if (!has_little_shared_memory()) return launch_backward<backward_tiles<T, Head, 128>>(config, p, t, d, score, slope);
-  } else if (has_little_shared_memory()) {
+  // A score function leaves registers for narrower parts only.
+  constexpr int width = std::is_same_v<Score, plain_score> ? 128 : 64;
+  if (!has_little_shared_memory())
+    return launch_backward<backward_tiles<T, Head, Head == 256 ? 64 : 128, 2, width>>(config, p, t, d, score, slope);
+  if constexpr (Head == 256) {
     return refusal("this GPU has too little shared memory for the gradients of a head of 256; it serves up to 128");
+  } else {
+    return launch_backward<backward_tiles<T, Head, 64, 128 / Head, 64>>(config, p, t, d, score, slope);
   }
-  return launch_backward<backward_tiles<T, Head, 64, Head == 128 ? 1 : 2>>(config, p, t, d, score, slope);
 }
 
 }  // namespace sample

@@ -16,13 +16,24 @@ struct forward_tiles {
   static constexpr arrangement of_values = sizeof(T) == 1 ? col_major : row_major;
 
   static constexpr queue_descriptor queue(int rows, arrangement order, int depth, int blocks) {
-    return {.size = {rows, Head}, .precision = kind, .arrangement = order, .depth = depth, .least_depth = 1,
-            .producer = true, .producer_registers = Rows > 128 ? 32 : 40, .cluster = blocks};
+    return {.size = {rows, Head},
+            .precision = kind,
+            .arrangement = order,
+            .depth = depth,
+            .least_depth = 1,
+            .producer = true,
+            .producer_registers = Rows > 128 ? 32 : 40,
+            .cluster = blocks};
   }
   // Whole rows in each warp let both products share row vectors, and let the scores be the next A.
   static constexpr descriptor product(int n, int k, arrangement of_b) {
-    return {.size = {Rows, n, k}, .precision = {kind, kind, f32}, .arrangement = {row_major, of_b, row_major},
-            .block_size = 2 * Rows, .shared = shared_none, .fast_accumulation = true, .whole_rows = true};
+    return {.size = {Rows, n, k},
+            .precision = {kind, kind, f32},
+            .arrangement = {row_major, of_b, row_major},
+            .block_size = 2 * Rows,
+            .shared = shared_none,
+            .fast_accumulation = true,
+            .whole_rows = true};
   }
   static constexpr queue_descriptor q = queue(Rows, row_major, 1, 1);
   static constexpr queue_descriptor k = queue(Keys, row_major, Depth, Cluster);
@@ -31,7 +42,7 @@ struct forward_tiles {
 };
 
 template <class Tiles, class T, class Out, class Score>
-[[mathdx::matmul(qk, Tiles::qk), mathdx::matmul(pv, Tiles::pv)]]
+[[mathdx::matmul(qk, Tiles::qk), mathdx::matmul(pv, Tiles::pv)]]  // the scores, and the values that they weigh
 [[mathdx::queue(for_q, Tiles::q), mathdx::queue(for_k, Tiles::k), mathdx::queue(for_v, Tiles::v)]]
 __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q, queue_source<Tiles::k> k,
                                   queue_source<Tiles::v> v, matrix_view<Out> o, float* lse, Score score) {
@@ -63,13 +74,14 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q,
     auto peak = qk.make_row_vector(-FLT_MAX), fade = peak, offset = peak, factor = qk.make_row_vector(1.F);
     auto total = qk.make_row_parts(0.F);
     const auto raises_peak = [&](auto& scores, int step) {
-      if constexpr (!is_plain) scores.transform(placed(score, p.scale, {sequence, head, row0, step * qk.n}, own, all));
       const int diagonal = row0 + shift - step * qk.n, end = all.count - 1 - step * qk.n;
       const int least = diagonal - p.mask.before, most = diagonal + p.mask.after;
       if (least + qk.m > 1 || min(most, end) < qk.n - 1) [[unlikely]] {
         if (least + qk.m > 1) scores.transform([&](float x, int i, int j) { return j < least + i ? -INFINITY : x; });
         scores.transform([&](float x, int i, int j) { return j > min(most + i, end) ? -INFINITY : x; });
       }
+      if (const score_place at{sequence, head, row0, step * qk.n}; !is_plain && all.count > 0)
+        scores.transform(placed(score, p.scale, at, own.count - 1, all.count - 1));
       auto tops = qk.make_row_parts(-FLT_MAX);
       scores.reduce_into(tops, maximum);
       const bool rises = tops.any([&](float x, float top) { return (x - top) * scale.usual > Tiles::slack; }, peak);
@@ -110,7 +122,8 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q,
       out.wait();
       values.pop();
       fetch(values, step - 1 + for_v.depth);
-      if (rises) [[unlikely]] out.transform(times, fade);
+      if (rises) [[unlikely]]
+        out.transform(times, fade);
       weigh(scores);
       weights = scores.template as<T>();
     }
@@ -128,7 +141,8 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q,
 
 // Blocks are persistent, unless lengths differ. Then the GPU, which starts a block whenever one ends, evens them out.
 template <class Tiles, class T, class Out, class Score>
-status launch_forward(launch_config config, const attention_problem& p, const attention_tensors<T, Out>& t, Score score) {
+status launch_forward(launch_config config, const attention_problem& p, const attention_tensors<T, Out>& t,
+                      Score score) {
   constexpr int together = Tiles::cluster * Tiles::qk.size.m;
   const int tiles = (p.queries.longest + together - 1) / together * Tiles::cluster * p.sequences * p.queries.heads;
   const auto is_even = [](const tokens& of) { return of.lengths == nullptr && of.starts == nullptr; };
@@ -139,10 +153,11 @@ status launch_forward(launch_config config, const attention_problem& p, const at
 
 // The narrower the head or its type, the more of the time is the softmax, which more warpgroups hide better.
 template <class T, int Head>
-using usual_forward_tiles = std::conditional_t<
-    Head == 64, forward_tiles<T, 64, 256, 64, 3>,
-    std::conditional_t<Head == 256, forward_tiles<T, 256, 128, 64>,
-                       std::conditional_t<sizeof(T) == 1, forward_tiles<T, 128, 192, 96>, forward_tiles<T, 128, 128, 128>>>>;
+using usual_forward_tiles =
+    std::conditional_t<Head == 64, forward_tiles<T, 64, 256, 64, 3>,
+                       std::conditional_t<Head == 256, forward_tiles<T, 256, 128, 64>,
+                                          std::conditional_t<sizeof(T) == 1, forward_tiles<T, 128, 192, 96>,
+                                                             forward_tiles<T, 128, 128, 128>>>>;
 
 // T is __nv_bfloat16, __half or, from sm_89, __nv_fp8_e4m3. Of fp8, a v that is not col_major is copied first.
 template <int Head, class T, class Out, class Score = plain_score>

@@ -76,12 +76,16 @@ struct plain_score {
   __device__ float operator()(float score, score_place /*at*/) const { return score; }
 };
 
-// f for a tile of scores that starts at `first`. It sees none beyond the sequence. With `ByKeys` a row is a key.
+// f for a tile of scores that starts at `first`, or else `masked` for one that is. With `ByKeys` a row is a key. So
+// that no branch is needed, a place beyond the `last` query or key is moved there.
 template <bool ByKeys = false, class F>
-__device__ auto placed(const F& f, float scale, score_place first, token_span queries, token_span keys) {
+__device__ auto placed(const F& f, float scale, score_place first, int last_query, int last_key,
+                       float masked = -INFINITY) {
   return [=, &f](float x, int row, int col) -> float {
-    const score_place at{first.sequence, first.head, first.query + (ByKeys ? col : row), first.key + (ByKeys ? row : col)};
-    return at.query < queries.count && at.key < keys.count ? f(x * scale, at) : 0;
+    const float result =
+        f(x * scale, score_place{first.sequence, first.head, min(first.query + (ByKeys ? col : row), last_query),
+                                 min(first.key + (ByKeys ? row : col), last_key)});
+    return x == -INFINITY ? masked : result;
   };
 }
 

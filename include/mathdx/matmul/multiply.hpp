@@ -71,7 +71,9 @@ MATHDX_DEVICE void multiply(fragment<Accumulated, Layout>& acc, const A& given, 
     if (adds_none && threads::may_wait_for_wgmma()) ptx::wgmma_wait<0>();
   }
   if (!Layout::is_thread_active()) return;
-  const unsigned thread = threads::rank();
+  unsigned thread = threads::rank();
+  // A loop over queues would hold a register for each permuted address of each product.
+  if constexpr (!uses_wgmma<Math, A, B> && !B::needs_fence) ptx::pin(thread);
   const A a = in_its_lanes(given);
   if constexpr (!uses_wgmma<Math, A, B>) {
     start_product<Math>(acc, a, b, thread);

@@ -65,21 +65,24 @@ class block_tiles {
   static constexpr unsigned section_rounds = 4, most_running = 160;
 
   MATHDX_DEVICE tile at(unsigned place) const {
-    unsigned batch = place / units_;
-    unsigned nth = place - batch * units_;
-    if (work_ != tile_work::equal && units_ > few_units) {
+    // Or the loop would hold registers for all that follows from it.
+    unsigned units = units_;
+    detail::ptx::pin(units);
+    unsigned batch = place / units;
+    unsigned nth = place - batch * units;
+    if (work_ != tile_work::equal && units > few_units) {
       const unsigned running = detail::lesser(clusters_, most_running >> cluster_shift_);
-      const unsigned usual = detail::ceil_div(section_rounds * running, units_);
+      const unsigned usual = detail::ceil_div(section_rounds * running, units);
       const unsigned last = detail::greater(batches_ / usual, 1U) - 1;
       const unsigned section = detail::lesser(batch / usual, last);
       const unsigned own = section == last ? batches_ - last * usual : usual;
-      const unsigned within = place - section * usual * units_;
+      const unsigned within = place - section * usual * units;
       nth = within / own;
       batch = section * usual + (within - nth * own);
       // Sections rise and fall in turn, so that the work never jumps. The last ends with the least.
-      if ((last - section) % 2 != 0) nth = units_ - 1 - nth;
+      if ((last - section) % 2 != 0) nth = units - 1 - nth;
     }
-    const unsigned unit = work_ == tile_work::rising ? units_ - 1 - nth : nth;
+    const unsigned unit = work_ == tile_work::rising ? units - 1 - nth : nth;
     return {static_cast<int>((unit << cluster_shift_) + (blockIdx.x - (own_ << cluster_shift_))),
             static_cast<int>(batch)};
   }

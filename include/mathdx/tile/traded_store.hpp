@@ -55,7 +55,10 @@ MATHDX_DEVICE auto run_putter(const Tensor& t, int further, Put put) {
       own.template write<4>(Layout::index(i, j), [&](int nth) MATHDX_LAMBDA { return values.values[nth]; }, put);
     };
   } else {
-    const position first = Layout::origin();
+    unsigned rank = Layout::threads::rank();
+    // Or a loop of the user's own over tiles would hold registers for it.
+    if constexpr (!Layout::grouping.is_pipelined) ptx::pin(rank);
+    const position first = Layout::origin_of(rank);
     return [own = shifted(t, first.row, first.col + further), put](int i, int j, const auto& words)
                MATHDX_LAMBDA { put(address_of<4>(own, Layout::row_offset(i), 4 * j), words); };
   }

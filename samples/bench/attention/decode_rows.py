@@ -3,10 +3,12 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import triton
 import triton.language as tl
+from contest import Contestants, Row, check
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 KV_HEADS, GROUP, HEAD, PAGE = 8, 4, 128, 16
@@ -162,24 +164,19 @@ def reference(problem: Problem) -> torch.Tensor:
     return (weights @ problem.unpaged(problem.v).float()).flatten(1, 2)
 
 
-def check(who: str, result: torch.Tensor, expected: torch.Tensor) -> None:
-    """At every element. Each may err by a few roundings of bf16."""
-    wrong = ~((result.float() - expected).abs() <= 2**-5 * (expected.abs() + expected.square().mean().sqrt()))
-    if wrong.any():
-        raise RuntimeError(f"{who}: {int(wrong.sum())} of {wrong.numel()} elements are wrong")
+def contestants_for(library: ctypes.CDLL, sequences: int, keys: int, splits: int) -> Contestants:
+    problem = random_problem(sequences, keys)
+    contestants = {
+        "ours": ours(library, problem),
+        "FlashAttention-2": flash_attention(problem),
+        "Triton": in_triton(problem, splits),
+    }
+    expected = reference(problem)
+    for who, run in contestants.items():
+        check(who, run(), expected)
+    return dict(contestants)
 
 
-def rows(library: ctypes.CDLL) -> Iterator[tuple[str, dict[str, Callable[[], object]]]]:
-    """Each row's name and its contestants, which have been checked."""
+def rows(library: ctypes.CDLL) -> Iterator[Row]:
     for sequences, keys, splits in SHAPES:
-        name = f"decode {sequences} x {keys}"
-        problem = random_problem(sequences, keys)
-        contestants = {
-            "ours": ours(library, problem),
-            "flash2": flash_attention(problem),
-            "triton": in_triton(problem, splits),
-        }
-        expected = reference(problem)
-        for who, run in contestants.items():
-            check(f"{name}, {who}", run(), expected)
-        yield name, dict(contestants)
+        yield f"decode {sequences}x{keys}", partial(contestants_for, library, sequences, keys, splits)

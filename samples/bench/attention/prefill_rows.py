@@ -1,14 +1,12 @@
 """The forward and backward samples, against cuDNN's attention as PyTorch calls it."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import torch
-from decode_rows import check
-
-Contestants = dict[str, Callable[[], object]]
+from contest import Contestants, Row, check
 
 
 @dataclass(frozen=True)
@@ -123,8 +121,7 @@ def backward(library: ctypes.CDLL, shape: Shape) -> Contestants:
     return {"ours": ours, "cuDNN": cudnn}
 
 
-def rows(library: ctypes.CDLL) -> Iterator[tuple[str, Callable[[], Contestants]]]:
-    """Each row's name, and what makes and checks its contestants."""
+def rows(library: ctypes.CDLL) -> Iterator[Row]:
     long = [Shape(4, 16, 4096, head, causal) for head in (128, 256, 64) for causal in (False, True)]
     for shape in [*long, Shape(32, 16, 512, 128, causal=True), Shape(16, 16, 1000, 64, causal=True)]:
         yield f"forward {shape}", partial(forward, library, shape)

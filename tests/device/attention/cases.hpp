@@ -11,24 +11,37 @@ inline std::vector<case_spec> cases_for(int size) {
   std::vector<case_spec> all{
       {.queries = {131}, .keys = {200}, .size = size, .has_lengths = false},
       {.queries = {70, 0, 1, 140}, .keys = {9, 5, 0, 140}, .heads = 2, .size = size, .after = 0},
-      {.queries = {5, 270, 0, 3}, .keys = {20, 275, 2, 1}, .heads = 2, .key_heads = 2, .size = size - 16, .is_packed = true, .before = 40, .after = 2},
+      {.queries = {5, 270, 0, 3},
+       .keys = {20, 275, 2, 1},
+       .heads = 2,
+       .key_heads = 2,
+       .size = size - 16,
+       .is_packed = true,
+       .before = 40,
+       .after = 2},
       {.queries = {2, 3}, .keys = {3, 2}, .size = size, .is_packed = true, .has_lengths = false, .after = -1},
   };
   if (support::on_simulator()) return all;
-  all.push_back({.queries = std::vector(40, 300), .keys = std::vector(40, 300), .heads = 4, .key_heads = 2, .size = size, .has_lengths = false, .after = 0});
+  all.push_back({.queries = std::vector(40, 300),
+                 .keys = std::vector(40, 300),
+                 .heads = 4,
+                 .key_heads = 2,
+                 .size = size,
+                 .has_lengths = false,
+                 .after = 0});
   all.push_back({.queries = {1500, 700}, .keys = {1500, 1900}, .size = size, .is_packed = true, .after = 0});
   return all;
 }
 
 // Scores are capped softly, and a query skips every third key.
 struct capped_score {
-  __host__ __device__ float operator()(float x, sample::score_place at) const {
-    return (at.query + at.key + at.head + at.sequence) % 3 == 0 ? -INFINITY : x / (1 + fabsf(x) / 4);
+  __device__ float operator()(float x, sample::score_place at) const {
+    return (at.query + at.key + at.head + at.sequence) % 3 == 0 ? -INFINITY : __fdividef(x, 1 + fabsf(x) / 4);
   }
 };
 struct capped_slope {
-  __host__ __device__ float operator()(float x, sample::score_place /*at*/) const {
-    return 16 / ((4 + fabsf(x)) * (4 + fabsf(x)));
+  __device__ float operator()(float x, sample::score_place /*at*/) const {
+    return __fdividef(16, (4 + fabsf(x)) * (4 + fabsf(x)));
   }
 };
 
@@ -51,7 +64,11 @@ inline sample::attention_problem problem_of(const attention_case& c) {
     return sample::tokens{of.heads, of.longest, c.spec.has_lengths ? of.lengths.data<int>() : nullptr,
                           c.spec.is_packed ? of.starts.data<int>() : nullptr};
   };
-  return {static_cast<int>(c.spec.queries.size()), tokens_of(c.queries), tokens_of(c.keys), {c.spec.before, c.spec.after}, c.spec.scale};
+  return {static_cast<int>(c.spec.queries.size()),
+          tokens_of(c.queries),
+          tokens_of(c.keys),
+          {c.spec.before, c.spec.after},
+          c.spec.scale};
 }
 
 template <class T, class Out = T>

@@ -82,6 +82,8 @@ MATHDX_DEVICE void take_roles() {
 #ifndef MATHDX_COPIES_ROLES  // or else in_each_role does this
   constexpr int computing = Slot::plan.block.threads;
   const int role = is_optimised ? role_in_copy(computing) : both_roles;
+  // Without a use, a kernel whose registers do not move would get no copies.
+  if (role == producers_copy) ptx::pin_memory();
   if (role == consumers_copy) register_shares<Slot>::take_from_producer();
   if (role == producers_copy) register_shares<Slot>::give_to_consumers();
 #endif

@@ -7,6 +7,15 @@
 
 namespace mathdx::detail {
 
+template <class Stage>
+MATHDX_DEVICE const char* first_byte_of(const matrix_view<char>& from, wanted_tile wanted) {
+  constexpr arrangement order = Stage::layout_type::order;
+  constexpr int bytes = format_stored<Stage>.bytes();
+  const extents first{wanted.first.row, wanted.first.col};
+  const long long batch = from.batch_count == 1 ? 0 : wanted.batch * from.batch_stride;
+  return advanced(from.data, (first.across(order) * from.ld + first.along(order) + batch) * bytes);
+}
+
 // For a tile that starts or ends anywhere along its contiguous direction. It takes few registers, as a producer must.
 template <class Stage, int Threads>
 MATHDX_DEVICE void copy_chunks(const source_state& source, const Stage& to, wanted_tile wanted, copiers<Threads> who) {
@@ -21,9 +30,7 @@ MATHDX_DEVICE void copy_chunks(const source_state& source, const Stage& to, want
   const matrix_view<char>& from = source.input.direct.view;
   const int lines = has_batch(source, wanted.batch) ? wanted.inside.across(order) : 0;
   const extents first{wanted.first.row, wanted.first.col};
-  const char* const start = from.data + (first.across(order) * from.ld + first.along(order) +
-                                         (from.batch_count == 1 ? 0 : wanted.batch * from.batch_stride)) *
-                                            bytes;
+  const char* const start = first_byte_of<Stage>(from, wanted);
   const bool is_verbatim = target_has<capability::cp_async> && kind.part != tf32 && first.along(order) % chunk == 0;
 #pragma nounroll
   for (int round = 0; round < chunks; round += Threads) {
@@ -47,6 +54,32 @@ MATHDX_DEVICE void copy_chunks(const source_state& source, const Stage& to, want
   }
 }
 
+// For a tile that starts on 16 bytes. A thread keeps its place along the contiguous direction, so it needs one address.
+template <class Stage, int Threads>
+MATHDX_DEVICE void copy_lines(const source_state& source, const Stage& to, wanted_tile wanted, copiers<Threads> who) {
+  constexpr arrangement order = Stage::layout_type::order;
+  constexpr int bytes = format_stored<Stage>.bytes();
+  constexpr int line_chunks = Stage::layout_type::along * bytes / max_vector_bytes;
+  constexpr int together = Threads / line_chunks, all = Stage::layout_type::across;
+  // Or a loop would hold registers for what follows from it.
+  unsigned rank = who.rank;
+  ptx::pin(rank);
+  const auto line = static_cast<int>(rank / line_chunks);
+  const auto along = static_cast<int>(rank % line_chunks * (max_vector_bytes / bytes));
+  const int lines = (has_batch(source, wanted.batch) ? wanted.inside.across(order) : 0) - line;
+  const int count = clamped((wanted.inside.along(order) - along) * bytes, 0, max_vector_bytes);
+  const matrix_view<char>& from = source.input.direct.view;
+  const char* next = advanced(first_byte_of<Stage>(from, wanted), (line * from.ld + along) * bytes);
+  MATHDX_UNROLL
+  for (int further = 0; further < all; further += together) {
+    const position own = position_in<order>(line + further % 8, along), rest = position_in<order>(further / 8 * 8, 0);
+    const unsigned offset = (to.layout()(own.row, own.col) + to.layout().distance(rest.row, rest.col)) * bytes;
+    if (further + together <= all || line + further < all)
+      ptx::cp_async<max_vector_bytes>(shared_address(to.data()) + offset, next, further < lines ? count : 0);
+    next = advanced(next, together * from.ld * bytes);
+  }
+}
+
 // Of a matrix.
 template <stage_format Own>
 struct matrix_copier {
@@ -56,6 +89,9 @@ struct matrix_copier {
   static MATHDX_DEVICE void copy(const state& source, const Stage& to, wanted_tile wanted, copiers<Threads> who) {
     if constexpr (cuts_along<Range, Stage::layout_type::order>) {
       copy_chunks(source, to, wanted, who);
+    } else if constexpr (target_has<capability::cp_async> && stage_format(Own).starts_aligned() &&
+                         Threads * max_vector_bytes % (Stage::layout_type::along * format_stored<Stage>.bytes()) == 0) {
+      copy_lines(source, to, wanted, who);
     } else {
       const bool exists = has_batch(source, wanted.batch);
       raw_matrix from = source.input.direct;
