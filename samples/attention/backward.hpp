@@ -19,7 +19,7 @@ struct backward_tiles {
   }
   static constexpr queue_descriptor k = queue(Keys, Head, kind, 1), q = queue(rows, Head, kind, Depth);
   static constexpr queue_descriptor stats = queue(2, rows, f32, Depth);
-  static constexpr queue_descriptor sums = merge(queue(rows, width, f32, 1), {.output = true});
+  static constexpr queue_descriptor sums = merge(queue(rows, width, f32, 1), {.arrangement = col_major, .output = true});
 
   static constexpr descriptor product(int m, int n, int depth, arrangement of_a, arrangement of_b) {
     return {.size = {m, n, depth},

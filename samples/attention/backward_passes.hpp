@@ -14,7 +14,8 @@ struct attention_gradients {
 
 constexpr int scratch_rows = 64;
 
-// For each tile of queries: the sum of its gradients, and two statistics of each row.
+// For each tile of queries: the sum of its gradients, and two statistics of each row. Column-major sums pass through
+// shared memory with no conflicts of banks.
 template <int Head>
 struct backward_scratch {
   int tiles_in_batch;
@@ -26,7 +27,7 @@ struct backward_scratch {
       : tiles_in_batch(p.queries.starts != nullptr ? static_cast<int>(rows / scratch_rows) + p.sequences
                                                    : (p.queries.longest + scratch_rows - 1) / scratch_rows),
         tiles(1LL * tiles_in_batch * p.queries.heads * (p.queries.starts != nullptr ? 1 : p.sequences)),
-        sums(matrix(memory, scratch_rows, Head, row_major).batched(tiles, floats_in_tile)),
+        sums(matrix(memory, scratch_rows, Head, col_major).batched(tiles, floats_in_tile)),
         stats(matrix(memory == nullptr ? memory : memory + scratch_rows * Head, 2, scratch_rows, row_major)
                   .batched(tiles, floats_in_tile)) {}
 

@@ -61,12 +61,12 @@ class own_view {
   template <int Count>
   MATHDX_DEVICE auto read(int index) const {
     const position at = place_of(index);
-    return read_run<Count>(from_first_, at.row, at.col);
+    return read_run<Count>(tensor_for(index), at.row, at.col);
   }
   template <int Count, class Value, class Put = plain_put>
   MATHDX_DEVICE void write(int index, Value value_at, Put put = {}) const {
     const position at = place_of(index);
-    write_run<Count>(from_first_, at.row, at.col, value_at, put);
+    write_run<Count>(tensor_for(index), at.row, at.col, value_at, put);
   }
 
  private:
@@ -83,9 +83,22 @@ class own_view {
     }
   }
 
+  // The whole periods of a swizzle only move the pointer, so few addresses serve all values.
+  static constexpr position periods_in(position offset) {
+    using to = typename Tensor::layout_type;
+    return to::swizzled && !to::bounded ? position{offset.row & -to::row_period, offset.col & -to::col_period} : position{};
+  }
+  MATHDX_DEVICE auto tensor_for(int index) const {
+    if constexpr (Tensor::layout_type::swizzled) {
+      const position skipped = periods_in(Layout::offset(index));
+      return shifted(from_first_, skipped.row, skipped.col);
+    } else {
+      return from_first_;
+    }
+  }
   MATHDX_DEVICE position place_of(int index) const {
-    const position offset = Layout::offset(index);
-    return linear ? offset : position{first_.row + offset.row, first_.col + offset.col};
+    const position offset = Layout::offset(index), skipped = periods_in(offset);
+    return linear ? offset : position{first_.row + (offset.row - skipped.row), first_.col + (offset.col - skipped.col)};
   }
 
   position first_;

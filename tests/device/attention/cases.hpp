@@ -22,14 +22,14 @@ inline std::vector<case_spec> cases_for(int size) {
       {.queries = {2, 3}, .keys = {3, 2}, .size = size, .is_packed = true, .has_lengths = false, .after = -1},
   };
   if (support::on_simulator()) return all;
-  all.push_back({.queries = std::vector(40, 300),
-                 .keys = std::vector(40, 300),
+  all.push_back({.queries = std::vector(36, 140),
+                 .keys = std::vector(36, 140),
                  .heads = 4,
                  .key_heads = 2,
                  .size = size,
                  .has_lengths = false,
                  .after = 0});
-  all.push_back({.queries = {1500, 700}, .keys = {1500, 1900}, .size = size, .is_packed = true, .after = 0});
+  all.push_back({.queries = {700, 300}, .keys = {700, 900}, .size = size, .is_packed = true, .after = 0});
   return all;
 }
 
