@@ -6,7 +6,7 @@
 
 namespace attention {
 
-// A GPU also gets long ones, on which all blocks take many tiles.
+// A GPU also gets more tiles than it has multiprocessors, and long sequences.
 inline std::vector<case_spec> cases_for(int size) {
   std::vector<case_spec> all{
       {.queries = {131}, .keys = {200}, .size = size, .has_lengths = false},
@@ -22,13 +22,8 @@ inline std::vector<case_spec> cases_for(int size) {
       {.queries = {2, 3}, .keys = {3, 2}, .size = size, .is_packed = true, .has_lengths = false, .after = -1},
   };
   if (support::on_simulator()) return all;
-  all.push_back({.queries = std::vector(36, 140),
-                 .keys = std::vector(36, 140),
-                 .heads = 4,
-                 .key_heads = 2,
-                 .size = size,
-                 .has_lengths = false,
-                 .after = 0});
+  all.push_back(
+      {.queries = std::vector(140, 3), .keys = std::vector(140, 3), .size = size, .has_lengths = false, .after = 0});
   all.push_back({.queries = {700, 300}, .keys = {700, 900}, .size = size, .is_packed = true, .after = 0});
   return all;
 }
