@@ -25,6 +25,8 @@ class signalling_queue : public queue_stages<Slot> {
   MATHDX_OPERATION("queue.front")
   MATHDX_DEVICE auto front() {
     wait_for_front();
+    // Of a product's own queues, only those that TMA fills promise to have no barrier.
+    if constexpr (!ByTma && !signalling_queue::is_read_only) threads::sync();
     return this->tile_for_reader(0);
   }
   MATHDX_OPERATION("queue.at")
