@@ -16,7 +16,9 @@ struct expected {
   double value = 0, magnitude = 0;
 
   void add(double term, double bound) { value += term, magnitude += bound; }
-  bool allows(brain actual) const { return std::abs(double(actual) - value) <= 0x1.1p-8 * (2 * magnitude + std::abs(value)); }
+  bool allows(brain actual) const {
+    return std::abs(double(actual) - value) <= 0x1.1p-8 * (2 * magnitude + std::abs(value));
+  }
 };
 
 int main() {
@@ -24,11 +26,11 @@ int main() {
   const auto unwritten = [] { return NAN; };
   const device_array<brain> q(size, draw), k(size, draw), v(size, draw), d_o(size, draw);
   const device_array<brain> o(size, unwritten), d_q(size, unwritten), d_k(size, unwritten), d_v(size, unwritten);
-  const device_array<float> lse(length, unwritten);
+  const device_array<float> saved(2 * length, unwritten);
   const auto rows = [](const device_array<brain>& of) { return matrix(of.data(), length, head, row_major); };
 
   const attention_problem p{.queries = {.longest = length}, .keys = {.longest = length}, .mask = causal};
-  const attention_tensors<brain> t{rows(q), rows(k), rows(v), rows(o), lse.data()};
+  const attention_tensors<brain> t{.q = rows(q), .k = rows(k), .v = rows(v), .o = rows(o), .saved = saved.data()};
   require(attend<head>({}, p, t));
   const device_array<float> scratch(backward_scratch_floats<head>(p, t.q), unwritten);
   require(attend_backward<head>({}, p, t, {rows(d_o), rows(d_q), rows(d_k), rows(d_v), scratch.data()}));
@@ -38,7 +40,8 @@ int main() {
   const auto dot = [](const device_array<brain>& x, int i, const device_array<brain>& y, int j) {
     return sum(head, [&](int col) { return double(x[i * head + col]) * double(y[j * head + col]); });
   };
-  const auto add_row = [](std::vector<expected>& to, int i, double by, double bound, const device_array<brain>& x, int j) {
+  const auto add_row = [](std::vector<expected>& to, int i, double by, double bound, const device_array<brain>& x,
+                          int j) {
     for (int col = 0; col < head; ++col)
       to[i * head + col].add(by * double(x[j * head + col]), bound * std::abs(double(x[j * head + col])));
   };
@@ -49,7 +52,8 @@ int main() {
     for (double& each : weights) each /= total;
     for (int j = 0; j <= i; ++j) add_row(want_o, i, weights[j], weights[j], v, j);
     const double mean = sum(head, [&](int col) { return want_o[i * head + col].value * double(d_o[i * head + col]); });
-    const double spread = sum(head, [&](int col) { return want_o[i * head + col].magnitude * std::abs(double(d_o[i * head + col])); });
+    const double spread =
+        sum(head, [&](int col) { return want_o[i * head + col].magnitude * std::abs(double(d_o[i * head + col])); });
     for (int j = 0; j <= i; ++j) {
       const double d_score = weights[j] * (dot(d_o, i, v, j) - mean) * scale;
       const double bound = std::abs(d_score) + weights[j] * spread * scale;

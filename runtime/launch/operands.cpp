@@ -82,8 +82,8 @@ status encode(const device_facts& device, tensor_map& map, const raw_matrix& mat
   const cuuint32_t steps[] = {1, 1, 1, 1};
   CUtensorMap encoded;
   const CUresult result =
-      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), rank, m.data, extents, strides,
-                               box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
+      device.encode_tensor_map(&encoded, element_type(matrix.kind.part, stage.kind.part), rank, m.data, extents,
+                               strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(stage.layout),
                                CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return failure(status_code::cuda_error, "the driver refused a tensor map for a ", m.rows, " x ", m.cols,
@@ -281,7 +281,8 @@ status map_ranges(const device_facts& device, source_state& source, const stage_
   raw_matrix all = source.input.direct;
   matrix_view<char>& m = all.view;
   const long long lines = is_batched(m) && outer_extent(m) > 1 && m.ld > 0 ? m.batch_stride / m.ld : 0;
-  const bool are_joined = lines > 0 && lines * m.ld == m.batch_stride && lines <= (INT_MAX - outer_extent(m)) / m.batch_count;
+  const bool are_joined =
+      lines > 0 && lines * m.ld == m.batch_stride && lines <= (INT_MAX - outer_extent(m)) / m.batch_count;
   source.batch_lines = are_joined ? static_cast<int>(lines) : 0;
   if (are_joined) (m.arrangement == row_major ? m.rows : m.cols) += (std::exchange(m.batch_count, 1) - 1) * lines;
   return outer_extent(m) < box_outer ? status{} : encode(device, source.ranged_map, all, stage, box_outer, true);

@@ -1,4 +1,4 @@
-// The gradients of Q, K and V, from that of O. The weights are made again from the forward pass's log-sum-exp.
+// The gradients of Q, K and V, from that of O. The weights are made again from what the forward pass saved.
 #pragma once
 
 #include "backward_passes.hpp"
@@ -18,8 +18,9 @@ struct backward_tiles {
         .size = {m, n}, .precision = of, .depth = depth, .least_depth = 1, .producer = true, .producer_registers = 24};
   }
   static constexpr queue_descriptor k = queue(Keys, Head, kind, 1), q = queue(rows, Head, kind, Depth);
-  static constexpr queue_descriptor stats = queue(2, rows, f32, Depth);
-  static constexpr queue_descriptor sums = merge(queue(rows, width, f32, 1), {.arrangement = col_major, .output = true});
+  static constexpr queue_descriptor stats = queue(statistics, rows, f32, Depth);
+  static constexpr queue_descriptor sums =
+      merge(queue(rows, width, f32, 1), {.arrangement = col_major, .output = true});
 
   static constexpr descriptor product(int m, int n, int depth, arrangement of_a, arrangement of_b) {
     return {.size = {m, n, depth},
@@ -42,9 +43,8 @@ template <class Tiles, class T, class Score, class Slope>
 [[mathdx::queue(for_q, Tiles::q), mathdx::queue(for_o, Tiles::q), mathdx::queue(for_stats, Tiles::stats)]]
 __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q, queue_source<Tiles::k> k,
                                    queue_source<Tiles::k> v, queue_source<Tiles::q> d_o,
-                                   queue_source<Tiles::stats> statistics, queue_sink<Tiles::sums> sums,
-                                   int tiles_in_batch, matrix_view<T> d_k, matrix_view<T> d_v, Score score,
-                                   Slope slope) {
+                                   queue_source<Tiles::stats> of_rows, queue_sink<Tiles::sums> sums, int tiles_in_batch,
+                                   matrix_view<T> d_k, matrix_view<T> d_v, Score score, Slope slope) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
   const unsigned bands = (p.keys.longest + kq.m - 1) / kq.m, nth = blockIdx.x / Tiles::parts / bands;
   const int part = blockIdx.x % Tiles::parts, band = blockIdx.x / Tiles::parts % bands, row0 = band * kq.m;
@@ -57,12 +57,12 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
   values.push(band, 0, own.batch, own.rows());
   auto queries = for_q.open(q);
   auto d_outs = for_o.open(d_o);
-  auto stats = for_stats.open(statistics);
+  auto stats = for_stats.open(of_rows);
   auto d_sums = for_sums.open(sums);
   const auto part_of = [&]<class Tile>(const Tile& tile) {
     return get_tile(tile, make_layout<Tile::rows, Tiles::width>(), 0, part);
   };
-  const auto statistic = [&](int which) {
+  const auto statistic = [&](row_statistic which) {
     auto each = kq.make_col_vector(0.F);
     each.load(get_tile(stats.front(), make_layout<1, kq.n>(), which, 0));
     return each;
@@ -82,7 +82,7 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
     for (int step = first - ahead; step < end; ++step) {
       if (step >= first) {
         // The weights again, and the gradients of the weights. A row is a key, and a column a query.
-        const auto lse = statistic(0);
+        const auto peak = statistic(peak_of_row);
         const auto tile_q = padded_view(queries.front());
         auto weights = kq.execute_async(tile_k, transpose_view(tile_q));
         const auto tile_o = padded_view(d_outs.front());
@@ -94,20 +94,22 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
             return j < least + i || j > most + i || row0 + i >= own.count ? -INFINITY : x;
           });
         }
-        const score_place at{sequence, head, step * kq.n, row0};
-        [[maybe_unused]] const auto slopes =
-            weights.map(placed<true>(slope, p.scale, at, all.count - 1, own.count - 1, 0));
-        if constexpr (!is_plain) weights.transform(placed<true>(score, p.scale, at, all.count - 1, own.count - 1));
-        // The log-sum-exp of huge scores is rounded, so the exponent is held at 0.
+        const score_place at{sequence, head, step * kq.n, row0, 0};
+        [[maybe_unused]] const auto slopes = weights.map(placed<true>(slope, p.scale, at, all.count, own.count, 0));
+        if constexpr (!is_plain) weights.transform(placed<true>(score, p.scale, at, all.count, own.count));
+        weights.transform([](float x, float top) { return x - top; }, peak);
+        // A huge score may round otherwise than it did then, so the exponent is held at 0.
         const float by = is_plain ? p.scale * log2_e : log2_e;
-        weights.transform([&](float x, float top) { return fast_exp2(fminf(fmaf(x, by, -top), 0)); }, lse);
+        weights.transform([&](float x, float less) { return fast_exp2(fminf(fmaf(x, by, -less), 0)); },
+                          statistic(log_sum_of_row));
         const auto rounded_weights = weights.template as<T>();
         if constexpr (!is_plain) weights.transform([](float x, float rate) { return x == 0 ? 0 : x * rate; }, slopes);
 
         // Back through the softmax.
-        const auto mean = statistic(1);
+        const auto mean = statistic(mean_of_row);
         d_scores.wait();
-        d_scores.transform([](float x, float weight, float of_row) { return weight * (x - of_row); }, weights, mean);
+        d_scores.transform([&](float x, float weight, float less) { return weight * fmaf(x, p.scale, -less); }, weights,
+                           mean);
         const auto rounded = d_scores.template as<T>();
 
         // Back through both products. A query's gradient needs the scores of all warps, and the sums of all blocks.
@@ -134,7 +136,6 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
   }
   d_keys.wait();
   d_values.wait();
-  d_keys.transform([&](float x) { return x * p.scale; });
   d_keys.store(get_tile(own.in(d_k), mix.c_dim, band, part));
   d_values.store(get_tile(own.in(d_v), mix.c_dim, band, part));
 }
@@ -147,15 +148,19 @@ status launch_backward(launch_config config, const attention_problem& p, const a
   const int query_blocks = (p.queries.longest + scratch_rows - 1) / scratch_rows * p.sequences * p.queries.heads;
   const matrix_view<const T> o = t.o;
   config.grid = query_blocks;
-  status done =
-      launch<begin_backward<T, head>>(config, p, o, d.o, t.lse, scratch.stats, scratch.sums, scratch.tiles_in_batch);
+  status done = with_names(
+      launch<begin_backward<T, head>>(config, p, o, d.o, t.saved, scratch.stats, scratch.sums, scratch.tiles_in_batch),
+      {"", "o", "the gradient of o", "saved", "scratch", "scratch"});
   if (!done.ok()) return done;
   config.grid = (p.keys.longest + keys - 1) / keys * Tiles::parts * p.sequences * p.keys.heads;
-  done = launch<attention_backward<Tiles, T, Score, Slope>>(config, p, t.q, t.k, t.v, d.o, scratch.stats, scratch.sums,
-                                                            scratch.tiles_in_batch, d.k, d.v, score, slope);
+  done = with_names(
+      launch<attention_backward<Tiles, T, Score, Slope>>(config, p, t.q, t.k, t.v, d.o, scratch.stats, scratch.sums,
+                                                         scratch.tiles_in_batch, d.k, d.v, score, slope),
+      {"", "q", "k", "v", "the gradient of o", "scratch", "scratch", "", "the gradient of k", "the gradient of v"});
   if (!done.ok()) return done;
   config.grid = query_blocks;
-  const status ended = launch<end_backward<T, head>>(config, p, scratch.sums, scratch.tiles_in_batch, d.q);
+  const status ended = with_names(launch<end_backward<T, head>>(config, p, scratch.sums, scratch.tiles_in_batch, d.q),
+                                  {"", "scratch", "", "the gradient of q"});
   return ended.ok() ? done : ended;
 }
 

@@ -14,7 +14,10 @@ struct attention_gradients {
 
 constexpr int scratch_rows = 64;
 
-// For each tile of queries: the sum of its gradients, and two statistics of each row. Column-major sums pass through
+// A row's peak, the logarithm of the sum of its weights, and the mean of their gradients times the scale.
+enum row_statistic : std::uint8_t { peak_of_row, log_sum_of_row, mean_of_row, statistics };
+
+// For each tile of queries: the sum of its gradients, and three statistics of each row. Column-major sums pass through
 // shared memory with no conflicts of banks.
 template <int Head>
 struct backward_scratch {
@@ -28,10 +31,10 @@ struct backward_scratch {
                                                    : (p.queries.longest + scratch_rows - 1) / scratch_rows),
         tiles(1LL * tiles_in_batch * p.queries.heads * (p.queries.starts != nullptr ? 1 : p.sequences)),
         sums(matrix(memory, scratch_rows, Head, col_major).batched(tiles, floats_in_tile)),
-        stats(matrix(memory == nullptr ? memory : memory + scratch_rows * Head, 2, scratch_rows, row_major)
+        stats(matrix(memory == nullptr ? memory : memory + scratch_rows * Head, statistics, scratch_rows, row_major)
                   .batched(tiles, floats_in_tile)) {}
 
-  static constexpr int floats_in_tile = scratch_rows * (Head + 2);
+  static constexpr int floats_in_tile = scratch_rows * (Head + statistics);
 };
 
 template <int Head, class T>
@@ -45,9 +48,13 @@ __device__ inline int scratch_tile(const tokens& queries, token_span own, int se
 
 // Both passes only hold tiles in accumulators.
 template <int Head>
-constexpr descriptor query_tile{.size = {scratch_rows, Head, 16}, .precision = {bf16, bf16, f32},
-                                .arrangement = {row_major, col_major, row_major}, .block_size = 128,
-                                .static_block_dim = true, .shared = shared_none, .whole_rows = true};
+constexpr descriptor query_tile{.size = {scratch_rows, Head, 16},
+                                .precision = {bf16, bf16, f32},
+                                .arrangement = {row_major, col_major, row_major},
+                                .block_size = 128,
+                                .static_block_dim = true,
+                                .shared = shared_none,
+                                .whole_rows = true};
 
 // The tile of queries that a block of those passes takes.
 struct query_band {
@@ -64,46 +71,54 @@ struct query_band {
   __device__ int rows() const { return own.count - band * scratch_rows; }
 };
 
-// A row that sees no key, or that lies past the end, gets an infinite log-sum-exp, and so weights of zero.
+// A row that sees no key, or that lies past the end, gets an infinite sum, and so weights of zero.
 template <class T, int Head>
 [[mathdx::matmul(mm, query_tile<Head>)]]
-__global__ void begin_backward(attention_problem p, matrix_view<const T> o, matrix_view<const T> d_o, const float* lse,
-                               matrix_view<float> stats, matrix_view<float> sums, int tiles_in_batch) {
+__global__ void begin_backward(attention_problem p, matrix_view<const T> o, matrix_view<const T> d_o,
+                               const float* saved, matrix_view<float> stats, matrix_view<float> sums,
+                               int tiles_in_batch) {
   const query_band at(p, o.rows, tiles_in_batch);
   if (at.rows() <= 0) return;
   auto tile = mm.get_accumulator();
   tile.store(get_tile(sums.batch(at.tile), mm.c_dim, 0, 0));
   tile.load(get_tile(at.own.in(o), mm.c_dim, at.band, 0));
-  tile.transform([](float x, T by) { return x * static_cast<float>(by); }, get_tile(at.own.in(d_o), mm.c_dim, at.band, 0));
-  auto each = mm.make_row_vector(-INFINITY);
-  each.load(lse + (at.own.batch * o.rows + at.own.first + at.band * scratch_rows), at.rows());
+  tile.transform([](float x, T by) { return x * static_cast<float>(by); },
+                 get_tile(at.own.in(d_o), mm.c_dim, at.band, 0));
+  const long long first = at.own.batch * o.rows + at.own.first + at.band * scratch_rows;
   float* const own = stats.batch(at.tile).data;
-  each.map([](float x) { return x == -INFINITY ? INFINITY : x * log2_e; }).store(own);
-  mm.make_row_vector(0.F).store(own + scratch_rows);
-  tile.reduce_rows(add).store(own + scratch_rows);
+  auto peak = mm.make_row_vector(0.F), log_sum = mm.make_row_vector(-INFINITY);
+  peak.store(own + mean_of_row * scratch_rows);
+  tile.reduce_rows(add).map([&](float x) { return x * p.scale; }).store(own + mean_of_row * scratch_rows);
+  peak.load(saved + first, at.rows());
+  peak.store(own + peak_of_row * scratch_rows);
+  log_sum.load(saved + o.rows * o.batch_count + first, at.rows());
+  log_sum.map([](float x) { return x == -INFINITY ? INFINITY : x; }).store(own + log_sum_of_row * scratch_rows);
 }
 
 template <class T, int Head>
 [[mathdx::matmul(mm, query_tile<Head>)]]
-__global__ void end_backward(attention_problem p, matrix_view<const float> sums, int tiles_in_batch, matrix_view<T> d_q) {
+__global__ void end_backward(attention_problem p, matrix_view<const float> sums, int tiles_in_batch,
+                             matrix_view<T> d_q) {
   const query_band at(p, d_q.rows, tiles_in_batch);
   if (at.rows() <= 0) return;
   auto tile = mm.get_accumulator();
   tile.load(get_tile(sums.batch(at.tile), mm.c_dim, 0, 0));
-  tile.transform([&](float x) { return x * p.scale; });
   tile.store(get_tile(at.own.in(d_q), mm.c_dim, at.band, 0));
 }
 
 template <int Head, class T>
 status check_backward(attention_problem& p, const attention_tensors<T>& t, const attention_gradients<T>& d) {
-  for (const status& each : {check_attention<Head>(p, t), check_like("the gradient of o", d.o, "q", t.q),
-                             check_like("the gradient of q", d.q, "q", t.q), check_like("the gradient of k", d.k, "k", t.k),
-                             check_like("the gradient of v", d.v, "k", t.k)}) {
+  for (const status& each :
+       {check_attention<Head>(p, t), check_like("the gradient of o", d.o, "q", t.q),
+        check_like("the gradient of q", d.q, "q", t.q), check_like("the gradient of k", d.k, "k", t.k),
+        check_like("the gradient of v", d.v, "k", t.k)}) {
     if (!each.ok()) return each;
   }
   const long long tiles = backward_scratch<Head>(p, t.q.rows, nullptr).tiles;
   if (tiles > INT32_MAX) return refusal("the scratch would have over 2^31 tiles; pass fewer sequences at a time");
-  if (tiles > 0 && t.lse == nullptr) return refusal("lse is null, but the gradients need the forward pass's log-sum-exp");
+  if (tiles > 0 && t.saved == nullptr) return refusal("saved is null, but must hold what the forward pass left there");
+  if (tiles > 0 && t.k.rows > 0 && (d.k.data == d.v.data || d.q.data == d.k.data || d.q.data == d.v.data))
+    return refusal("the gradients of q, k and v each need memory of their own");
   if (tiles > 0 && d.scratch == nullptr) return refusal("scratch is null, but needs backward_scratch_floats floats");
   return {};
 }

@@ -5,14 +5,14 @@
 #include <cmath>
 #include <string>
 
-#include "problem.hpp"
+#include "validate.hpp"
 
 namespace sample {
 
 template <class T>
 struct decode_problem {
   int sequences = 1, heads = 1, kv_heads = 1, head_size = 128;
-  int pages = 0, page_size = 16;
+  int pages = -1, page_size = 16;
   const T* q = nullptr;                // [sequence, head, head_size]
   const T *k = nullptr, *v = nullptr;  // [page, token in the page, kv head, head_size]
   matrix_view<const int> table;        // a row of pages for each sequence
@@ -57,6 +57,7 @@ __global__ void attention_decode(decode_problem<T> p, queue_source<Tiles::cache,
                                  queue_source<Tiles::cache, Cache> v, partial_results<Tiles::mixing, 2> partials,
                                  Score score) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
+  require_score_function(score);
   const exponent_scale scale{is_plain ? p.scale * log2_e : log2_e};
 
   // Neighbouring blocks take the heads of the same tokens, which are neighbours in memory.
@@ -104,7 +105,9 @@ __global__ void attention_decode(decode_problem<T> p, queue_source<Tiles::cache,
     if (const int left = seen - step * qk.n; !is_plain || left < qk.n) {
       scores.transform([&](float x, int row, int col) {
         if (col >= left) return -INFINITY;
-        return is_plain ? x : score(x * p.scale, score_place{sequence, head + row, 0, oldest + step * qk.n + col});
+        return is_plain ? x
+                        : score(x * p.scale, score_place{sequence, min(head + row, p.heads - 1), 0,
+                                                         oldest + step * qk.n + col, length - 1});
       });
     }
     auto fade = peak;
@@ -156,15 +159,16 @@ int splits_for(long long tiles, long long most_keys, int multiprocessors) {
 
 template <class Tiles, class T, class Score>
 status launch_decode(launch_config config, decode_problem<T> p, Score score) {
-  const auto refuse = [](const std::string& message) { return status{status_code::invalid_argument, message}; };
-  if (p.page_size < 1) return refuse("a page holds at least 1 token; 16 is usual");
+  if (p.pages < 0) return refusal("`pages` must be given, which is how many the cache has");
+  if (p.page_size < 1) return refusal("a page holds at least 1 token; 16 is usual");
   if (p.kv_heads < 1 || p.heads < 1 || p.heads % p.kv_heads != 0)
-    return refuse("heads must be a multiple of kv_heads, from 1");
-  if (p.sequences < 0 || p.table.rows != p.sequences) return refuse("the table must have a row for each sequence");
-  if (p.mask.before < 0 || p.mask.after < 0) return refuse("a window holds at least 1 key, the query's own");
-  if (!(p.scale >= 0) || p.splits < 0) return refuse("scale and splits cannot be negative");
+    return refusal("heads must be a multiple of kv_heads, from 1");
+  if (p.sequences < 0 || p.table.rows != p.sequences) return refusal("the table must have a row for each sequence");
+  if (p.mask.before < 0 || p.mask.after < 0) return refusal("a window holds at least 1 key, the query's own");
+  if (!is_usable_scale(p.scale)) return refusal(usable_scales);
+  if (p.splits < 0) return refusal("splits cannot be negative");
   if (p.sequences == 0) return {};
-  if (p.q == nullptr || p.o == nullptr) return refuse("q and o cannot be null");
+  if (p.q == nullptr || p.o == nullptr) return refusal("q and o cannot be null");
   if (p.scale == 0) p.scale = 1 / std::sqrt(static_cast<float>(p.head_size));
 
   const long long tiles = 1LL * p.sequences * p.kv_heads * ((p.group() + Tiles::rows - 1) / Tiles::rows);
@@ -181,8 +185,9 @@ status launch_decode(launch_config config, decode_problem<T> p, Score score) {
         .paged(p.table, p.page_size, p.lengths);
   };
   config.grid = tiles * p.splits;
-  return launch<attention_decode<Tiles, T, decltype(paged(p.k)), Score>>(config, p, paged(p.k), paged(p.v),
-                                                                         join_counts{tiles, p.splits}, score);
+  return with_names(launch<attention_decode<Tiles, T, decltype(paged(p.k)), Score>>(
+                        config, p, paged(p.k), paged(p.v), join_counts{tiles, p.splits}, score),
+                    {"", "k", "v"});
 }
 
 // Compiles a kernel for each of the head sizes, as in decode<64, 128, 256>(config, problem). The config may have a
@@ -192,8 +197,11 @@ status decode(const launch_config& config, const decode_problem<T>& p, Score sco
   static_assert(sizeof...(Heads) > 0 && ((Heads == 64 || Heads == 128 || Heads == 256) && ...),
                 "decode takes head sizes from among 64, 128 and 256");
   status launched;
-  if (((p.head_size == Heads && (launched = launch_decode<decode_tiles<T, Heads>>(config, p, score), true)) || ...))
-    return launched;
+  const auto try_size = [&]<int Head>() {
+    if (p.head_size == Head) launched = launch_decode<decode_tiles<T, Head>>(config, p, score);
+    return p.head_size == Head;
+  };
+  if ((try_size.template operator()<Heads>() || ...)) return launched;
   const std::string served = ((" " + std::to_string(Heads)) + ...);
   return {status_code::invalid_argument,
           "head_size is " + std::to_string(p.head_size) + ", but must be one of" + served};

@@ -45,7 +45,7 @@ template <class Tiles, class T, class Out, class Score>
 [[mathdx::matmul(qk, Tiles::qk), mathdx::matmul(pv, Tiles::pv)]]  // the scores, and the values that they weigh
 [[mathdx::queue(for_q, Tiles::q), mathdx::queue(for_k, Tiles::k), mathdx::queue(for_v, Tiles::v)]]
 __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q, queue_source<Tiles::k> k,
-                                  queue_source<Tiles::v> v, matrix_view<Out> o, float* lse, Score score) {
+                                  queue_source<Tiles::v> v, matrix_view<Out> o, row_results results, Score score) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
   const exponent_scale scale{is_plain ? p.scale * log2_e : log2_e};
   auto queries = for_q.open(q);
@@ -80,8 +80,8 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q,
         if (least + qk.m > 1) scores.transform([&](float x, int i, int j) { return j < least + i ? -INFINITY : x; });
         scores.transform([&](float x, int i, int j) { return j > min(most + i, end) ? -INFINITY : x; });
       }
-      if (const score_place at{sequence, head, row0, step * qk.n}; !is_plain && all.count > 0)
-        scores.transform(placed(score, p.scale, at, own.count - 1, all.count - 1));
+      if (const score_place at{sequence, head, row0, step * qk.n, 0}; !is_plain && all.count > 0)
+        scores.transform(placed(score, p.scale, at, own.count, all.count));
       auto tops = qk.make_row_parts(-FLT_MAX);
       scores.reduce_into(tops, maximum);
       const bool rises = tops.any([&](float x, float top) { return (x - top) * scale.usual > Tiles::slack; }, peak);
@@ -134,8 +134,7 @@ __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q,
     const auto sums = total.reduce(add);
     out.transform(times, sums.map([](float sum) { return sum == 0 ? 0 : __fdividef(1, sum); }));
     out.store(get_tile(own.in(o), pv.c_dim, band, 0));
-    peak.transform([&](float top, float sum) { return scale.log_sum(top, sum, Tiles::boost); }, sums);
-    if (lse != nullptr) peak.store(lse + (own.batch * q.rows() + own.first + row0), own.count - row0);
+    results.store(own.batch * q.rows() + own.first + row0, own.count - row0, peak, sums, scale.usual, Tiles::boost);
   }
 }
 
@@ -148,7 +147,9 @@ status launch_forward(launch_config config, const attention_problem& p, const at
   const auto is_even = [](const tokens& of) { return of.lengths == nullptr && of.starts == nullptr; };
   config.grid = resident;
   if (tiles == 0 || !((is_even(p.queries) && is_even(p.keys)) || config.multiprocessors.given)) config.grid = tiles;
-  return launch<attention_forward<Tiles, T, Out, Score>>(config, p, t.q, t.k, t.v, t.o, t.lse, score);
+  const row_results results{t.lse, t.saved, t.q.rows * t.q.batch_count};
+  return with_names(launch<attention_forward<Tiles, T, Out, Score>>(config, p, t.q, t.k, t.v, t.o, results, score),
+                    {"", "q", "k", "v", "o"});
 }
 
 // The narrower the head or its type, the more of the time is the softmax, which more warpgroups hide better.
@@ -162,11 +163,17 @@ using usual_forward_tiles =
 // T is __nv_bfloat16, __half or, from sm_89, __nv_fp8_e4m3. Of fp8, a v that is not col_major is copied first.
 template <int Head, class T, class Out, class Score = plain_score>
 status attend(const launch_config& config, attention_problem p, const attention_tensors<T, Out>& t, Score score = {}) {
-  if (status checked = check_attention<Head>(p, t); !checked.ok()) return checked;
-  if constexpr (Head * sizeof(T) > 128) {
-    if (has_little_shared_memory()) return launch_forward<forward_tiles<T, Head, 64, 8192 / Head>>(config, p, t, score);
+  if constexpr (sizeof(T) > 2) {
+    static_assert(sizeof(T) <= 2, "q, k and v are of __nv_bfloat16, __half or __nv_fp8_e4m3");
+    return {};
+  } else {
+    if (status checked = check_attention<Head>(p, t); !checked.ok()) return checked;
+    if constexpr (Head * sizeof(T) > 128) {
+      if (has_little_shared_memory())
+        return launch_forward<forward_tiles<T, Head, 64, 8192 / Head>>(config, p, t, score);
+    }
+    return launch_forward<usual_forward_tiles<T, Head>>(config, p, t, score);
   }
-  return launch_forward<usual_forward_tiles<T, Head>>(config, p, t, score);
 }
 
 }  // namespace sample

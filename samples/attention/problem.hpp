@@ -30,7 +30,7 @@ struct token_span {
 // each sequence. With `starts` the sequences are packed: they share the rows, and a batch is a head.
 struct tokens {
   int heads = 1;
-  int longest = 0;
+  int longest = -1;              // must be given
   const int* lengths = nullptr;  // on the device; without them, all have the longest or reach to the next start
   const int* starts = nullptr;   // on the device; one for each sequence, and then the end of the last
 
@@ -65,26 +65,37 @@ struct attention_tensors {
   matrix_view<const T> q, k, v;
   matrix_view<Out> o;
   float* lse = nullptr;  // the log-sum-exp of each row of q, batch after batch
+  // For the backward pass, twice as many: the same in two terms, which stay exact however large the scores are.
+  float* saved = nullptr;
 };
 
 // Where a score lies. A score function is f(scaled score, score_place), and masks a key by giving -INFINITY.
 struct score_place {
-  int sequence, head, query, key;
+  int sequence, head;
+  int query, key;  // from the start of their sequence
+  int place;       // of the query among the keys
 };
 
 struct plain_score {
   __device__ float operator()(float score, score_place /*at*/) const { return score; }
 };
 
+// Its arguments are for the device, so only device code can ask.
+template <class F>
+__device__ void require_score_function(const F& f) {
+  static_assert(std::is_floating_point_v<decltype(f(0.F, score_place{}))>,
+                "a score function gives the new score, or -INFINITY to mask the key, and not a bool or an integer");
+}
+
 // f for a tile of scores that starts at `first`, or else `masked` for one that is. With `ByKeys` a row is a key. So
-// that no branch is needed, a place beyond the `last` query or key is moved there.
+// that no branch is needed, a place beyond the last query or key is moved there.
 template <bool ByKeys = false, class F>
-__device__ auto placed(const F& f, float scale, score_place first, int last_query, int last_key,
-                       float masked = -INFINITY) {
+__device__ auto placed(const F& f, float scale, score_place first, int queries, int keys, float masked = -INFINITY) {
+  require_score_function(f);
   return [=, &f](float x, int row, int col) -> float {
-    const float result =
-        f(x * scale, score_place{first.sequence, first.head, min(first.query + (ByKeys ? col : row), last_query),
-                                 min(first.key + (ByKeys ? row : col), last_key)});
+    const int query = min(first.query + (ByKeys ? col : row), queries - 1);
+    const int key = min(first.key + (ByKeys ? row : col), keys - 1);
+    const float result = f(x * scale, score_place{first.sequence, first.head, query, key, query + keys - queries});
     return x == -INFINITY ? masked : result;
   };
 }
@@ -97,7 +108,8 @@ struct exponent_scale {
   float usual;
 
   __device__ float at(float top) const {
-    return fabsf(top) * usual < 0x1p23F ? usual : fminf(__int_as_float(__float_as_int(usual) & 0x7f800000), 1);
+    if (fabsf(top) * usual < 0x1p23F) return usual;
+    return fabsf(top) < 0x1p60F ? __int_as_float(__float_as_int(usual) & 0x7f800000) : 1;
   }
   // Never fused with a sum, so that a peak rounds alike wherever it is used.
   __device__ float scaled(float x, float top) const { return __fmul_rn(x, at(top)); }
@@ -106,8 +118,23 @@ struct exponent_scale {
   }
   // By which weights shrink when their row's peak rises.
   __device__ float fade(float old, float top) const { return fast_exp2(scaled(old, top) - scaled(top, top)); }
-  __device__ float log_sum(float top, float sum, float boost) const {
-    return sum == 0 ? -INFINITY : top * (usual * ln_2) + (__log2f(sum) - boost) * ln_2;
+};
+
+// What a forward pass leaves of each row, from its peak and the sum of its weights, which are 2^boost too large.
+struct row_results {
+  float *lse, *saved;
+  long long rows;  // of all batches
+
+  template <class Vector>
+  __device__ void store(long long first, int count, const Vector& peak, Vector sums, float scale, float boost) const {
+    sums.transform([&](float sum) { return __log2f(sum) - boost; });
+    const auto joined = [&](float rest, float top) {
+      return rest == -INFINITY ? rest : top * (scale * ln_2) + rest * ln_2;
+    };
+    if (lse != nullptr) sums.map(joined, peak).store(lse + first, count);
+    if (saved == nullptr) return;
+    peak.store(saved + first, count);
+    sums.store(saved + rows + first, count);
   }
 };
 

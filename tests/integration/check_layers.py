@@ -7,7 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 COLUMNS = {
-    "include/mathdx": ["core", "ptx", "numeric", "layout", "kernel", "abi", "tile", "stream", "matmul", "queue", "launch"],
+    "include/mathdx": [
+        "core",
+        "ptx",
+        "numeric",
+        "layout",
+        "kernel",
+        "abi",
+        "tile",
+        "stream",
+        "matmul",
+        "queue",
+        "launch",
+    ],
     "plugin": ["loader", "base", "model", "families", "checks", "frontend", "tool"],
     "runtime": ["primitives", "schedule", "launch", "gemm", "simulator"],
 }

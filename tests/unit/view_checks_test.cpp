@@ -3,7 +3,7 @@
 
 #include <mathdx/layout/patches.hpp>
 #include <mathdx/stream/pipeline.hpp>
-#include <mathdx/stream/queue_source.hpp>
+#include <mathdx/stream/queues/source.hpp>
 
 #include "../../runtime/launch/validate.hpp"
 #include "../../runtime/launch/view_loading.hpp"
@@ -73,7 +73,7 @@ TEST(view_checks, indices) {
 TEST(view_checks, the_source_of_a_queue) {
   using view = decltype(input(1, 16, 8).rows_at(nullptr, 0));
   const auto through = [](const int* index) {
-    const detail::queue_source<detail::operand::a, detail::swizzle{}, detail::format{f32}, view> source(
+    const detail::source_parameter<detail::source_role::a, detail::swizzle{}, detail::format{f32}, view> source(
         input(1, 16, 8).rows_at(index, 4));
     return check_source(source.state, "argument 1");
   };

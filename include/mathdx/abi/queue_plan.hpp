@@ -15,7 +15,7 @@ struct queue_plan {
   memory_slot memory{};
   block_plan block{};
   pool_place pool{};
-  int alignment = 0;  // unless it is pooled
+  int alignment = 0;          // unless it is pooled
   int nth = 0, siblings = 1;  // among the queues that share the slot
   int cluster = 1;
   int warp = 0;  // of the producer, which starts its TMA

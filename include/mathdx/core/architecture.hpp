@@ -36,8 +36,9 @@ inline constexpr capabilities turing = volta.with(capability::fast_tanh);
 inline constexpr capabilities ampere = turing.with(capability::cp_async, capability::paired_conversion);
 inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
 inline constexpr capabilities after_ada = ada.with(capability::vector_red);
-inline constexpr capabilities hopper = after_ada.with(capability::tma, capability::clusters, capability::wgmma,
-                                                      capability::register_moves, capability::early_start, capability::stmatrix);
+inline constexpr capabilities hopper =
+    after_ada.with(capability::tma, capability::clusters, capability::wgmma, capability::register_moves,
+                   capability::early_start, capability::stmatrix);
 
 struct architecture_facts {
   architecture sm;

@@ -43,9 +43,9 @@ struct block_plan {
   constexpr bool has_role_copies() const { return moves_registers || (has_producer && !is_pipelined); }
 };
 
-// Dynamic shared memory is the user's bytes, then the pipelines, the other operations and the pool. Places count back from
-// its end, so that the user's start where an `extern __shared__` array does, and only pipelines move if stages give
-// way.
+// Dynamic shared memory is the user's bytes, then the pipelines, the other operations and the pool. Places count back
+// from its end, so that the user's start where an `extern __shared__` array does, and only pipelines move if stages
+// give way.
 struct memory_slot {
   memory_needs needs{};
   int pipeline = -1;  // its number among the kernel's pipelines
@@ -238,7 +238,8 @@ constexpr kernel_placement place(architecture sm, int count, Threads threads_of,
     placed.slots[i].needs = memory_of(i, placed.block);
     placed.slots[i].stages = placed.slots[i].needs.least_stages;
     // The first of the pool has what aligning it can skip.
-    if (placed.slots[i].needs.is_pooled && !has_pool) placed.slots[i].needs.fixed_bytes += pool_alignment - max_vector_bytes;
+    if (placed.slots[i].needs.is_pooled && !has_pool)
+      placed.slots[i].needs.fixed_bytes += pool_alignment - max_vector_bytes;
     has_pool |= placed.slots[i].needs.is_pooled;
   }
   place_memory(placed);

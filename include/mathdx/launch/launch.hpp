@@ -66,7 +66,11 @@ argument describe_argument(T& value) {
   } else if constexpr (any_join_parameter<T>) {
     return {.joins = &value.state};
   } else if constexpr (any_queue_sink<T>) {
-    return {.matrix = value.state.given, .is_matrix = true, .is_written = true, .sink = &value.state, .stage = {T::stage, T::sink_kind}};
+    return {.matrix = value.state.given,
+            .is_matrix = true,
+            .is_written = true,
+            .sink = &value.state,
+            .stage = {T::stage, T::sink_kind}};
   } else if constexpr (is_matrix_view<T>) {
     return {.matrix = to_raw(value),
             .is_matrix = true,

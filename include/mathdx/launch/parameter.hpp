@@ -67,8 +67,8 @@ constexpr parameter describe_parameter() {
   if constexpr (std::is_pointer_v<T>) {
     described.is_pointer = !std::is_function_v<std::remove_pointer_t<T>>;
     described.points_to_const = std::is_const_v<std::remove_pointer_t<T>>;
-  } else if constexpr ((std::is_class_v<T> || std::is_union_v<T>) && !any_pipeline<T> && !any_queue_source<T> && !any_queue_sink<T> &&
-                       !is_matrix_view<T> && !any_view<T>) {
+  } else if constexpr ((std::is_class_v<T> || std::is_union_v<T>) && !any_pipeline<T> && !any_queue_source<T> &&
+                       !any_queue_sink<T> && !is_matrix_view<T> && !any_view<T>) {
     described.copy_fields = copy_fields_of<T>;
   }
   return described;

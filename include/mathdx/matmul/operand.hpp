@@ -131,19 +131,19 @@ struct operand_registers {
       for (int nth = 0; nth < 2 * steps; ++nth) {
         word& own = words[i / 2][nth / 2][nth % 2 * 2 + i % 2];
         // As `converted` wrote them.
-        if constexpr (std::is_same_v<Values, fragment<value_type<Kind>, Layout>> && Layout::cols % step == 0 && per_word > 1) {
+        if constexpr (std::is_same_v<Values, fragment<value_type<Kind>, Layout>> && Layout::cols % step == 0 &&
+                      per_word > 1) {
           const int first = per_word == 4 ? Layout::index(i / 2 * 2, 4 * nth + i % 2 * 2) : Layout::index(i, 2 * nth);
           __builtin_memcpy(&own, &from[first], sizeof(word));
           continue;
         }
-        own =
-            same_bits<word>(narrow_run<Kind, per_word>([&](int j) MATHDX_LAMBDA {
-              const int row = per_word == 4 ? i / 2 * 2 + j / 2 : i;
-              const int value = nth * per_word + (per_word == 4 ? i % 2 * 2 + j % 2 : j);
-              const int first = value / 2 * 8;
-              const bool inside = first + 8 <= Layout::cols || (first < Layout::cols && first + value % 2 < room);
-              return inside ? from[Layout::index(row, value)] : convert<T>(0);
-            }));
+        own = same_bits<word>(narrow_run<Kind, per_word>([&](int j) MATHDX_LAMBDA {
+          const int row = per_word == 4 ? i / 2 * 2 + j / 2 : i;
+          const int value = nth * per_word + (per_word == 4 ? i % 2 * 2 + j % 2 : j);
+          const int first = value / 2 * 8;
+          const bool inside = first + 8 <= Layout::cols || (first < Layout::cols && first + value % 2 < room);
+          return inside ? from[Layout::index(row, value)] : convert<T>(0);
+        }));
       }
     }
   }

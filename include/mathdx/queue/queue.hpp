@@ -57,9 +57,11 @@ struct MATHDX_KIND("product") queue_room {
  private:
   template <class... Sink>
   static constexpr bool check_sink() {
-    constexpr bool fits = sizeof...(Sink) == 1 && (std::is_same_v<Sink, sink_parameter<plan.stage.layout, plan.stage.kind>> && ...);
+    constexpr bool fits =
+        sizeof...(Sink) == 1 && (std::is_same_v<Sink, sink_parameter<plan.stage.layout, plan.stage.kind>> && ...);
     if constexpr (!fits) {
-      misuse<"queue", "a queue of outputs opens on a kernel parameter of type queue_sink<D> with its descriptor", queue_room, Sink...>{};
+      misuse<"queue", "a queue of outputs opens on a kernel parameter of type queue_sink<D> with its descriptor",
+             queue_room, Sink...>{};
     }
     return fits;
   }

@@ -63,7 +63,8 @@ MATHDX_DEVICE void load_range_by_tma(const tma_source& from, const Stage& to, po
     const int outer = from.first_outer + i / panels * from.box_outer;
     const int kept = clamped(lines - outer, 0, from.box_outer);
     const int at[] = {(corner.along(shape.order) + i % panels * panel_values) * parts, from.box_outer - kept,
-                      greater(corner.across(shape.order) + lesser(outer + from.box_outer, lines) - from.box_outer, 0), from.batch};
+                      greater(corner.across(shape.order) + lesser(outer + from.box_outer, lines) - from.box_outer, 0),
+                      from.batch};
     ptx::tma_load_4d(shared_address(to.data()) + i % panels * panel_stride + outer * shape.panel_bytes, from.map, at,
                      barrier, from.blocks);
   }

@@ -54,8 +54,7 @@ template <class Layout, class Tensor>
 class own_view {
  public:
   MATHDX_DEVICE explicit own_view(const Tensor& t)
-      : first_(first_of()),
-        from_first_(shifted(t, linear ? first_.row : 0, linear ? first_.col : 0)) {}
+      : first_(first_of()), from_first_(shifted(t, linear ? first_.row : 0, linear ? first_.col : 0)) {}
 
   // The run that starts at the thread's value of this index.
   template <int Count>
@@ -86,7 +85,8 @@ class own_view {
   // The whole periods of a swizzle only move the pointer, so few addresses serve all values.
   static constexpr position periods_in(position offset) {
     using to = typename Tensor::layout_type;
-    return to::swizzled && !to::bounded ? position{offset.row & -to::row_period, offset.col & -to::col_period} : position{};
+    return to::swizzled && !to::bounded ? position{offset.row & -to::row_period, offset.col & -to::col_period}
+                                        : position{};
   }
   MATHDX_DEVICE auto tensor_for(int index) const {
     if constexpr (Tensor::layout_type::swizzled) {

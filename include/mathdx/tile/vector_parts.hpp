@@ -25,15 +25,19 @@ class MATHDX_KIND("vector") vector_parts {
   MATHDX_DEVICE bool any(F&& f, const Others&... others) const {
     bool holds = false;
     if constexpr (plan::shares > 1 || !plan::shuffles) {
-      detail::misuse<"whole-rows", "any needs each %0 in one whole warp%1",
-                     std::conditional_t<OfRows, detail::words<"row">, detail::words<"column">>,
-                     std::conditional_t<OfRows, detail::words<"; add '.whole_rows = true'">, detail::words<"; use per_warp">>, F>{};
+      detail::misuse<
+          "whole-rows", "any needs each %0 in one whole warp%1",
+          std::conditional_t<OfRows, detail::words<"row">, detail::words<"column">>,
+          std::conditional_t<OfRows, detail::words<"; add '.whole_rows = true'">, detail::words<"; use per_warp">>,
+          F>{};
     } else if constexpr (detail::device_pass) {
       whole copy = own_;
-      copy.transform([&](T x, const typename Others::value_type&... more) MATHDX_LAMBDA {
-        holds |= static_cast<bool>(f(x, more...));
-        return x;
-      }, others...);
+      copy.transform(
+          [&](T x, const typename Others::value_type&... more) MATHDX_LAMBDA {
+            holds |= static_cast<bool>(f(x, more...));
+            return x;
+          },
+          others...);
       return Layout::is_thread_active() && __any_sync(detail::all_lanes, holds) != 0;
     }
     return holds;

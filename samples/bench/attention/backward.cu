@@ -13,6 +13,7 @@ extern "C" const char* attention_backward(const attention_request* request) {
   const auto read = [&](void* data) { return r.heads_of<const T>(data); };
   const auto written = [&](void* data) { return r.heads_of<T>(data); };
   return text_of(attend_backward<128>(
-      {.stream = r.stream}, r.problem(), attention_tensors<T>{read(r.q), read(r.k), read(r.v), written(r.o), r.lse},
+      {.stream = r.stream}, r.problem(),
+      attention_tensors<T>{read(r.q), read(r.k), read(r.v), written(r.o), r.lse, r.saved},
       attention_gradients<T>{read(r.d_o), written(r.d_q), written(r.d_k), written(r.d_v), r.scratch}));
 }

@@ -37,11 +37,11 @@ def microseconds(contestants: Iterable[Callable[[], object]]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libmathdx-attention-bench.so")
-    parser.add_argument("--filter", type=re.compile, default="", help="only the rows whose names match this expression")
+    parser.add_argument("--filter", default="", help="only the rows whose names match this expression")
     options = parser.parse_args()
     library = ctypes.CDLL(str(options.library.resolve()))
     rows = [*prefill_rows.rows(library), *decode_rows.rows(library)]
-    chosen = [(name, make) for name, make in rows if options.filter.search(name)]
+    chosen = [(name, make) for name, make in rows if re.search(options.filter, name)]
     if not chosen:
         parser.error("the filter matches none of these rows:\n" + "\n".join(name for name, _ in rows))
     print(torch.cuda.get_device_name())

@@ -24,7 +24,7 @@ class Shape:
         return torch.randn(self.sequences, self.heads, self.length, self.head, device="cuda", dtype=torch.bfloat16)
 
 
-POINTERS = ("q", "k", "v", "o", "d_o", "d_q", "d_k", "d_v", "lse", "scratch", "stream")
+POINTERS = ("q", "k", "v", "o", "d_o", "d_q", "d_k", "d_v", "lse", "saved", "scratch", "stream")
 NUMBERS = ("sequences", "heads", "length", "head", "is_causal", "is_fp8", "has_transposed_v")
 
 
@@ -59,6 +59,7 @@ def our_forward(library: ctypes.CDLL, shape: Shape, inputs: list[torch.Tensor]) 
     tensors = dict(zip("qkv", inputs, strict=True))
     tensors["o"] = torch.full(inputs[0].shape, torch.nan, device="cuda", dtype=torch.bfloat16)
     tensors["lse"] = torch.full(inputs[0].shape[:3], torch.nan, device="cuda")
+    tensors["saved"] = torch.stack([tensors["lse"]] * 2)
     call(library, "attention_forward", shape, tensors)
     return tensors
 
@@ -87,7 +88,10 @@ def forward(library: ctypes.CDLL, shape: Shape) -> Contestants:
     (expected,) = reference(shape, inputs)
     check("ours", tensors["o"], expected)
     check("cuDNN", cudnn_forward(shape, inputs)[0], expected)
-    return {"ours": partial(call, library, "attention_forward", shape, tensors), "cuDNN": partial(cudnn_forward, shape, inputs)}
+    return {
+        "ours": partial(call, library, "attention_forward", shape, tensors),
+        "cuDNN": partial(cudnn_forward, shape, inputs),
+    }
 
 
 def forward_in_fp8(library: ctypes.CDLL, shape: Shape, *, has_transposed_v: bool) -> Contestants:
@@ -112,7 +116,17 @@ def backward(library: ctypes.CDLL, shape: Shape) -> Contestants:
     ours = partial(call, library, "attention_backward", shape, tensors)
     o, lse, *sizes, seed, offset, _ = cudnn_forward(shape, inputs)
     cudnn = partial(
-        torch.ops.aten._scaled_dot_product_cudnn_attention_backward, d_o, *inputs, o, lse, seed, offset, None, *sizes, 0.0, shape.causal
+        torch.ops.aten._scaled_dot_product_cudnn_attention_backward,
+        d_o,
+        *inputs,
+        o,
+        lse,
+        seed,
+        offset,
+        None,
+        *sizes,
+        0.0,
+        shape.causal,
     )
     ours()
     for name, theirs, expected in zip(("d_q", "d_k", "d_v"), cudnn(), reference(shape, inputs, d_o), strict=True):

@@ -6,7 +6,7 @@
 // Each tensor is sequences x heads x length x head.
 struct attention_request {
   void *q, *k, *v, *o, *d_o, *d_q, *d_k, *d_v;
-  float *lse, *scratch;
+  float *lse, *saved, *scratch;
   cudaStream_t stream;
   int sequences, heads, length, head;
   int is_causal, is_fp8, has_transposed_v;

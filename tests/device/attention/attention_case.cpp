@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <numbers>
 
 namespace attention {
 namespace {
@@ -96,7 +96,7 @@ struct attention_case::weighted_row {
 
   position at;
   std::vector<key> keys{};  // that it sees
-  double lse = 0;
+  double top = -INFINITY, lse = 0;
   double score_error = 0;
 };
 
@@ -109,6 +109,7 @@ attention_case::attention_case(const case_spec& given, mathdx::precision type, m
       v(spec_of(spec, keys, type, spec.of_v)),
       o(spec_of(spec, queries, out)),
       lse({mathdx::f32, queries.rows, 1, mathdx::row_major, support::packed, 0, q.spec().batches}),
+      saved({mathdx::f32, queries.rows, 1, mathdx::row_major, support::packed, 0, 2 * q.spec().batches}),
       d_o(o.spec()),
       d_q(q.spec()),
       d_k(k.spec()),
@@ -146,7 +147,7 @@ void attention_case::for_each_row(const inputs& from, const std::function<void(c
     for (int query = 0; query < spec.queries[sequence]; ++query) {
       weighted_row row{place(queries, sequence, head, query)};
       const int own = query + count - spec.queries[sequence];
-      double top = -INFINITY;
+      double& top = row.top;
       for (int key = std::max(own - spec.before, 0); key < std::min(own + spec.after + 1, count); ++key) {
         const position at = place(keys, sequence, head / (spec.heads / spec.key_heads), key);
         const dot_product dot(from.q.row(row.at), from.k.row(at), spec.size);
@@ -155,7 +156,8 @@ void attention_case::for_each_row(const inputs& from, const std::function<void(c
         if (score == -INFINITY) continue;
         row.keys.push_back({at, score, spec.slope ? spec.slope(scaled, sequence, head, query, key) : 1});
         // The score functions of the tests magnify no error, and add less than 2^-18.
-        row.score_error = std::max(row.score_error, dot.magnitude * spec.scale * sum_error(q.spec().type, spec.size) + 0x1p-18);
+        row.score_error =
+            std::max(row.score_error, dot.magnitude * spec.scale * sum_error(q.spec().type, spec.size) + 0x1p-18);
         top = std::max(top, score);
       }
       double total = 0;
@@ -175,10 +177,12 @@ std::pair<host_matrix, host_matrix> attention_case::expected_forward() const {
   const double least = underflow(type) / (support::format_of(type).bytes == 1 ? 64 : 1);
   host_matrix out = blank_like(o, queries, 0), sums = blank_like(lse, queries, 0);
   for_each_row(from, [&](const weighted_row& row) {
-    const double error = std::expm1(2 * row.score_error) + roundoff(type) + 2 * sum_error(type, static_cast<int>(row.keys.size()));
+    const double error =
+        std::expm1(2 * row.score_error) + roundoff(type) + 2 * sum_error(type, static_cast<int>(row.keys.size()));
     for (const auto& key : row.keys) add_row(out, row.at, from.v.row(key.at), key.weight, key.weight * error + least);
     sums[row.at] = row.lse;
-    if (!row.keys.empty()) sums.tolerance(row.at) = row.score_error + (std::abs(row.lse) + std::ssize(row.keys)) * 0x1p-22;
+    if (!row.keys.empty())
+      sums.tolerance(row.at) = row.score_error + (std::abs(row.lse) + std::ssize(row.keys)) * 0x1p-22;
   });
   return {out, sums};
 }
@@ -190,9 +194,14 @@ void attention_case::check_forward(support::location where) const {
 }
 
 void attention_case::fill_forward() {
-  const auto [out, sums] = expected_forward();
-  o.fill(out);
-  lse.fill(sums);
+  o.fill(expected_forward().first);
+  host_matrix terms = saved.values();
+  for_each_row({dense(q.values()), dense(k.values()), dense(v.values())}, [&](const weighted_row& row) {
+    terms[row.at] = row.keys.empty() ? 0 : row.top / (spec.score ? 1 : spec.scale);
+    terms[{row.at.row, 0, row.at.batch + q.spec().batches}] =
+        row.keys.empty() ? -INFINITY : (row.lse - row.top) / std::numbers::ln2;
+  });
+  saved.fill(terms);
 }
 
 // The mean of a row's gradients is taken from O as it was rounded, which is what the kernels are given.
@@ -210,7 +219,7 @@ void attention_case::check_backward(support::location where) const {
       add_row(of_v, key.at, d_out.row(row.at), key.weight, key.weight * error + least);
       const dot_product d_weight(d_out.row(row.at), from.v.row(key.at), spec.size);
       const double d_score = key.weight * (d_weight.sum - mean.sum);
-      const double slip = std::abs(d_score) * (error + row.score_error) + least +
+      const double slip = std::abs(d_score) * (error + row.score_error) + least / spec.scale +
                           key.weight * (d_weight.magnitude + mean.magnitude) * sum_error(type, spec.size);
       add_row(of_q, row.at, from.k.row(key.at), d_score * key.slope * spec.scale, slip * spec.scale);
       add_row(of_k, key.at, from.q.row(row.at), d_score * key.slope * spec.scale, slip * spec.scale);

@@ -43,13 +43,13 @@ class attention_case {
 
   // Once the kernel has written o and lse.
   void check_forward(support::location where = support::location::current()) const;
-  // Writes them as a forward pass would.
+  // Writes o and saved as a forward pass would.
   void fill_forward();
   void check_backward(support::location where = support::location::current()) const;
 
   const case_spec spec;
   const case_tokens queries, keys;
-  device_matrix q, k, v, o, lse, d_o, d_q, d_k, d_v;
+  device_matrix q, k, v, o, lse, saved, d_o, d_q, d_k, d_v;
 
  private:
   struct weighted_row;

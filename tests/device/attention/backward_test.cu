@@ -1,5 +1,6 @@
 // Attention's backward pass, against f64.
 #include "../../../samples/attention/backward.hpp"
+#include "../../../samples/attention/forward.hpp"
 #include "cases.hpp"
 
 namespace {
@@ -18,7 +19,8 @@ template <class Tiles, class T, class Score = plain_score, class Slope = plain_s
 void run_backward(const attention_case& c, Score score = {}, Slope slope = {}) {
   const auto floats = sample::backward_scratch_floats<Tiles::head>(problem_of(c), view_of<T>(c.q));
   const device_matrix scratch({mathdx::f32, 1, static_cast<index_t>(floats)});
-  support::expect_ok(sample::launch_backward<Tiles>({}, problem_of(c), tensors_of<T>(c), gradients_of<T>(c, scratch), score, slope));
+  support::expect_ok(
+      sample::launch_backward<Tiles>({}, problem_of(c), tensors_of<T>(c), gradients_of<T>(c, scratch), score, slope));
   support::expect_finished();
 }
 
@@ -44,15 +46,24 @@ DEVICE_TEST(attention, backward_with_a_score_function) {
     check_backward<backward_tiles<__half, 64, 128>, __half>(capped(spec), capped_score{}, capped_slope{});
 }
 
+// After our own forward pass. All 64 keys are equal, so each gets a 64th of the one query's gradient.
 DEVICE_TEST(attention, backward_of_huge_scores) {
-  attention_case c({.queries = {3}, .keys = {70}, .size = 128, .scale = 0x1p40F}, mathdx::bf16, mathdx::bf16);
-  c.fill_forward();
-  run_backward<backward_tiles<brain, 128, 128>, brain>(c);
-  for (const device_matrix* const gradient : {&c.d_q, &c.d_k, &c.d_v}) {
-    const support::host_matrix found = gradient->read();
-    int numbers = 0;
-    found.for_each_position([&](support::position at) { numbers += std::isfinite(found[at].re) ? 1 : 0; });
-    support::expect_equal(numbers, found.rows() * found.cols(), "finite gradients");
+  for (const float scale : {0x1p-3F, 0x1.3p20F, 0x1.3p60F}) {
+    attention_case c({.queries = {1}, .keys = {64}, .size = 128, .scale = scale}, mathdx::bf16, mathdx::bf16);
+    const auto fill = [](device_matrix& matrix, support::real value) {
+      matrix.fill(matrix.values().map([&](support::number, support::position) { return support::number(value); }));
+    };
+    fill(c.q, -96);
+    fill(c.k, 160);
+    fill(c.v, 1);
+    fill(c.d_o, 3);
+    support::expect_ok(sample::launch_forward<sample::usual_forward_tiles<brain, 128>>(
+        {}, problem_of(c), tensors_of<brain>(c), plain_score{}));
+    run_backward<backward_tiles<brain, 128, 128>, brain>(c);
+    support::host_matrix shares =
+        c.v.values().map([](support::number, support::position) { return support::number(3.0 / 64); });
+    shares.for_each_position([&](support::position at) { shares.tolerance(at) = 3 * 0x1p-13; });
+    c.d_v.expect_matches(shares);
   }
 }
 
@@ -65,7 +76,8 @@ DEVICE_TEST(attention, backward_refusals) {
     change(t, d);
     return sample::check_backward<64>(p, t, d).message();
   };
-  support::expect_contains(message_for([](auto& t, auto&) { t.lse = nullptr; }), "lse is null");
+  support::expect_contains(message_for([](auto& t, auto&) { t.saved = nullptr; }), "saved is null");
+  support::expect_contains(message_for([](auto&, auto& d) { d.k = d.v; }), "memory of their own");
   support::expect_contains(message_for([](auto&, auto& d) { d.scratch = nullptr; }), "scratch is null");
   support::expect_contains(message_for([](auto&, auto& d) { d.k = d.q; }), "the gradient of k is 1 batches of 4 x 64");
 }

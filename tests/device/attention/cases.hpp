@@ -68,7 +68,8 @@ inline sample::attention_problem problem_of(const attention_case& c) {
 
 template <class T, class Out = T>
 sample::attention_tensors<T, Out> tensors_of(const attention_case& c) {
-  return {view_of<T>(c.q), view_of<T>(c.k), view_of<T>(c.v), view_of<Out>(c.o), c.lse.data<float>()};
+  return {view_of<T>(c.q),   view_of<T>(c.k),     view_of<T>(c.v),
+          view_of<Out>(c.o), c.lse.data<float>(), c.saved.data<float>()};
 }
 
 }  // namespace attention

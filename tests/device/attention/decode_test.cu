@@ -43,7 +43,8 @@ class decoding {
     table.for_each_position([&](position at) { table[at] = at.col % 2 == 0 ? -7 : INT_MAX; });
     for (int sequence = 0; sequence < sequences_; ++sequence) {
       for (int key = oldest(sequence); key < s_.lengths[sequence]; ++key) {
-        table[{sequence, key / s_.page}] = token(sequence, key) / s_.page;
+        const int page = token(sequence, key) / s_.page;
+        table[{sequence, key / s_.page}] = page;
         is_seen[token(sequence, key)] = true;
       }
     }
@@ -179,7 +180,7 @@ DEVICE_TEST(decode, a_table_with_no_pages) {
 
 DEVICE_TEST(decode, in_a_graph) {
   const decoding<brain> test({.lengths = {390, 3}, .splits = 2});
-  const cudaGraph_t graph = capture(
+  cudaGraph_t graph = capture(
       [&](cudaStream_t stream) { expect(sample::decode<128>({.stream = stream}, test.problem()).ok(), "the launch"); });
   for (int run = 0; run < 2; ++run) {
     run_graph(graph);

@@ -29,8 +29,10 @@ DEVICE_TEST(attention, forward_64) {
 
 // Every query is `query`, and each key is constant. Two keys share all the weight, and hold values of 5.
 template <class Key>
-void check_extreme(real query, Key key_of, real expected, support::location where = support::location::current()) {
-  attention_case c({.queries = {3}, .keys = {130}, .size = 64, .has_lengths = false, .scale = 0}, mathdx::bf16, mathdx::bf16);
+void check_extreme(real query, Key key_of, real expected, float scale = 0,
+                   support::location where = support::location::current()) {
+  attention_case c({.queries = {3}, .keys = {130}, .size = 64, .has_lengths = false, .scale = scale}, mathdx::bf16,
+                   mathdx::bf16);
   const auto filled = [](const device_matrix& like, auto value_at) {
     return like.values().map([&](support::number, position at) { return support::number(value_at(at.row)); });
   };
@@ -54,13 +56,16 @@ DEVICE_TEST(attention, huge_scores) {
   // The scaled peak passes 2^23, from below and from above, after the first 64 keys.
   check_extreme(1024, [](bool wins, index_t) { return wins ? 712 : 708; }, 5);
   check_extreme(1024, [](bool wins, index_t) { return wins ? -708 : -712; }, 5);
+  check_extreme(0.125, [](bool wins, index_t) { return wins ? 0.125 : 0; }, 5, 1e7F);
+  check_extreme(0x1p59L, [](bool wins, index_t) { return wins ? 0x1p59L : 0; }, 5, 0x1p64F);
   check_extreme(1, [](bool wins, index_t) { return wins ? 1 : -INFINITY; }, 5);
   check_extreme(1, [](bool, index_t key) { return key == 3 ? NAN : 1; }, NAN);
 }
 
 DEVICE_TEST(attention, forward_refusals) {
   const auto message_for = [](int size, auto change) {
-    const attention_case c({.queries = {4}, .keys = {6}, .heads = 4, .key_heads = 2, .size = size}, mathdx::bf16, mathdx::bf16);
+    const attention_case c({.queries = {4}, .keys = {6}, .heads = 4, .key_heads = 2, .size = size}, mathdx::bf16,
+                           mathdx::bf16);
     auto p = problem_of(c);
     auto t = tensors_of<brain>(c);
     change(p, t);
@@ -74,7 +79,8 @@ DEVICE_TEST(attention, forward_refusals) {
   expect_contains(message_for(64, [](auto& p, auto&) { p.keys.longest = 7; }), "k has 6 rows, but its longest");
   expect_contains(message_for(64, [](auto& p, auto&) { p.scale = NAN; }), "the scale");
   expect_contains(message_for(64, [](auto&, auto& t) { t.v.rows = 5; }), "v is 2 batches of 5 x 64");
-  expect_contains(message_for(64, [](auto&, auto& t) { t.q = t.o; }), "overlaps");
+  expect_contains(message_for(64, [](auto&, auto& t) { t.q = t.o; }), "o may be written and overlaps q");
+  expect_contains(message_for(64, [](auto& p, auto&) { p.queries.longest = -1; }), "need their `longest`");
 }
 
 }  // namespace

@@ -127,7 +127,7 @@ DEVICE_TEST(join, takes_a_workspace_that_was_not_cleared) {
     expect_ok(problem.run({.workspace = {memory.untyped_data(), bytes}}));
     problem.check_and_reset();
   }
-  const cudaGraph_t graph = capture([&](cudaStream_t stream) {
+  cudaGraph_t graph = capture([&](cudaStream_t stream) {
     expect(problem.run({.stream = stream, .workspace = {memory.untyped_data(), bytes}}).ok(), "the launch");
   });
   for (int run = 0; run < 2; ++run) {

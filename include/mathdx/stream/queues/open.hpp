@@ -25,6 +25,19 @@ class sourced_queue : public Filled {
              Range>{};
     }
   }
+  template <bool OfRows>
+  MATHDX_OPERATION("queue.push")
+  MATHDX_DEVICE void push(long long i, long long j, source_range<OfRows> range) { push(i, j, 0, range); }
+  template <class Tile, class... Rest>
+    requires any_tensor<Tile> || any_fragment<Tile>
+  MATHDX_OPERATION("queue.push")
+  MATHDX_DEVICE void push(const Tile& /*tile*/, Rest... /*rest*/) {
+    misuse<
+        "queue",
+        "this queue loads tile (i, j) of its source; one with no source takes tensors, and one with '.output = true' "
+        "accumulators",
+        Tile>{};
+  }
   // Whatever else converts to an index, such as an element of a tensor.
   template <class Range = whole_source_range>
   MATHDX_OPERATION("queue.push")

@@ -63,6 +63,12 @@ class MATHDX_KIND("queue") output_queue {
     }
   }
 
+  template <class Deferred = Slot>
+  MATHDX_OPERATION("queue.pop")
+  MATHDX_DEVICE void pop() const {
+    misuse<"queue", "a queue of outputs frees its own stages, so it has only push", Deferred>{};
+  }
+
  private:
   static constexpr int depth = Slot::plan.memory.stages;
   static constexpr bool has_stages = device_pass && depth > 0 && Slot::plan.is_by_tma();
@@ -133,7 +139,8 @@ class MATHDX_KIND("queue") output_queue {
       for (int first = 0; first < wanted.inside.along(order); first += warp_threads) {
         const int along = first + static_cast<int>(thread % warp_threads);
         const position at = position_in<order>(line, along);
-        if (along < wanted.inside.along(order)) put(address_of<1>(to, at.row, at.col), read_run<1>(from, at.row, at.col));
+        if (along < wanted.inside.along(order))
+          put(address_of<1>(to, at.row, at.col), read_run<1>(from, at.row, at.col));
       }
     }
     // An empty group, so that counting groups finds the free stage.

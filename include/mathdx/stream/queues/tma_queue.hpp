@@ -55,9 +55,7 @@ class tma_filled : public signalling_queue<Slot, 1> {
  public:
   using state = source_state;
 
-  MATHDX_DEVICE explicit tma_filled(const source_state& source) : source_(source) {
-    require_in_parameters(source);
-  }
+  MATHDX_DEVICE explicit tma_filled(const source_state& source) : source_(source) { require_in_parameters(source); }
   MATHDX_DEVICE ~tma_filled() {
     if (leads_) this->drain([&](ring_cursor last) MATHDX_LAMBDA { check_mail(last); });
   }
