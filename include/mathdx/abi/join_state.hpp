@@ -1,6 +1,7 @@
 // Where the parts of a result meet, be they of a pipeline's split k or of a kernel's own joins.
 #pragma once
 
+#include <mathdx/core/key.hpp>
 #include <mathdx/core/values.hpp>
 
 namespace mathdx::detail {

@@ -27,7 +27,7 @@ struct shape {
 struct biased {
   __host__ __device__ float operator()(float score, sample::score_place at) const {
     if (at.head == 1 || at.key % 7 == 3 || at.query != 0) return -INFINITY;
-    return score + static_cast<float>((at.key + 3 * at.head + at.sequence) % 5) / 4;
+    return score + static_cast<float>((at.key + 3 * at.head + at.sequence + 2 * at.place) % 5) / 4;
   }
 };
 
@@ -102,7 +102,8 @@ class decoding {
         sum += term;
         size += std::abs(term);
       }
-      if constexpr (std::is_same_v<Score, biased>) sum += Score{}(0, {sequence, head, 0, key});
+      if constexpr (std::is_same_v<Score, biased>)
+        sum += Score{}(0, {sequence, head, 0, key, s_.lengths[sequence] - 1});
       scores.push_back(sum);
       top = std::max(top, sum);
       // A truncating sum in f32, and a few roundings on the way to the exponent.
