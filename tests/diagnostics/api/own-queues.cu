@@ -15,7 +15,7 @@ PRODUCED __global__ void nothing_to_produce() {
 
 QUEUED __global__ void pushing(source from) {
   auto q = room.open(from);
-  q.push(0, 0, 0, 7);           // expected-error {{after the batch, push takes row_range{first, count} or col_range{first, count}, not 'int'}}
+  q.push(0, 0, 0, 7);           // expected-error {{after the batch, push takes row_range{first, count} or col_range{first, count}, not int}}
   q.push(mm.get_accumulator()); // expected-error {{this queue loads tile (i, j) of its source}}
 }
 
@@ -25,7 +25,7 @@ QUEUED __global__ void pushing(source from) {
 
 [[mathdx::matmul(mm, on_queues)]] [[mathdx::queue(room, results)]] __global__ void storing(sink to) {
   auto q = room.open(to);
-  q.push(1.F, 0, 0);                        // expected-error {{a queue of outputs takes an accumulator, not 'float'}}
+  q.push(1.F, 0, 0);                        // expected-error {{a queue of outputs takes an accumulator, not float}}
   q.push(mm.get_accumulator(), 0, 0, 0, 7); // expected-error {{after the batch, push takes only combine::add, combine::max or combine::min}}
   q.pop();                                  // expected-error {{a queue of outputs frees its own stages, so it has only push}}
 }
