@@ -56,7 +56,8 @@ class slot_lease : public slot_words {
     const unsigned long long own = name();
     const auto has = [&](unsigned slot) MATHDX_LAMBDA {
       const unsigned long long seen = read(slot);
-      return is_first ? claim(slot, seen, own + gridDim.x * gridDim.y * gridDim.z) : seen - own - 1 < most_users;
+      if (!is_first) return seen - own - 1 < most_users;
+      return claim(slot, seen, own + gridDim.x * gridDim.y * gridDim.z);
     };
 #pragma nounroll
     for (unsigned slot = 0;; slot = after(slot)) {
