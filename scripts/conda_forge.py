@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -39,7 +40,7 @@ async def install(prefix: Path, cache: Path, names: list[str], pins: list[str]) 
     )
     unpinned = {f"{each.name.normalized}={each.version}={each.build}" for each in records} - set(pins)
     if unpinned:
-        sys.exit("\n".join(["scripts/versions.txt must list these too:", *sorted(unpinned)]))
+        raise LookupError("\n".join(["scripts/versions.txt must list these too:", *sorted(unpinned)]))
     # The installer removes whatever it is not given, and the prefix may hold packages that are not ours.
     solved = {each.name for each in records}
     records += [each for each in present if each.name not in solved]
@@ -58,10 +59,14 @@ def main() -> None:
     parser.add_argument("cache", type=Path, help="a folder for the downloads")
     parser.add_argument("names", nargs="*")
     arguments = parser.parse_args()
+    status = 0
     try:
         asyncio.run(install(arguments.prefix, arguments.cache, arguments.names, sys.stdin.read().split()))
     except Exception as error:  # rattler's have no other base
-        sys.exit(f"conda-forge: {error}")
+        print(f"conda-forge: {error}", file=sys.stderr, flush=True)
+        status = 1
+    # rattler's threads still hold Python objects, and can crash an interpreter that is shutting down.
+    os._exit(status)
 
 
 if __name__ == "__main__":
