@@ -82,7 +82,9 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
     for (int step = first - ahead; step < end; ++step) {
       if (step >= first) {
         // The weights again, and the gradients of the weights. A row is a key, and a column a query.
-        const auto peak = statistic(peak_of_row);
+        const auto log_sum = statistic(log_sum_of_row);
+        const auto of_step = stats.front();
+        const bool is_huge = kq.thread_rank() < kq.block_size && of_step(has_huge_peak, 0) != 0;
         const auto tile_q = padded_view(queries.front());
         auto weights = kq.execute_async(tile_k, transpose_view(tile_q));
         const auto tile_o = padded_view(d_outs.front());
@@ -97,32 +99,32 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
         const score_place at{sequence, head, step * kq.n, row0, 0};
         [[maybe_unused]] const auto slopes = weights.map(placed<true>(slope, p.scale, at, all.count, own.count, 0));
         if constexpr (!is_plain) weights.transform(placed<true>(score, p.scale, at, all.count, own.count));
-        weights.transform([](float x, float top) { return x - top; }, peak);
+        if (is_huge) [[unlikely]]
+          weights.transform([](float x, float top) { return x - top; }, statistic(peak_of_row));
         // A huge score may round otherwise than it did then, so the exponent is held at 0.
         const float by = is_plain ? p.scale * log2_e : log2_e;
-        weights.transform([&](float x, float less) { return fast_exp2(fminf(fmaf(x, by, -less), 0)); },
-                          statistic(log_sum_of_row));
+        weights.transform([&](float x, float less) { return fast_exp2(fminf(fmaf(x, by, -less), 0)); }, log_sum);
         const auto rounded_weights = weights.template as<T>();
         if constexpr (!is_plain) weights.transform([](float x, float rate) { return x == 0 ? 0 : x * rate; }, slopes);
 
-        // Back through the softmax.
+        // Back through the product with the values, and the softmax.
         const auto mean = statistic(mean_of_row);
-        d_scores.wait();
+        mix.execute_async(rounded_weights, part_of(tile_o), d_values);
+        d_scores.template wait<1>();
         d_scores.transform([&](float x, float weight, float less) { return weight * fmaf(x, p.scale, -less); }, weights,
                            mean);
         const auto rounded = d_scores.template as<T>();
 
-        // Back through both products. A query's gradient needs the scores of all warps, and the sums of all blocks.
-        mix.execute_async(rounded_weights, part_of(tile_o), d_values);
+        // Back through the scores. A query's gradient needs the scores of all warps, and the sums of all blocks.
         is_odd = !is_odd;
         const auto of_all = is_odd ? odd_buffer : even_buffer;
         copy_fragment(rounded, transpose_view(of_all));
         sk.sync();
         auto d_queries = sk.execute_async(of_all, part_of(tile_k));
         mix.execute_async(rounded, part_of(tile_q), d_keys);
+        stats.pop();
         d_queries.template wait<1>();
         d_outs.pop();
-        stats.pop();
         d_sums.push(d_queries, 0, part, first_tile + step, combine::add);
         d_queries.wait();  // and with it all products
         queries.pop();
@@ -147,10 +149,11 @@ status launch_backward(launch_config config, const attention_problem& p, const a
   const backward_scratch<head> scratch(p, t.q.rows, d.scratch);
   const int query_blocks = (p.queries.longest + scratch_rows - 1) / scratch_rows * p.sequences * p.queries.heads;
   const matrix_view<const T> o = t.o;
+  const float to_exponent = std::is_same_v<Score, plain_score> ? p.scale * log2_e : log2_e;
   config.grid = query_blocks;
-  status done = with_names(
-      launch<begin_backward<T, head>>(config, p, o, d.o, t.saved, scratch.stats, scratch.sums, scratch.tiles_in_batch),
-      {"", "o", "the gradient of o", "saved", "scratch", "scratch"});
+  status done = with_names(launch<begin_backward<T, head>>(config, p, o, d.o, t.saved, scratch.stats, scratch.sums,
+                                                           scratch.tiles_in_batch, to_exponent),
+                           {"", "o", "the gradient of o", "saved", "scratch", "scratch"});
   if (!done.ok()) return done;
   config.grid = (p.keys.longest + keys - 1) / keys * Tiles::parts * p.sequences * p.keys.heads;
   done = with_names(

@@ -14,10 +14,14 @@ struct attention_gradients {
 
 constexpr int scratch_rows = 64;
 
-// A row's peak, the logarithm of the sum of its weights, and the mean of their gradients times the scale.
-enum row_statistic : std::uint8_t { peak_of_row, log_sum_of_row, mean_of_row, statistics };
+// The logarithm of the sum of a row's weights, and the mean of their gradients times the scale. The logarithm includes
+// the row's peak, unless its tile has one so huge that the rest would round away.
+enum row_statistic : std::uint8_t { log_sum_of_row, mean_of_row, peak_of_row, has_huge_peak, statistics };
 
-// For each tile of queries: the sum of its gradients, and three statistics of each row. Column-major sums pass through
+// As an exponent of 2. The logarithm then rounds by at most 2^-16.
+constexpr float most_included_peak = 256;
+
+// For each tile of queries: the sum of its gradients, and the statistics of each row. Column-major sums pass through
 // shared memory with no conflicts of banks.
 template <int Head>
 struct backward_scratch {
@@ -76,7 +80,7 @@ template <class T, int Head>
 [[mathdx::matmul(mm, query_tile<Head>)]]
 __global__ void begin_backward(attention_problem p, matrix_view<const T> o, matrix_view<const T> d_o,
                                const float* saved, matrix_view<float> stats, matrix_view<float> sums,
-                               int tiles_in_batch) {
+                               int tiles_in_batch, float to_exponent) {
   const query_band at(p, o.rows, tiles_in_batch);
   if (at.rows() <= 0) return;
   auto tile = mm.get_accumulator();
@@ -90,8 +94,13 @@ __global__ void begin_backward(attention_problem p, matrix_view<const T> o, matr
   peak.store(own + mean_of_row * scratch_rows);
   tile.reduce_rows(add).map([&](float x) { return x * p.scale; }).store(own + mean_of_row * scratch_rows);
   peak.load(saved + first, at.rows());
-  peak.store(own + peak_of_row * scratch_rows);
   log_sum.load(saved + o.rows * o.batch_count + first, at.rows());
+  peak.transform([](float top, float rest) { return rest == -INFINITY ? 0 : top; }, log_sum);
+  peak.store(own + peak_of_row * scratch_rows);
+  tile.transform([](float, float top) { return fabsf(top); }, peak);
+  const bool is_huge = tile.reduce(maximum) * to_exponent > most_included_peak;
+  mm.make_row_vector(is_huge ? 1.F : 0.F).store(own + has_huge_peak * scratch_rows);
+  if (!is_huge) log_sum.transform([&](float rest, float top) { return fmaf(top, to_exponent, rest); }, peak);
   log_sum.map([](float x) { return x == -INFINITY ? INFINITY : x; }).store(own + log_sum_of_row * scratch_rows);
 }
 
