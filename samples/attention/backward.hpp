@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backward_passes.hpp"
+#include "shared_memory.hpp"
 
 namespace sample {
 
@@ -177,10 +178,14 @@ status attend_backward(const launch_config& config, attention_problem p, const a
   if (status checked = check_backward<Head>(p, t, d); !checked.ok()) return checked;
   // A score function leaves registers for narrower parts only.
   constexpr int width = std::is_same_v<Score, plain_score> ? 128 : 64;
-  if (!has_little_shared_memory())
-    return launch_backward<backward_tiles<T, Head, Head == 256 ? 64 : 128, 2, width>>(config, p, t, d, score, slope);
+  using usual_tiles = backward_tiles<T, Head, Head == 256 ? 64 : 128, 2, width>;
+  if constexpr (compiles_usual_tiles) {
+    if (!has_little_shared_memory()) return launch_backward<usual_tiles>(config, p, t, d, score, slope);
+  }
   if constexpr (Head == 256) {
-    return refusal("this GPU has too little shared memory for the gradients of a head of 256; it serves up to 128");
+    return refusal(
+        "this GPU, or the target built for it, has too little shared memory for the gradients of a head of 256; it "
+        "serves up to 128");
   } else {
     return launch_backward<backward_tiles<T, Head, 64, 128 / Head, 64>>(config, p, t, d, score, slope);
   }

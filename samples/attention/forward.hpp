@@ -1,6 +1,7 @@
 // O = softmax(Q K^T scale) V in one pass over the keys. The scores never leave the registers.
 #pragma once
 
+#include "shared_memory.hpp"
 #include "validate.hpp"
 
 namespace sample {
@@ -172,7 +173,9 @@ status attend(const launch_config& config, attention_problem p, const attention_
       if (has_little_shared_memory())
         return launch_forward<forward_tiles<T, Head, 64, 8192 / Head>>(config, p, t, score);
     }
-    return launch_forward<usual_forward_tiles<T, Head>>(config, p, t, score);
+    if constexpr (Head * sizeof(T) <= 128 || compiles_usual_tiles)
+      return launch_forward<usual_forward_tiles<T, Head>>(config, p, t, score);
+    return {};  // only in a device pass
   }
 }
 

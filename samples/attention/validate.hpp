@@ -87,12 +87,4 @@ status check_attention(attention_problem& p, const attention_tensors<T, Out>& t)
   return {};
 }
 
-// As sm_86, sm_89 and sm_120 have, with 99 KiB. Without a device `launch` says so.
-inline bool has_little_shared_memory() {
-  int device = 0, bytes = 0;
-  return cudaGetDevice(&device) == cudaSuccess &&
-         cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device) == cudaSuccess &&
-         bytes < 163 * 1024;
-}
-
 }  // namespace sample

@@ -12,3 +12,8 @@ mathdx_add_device_test(attention-tests SIM_OPTIONS --sms 4 SLOW)
 mathdx_add_program(fp8-attention-tests ARCHITECTURES sm_89 sm_90a SOURCES forward_fp8.cu ${options}
                    LIBRARIES attention_harness)
 mathdx_add_device_test(fp8-attention-tests ARCHITECTURES sm_89 sm_90a SIM_OPTIONS --sms 4 SLOW)
+
+# A GPU with more shared memory than sm_86 runs this program's PTX.
+mathdx_add_program(small-target-attention-tests ARCHITECTURES sm_86 SOURCES small_target.cu ${options}
+                   LIBRARIES attention_harness)
+mathdx_add_device_test(small-target-attention-tests ARCHITECTURES sm_86 sm_90a SIM_OPTIONS --sms 4 SLOW)

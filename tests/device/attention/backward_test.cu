@@ -1,7 +1,6 @@
 // Attention's backward pass, against f64.
-#include "../../../samples/attention/backward.hpp"
 #include "../../../samples/attention/forward.hpp"
-#include "cases.hpp"
+#include "backward_cases.hpp"
 
 namespace {
 
@@ -10,15 +9,9 @@ using brain = __nv_bfloat16;
 using sample::backward_tiles;
 using sample::plain_score;
 
-template <class T>
-sample::attention_gradients<T> gradients_of(const attention_case& c, const device_matrix& scratch) {
-  return {view_of<T>(c.d_o), view_of<T>(c.d_q), view_of<T>(c.d_k), view_of<T>(c.d_v), scratch.data<float>()};
-}
-
 template <class Tiles, class T, class Score = plain_score, class Slope = plain_score>
 void run_backward(const attention_case& c, Score score = {}, Slope slope = {}) {
-  const auto floats = sample::backward_scratch_floats<Tiles::head>(problem_of(c), view_of<T>(c.q));
-  const device_matrix scratch({mathdx::f32, 1, static_cast<index_t>(floats)});
+  const device_matrix scratch = scratch_for<Tiles::head, T>(c);
   support::expect_ok(
       sample::launch_backward<Tiles>({}, problem_of(c), tensors_of<T>(c), gradients_of<T>(c, scratch), score, slope));
   support::expect_finished();
