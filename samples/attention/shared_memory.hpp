@@ -10,7 +10,7 @@ constexpr bool is_small_target(int target) { return target == 860 || target == 8
 
 // A kernel that does not fit a target is an error, so Clang's pass for a small one leaves out the usual tiles. nvcc
 // must meet the same kernels in all its passes.
-#if defined(__CUDA_ARCH__) && !defined(__NVCC__)
+#if defined(__CUDA_ARCH__) && defined(__clang__) && defined(__CUDA__)
 constexpr bool compiles_usual_tiles = !is_small_target(__CUDA_ARCH__);
 #else
 constexpr bool compiles_usual_tiles = true;
