@@ -62,9 +62,9 @@ status check_attention(attention_problem& p, const attention_tensors<T, Out>& t)
                 "Head must be 64, 128 or 256; each serves narrower heads too");
   const long long size = t.q.cols;
   if (size < 1 || size > Head) {
+    const char* const wider = size > 128 ? "; use Head = 256" : "; use Head = 128";
     return refusal("the head size is " + std::to_string(size) + ", but this kernel serves 1 to " +
-                   std::to_string(Head) +
-                   (size > Head && size <= 256 ? size > 128 ? "; use Head = 256" : "; use Head = 128" : ""));
+                   std::to_string(Head) + (size < 1 || size > 256 ? "" : wider));
   }
   if (p.sequences < 0 || p.keys.heads < 1 || p.queries.heads < 1 || p.queries.heads % p.keys.heads != 0) {
     return refusal("there are " + std::to_string(p.sequences) + " sequences, " + std::to_string(p.queries.heads) +

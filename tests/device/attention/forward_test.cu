@@ -69,7 +69,7 @@ DEVICE_TEST(attention, forward_refusals) {
     auto p = problem_of(c);
     auto t = tensors_of<brain>(c);
     change(p, t);
-    const std::string message = sample::attend<64>({}, p, t).message();
+    std::string message = sample::attend<64>({}, p, t).message();
     c.o.expect_untouched();
     return message;
   };
