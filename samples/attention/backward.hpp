@@ -103,7 +103,7 @@ __global__ void attention_backward(attention_problem p, queue_source<Tiles::q> q
         if (is_huge) [[unlikely]]
           weights.transform([](float x, float top) { return x - top; }, statistic(peak_of_row));
         // A huge score may round otherwise than it did then, so the exponent is held at 0.
-        const float by = is_plain ? p.scale * log2_e : log2_e;
+        const float by = exponent_factor<Score>(p.scale);
         weights.transform([&](float x, float less) { return fast_exp2(fminf(fmaf(x, by, -less), 0)); }, log_sum);
         const auto rounded_weights = weights.template as<T>();
         if constexpr (!is_plain) weights.transform([](float x, float rate) { return x == 0 ? 0 : x * rate; }, slopes);
@@ -150,10 +150,9 @@ status launch_backward(launch_config config, const attention_problem& p, const a
   const backward_scratch<head> scratch(p, t.q.rows, d.scratch);
   const int query_blocks = (p.queries.longest + scratch_rows - 1) / scratch_rows * p.sequences * p.queries.heads;
   const matrix_view<const T> o = t.o;
-  const float to_exponent = std::is_same_v<Score, plain_score> ? p.scale * log2_e : log2_e;
   config.grid = query_blocks;
   status done = with_names(launch<begin_backward<T, head>>(config, p, o, d.o, t.saved, scratch.stats, scratch.sums,
-                                                           scratch.tiles_in_batch, to_exponent),
+                                                           scratch.tiles_in_batch, exponent_factor<Score>(p.scale)),
                            {"", "o", "the gradient of o", "saved", "scratch", "scratch"});
   if (!done.ok()) return done;
   config.grid = (p.keys.longest + keys - 1) / keys * Tiles::parts * p.sequences * p.keys.heads;

@@ -58,7 +58,7 @@ __global__ void attention_decode(decode_problem<T> p, queue_source<Tiles::cache,
                                  Score score) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
   require_score_function(score);
-  const exponent_scale scale{is_plain ? p.scale * log2_e : log2_e};
+  const exponent_scale scale{exponent_factor<Score>(p.scale)};
 
   // Neighbouring blocks take the heads of the same tokens, which are neighbours in memory.
   const int bands = (p.group() + qk.m - 1) / qk.m, tiles = p.kv_heads * bands;

@@ -48,7 +48,7 @@ template <class Tiles, class T, class Out, class Score>
 __global__ void attention_forward(attention_problem p, queue_source<Tiles::q> q, queue_source<Tiles::k> k,
                                   queue_source<Tiles::v> v, matrix_view<Out> o, row_results results, Score score) {
   constexpr bool is_plain = std::is_same_v<Score, plain_score>;
-  const exponent_scale scale{is_plain ? p.scale * log2_e : log2_e};
+  const exponent_scale scale{exponent_factor<Score>(p.scale)};
   auto queries = for_q.open(q);
   auto keys = for_k.open(k);
   auto values = for_v.open(v);

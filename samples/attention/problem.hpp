@@ -102,6 +102,12 @@ __device__ auto placed(const F& f, float scale, score_place first, int queries, 
 
 constexpr float log2_e = 1.44269504F, ln_2 = 0.69314718F;
 
+// The factor from a score to an exponent of 2. What a score function gives is scaled already.
+template <class Score>
+constexpr float exponent_factor(float scale) {
+  return std::is_same_v<Score, plain_score> ? scale * log2_e : log2_e;
+}
+
 // Softmax takes exp2(x * scale - top * scale) in one FMA, for which top * scale must round by less than 1. Scores
 // beyond that have no fraction left, so they take a power of two, which does not round.
 struct exponent_scale {
