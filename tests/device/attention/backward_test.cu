@@ -39,26 +39,31 @@ DEVICE_TEST(attention, backward_with_a_score_function) {
     check_backward<backward_tiles<__half, 64, 128>, __half>(capped(spec), capped_score{}, capped_slope{});
 }
 
-// After our own forward pass. All 64 keys are equal, so each gets a 64th of the gradients of three queries. One has
-// huge scores, one shares its tile, and one does not. The first two scales lie on either side of `most_included_peak`.
+// After our own forward pass, in which query 100 has huge scores. All 64 keys are equal, so each gets a 64th of the
+// gradient of the one query that has any.
+void check_equal_shares(float scale, index_t query) {
+  attention_case c({.queries = {110}, .keys = {64}, .size = 128, .scale = scale}, mathdx::bf16, mathdx::bf16);
+  const auto fill = [](device_matrix& matrix, auto of_row) {
+    matrix.fill(
+        matrix.values().map([&](support::number, support::position at) { return support::number(of_row(at.row)); }));
+  };
+  fill(c.q, [](index_t row) { return row == 100 ? -96.0 : 0.0; });
+  fill(c.k, [](index_t) { return 160.0; });
+  fill(c.v, [](index_t) { return 1.0; });
+  fill(c.d_o, [&](index_t row) { return row == query ? 3.0 : 0.0; });
+  support::expect_ok(sample::launch_forward<sample::usual_forward_tiles<brain, 128>>(
+      {}, problem_of(c), tensors_of<brain>(c), plain_score{}));
+  run_backward<backward_tiles<brain, 128, 128>, brain>(c);
+  support::host_matrix shares =
+      c.v.values().map([](support::number, support::position) { return support::number(3.0 / 64); });
+  shares.for_each_position([&](support::position at) { shares.tolerance(at) = 3 * 0x1p-13; });
+  c.d_v.expect_matches(shares);
+}
+
+// The first two scales lie on either side of `most_included_peak`. Query 70 shares the huge one's tile, and 5 does not.
 DEVICE_TEST(attention, backward_of_huge_scores) {
   for (const float scale : {0x1.6p-14F, 0x1.9p-14F, 0x1p-3F, 0x1.3p20F, 0x1.3p60F}) {
-    attention_case c({.queries = {110}, .keys = {64}, .size = 128, .scale = scale}, mathdx::bf16, mathdx::bf16);
-    const auto fill = [](device_matrix& matrix, auto of_row) {
-      matrix.fill(
-          matrix.values().map([&](support::number, support::position at) { return support::number(of_row(at.row)); }));
-    };
-    fill(c.q, [](index_t row) { return row == 100 ? -96.0 : 0.0; });
-    fill(c.k, [](index_t) { return 160.0; });
-    fill(c.v, [](index_t) { return 1.0; });
-    fill(c.d_o, [](index_t row) { return row == 5 || row == 70 || row == 100 ? 1.0 : 0.0; });
-    support::expect_ok(sample::launch_forward<sample::usual_forward_tiles<brain, 128>>(
-        {}, problem_of(c), tensors_of<brain>(c), plain_score{}));
-    run_backward<backward_tiles<brain, 128, 128>, brain>(c);
-    support::host_matrix shares =
-        c.v.values().map([](support::number, support::position) { return support::number(3.0 / 64); });
-    shares.for_each_position([&](support::position at) { shares.tolerance(at) = 3 * 0x1p-13; });
-    c.d_v.expect_matches(shares);
+    for (const index_t query : {5, 70, 100}) check_equal_shares(scale, query);
   }
 }
 
