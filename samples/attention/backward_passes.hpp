@@ -97,6 +97,8 @@ __global__ void begin_backward(attention_problem p, matrix_view<const T> o, matr
   log_sum.load(saved + o.rows * o.batch_count + first, at.rows());
   peak.transform([](float top, float rest) { return rest == -INFINITY ? 0 : top; }, log_sum);
   peak.store(own + peak_of_row * scratch_rows);
+  // The forward pass rounded each scaled peak, and the backward kernel does not.
+  log_sum.transform([&](float rest, float top) { return rest - exponent_scale{to_exponent}.excess(top); }, peak);
   tile.transform([](float, float top) { return fabsf(top); }, peak);
   const bool is_huge = tile.reduce(maximum) * to_exponent > most_included_peak;
   mm.make_row_vector(is_huge ? 1.F : 0.F).store(own + has_huge_peak * scratch_rows);

@@ -119,6 +119,8 @@ struct exponent_scale {
   }
   // Never fused with a sum, so that a peak rounds alike wherever it is used.
   __device__ float scaled(float x, float top) const { return __fmul_rn(x, at(top)); }
+  // What that rounding adds to the exponent of each weight in the row.
+  __device__ float excess(float top) const { return fmaf(top, at(top), -scaled(top, top)); }
   __device__ float weight(float x, float top, float boost = 0) const {
     return fast_exp2(fmaf(x, at(top), boost - scaled(top, top)));
   }

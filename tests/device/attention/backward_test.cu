@@ -60,9 +60,10 @@ void check_equal_shares(float scale, index_t query) {
   c.d_v.expect_matches(shares);
 }
 
-// The first two scales lie on either side of `most_included_peak`. Query 70 shares the huge one's tile, and 5 does not.
+// The first two scales lie on either side of `most_included_peak`, and with those near 1 a scaled peak rounds coarsely.
+// Query 70 shares the huge one's tile, and 5 does not.
 DEVICE_TEST(attention, backward_of_huge_scores) {
-  for (const float scale : {0x1.6p-14F, 0x1.9p-14F, 0x1p-3F, 0x1.3p20F, 0x1.3p60F}) {
+  for (const float scale : {0x1.6p-14F, 0x1.9p-14F, 0x1p-3F, 0x1.3p0F, 0x1.7p0F, 0x1.dp0F, 0x1.3p20F, 0x1.3p60F}) {
     for (const index_t query : {5, 70, 100}) check_equal_shares(scale, query);
   }
 }
