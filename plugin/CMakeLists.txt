@@ -39,7 +39,7 @@ target_sources(mathdx-plugin-frontend PRIVATE
   checks/divergent_call.cpp checks/divergent_cluster.cpp checks/epilogue_barrier.cpp checks/epilogue_thread.cpp
   checks/kernels.cpp checks/lost_edge.cpp checks/memory_claim.cpp checks/missing_barrier.cpp checks/missing_wait.cpp
   checks/pipeline_argument.cpp checks/reduction_buffer.cpp checks/repeated_split.cpp checks/slow_call.cpp
-  checks/element_barrier.cpp checks/local_operand.cpp checks/queue_depth.cpp
+  checks/element_barrier.cpp checks/local_operand.cpp checks/ordered_flag.cpp checks/queue_depth.cpp
   checks/producer_thread.cpp checks/producer_value.cpp
   checks/unfinished_product.cpp checks/unplaced.cpp)
 

@@ -39,6 +39,7 @@ void check_lost_edge(reporter& report, const kernel& checked);
 void check_memory_claim(reporter& report, const kernel& checked);
 void check_missing_barrier(reporter& report, const kernel& checked);
 void check_missing_wait(reporter& report, const kernel& checked);
+void check_ordered_flag(reporter& report, const kernel& checked);
 void check_partial_total(reporter& report, const kernel& checked);
 void check_pipeline_argument(reporter& report, const kernel& checked);
 void check_producer_thread(reporter& report, const kernel& checked);

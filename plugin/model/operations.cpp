@@ -27,6 +27,7 @@ constexpr operation operation_table[] = {
     {"matrix_tile"},
     {"tensor_tile"},
     {"slice"},
+    {"set_flag"},
 
     {"product.shared"},
     {"product.extra_shared"},

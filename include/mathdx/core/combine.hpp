@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <mathdx/core/config.hpp>
+
 namespace mathdx {
 namespace detail {
 
@@ -14,7 +16,7 @@ enum class atomic_scope : std::uint8_t { block, gpu, system };
 template <combiner How>
 struct combining {};
 
-struct adding_in_order {};
+struct MATHDX_KIND("ordered_add") adding_in_order {};
 
 }  // namespace detail
 

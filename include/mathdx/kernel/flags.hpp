@@ -43,7 +43,9 @@ MATHDX_DEVICE std::uint64_t wait_for_flag(const std::uint64_t* flag, std::uint64
 
 // Whoever sees the new value, on any GPU, also sees what the caller has stored, and what those that met it at a barrier
 // stored before that.
+MATHDX_OPERATION("set_flag")
 MATHDX_DEVICE void set_flag(std::uint64_t* flag, std::uint64_t value) { detail::ptx::release_flag(flag, value); }
+MATHDX_OPERATION("set_flag")
 MATHDX_DEVICE void add_to_flag(std::uint64_t* flag, std::uint64_t value) {
   detail::ptx::release_flag_adding(flag, value);
 }

@@ -125,13 +125,11 @@ class MATHDX_KIND("tile") pipeline_tile {
   // Whoever sees the flag, on any GPU, also sees what the tile's threads have stored. Each is a barrier like sync().
   MATHDX_OPERATION("tile.set_flag")
   static MATHDX_DEVICE void set_flag(std::uint64_t* flag, std::uint64_t value) {
-    check_flags_beside<C>();
     sync_before_flags<threads>();
     if (threads::template among_first<1>()) mathdx::set_flag(flag, value);
   }
   MATHDX_OPERATION("tile.set_flag")
   static MATHDX_DEVICE void add_to_flag(std::uint64_t* flag, std::uint64_t value) {
-    check_flags_beside<C>();
     sync_before_flags<threads>();
     if (threads::template among_first<1>()) mathdx::add_to_flag(flag, value);
   }
@@ -139,7 +137,6 @@ class MATHDX_KIND("tile") pipeline_tile {
   template <class Flags>
   MATHDX_OPERATION("tile.set_flag")
   MATHDX_DEVICE void add_to_flags(const Flags& flags, long long rows_per_flag) const {
-    check_flags_beside<C>();
     if constexpr (check_flags<Flags>() && device_pass) {
       count_in_flags<threads, registers::triangle>(flags, rows_per_flag, origin(), state_->work.size.m);
     }

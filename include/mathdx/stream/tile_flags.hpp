@@ -18,16 +18,6 @@ MATHDX_DEVICE void sync_before_flags() {
   Threads::sync();
 }
 
-template <class C>
-constexpr void check_flags_beside() {
-  if constexpr (any_ordered_view<C>) {
-    misuse<"flags",
-           "an ordered C gets its sums only after the kernel, so a tile cannot announce them; set the flag from the "
-           "stream",
-           C>{};
-  }
-}
-
 template <class Flags>
 constexpr bool check_flags() {
   constexpr bool fits = [] {

@@ -39,11 +39,3 @@ __global__ void flags(device_pipeline<__half> p, matrix_view<unsigned> narrow, m
     tile.add_to_flags(fixed, 64);  // expected-error {{[mathdx-flags]}}
   });
 }
-
-[[mathdx::matmul(mm, piped)]]
-__global__ void too_soon(device_pipeline<__half, __half, ordered_view<float>> p, std::uint64_t* flag) {
-  mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    acc.store(tile.c(), combine::ordered_add);
-    tile.set_flag(flag, 1); // expected-error {{an ordered C gets its sums only after the kernel, so a tile cannot announce them; set the flag from the stream [mathdx-flags]}}
-  });
-}
