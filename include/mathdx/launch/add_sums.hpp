@@ -33,7 +33,10 @@ MATHDX_DEVICE bool take_sum(const sums_job& job, std::uint64_t first, std::uint6
       sum.limb[i] = atomicExch(static_cast<unsigned long long*>(__cvta_global_to_generic(first + i * plane_bytes)), 0);
   }
   MATHDX_UNROLL
-  for (const long long each : sum.limb) any |= each;
+  for (const long long each : sum.limb) {
+    if (exact_sum::is_near_overflow(each)) ptx::trap_too_many_terms();
+    any |= each;
+  }
   return any != 0;
 }
 
@@ -69,7 +72,6 @@ static __global__ void __launch_bounds__(sums_job_threads) add_sums(sums_job job
       if (!take_sum(job, sum_planes::permuted(__cvta_generic_to_global(words + at)),
                     planes.plane_words() * sizeof(*words), used, sum))
         continue;
-      if (sum.is_near_overflow()) ptx::trap_too_many_terms();
       const double total = sum.value();
       if (Part == f32 && total < least_term_for_hardware && total > -least_term_for_hardware) {
         add_tiny_term(to + at * bytes_of(Part), total);

@@ -29,12 +29,7 @@ struct exact_sum {
   }
 
   // Which no sum of `most_terms` is.
-  MATHDX_HOST_DEVICE bool is_near_overflow() const {
-    bool found = false;
-    MATHDX_UNROLL
-    for (const long long each : limb) found |= each >= 1LL << 62 || each <= -(1LL << 62);
-    return found;
-  }
+  static constexpr bool is_near_overflow(long long digits) { return digits >= 1LL << 62 || digits <= -(1LL << 62); }
 
   // Within a unit in the last place. Digits of either sign keep the additions from cancelling.
   MATHDX_HOST_DEVICE double value() const {

@@ -32,6 +32,19 @@ MATHDX_DEVICE unsigned add_exactly(std::uint64_t place, std::uint64_t plane_byte
   return 3U << term.limb;
 }
 
+// A limb that wraps round looks ordinary again, but on its way it is near overflow for 2^24 terms. That is at least
+// 2^16 rounds of a warp, and one in 256 looks. So the chance that none does is below 10^-100.
+MATHDX_DEVICE bool is_drawn_to_inspect(unsigned ticket) { return ticket * 0x9e3779b9U >> 24 == 0; }
+
+MATHDX_DEVICE void inspect_limbs(std::uint64_t place, std::uint64_t plane_bytes) {
+#pragma unroll 1
+  for (int i = 0; i < exact_sum::limbs; ++i) {
+    const auto digits =
+        ptx::load_relaxed<atomic_scope::gpu, std::uint64_t>(sum_planes::permuted(place) + i * plane_bytes);
+    if (exact_sum::is_near_overflow(static_cast<long long>(digits))) ptx::trap_too_many_terms();
+  }
+}
+
 // The caller has `Rows` by `Cols` values, of which value_at(i, j) lies at place_of(i, j) in the tile. The loop takes a
 // few at a time, since code for all of them would not fit the instruction cache. Lanes that hold the same values each
 // take a `share`.
@@ -44,6 +57,7 @@ MATHDX_DEVICE void add_terms(const ordered_tile<Window>& to, extents valid, diag
   const auto plane = stored_tensor(to.window, stored_index{}, stored_index{});
   const std::uint64_t col_bytes = plane.layout()(0, 1) * sizeof(std::uint64_t);
   const std::uint64_t plane_bytes = to.plane_words * sizeof(std::uint64_t);
+  const auto first_ticket = static_cast<unsigned>(clock64());
   unsigned used = 0;
 #pragma unroll 1
   for (int nth = share; nth < Rows * per_row; nth += Sharers) {
@@ -64,11 +78,18 @@ MATHDX_DEVICE void add_terms(const ordered_tile<Window>& to, extents valid, diag
     auto row_start = static_cast<long long>(__cvta_generic_to_global(address_of(plane, row.at, 0)));
     // Or each value would work it out again.
     ptx::pin(row_start);
-    MATHDX_UNROLL
-    for (int j = 0; j < together; ++j) {
+    const auto with_place = [&](int j, auto use) MATHDX_LAMBDA {
       const int across = place_of(0, nth % per_row * together + j).col;
       const stored_index col = layout.stored_col(across, is_below(across, inside.cols) && kept.has(down, across));
-      if (col.exists) used |= add_exactly(row_start + static_cast<unsigned>(col.at) * col_bytes, plane_bytes, held[j]);
+      if (col.exists) use(row_start + static_cast<unsigned>(col.at) * col_bytes);
+    };
+    MATHDX_UNROLL
+    for (int j = 0; j < together; ++j)
+      with_place(j, [&](std::uint64_t place) MATHDX_LAMBDA { used |= add_exactly(place, plane_bytes, held[j]); });
+    if (is_drawn_to_inspect(first_ticket + nth)) [[unlikely]] {
+#pragma unroll 1
+      for (int j = 0; j < together; ++j)
+        with_place(j, [&](std::uint64_t place) MATHDX_LAMBDA { inspect_limbs(place, plane_bytes); });
     }
   }
   const std::uint64_t header = __cvta_generic_to_global(to.used_limbs);

@@ -18,3 +18,4 @@ add_output_trap(few-flags "add to flags needs one column with a flag for each ra
 add_output_trap(empty-range "add to flags needs .* of at least one row")
 add_output_trap(sums-by-hand "an ordered view must .* come from launch")
 add_output_trap(terms "an element of an ordered view got more than")
+add_output_trap(terms-that-wrap "an element of an ordered view got more than")

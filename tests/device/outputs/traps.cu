@@ -16,15 +16,18 @@ __global__ void counts(device_pipeline<float, float, void> p, matrix_view<std::u
   mm.for_each_tile(p, [&](auto& /*acc*/, auto own) { own.add_to_flags(flags, rows_per_flag); });
 }
 
-// A limb that starts with `earlier` stands for millions of terms.
-[[mathdx::matmul(mm, tile)]] __global__ void adds(ordered_view<float> to, std::uint64_t earlier) {
+// The limb's jump after each run of `terms` stands for millions more.
+[[mathdx::matmul(mm, tile)]] __global__ void adds(ordered_view<float> to, int jumps, int terms) {
   auto acc = mm.get_accumulator();
   acc.transform([](float) { return 1.0F; });
-  acc.store(get_tile(to, mm.c_dim, 0, 0), combine::ordered_add);
-  __syncthreads();
   const detail::sum_planes planes(to.stored.view);
-  if (threadIdx.x == 0)
-    to.sums[planes.header_words + detail::exact_term(0x3f800000).limb * planes.plane_words()] += earlier;
+  for (int jump = 0; jump < jumps; ++jump) {
+    for (int term = 0; term < terms; ++term) acc.store(get_tile(to, mm.c_dim, 0, 0), combine::ordered_add);
+    __syncthreads();
+    if (threadIdx.x == 0)
+      to.sums[planes.header_words + detail::exact_term(0x3f800000).limb * planes.plane_words()] += 1ULL << 62;
+    __syncthreads();
+  }
 }
 
 }  // namespace
@@ -36,9 +39,11 @@ int main(int count, char** arguments) {
   const auto sums = ordered(matrix(memory, 4, 4, row_major));
   status launched;
   if (mistake == "sums-by-hand") {
-    adds<<<1, 64, matmul_of<adds>::shared_bytes>>>(sums, 0);
+    adds<<<1, 64, matmul_of<adds>::shared_bytes>>>(sums, 1, 1);
   } else if (mistake == "terms") {
-    launched = launch<adds>({}, sums, 1ULL << 62);
+    launched = launch<adds>({}, sums, 1, 1);
+  } else if (mistake == "terms-that-wrap") {
+    launched = launch<adds>({}, sums, 4, 2048);
   } else {
     const auto p = make_pipeline(matrix(memory, 5, 4, row_major), matrix(memory + 32, 4, 4, col_major));
     const auto flags = matrix(reinterpret_cast<std::uint64_t*>(memory + 64), 2, 1, row_major);
