@@ -27,11 +27,13 @@ epilogue epilogue_of(const problem& task, const call& arguments) {
   epilogue steps{.reads_c = reads_c(task, arguments),
                  .axis = task.axis,
                  .function = task.function,
+                 .bias_type = task.bias_type.part,
                  .alpha = {},
                  .beta = beta_of(task, arguments),
                  .bias = arguments.bias,
                  .bias_stride = task.batched_bias ? task.bias_length() : 0,
                  .d_scale = arguments.d_scale,
+                 .d_amax = scalar_named(arguments, "d_amax"),
                  .c = placed(task.c, arguments.c)};
   if (reads_inputs(task, arguments)) {
     steps.alpha = alpha_of(task, arguments);
@@ -55,15 +57,14 @@ epilogue epilogue_of(const problem& task, const call& arguments) {
   }
   steps.is_plain = steps.alpha_at == nullptr && steps.alpha == factor{1} && !steps.reads_c &&
                    steps.axis == bias_axis::none && steps.function == activation::none && steps.a_scale == nullptr &&
-                   steps.b_scale == nullptr && steps.d_scale == nullptr && !task.has_scale_vectors();
+                   steps.b_scale == nullptr && steps.d_scale == nullptr && steps.d_amax == nullptr &&
+                   !task.has_scale_vectors();
   return steps;
 }
 
 training_epilogue training_epilogue_of(const problem& task, const call& arguments, const epilogue& steps) {
   training_epilogue made{.steps = steps,
-                         .bias_type = task.bias_type.part,
                          .aux_scale = scalar_named(arguments, "aux_scale"),
-                         .d_amax = scalar_named(arguments, "d_amax"),
                          .aux_amax = scalar_named(arguments, "aux_amax")};
   const raw_matrix aux = operand_matrix(arguments.operands, "aux");
   if (task.aux_type == MATHDX_GEMM_BIT) {
@@ -72,6 +73,10 @@ training_epilogue training_epilogue_of(const problem& task, const call& argument
     made.aux = aux;
   }
   return made;
+}
+
+status clear_amax(const call& arguments, workspace& memory) {
+  return clear_scalars(scalar_named(arguments, "d_amax"), scalar_named(arguments, "aux_amax"), memory);
 }
 
 status sum_gradient(const setting& where, const call& arguments, const gradient_terms& of, workspace& memory) {

@@ -19,6 +19,9 @@ epilogue epilogue_of(const problem& task, const call& arguments);
 // In the problem's terms, and with no room for sums.
 training_epilogue training_epilogue_of(const problem& task, const call& arguments, const epilogue& steps);
 
+// Of D and of aux, where the call has them.
+status clear_amax(const call& arguments, workspace& memory);
+
 // Adds up `terms`, with one sum for each value along `axis`, into the call's bias gradient.
 struct gradient_terms {
   raw_matrix terms{};

@@ -71,8 +71,7 @@ class fused_training {
   status before(const raw_matrix& d, workspace& memory) {
     const bool joins = chosen_.choices.splitting == split_kind::in_cluster;
     if (has_sums()) MATHDX_TRY(take_strip_sums(fused_, d, sums_.axis, joins, memory, sums_.terms));
-    if (!memory.counts_only()) MATHDX_TRY(map_pieces(fused_, d, chosen_.how->facts().device));
-    return clear_amax(fused_, memory);
+    return memory.counts_only() ? status{} : map_pieces(fused_, d, chosen_.how->facts().device);
   }
   status after(workspace& memory) const {
     return has_sums() ? sum_gradient(*chosen_.where, arguments_, sums_, memory) : status{};
@@ -172,7 +171,8 @@ status run_product(workspace& memory, const algorithm& chosen, const call& argum
                         .may_give_way = chooser == chosen_by::library,
                         .may_gather = may_gather(product, how, choices.repacks),
                         .is_checked = true,
-                        .mantissa_bits = may_slice && how.kernel->slices != nullptr ? task.mantissa_bits : 0},
+                        .mantissa_bits = may_slice && how.kernel->slices != nullptr ? task.mantissa_bits : 0,
+                        .before_start = [&] { return clear_amax(arguments, memory); }},
                        memory);
   if (!launched.ok()) return launched;
   if (training) MATHDX_TRY(training->after(memory));
@@ -187,7 +187,7 @@ status run_product(workspace& memory, const algorithm& chosen, const call& argum
 // An empty D still has an amax and sums, which are zeros.
 status reduce_nothing(const setting& where, const call& arguments, workspace& memory) {
   const problem& task = where.task;
-  MATHDX_TRY(clear_amax(training_epilogue_of(task, arguments, {}), memory));
+  MATHDX_TRY(clear_amax(arguments, memory));
   if (task.gradient != gradient_of::d) return {};
   return sum_gradient(where, arguments, {{task.d.view, {f32}}, task.gradient_axis}, memory);
 }

@@ -72,12 +72,13 @@ bool fuses_factors(const problem& task, const descriptor& d) {
          (task.factors == pointer_mode::device && task.scale == format{f32} && accumulator_format(d) == format{f32});
 }
 
+bool is_fused_bias(format kind, format output) {
+  return kind == fused_bias(output) || (is_fp8(output.part) && kind == format{f16});
+}
+
 bool fuses_training(const problem& task, format output) {
-  const auto is_half = [&](format kind) {
-    return kind == fused_bias(output) || (is_fp8(output.part) && kind == format{f16});
-  };
+  const auto is_half = [&](format kind) { return is_fused_bias(kind, output); };
   if (!task.trains() || task.has_scale_vectors() || (task.c.kind != output && !is_half(task.c.kind))) return false;
-  if (task.axis != bias_axis::none && !is_half(task.bias_type)) return false;
   if (task.gradient == gradient_of::d && task.groups > 0) return false;
   if (!task.has_aux() || task.aux_type == MATHDX_GEMM_BIT) return true;
   const format aux = format_of_type(task.aux_type);
@@ -91,9 +92,9 @@ bool fuses_epilogue(const problem& task, const method& how) {
   const format output = format_of(d, operand::c);
   if (task.d.kind != output) return false;
   if (task.c.view.arrangement != task.d.view.arrangement || !fuses_factors(task, d)) return false;
+  if (task.axis != bias_axis::none && !is_fused_bias(task.bias_type, output)) return false;
   if (how.kernel->trains) return fuses_training(task, output);
-  if (task.trains() || task.c.kind != output) return false;
-  if (task.axis != bias_axis::none && task.bias_type != fused_bias(output)) return false;
+  if (task.has_aux_or_sums_d() || (task.d_amax && !is_fp8(output.part)) || task.c.kind != output) return false;
   if (output.part == i32) return task.scale.part == i32;
   if (output.part == f64) return task.axis == bias_axis::none && task.function == activation::none;
   return !task.is_pedantic() || task.function != activation::gelu;

@@ -77,7 +77,8 @@ struct problem {
   bool has_aux() const { return aux_type != MATHDX_GEMM_DEFAULT; }
   bool has_factor_vectors() const { return factors >= pointer_mode::vectors; }
   // Whether its epilogue is one that only a kernel for training, or the general second pass, can run.
-  bool trains() const { return has_aux() || gradient == gradient_of::d || d_amax; }
+  bool has_aux_or_sums_d() const { return has_aux() || gradient == gradient_of::d; }
+  bool trains() const { return has_aux_or_sums_d() || d_amax; }
   bool sums_input() const { return gradient == gradient_of::a || gradient == gradient_of::b; }
   bool has_operands() const { return trains() || gradient != gradient_of::none || has_factor_vectors(); }
   // Groups are of A's rows and only B has 4 bits, so neither can trade places with the other input.

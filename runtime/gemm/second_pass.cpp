@@ -49,7 +49,7 @@ device_factor factor_on_device(const problem& task, const call& arguments, const
 
 second_pass::second_pass(const algorithm& chosen, const call& arguments, const epilogue& steps, const raw_matrix& d)
     : where_(*chosen.where), how_(*chosen.how), arguments_(arguments) {
-  job_.finish = {.steps = steps, .bias_type = where_.task.bias_type.part, .d = d};
+  job_.finish = {.steps = steps, .d = d};
 }
 
 status second_pass::take_memory(workspace& memory) {
@@ -97,9 +97,7 @@ status second_pass::launch_general(workspace& memory) {
   }
   job_.stores_aux = task.stores_aux;
   job_.aux_scale = asked.aux_scale;
-  job_.d_amax = asked.d_amax;
   job_.aux_amax = asked.aux_amax;
-  MATHDX_TRY(clear_amax(asked, memory));
   void* addresses[] = {&job_};
   return from_cuda(cudaLaunchKernel(how_.general_pass, where_.blocks_for(job_.patches(), general_threads),
                                     general_threads, addresses, 0, memory.stream()),

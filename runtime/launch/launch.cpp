@@ -42,6 +42,7 @@ class launcher {
     MATHDX_TRY(slice_products());
     if (slices_ > 0) kept = memory_.used();
     if (aim_ == purpose::launch) {
+      if (chosen_ != nullptr && chosen_->before_start) MATHDX_TRY(chosen_->before_start());
       const cudaError_t error = start(addresses);
       status started = from_cuda(error, "launch the kernel");
       if (!started.ok() && !(may_be_for_extras(error) && start_plainly(addresses, kept))) return started;

@@ -1,6 +1,8 @@
 // A launch whose caller makes the choices that `launch` would. Tuning and the GEMM library rank and time them.
 #pragma once
 
+#include <functional>
+
 #include "work_order.hpp"
 #include "workspace.hpp"
 
@@ -8,10 +10,11 @@ namespace mathdx::detail {
 
 struct chosen_launch {
   pipeline_choices choices;
-  bool may_give_way = false;           // its split and its cluster are only for speed
-  bool may_gather = true;              // the kernel's types are those of the given inputs
-  bool is_checked = false;             // the caller has checked the matrices, whose inputs may have any arrangement
-  std::optional<int> mantissa_bits{};  // in place of the key's; zero forbids slices
+  bool may_give_way = false;               // its split and its cluster are only for speed
+  bool may_gather = true;                  // the kernel's types are those of the given inputs
+  bool is_checked = false;                 // the caller has checked the matrices, whose inputs may have any arrangement
+  std::optional<int> mantissa_bits{};      // in place of the key's; zero forbids slices
+  std::function<status()> before_start{};  // for what must not be written until the launch has all its memory
 };
 
 // For a kernel with one pipeline. Launches nothing if `memory` only counts.

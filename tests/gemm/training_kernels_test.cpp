@@ -63,6 +63,52 @@ TEST(training_kernels, are_right_on_drawn_problems) {
   }
 }
 
+TEST(training_kernels, are_not_needed_for_the_amax_of_an_fp8_result) {
+  if (!has_wgmma()) GTEST_SKIP() << "they are for sm_90";
+  for (const bool is_fast : {false, true}) {
+    product_case product({.m = 130,
+                          .n = 272,
+                          .k = 272,
+                          .a = MATHDX_GEMM_E4M3,
+                          .alpha = 0.125,
+                          .beta = is_fast ? 0.5 : 0.0,
+                          .bias = is_fast ? "per_row" : "per_column",
+                          .bias_type = is_fast ? MATHDX_GEMM_BF16 : MATHDX_GEMM_F16,
+                          .fast_accumulation = is_fast,
+                          .scales = {0.5, 1, 1, 4}});
+    training_case all(product, {.activation = is_fast ? "relu" : "none", .amax = true});
+    int forms = 0;
+    for (gemm_algorithm& each : product.one_of_each_form()) {
+      if (each.text("id").ends_with("-training")) continue;
+      SCOPED_TRACE(each.text("id"));
+      EXPECT_EQ(each.integer("second_pass"), 0);
+      each.set("split_k", 1 + forms++ % 2);
+      all.expect_right(each);
+    }
+    EXPECT_EQ(forms, is_fast ? 5 : 4);
+  }
+}
+
+// Each result is 1 - 8, but past the edge the bias alone would be larger.
+TEST(training_kernels, leave_the_padding_of_a_tile_out_of_amax) {
+  using support::number;
+  product_case product({.m = 3, .n = 16, .k = 16, .a = MATHDX_GEMM_E4M3, .alpha = 0.0625, .bias = "per_column"});
+  const auto fill = [](device_matrix& matrix, double value) {
+    matrix.fill(matrix.values().map([&](number, support::position) { return number(value); }));
+  };
+  device_matrix bias({bf16, 1, 16});
+  const device_matrix amax({f32, 1, 1});
+  bias.fill(support::host_matrix(1, 16).map([](number, support::position) { return number(-8); }));
+  fill(product.a, 1);
+  fill(product.b, 1);
+  product.arguments.bias = bias.untyped_data();
+  product.operation.set("d_amax", 1);
+  for (const gemm_algorithm& each : product.one_of_each_form()) {
+    each.execute_named(product.arguments, {operand_of("d_amax", amax)});
+    EXPECT_EQ(amax.read()[{}].re, 7) << each.text("id");
+  }
+}
+
 TEST(training_kernels, sum_an_input_in_every_form_and_split) {
   if (!has_wgmma()) GTEST_SKIP() << "they are for sm_90";
   constexpr abc<arrangement> as_stored{col_major, row_major, row_major}, swapped{col_major, row_major, col_major};

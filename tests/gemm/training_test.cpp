@@ -249,6 +249,20 @@ TEST(training, keeps_within_multiprocessors_and_a_given_workspace) {
   }
 }
 
+TEST(training, leaves_amax_alone_when_the_product_gets_no_memory) {
+  for (const mathdx_gemm_type type : {MATHDX_GEMM_BF16, MATHDX_GEMM_E4M3, MATHDX_GEMM_F32}) {
+    product_case product({.m = 8, .n = 16, .k = 1024, .a = type});
+    const training_case all(product, {.amax = true});
+    gemm_algorithm split = product.plan().algorithm(0);
+    split.set("split_k", 2);
+    split.set("reduction_scheme", "last_wave");
+    support::watched_cuda cuda;
+    cuda.is_full = true;
+    EXPECT_TRUE(fails(all.execute(split), MATHDX_GEMM_OUT_OF_MEMORY, "workspace"));
+    all.expect_nothing_written();
+  }
+}
+
 TEST(training, runs_in_every_form_of_a_graph) {
   for (const mathdx_gemm_type type : {MATHDX_GEMM_BF16, MATHDX_GEMM_F32}) {
     product_case product({.m = 20, .n = 16, .k = 8, .a = type});

@@ -89,8 +89,9 @@ class chunk_writer {
   // chunk the buffer has its own layout.
   template <class Value>
   static MATHDX_DEVICE void fill(const chunk& buffer, int box_cols, Value value_at) {
-    // K loops that unpack have no registers to spare for these addresses.
-    const auto lane = static_cast<int>(Op::plan.unpacks() ? ptx::fresh_lane() : lane_of_thread());
+    // K loops that unpack have no registers to spare for these addresses, nor those that promote for the many of bytes.
+    constexpr bool is_tight = Op::plan.unpacks() || (Op::plan.promotes && value_bytes == 1);
+    const auto lane = static_cast<int>(is_tight ? ptx::fresh_lane() : lane_of_thread());
     if constexpr (by_stmatrix) {
       const position own{lane / 8 % 2 * 8 + (order == row_major ? lane % 8 : 0),
                          lane / 16 * 8 + (order == row_major ? 0 : lane % 8)};

@@ -30,6 +30,7 @@ struct epilogue {
   bool reads_c = false;
   bias_axis axis = bias_axis::none;
   activation function = activation::none;
+  precision bias_type = f32;
   factor alpha{1}, beta;
   // On the device, in place of those, where the accumulators are f32. Zeros there also drop the NaNs of their terms.
   const float* alpha_at = nullptr;
@@ -40,12 +41,13 @@ struct epilogue {
   const float* b_scale = nullptr;
   const float* c_scale = nullptr;
   const float* d_scale = nullptr;
+  float* d_amax = nullptr;                  // the largest magnitude before d_scale. It holds zero at the start
   scale_vector row_scales{}, col_scales{};  // multiply A B too
   raw_matrix c{};
   matrix_view<float> sums{};  // if it has data, a kernel that can stores A B there, and does nothing else
 };
 
-// The bias of a kernel that stores `output`.
+// The bias of a kernel that stores `output`. Beside fp8 it may also be f16.
 constexpr format fused_bias(format output) { return is_fp8(output.part) ? format{bf16} : output; }
 
 #ifdef __CUDACC__

@@ -8,8 +8,6 @@ namespace mathdx::detail::gemm {
 // The second pass, for types that no product kernel stores.
 struct finish_job {
   epilogue steps;
-  precision bias_type = f32;
-
   raw_matrix accumulators{}, d{};          // the pass goes along the first, whose groups say which rows exist
   int first_batch = 0, first_strided = 0;  // of one launch; the latter counts the rows of row-major accumulators
 };

@@ -89,7 +89,7 @@ struct finish_values {
   MATHDX_DEVICE void add_bias(const finish_job& job) {
     const epilogue& steps = job.steps;
     if (steps.axis == bias_axis::none) return;
-    beside_vector(job.bias_type, steps.bias, steps.bias_stride, steps.axis == bias_axis::per_row,
+    beside_vector(steps.bias_type, steps.bias, steps.bias_stride, steps.axis == bias_axis::per_row,
                   [](auto& x, auto bias) { x += convert<typename Types::scale>(bias); });
   }
 };

@@ -3,6 +3,7 @@
 
 #include <mathdx/mathdx.hpp>
 
+#include "amax.hpp"
 #include "epilogue.hpp"
 #include "gelu.hpp"
 
@@ -51,7 +52,7 @@ MATHDX_DEVICE void read_tile(const Tile& tile, const Tensor& c, Take take) {
   // Or each narrow value would take a register.
   using packed = std::conditional_t<sizeof(values) == 4, std::uint32_t,
                                     std::conditional_t<sizeof(values) == 2, std::uint16_t, values>>;
-  constexpr int spare_registers = 32;
+  constexpr int spare_registers = is_fp8(format_stored<Tensor>.part) && Layout::size > 64 ? 8 : 32;
   constexpr int at_once = spare_registers / ceil_div<int>(sizeof(values), 4) * length;
 
   const own_view<Layout, Tensor> own(c);
@@ -130,7 +131,7 @@ MATHDX_DEVICE void scale_by_vectors(Accumulator& acc, const Tile& tile, const ep
 }
 
 template <class Bias, class Accumulator, class Tile>
-MATHDX_DEVICE void scale_and_activate(Accumulator& acc, const Tile& tile, const epilogue& steps, float alpha) {
+MATHDX_DEVICE void scale_and_add_bias(Accumulator& acc, const Tile& tile, const epilogue& steps, float alpha) {
   const auto* const bias = static_cast<const Bias*>(steps.bias) + tile.batch * steps.bias_stride;
   const auto add = [=](float x, float own) MATHDX_LAMBDA { return alpha * x + own; };
   if (steps.axis == bias_axis::per_column) {
@@ -140,13 +141,25 @@ MATHDX_DEVICE void scale_and_activate(Accumulator& acc, const Tile& tile, const 
   } else if (alpha != 1) {
     change_values(acc, tile, [=](float x) { return alpha * x; });
   }
-  if (steps.function == activation::relu) change_values(acc, tile, [](float x) { return x < 0 ? 0 : x; });
-  if (steps.function == activation::gelu) change_values(acc, tile, [](float x) { return gelu(x); });
 }
 
-// Integers are scaled in 64 bits, so that only the final narrowing saturates.
+template <class Accumulator, class Tile>
+MATHDX_DEVICE void raise_to_largest_inside(float& largest, Accumulator& acc, const Tile& tile) {
+  using layout = typename Accumulator::register_layout;
+  if (!acc.is_thread_active()) return;
+  if (tile.rows < layout::rows || tile.cols < layout::cols) [[unlikely]] {
+    const position origin = layout::template origin<true>();
+    const extents room{tile.rows - origin.row, tile.cols - origin.col};
+    MATHDX_UNROLL
+    for (int i = 0; i < layout::size; ++i)
+      acc[i] = layout::offset(i).row < room.rows && layout::offset(i).col < room.cols ? acc[i] : 0;
+  }
+  raise_to_largest<layout::size>(largest, acc);
+}
+
+// All but `d_scale`. Integers are scaled in 64 bits, so that only the final narrowing saturates.
 template <class Stored, class Accumulator, class Tile>
-MATHDX_DEVICE void apply_epilogue(Accumulator& acc, const Tile& tile, const epilogue& steps) {
+MATHDX_DEVICE void combine_and_activate(Accumulator& acc, const Tile& tile, const epilogue& steps) {
   using value = typename Accumulator::value_type;
   using scale = std::conditional_t<std::is_integral_v<value>, long long, value>;
   if constexpr (std::is_same_v<value, float>) {
@@ -159,14 +172,32 @@ MATHDX_DEVICE void apply_epilogue(Accumulator& acc, const Tile& tile, const epil
     }
     const bool reads_c = steps.reads_c && beta != 0;
     if (reads_c) add_c<Stored>(acc, tile, steps, alpha, beta);
-    scale_and_activate<value_type<fused_bias(format_in<Stored>)>>(acc, tile, steps, reads_c ? 1 : alpha);
-    if constexpr (is_fp8(precision_of<Stored>))
-      change_values(acc, tile, [by = scale_at(steps.d_scale)](float x) { return x * by; });
+    if (is_fp8(precision_of<Stored>) && steps.bias_type == f16) {
+      scale_and_add_bias<__half>(acc, tile, steps, reads_c ? 1 : alpha);
+    } else {
+      scale_and_add_bias<value_type<fused_bias(format_in<Stored>)>>(acc, tile, steps, reads_c ? 1 : alpha);
+    }
+    if (steps.function == activation::relu) change_values(acc, tile, [](float x) { return x < 0 ? 0 : x; });
+    if (steps.function == activation::gelu) change_values(acc, tile, [](float x) { return gelu(x); });
   } else if (steps.reads_c) {
     add_c<Stored>(acc, tile, steps, factor_as<scale>(steps.alpha), factor_as<scale>(steps.beta));
   } else {
     change_values(acc, tile, [alpha = factor_as<scale>(steps.alpha)](value x) { return convert<value>(alpha * x); });
   }
+}
+
+template <class Stored, class Accumulator, class Tile>
+  requires(!is_fp8(precision_of<Stored>))
+MATHDX_DEVICE void apply_epilogue(Accumulator& acc, const Tile& tile, const epilogue& steps) {
+  combine_and_activate<Stored>(acc, tile, steps);
+}
+
+// `largest` is the caller's part of D's amax.
+template <class Stored, class Accumulator, class Tile>
+MATHDX_DEVICE void apply_fp8_epilogue(Accumulator& acc, const Tile& tile, const epilogue& steps, float& largest) {
+  combine_and_activate<Stored>(acc, tile, steps);
+  if (steps.d_amax != nullptr) raise_to_largest_inside(largest, acc, tile);
+  change_values(acc, tile, [by = scale_at(steps.d_scale)](float x) { return x * by; });
 }
 
 }  // namespace mathdx::detail::gemm

@@ -170,7 +170,7 @@ class patch {
     }
     if constexpr (std::is_floating_point_v<Scale>) {
       store_sums_across();
-      raise(job_.d_amax, total_.most_d);
+      raise(job_.finish.steps.d_amax, total_.most_d);
       raise(job_.aux_amax, total_.most_aux);
     }
   }

@@ -44,8 +44,7 @@ struct general_job {
   raw_matrix aux{};  // the strides of a mask count bits
   bool aux_is_mask = false, stores_aux = false;
   const float* aux_scale = nullptr;
-  float* d_amax = nullptr;  // both hold zeros at the start
-  float* aux_amax = nullptr;
+  float* aux_amax = nullptr;  // it holds zero at the start
 
   int strip = 1;
   long long pieces = 0, strips = 0;  // of patches in a batch, along and across the accumulators' rows or columns

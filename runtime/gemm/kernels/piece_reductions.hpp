@@ -1,6 +1,7 @@
 // A warp's part of the amax and the bias gradient of D.
 #pragma once
 
+#include "amax.hpp"
 #include "piece_sums.hpp"
 
 namespace mathdx::detail::gemm {
@@ -14,7 +15,7 @@ class piece_reductions {
   MATHDX_DEVICE piece_reductions(const Pieces& own, const training_epilogue& fused) : own_(own), fused_(fused) {}
 
   MATHDX_DEVICE void take_x(const piece_values& x) {
-    if (fused_.aux_amax != nullptr) raise_to_largest(largest_x_, x);
+    if (fused_.aux_amax != nullptr) raise_to_largest<piece_size>(largest_x_, x);
   }
 
   // For each piece in its order, empty ones too.
@@ -26,7 +27,7 @@ class piece_reductions {
 
   // All warps of the consumer call it.
   MATHDX_DEVICE void publish() const {
-    if (fused_.d_amax != nullptr) publish_largest(fused_.d_amax, largest_y_, own_.lane);
+    if (fused_.steps.d_amax != nullptr) publish_largest(fused_.steps.d_amax, largest_y_, own_.lane);
     if (fused_.aux_amax != nullptr) publish_largest(fused_.aux_amax, largest_x_, own_.lane);
     if (fused_.sums_axis == bias_axis::per_column) store_column_sums();
   }
@@ -34,7 +35,7 @@ class piece_reductions {
  private:
   // Gives the sums of columns, which wait for those of the other warps.
   MATHDX_DEVICE float2 reduce_y(const piece& at, const piece_values& y) {
-    if (fused_.d_amax != nullptr) raise_to_largest(largest_y_, y);
+    if (fused_.steps.d_amax != nullptr) raise_to_largest<piece_size>(largest_y_, y);
     if (fused_.sums_axis == bias_axis::per_column) return sum_columns(y, own_.lane);
     if (fused_.sums_axis == bias_axis::per_row) [[unlikely]] {
       const unsigned lane = ptx::fresh_lane();
@@ -88,7 +89,7 @@ class piece_reductions {
 
   const Pieces& own_;
   const training_epilogue& fused_;
-  bool needs_y_ = fused_.d_amax != nullptr || fused_.sums_axis != bias_axis::none;
+  bool needs_y_ = fused_.steps.d_amax != nullptr || fused_.sums_axis != bias_axis::none;
   float2 column_sums_[pieces]{};
   float largest_x_ = 0, largest_y_ = 0;
 };

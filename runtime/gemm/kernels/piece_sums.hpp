@@ -1,4 +1,4 @@
-// What the lanes of a warp put together from a piece: sums, the largest magnitude, and the bits of a mask.
+// What the lanes of a warp put together from a piece: sums, and the bits of a mask.
 #pragma once
 
 #include <functional>
@@ -42,20 +42,6 @@ MATHDX_DEVICE float sum_rows(const float* y, unsigned lane) {
   float sums[2] = {};
   for_each_in_piece([&](int i) MATHDX_LAMBDA { sums[i / 2 % 2] += y[i]; });
   return join_rows(sums, lane);
-}
-
-// A NaN stays.
-MATHDX_DEVICE void raise_to_largest(float& most, const float* values) {
-  float of_row[2] = {most, 0};
-  for_each_in_piece([&](int i)
-                        MATHDX_LAMBDA { of_row[i / 2 % 2] = __nvvm_fmax_nan_f(of_row[i / 2 % 2], fabsf(values[i])); });
-  most = __nvvm_fmax_nan_f(of_row[0], of_row[1]);
-}
-
-// The bits of magnitudes are in their order, so the result does not depend on that of the warps.
-MATHDX_DEVICE void publish_largest(float* amax, float most, unsigned lane) {
-  const unsigned bits = __reduce_max_sync(all_lanes, same_bits<unsigned>(most));
-  if (lane == 0) atomicMax(reinterpret_cast<unsigned*>(amax), bits);
 }
 
 // The four lanes that share two rows of a piece each move one word of their bits.

@@ -19,11 +19,20 @@ using stored_as = value_type<format_of(D, Which)>;
 template <descriptor D, class A, class B, class C>
 [[mathdx::matmul(mm, D)]] __global__ void product(device_pipeline<A, B, C> p, const __grid_constant__ epilogue steps) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
+    [[maybe_unused]] float largest = 0;
     if (!steps.is_plain) {
       if constexpr (fuses_scale_vectors(D)) scale_by_vectors(acc, tile, steps);
-      apply_epilogue<C>(acc, tile, steps);
+      if constexpr (is_fp8(precision_of<C>)) {
+        apply_fp8_epilogue<C>(acc, tile, steps, largest);
+      } else {
+        apply_epilogue<C>(acc, tile, steps);
+      }
     }
     acc.store(tile.c());
+    // Only now, since the fence before a store by TMA would wait for it.
+    if constexpr (is_fp8(precision_of<C>)) {
+      if (steps.d_amax != nullptr) publish_largest(steps.d_amax, largest, ptx::fresh_lane());
+    }
   });
 }
 

@@ -1,6 +1,7 @@
 #include "sums.hpp"
 
 #include "../../launch/failure.hpp"
+#include "../problem.hpp"
 #include "finish_values.hpp"
 
 namespace mathdx::detail::gemm {
@@ -8,7 +9,8 @@ namespace {
 
 constexpr int sum_threads = 512;
 constexpr int warps = sum_threads / warp_threads;
-constexpr int across_bytes = 64;  // of each column, where a block sums rows whose values are apart
+// The lanes that share a column, where a block sums rows whose values are apart.
+constexpr int lanes_in_column = 4;
 
 constexpr int few_terms = 8;  // then each thread takes a whole row
 
@@ -16,10 +18,15 @@ constexpr bool has_few_terms(const raw_matrix& terms) {
   return terms.view.arrangement == col_major && terms.view.cols <= few_terms;
 }
 
+// Such as the sums of a product's strips. A warp then shares each column, so that its threads have many loads in
+// flight.
+constexpr bool has_short_rows(const raw_matrix& terms) { return terms.kind.part == f32 && terms.view.cols <= 256; }
+
 // That one block sums at a time.
 constexpr int summed_rows(const raw_matrix& terms) {
   if (has_few_terms(terms)) return sum_threads;
-  return terms.view.arrangement == row_major ? warps : across_bytes / terms.kind.bytes();
+  if (terms.view.arrangement == row_major) return warps;
+  return (has_short_rows(terms) ? warp_threads : lanes_in_column) * max_vector_bytes / terms.kind.bytes();
 }
 
 template <precision P>
@@ -111,21 +118,21 @@ struct summing {
   }
 
   // A few threads for the rows, whose values are adjacent, and the others for the columns.
+  template <int Lanes>
   MATHDX_DEVICE void sum_across(long long first_row) const {
-    constexpr int rows = across_bytes / bytes_of(P);
-    constexpr int lanes = rows / length;
-    constexpr int cols = sum_threads / lanes;
+    constexpr int rows = Lanes * length;
+    constexpr int cols = sum_threads / Lanes;
     __shared__ value of_warps[warps][rows];
     const matrix_view<char>& m = job.terms.view;
-    const long long row = first_row + threadIdx.x % lanes * length;
-    const long long col = first_col + threadIdx.x / lanes;
+    const long long row = first_row + threadIdx.x % Lanes * length;
+    const long long col = first_col + threadIdx.x / Lanes;
     value sums[length]{};
     add(sums, terms + col * m.ld + row, m.rows - row, (end_col - col + cols - 1) / cols, cols * m.ld);
     MATHDX_UNROLL
     for (int i = 0; i < length; ++i) {
-      const value sum = sum_of_lanes(sums[i], lanes);
-      if (threadIdx.x % warp_threads < lanes)
-        of_warps[threadIdx.x / warp_threads][threadIdx.x % lanes * length + i] = sum;
+      const value sum = sum_of_lanes(sums[i], Lanes);
+      if (threadIdx.x % warp_threads < Lanes)
+        of_warps[threadIdx.x / warp_threads][threadIdx.x % Lanes * length + i] = sum;
     }
     __syncthreads();
     if (threadIdx.x < rows && first_row + threadIdx.x < m.rows) {
@@ -171,8 +178,10 @@ __global__ void __launch_bounds__(sum_threads, 1) sum_rows(const __grid_constant
       own.sum_along(nth % pieces * rows);
     } else if (has_few_terms(job.terms)) {
       own.sum_few(nth % pieces * rows);
+    } else if (has_short_rows(job.terms)) {
+      if constexpr (P == f32) own.template sum_across<warp_threads>(nth % pieces * rows);
     } else {
-      own.sum_across(nth % pieces * rows);
+      own.template sum_across<lanes_in_column>(nth % pieces * rows);
     }
   }
 }
@@ -199,11 +208,8 @@ const void* find_sum(precision terms) {
 
 status launch_sums(const sum_job& job, int multiprocessors, workspace& memory) {
   sum_job of_rows = job;
+  if (job.axis == bias_axis::per_column) of_rows.terms = transposed(job.terms);
   matrix_view<char>& m = of_rows.terms.view;
-  if (job.axis == bias_axis::per_column) {
-    std::swap(m.rows, m.cols);
-    m.arrangement = flipped(m.arrangement);
-  }
   if (m.batch_count == 1) m.batch_stride = 0;
   const long long pieces = ceil_div(m.rows, summed_rows(of_rows.terms)) * job.batches;
   if (pieces == 0 || memory.counts_only()) return {};
@@ -212,10 +218,9 @@ status launch_sums(const sum_job& job, int multiprocessors, workspace& memory) {
                       memory.stream(), "add up a bias gradient");
 }
 
-status clear_amax(const training_epilogue& fused, workspace& memory) {
-  float* results[] = {fused.d_amax, fused.aux_amax};
-  if ((results[0] == nullptr && results[1] == nullptr) || memory.counts_only()) return {};
-  void* addresses[] = {static_cast<void*>(&results[0]), static_cast<void*>(&results[1])};
+status clear_scalars(float* first, float* second, workspace& memory) {
+  if ((first == nullptr && second == nullptr) || memory.counts_only()) return {};
+  void* addresses[] = {static_cast<void*>(&first), static_cast<void*>(&second)};
   return launch_early(reinterpret_cast<const void*>(clear_both), 1, 1, addresses, memory.stream(), "clear an amax");
 }
 
@@ -234,9 +239,7 @@ status take_strip_sums(training_epilogue& fused, const raw_matrix& d, bias_axis 
   const long long strips = ceil_div(per_column ? d.view.rows : d.view.cols, fused.strip);
   MATHDX_TRY(take_partial_sums(d, strips, per_column ? d.view.cols : d.view.rows, d.view.batch_count, memory, terms));
   fused.strip_sums = terms.as<float>();
-  if (per_column) return {};
-  std::swap(terms.view.rows, terms.view.cols);
-  terms.view.arrangement = col_major;
+  if (!per_column) terms = transposed(terms);
   return {};
 }
 

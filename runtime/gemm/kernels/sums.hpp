@@ -21,7 +21,7 @@ struct sum_job {
 
 // These launch nothing if `memory` only counts.
 status launch_sums(const sum_job& job, int multiprocessors, workspace& memory);
-status clear_amax(const training_epilogue& fused, workspace& memory);
+status clear_scalars(float* first, float* second, workspace& memory);  // null ones are skipped
 
 // Lets TMA store aux and `d`, which is not empty, if their alignment allows.
 status map_pieces(training_epilogue& fused, const raw_matrix& d, const device_facts& device);

@@ -19,14 +19,11 @@ struct training_epilogue {
   // Without vectors of scales. C, the bias and aux have the type that `fused_bias` names. Beside an fp8 D all but an
   // aux that is read may be f16, and C and a stored aux may have D's type.
   epilogue steps;
-  precision bias_type = bf16;
   // At most one of these has data. A gradient reads it, and any other activation stores X there, or whether X > 0.
   raw_matrix aux{};
   bit_matrix mask{};
   const float* aux_scale = nullptr;  // of an fp8 aux
-  // The largest |Y| and |X|. They must hold zeros at the start.
-  float* d_amax = nullptr;
-  float* aux_amax = nullptr;
+  float* aux_amax = nullptr;         // the largest |X|. It holds zero at the start
   // Each row has the sums of `strip` rows of Y, or each column those of `strip` columns.
   bias_axis sums_axis = bias_axis::none;
   int strip = 0;

@@ -53,6 +53,7 @@ DEVICE_TEST(unpacking, huge_and_tiny_scales) {
   };
   check.operator()<unpacking, 128, brain>(0x1p121, 0x1p-110);
   check.operator()<unpacking, 128, brain>(0x1p-130, 0x1p110);
+  check.operator()<one_form, 32, uint4x2>(0x1p121, 0x1p-110);
   check.operator()<one_form, 32, uint4x2>(0x1p-130, 0x1p110);
 }
 
