@@ -65,17 +65,20 @@ double input_sums_microseconds(const problem& task, const method& how, const sch
   return task.sums_input() ? extra_pass_start + elements_of(input) * input.kind.bytes() / extra_pass_rate : 0;
 }
 
-// What the features of training add, as measured on an H100. Consumers that alternate hide all but the last epilogue,
-// unless their K loop has sums of its own to add.
+// What the features of training and an fp8 D add, as measured on an H100. Consumers that alternate hide all but the
+// last epilogue, unless their K loop has sums of its own to add.
 double training_microseconds(const problem& task, const method& how, const schedule& work) {
   const double sums = input_sums_microseconds(task, how, work);
-  if (!how.kernel->trains) return sums;
-  constexpr double masking = 2.5, gelu = 6, reducing = 1;  // for a consumer's part of a tile of this size:
+  const bool scales_to_fp8 = is_fp8(format_of(how.described(), operand::c).part);
+  if (!how.kernel->trains && !scales_to_fp8) return sums;
+  // For a consumer's part of a tile of this size.
+  constexpr double narrowing = 1.5, masking = 2.5, gelu = 6, reducing = 1;
   constexpr double consumer_values = 64 * 256;
   const bool is_gelu = task.function == activation::gelu || task.function == activation::gelu_gradient;
   const int reductions = int{task.gradient == gradient_of::d} + int{task.d_amax} + int{task.aux_amax};
   const operation_plan& op = how.planned();
-  const double each = ((is_gelu ? gelu : masking) + reductions * reducing) * op.tile.m * op.tile.n / op.halves();
+  const double least = how.kernel->trains ? masking : narrowing;
+  const double each = ((is_gelu ? gelu : least) + reductions * reducing) * op.tile.m * op.tile.n / op.halves();
   const auto tiles = static_cast<double>(op.alternates() && !op.promotes ? 1 : ceil_div(work.tile_count, work.workers));
   return sums + tiles * each / consumer_values;
 }

@@ -32,17 +32,17 @@ MATHDX_DEVICE unsigned add_exactly(std::uint64_t place, std::uint64_t plane_byte
   return 3U << term.limb;
 }
 
-// A limb that wraps round looks ordinary again, but on its way it is near overflow for 2^24 terms. That is at least
-// 2^16 rounds of a warp, and one in 256 looks. So the chance that none does is below 10^-100.
-MATHDX_DEVICE bool is_drawn_to_inspect(unsigned ticket) { return ticket * 0x9e3779b9U >> 24 == 0; }
-
+// A limb that wraps round looks ordinary again, but on its way it is near overflow for 2^24 terms. So one round in 256
+// inspects one of each lane's places. Even with whole warps on one element, all miss with a chance below 10^-100.
 MATHDX_DEVICE void inspect_limbs(std::uint64_t place, std::uint64_t plane_bytes) {
-#pragma unroll 1
+  bool is_near_overflow = false;
+  MATHDX_UNROLL
   for (int i = 0; i < exact_sum::limbs; ++i) {
     const auto digits =
         ptx::load_relaxed<atomic_scope::gpu, std::uint64_t>(sum_planes::permuted(place) + i * plane_bytes);
-    if (exact_sum::is_near_overflow(static_cast<long long>(digits))) ptx::trap_too_many_terms();
+    is_near_overflow |= exact_sum::is_near_overflow(static_cast<long long>(digits));
   }
+  if (is_near_overflow) ptx::trap_too_many_terms();
 }
 
 // The caller has `Rows` by `Cols` values, of which value_at(i, j) lies at place_of(i, j) in the tile. The loop takes a
@@ -57,7 +57,7 @@ MATHDX_DEVICE void add_terms(const ordered_tile<Window>& to, extents valid, diag
   const auto plane = stored_tensor(to.window, stored_index{}, stored_index{});
   const std::uint64_t col_bytes = plane.layout()(0, 1) * sizeof(std::uint64_t);
   const std::uint64_t plane_bytes = to.plane_words * sizeof(std::uint64_t);
-  const auto first_ticket = static_cast<unsigned>(clock64());
+  const auto seed = static_cast<unsigned>(clock64());
   unsigned used = 0;
 #pragma unroll 1
   for (int nth = share; nth < Rows * per_row; nth += Sharers) {
@@ -86,10 +86,9 @@ MATHDX_DEVICE void add_terms(const ordered_tile<Window>& to, extents valid, diag
     MATHDX_UNROLL
     for (int j = 0; j < together; ++j)
       with_place(j, [&](std::uint64_t place) MATHDX_LAMBDA { used |= add_exactly(place, plane_bytes, held[j]); });
-    if (is_drawn_to_inspect(first_ticket + nth)) [[unlikely]] {
-#pragma unroll 1
-      for (int j = 0; j < together; ++j)
-        with_place(j, [&](std::uint64_t place) MATHDX_LAMBDA { inspect_limbs(place, plane_bytes); });
+    if (const unsigned drawn = (seed + nth) * 0x9e3779b9U >> 21; drawn < 8) [[unlikely]] {
+      with_place(static_cast<int>(drawn % together),
+                 [&](std::uint64_t place) MATHDX_LAMBDA { inspect_limbs(place, plane_bytes); });
     }
   }
   const std::uint64_t header = __cvta_generic_to_global(to.used_limbs);
