@@ -39,7 +39,6 @@ void check_lost_edge(reporter& report, const kernel& checked);
 void check_memory_claim(reporter& report, const kernel& checked);
 void check_missing_barrier(reporter& report, const kernel& checked);
 void check_missing_wait(reporter& report, const kernel& checked);
-void check_ordered_flag(reporter& report, const kernel& checked);
 void check_partial_total(reporter& report, const kernel& checked);
 void check_pipeline_argument(reporter& report, const kernel& checked);
 void check_producer_thread(reporter& report, const kernel& checked);
@@ -51,5 +50,8 @@ void check_slow_call(reporter& report, const kernel& checked);
 void check_slow_edge(reporter& report, const kernel& checked);
 void check_unfinished_product(reporter& report, const kernel& checked);
 void check_unplaced(reporter& report, const kernel& checked);
+
+// This one also asks the call graph.
+void check_ordered_flag(session& unit, const kernel& checked);
 
 }  // namespace mathdx::plugin

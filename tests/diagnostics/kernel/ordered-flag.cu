@@ -7,7 +7,7 @@
 __global__ void in_c(device_pipeline<__half, __half, ordered_view<float>> p, std::uint64_t* flag) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     acc.store(tile.c(), combine::ordered_add);
-    tile.set_flag(flag, 1); // expected-error {{this kernel's ordered sums reach their matrix only after it has ended, so whoever sees this flag would miss them; set the flag from the stream after the launch, or use combine::add [mathdx-ordered-flag]}}
+    tile.set_flag(flag, 1); // expected-error {{the ordered sums of 'in_c' reach their matrix only after the kernel has ended, so whoever sees this flag would miss them; set the flag from the stream after the launch, or use combine::add [mathdx-ordered-flag]}}
   });
 }
 
@@ -37,6 +37,31 @@ __global__ void own_loop(ordered_view<float> sums, std::uint64_t* flag) {
   const auto how = combine::ordered_add;
   mm.get_accumulator().store(get_tile(sums, mm.c_dim, 0, 0), how);
   announce(flag);
+}
+
+struct announcer {
+  std::uint64_t* flag;
+  __device__ ~announcer() { set_flag(flag, 1); } // expected-error {{'implicitly'}}
+};
+struct holder {
+  announcer member;
+};
+
+[[mathdx::matmul(mm, piped)]]
+__global__ void implicitly(device_pipeline<__half> p, ordered_view<float> sums, std::uint64_t* flag) {
+  const holder at_the_end{{flag}};
+  mm.for_each_tile(p, [&](auto& acc, auto tile) { acc.store(tile.of(sums), combine::ordered_add); });
+}
+
+__device__ void announce_if(bool is_asked, std::uint64_t* flag) {
+  if (is_asked) set_flag(flag, 1);
+}
+
+[[mathdx::matmul(mm, piped)]]
+__global__ void never_asks(device_pipeline<__half> p, ordered_view<float> sums, std::uint64_t* flag) {
+  mm.for_each_tile(p, [&](auto& acc, auto tile) { acc.store(tile.of(sums), combine::ordered_add); });
+  announce_if(false, flag);
+  static_assert(!noexcept(set_flag(flag, 1)));
 }
 
 [[mathdx::matmul(mm, piped)]]
