@@ -1,6 +1,7 @@
 // Keeps the table of allocations.
 #include "machine/memory.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -40,7 +41,9 @@ const allocation* at_or_before(u64 address) {
 }  // namespace
 
 allocation* allocate(u64 size, allocation::kind_type kind, u32 gpu) {
-  if (size > device_memory_bytes - table().used) return nullptr;
+  // Parameters and constants have room on a full device too.
+  const u64 room = device_memory_bytes - std::min(table().used, device_memory_bytes);
+  if (size > (kind == allocation::constant ? device_memory_bytes : room)) return nullptr;
   auto* bytes = static_cast<u8*>(std::aligned_alloc(host_alignment, align_up(size + 1, host_alignment)));
   if (bytes == nullptr) return nullptr;
   if (kind == allocation::variable || kind == allocation::constant) {

@@ -73,6 +73,19 @@ void replay_an_unloaded_kernel() {
   cudaGraphLaunch(ready, nullptr);
 }
 
+// RUN: mathdx-sim %{usage} full | FileCheck %s --check-prefix=FULL
+// FULL: code for 900
+void load_a_kernel_on_a_full_device(int* data) {
+  void* taken = nullptr;
+  for (std::size_t bytes = std::size_t{1} << 33; bytes > 0;) {
+    if (cudaMallocManaged(&taken, bytes) != cudaSuccess) bytes /= 2;
+  }
+  cudaGetLastError();
+  report_architecture<<<1, 1>>>(data);
+  finish();
+  std::printf("code for %d\n", *data);
+}
+
 // RUN: %{ends_with} 70 mathdx-sim %{usage} freed | FileCheck %s --check-prefix=FREED
 // FREED: memory that was freed
 
@@ -110,6 +123,7 @@ int main(int count, char** arguments) {
   if (task == "instruction") video<<<1, 1>>>(data);
   if (cudaIpcMemHandle_t handle; task == "call") cudaIpcGetMemHandle(&handle, data);
   if (task == "unloaded") replay_an_unloaded_kernel();
+  if (task == "full") load_a_kernel_on_a_full_device(data);
   if (task == "freed") {
     cudaMalloc(&data, 64);
     cudaFree(data);
