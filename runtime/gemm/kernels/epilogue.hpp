@@ -60,6 +60,15 @@ MATHDX_DEVICE T factor_as(factor x) {
   }
 }
 
+// Calls use<format>() with a type that the host has checked. Only an fp8 D leaves a choice.
+template <format Output, class Use>
+MATHDX_DEVICE void with_fused_bias(precision type, Use use) {
+  if constexpr (is_fp8(Output.part)) {
+    if (type == f16) return use.template operator()<format{f16}>();
+  }
+  use.template operator()<fused_bias(Output)>();
+}
+
 MATHDX_DEVICE float scale_at(const float* scale) { return scale == nullptr ? 1 : *scale; }
 MATHDX_DEVICE float real_factor(factor given, const float* on_device) {
   return on_device == nullptr ? static_cast<float>(given.re) : *on_device;

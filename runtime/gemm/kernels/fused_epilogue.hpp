@@ -172,11 +172,9 @@ MATHDX_DEVICE void combine_and_activate(Accumulator& acc, const Tile& tile, cons
     }
     const bool reads_c = steps.reads_c && beta != 0;
     if (reads_c) add_c<Stored>(acc, tile, steps, alpha, beta);
-    if (is_fp8(precision_of<Stored>) && steps.bias_type == f16) {
-      scale_and_add_bias<__half>(acc, tile, steps, reads_c ? 1 : alpha);
-    } else {
-      scale_and_add_bias<value_type<fused_bias(format_in<Stored>)>>(acc, tile, steps, reads_c ? 1 : alpha);
-    }
+    with_fused_bias<format_in<Stored>>(steps.bias_type, [&]<format Bias>() MATHDX_LAMBDA {
+      scale_and_add_bias<value_type<Bias>>(acc, tile, steps, reads_c ? 1 : alpha);
+    });
     if (steps.function == activation::relu) change_values(acc, tile, [](float x) { return x < 0 ? 0 : x; });
     if (steps.function == activation::gelu) change_values(acc, tile, [](float x) { return gelu(x); });
   } else if (steps.reads_c) {

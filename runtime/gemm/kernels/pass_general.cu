@@ -1,4 +1,5 @@
 // The second pass for factors on the device, aux, the activations' gradients, amax and sums of D.
+#include "amax.hpp"
 #include "finish_values.hpp"
 
 namespace mathdx::detail::gemm {
@@ -227,11 +228,8 @@ class patch {
     }
   }
 
-  // The bits of magnitudes are ordered as their values, with NaN last.
   static MATHDX_DEVICE void raise(float* amax, unsigned most) {
-    if (amax == nullptr) return;
-    for (int apart = 1; apart < warp_threads; apart *= 2) most = greater(most, __shfl_xor_sync(all_lanes, most, apart));
-    if (lane() == 0) atomicMax(reinterpret_cast<unsigned*>(amax), most);
+    if (amax != nullptr) publish_largest(amax, same_bits<float>(most), lane());
   }
 
   const general_job& job_;

@@ -27,7 +27,7 @@ class piece_terms {
   }
   // From such words to the caller's columns.
   MATHDX_DEVICE void spread_bias(unsigned word, float (&bias)[piece_size / 2]) const {
-    Pieces::with_half(steps_.bias_type, [&]<format Kind>() MATHDX_LAMBDA {
+    with_fused_bias<Pieces::output>(steps_.bias_type, [&]<format Kind>() MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int i = 0; i < piece_size / 2; i += 2) {
         const unsigned pair = __shfl_sync(all_lanes, word, i * 2 | static_cast<int>(own_.lane % 4));
@@ -84,7 +84,7 @@ class piece_terms {
     if (steps_.axis == bias_axis::per_row) {
       const int row = at.first.row + static_cast<int>(own_.lane / 4);
       const unsigned pair = bias_pair(bias_from(own_.tile.row + row), 8, own_.tile.inside.rows - row);
-      Pieces::with_half(steps_.bias_type, [&]<format Kind>() MATHDX_LAMBDA {
+      with_fused_bias<Pieces::output>(steps_.bias_type, [&]<format Kind>() MATHDX_LAMBDA {
         for_each_in_piece([&](int i) MATHDX_LAMBDA { x[i] += half_of<Kind>(pair, i / 2 % 2); });
       });
     } else if (steps_.axis == bias_axis::per_column) {

@@ -39,20 +39,13 @@ class warp_pieces : pipeline_tile<Op, Stored> {
   // For a loop that has no registers for what would be worked out from the lane before it.
   MATHDX_DEVICE void renew_lane() { lane = __shfl_sync(all_lanes, lane, static_cast<int>(lane)) % warp_threads; }
 
-  // These call use<format>() with a type that the host has checked. Only an fp8 D leaves a choice.
-  template <class Use>
-  static MATHDX_DEVICE void with_half(precision type, Use use) {
-    if constexpr (is_scaled) {
-      if (type == f16) return use.template operator()<format{f16}>();
-    }
-    use.template operator()<half>();
-  }
+  // As `with_fused_bias`, for a matrix that may also have D's type.
   template <class Use>
   static MATHDX_DEVICE void with_half_or_output(precision type, Use use) {
     if constexpr (is_scaled) {
       if (type == output.part) return use.template operator()<output>();
     }
-    with_half(type, use);
+    with_fused_bias<output>(type, use);
   }
 
   static MATHDX_DEVICE float scale_of(const float* scale) { return is_scaled ? scale_at(scale) : 1; }
