@@ -13,6 +13,7 @@ project(mathdx-clang VERSION 0.1.0 LANGUAGES CXX
 
 option(MATHDX_BUILD_TESTS "Build the tests, the samples and the benchmark" OFF)
 option(MATHDX_WERROR "Treat warnings, and spills in tuned kernels, as errors" OFF)
+set(MATHDX_PYTHON "" CACHE FILEPATH "A Python with nanobind, to build the Python package too")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(dependencies)
@@ -23,6 +24,10 @@ foreach(part IN ITEMS plugin runtime/primitives runtime/schedule runtime/launch 
   add_subdirectory(${part})
 endforeach()
 include(primitives_header)
+if(MATHDX_PYTHON)
+  add_subdirectory(plugin/jit)
+  add_subdirectory(runtime/python)
+endif()
 
 # What a user of Clang needs, what a user of nvcc needs, and everything that is installed.
 add_custom_target(mathdx-compiler)

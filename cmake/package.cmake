@@ -38,7 +38,8 @@ block()
 endblock()
 
 # Everything finds its neighbours by a relative path, so the build tree is installed as it is.
-install(DIRECTORY ${MATHDX_LIB_DIR} include DESTINATION . USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${MATHDX_LIB_DIR} include DESTINATION . USE_SOURCE_PERMISSIONS
+        REGEX "/lib/mathdx/(mathdx-jit|clang|sysroot)$" EXCLUDE)
 # ./run also keeps links to other tools there.
 install(DIRECTORY ${MATHDX_BIN_DIR} DESTINATION . USE_SOURCE_PERMISSIONS FILES_MATCHING REGEX "/mathdx[^/]*$")
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/mathdx-generated DESTINATION include)
