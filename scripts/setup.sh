@@ -14,11 +14,14 @@ source "$scripts/fetch.sh"
 source "$scripts/toolkit.sh"
 # shellcheck source=scripts/several-gpus.sh
 source "$scripts/several-gpus.sh"
+# shellcheck source=scripts/python.sh
+source "$scripts/python.sh"
 
 # Clang comes first, because the libraries are looked for through it.
 build_needs=(clang boost cli11 libelf lz4 zstd cmake ninja pkg_config cuda)
-test_needs=(gtest lit python git ccache clangd clang_tidy gxx cublas cuobjdump nvshmem mpich)
-lint_needs=(clang_format shellcheck ruff mypy)
+package_needs=(static_libraries python_package)
+test_needs=(gtest lit python git ccache clangd clang_tidy gxx cublas cuobjdump nvshmem mpich "${package_needs[@]}" python_tests)
+lint_needs=(clang_format shellcheck ruff python_tests)
 
 declare -A labels from_apt from_conda
 need() { labels[$1]=$2 from_apt[$1]=$3 from_conda[$1]=$4; }
@@ -36,6 +39,9 @@ need cli11 'CLI11' 'libcli11-dev' 'cli11'
 need libelf 'libelf' 'libelf-dev' 'elfutils'
 need lz4 'LZ4' 'liblz4-dev' 'lz4-c'
 need zstd 'zstd' 'libzstd-dev' 'zstd'
+need static_libraries 'lld, and the static libraries of Clang, zlib and zstd' 'lld-22, zlib1g-dev, libzstd-dev' 'zlib zstd-static'
+need python_package 'a Python with nanobind' '' ''
+need python_tests "the Python tests' packages" '' ''
 need cuda 'the CUDA toolkit' '' ''
 need cublas 'cuBLAS' '' ''
 need nvshmem 'NVSHMEM' '' ''
@@ -50,10 +56,9 @@ need clang_tidy 'clang-tidy 22' 'clang-tidy-22' 'clang-tools'
 need clangd 'clangd 22' 'clangd-22' 'clang-tools'
 need shellcheck 'ShellCheck' 'shellcheck' 'shellcheck'
 need ruff 'Ruff' '' 'ruff'
-need mypy 'mypy' 'mypy' 'mypy'
 
 # These come from where Clang does, since each source has a C++ library of its own.
-with_clang=' boost cli11 libelf lz4 zstd gtest lit clangd clang_tidy '
+with_clang=' boost cli11 libelf lz4 zstd static_libraries gtest lit clangd clang_tidy '
 # The tests that need these are skipped without them, except in CI.
 optional=' ccache clangd clang_tidy gxx '
 
@@ -105,6 +110,9 @@ is_installed() {
     cli11) has_header CLI/CLI.hpp ;;
     libelf) has_header gelf.h ;;
     lz4 | zstd) has_header "$1.h" ;;
+    static_libraries) [[ -f $(llvm_root)/lib/libclangAST.a ]] &&
+      "$(clang_path)" -x c++ - -fuse-ld=lld -l:libz.a -l:libzstd.a -o /dev/null <<<'int main() {}' 2>&1 ;;
+    python_package | python_tests) has_python_part "$1" ;;
     cuda) cuda_root ;;
     cublas) cuda_root && [[ -f $(cuda_root)/include/cublasLt.h ]] && has_whole_cublas ;;
     nvshmem) has_nvshmem ;;
@@ -196,6 +204,9 @@ install_missing() {
     elif [[ $name == nvshmem || $name == mpich ]] && ! is_installed "$name"; then
       require_python
       "install_$name" || true
+    elif [[ $name == python_* ]] && ! is_installed "$name"; then
+      require_python
+      install_python_part "$name" || true
     fi
   done
 }

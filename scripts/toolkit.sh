@@ -6,6 +6,7 @@ oldest_cuda=12.8 usual_cuda=13.0 newest_cuda=13.5
 
 at_least() { printf '%s\n' "$2" "$1" | sort -VC; }
 cuda_version() { "$1/bin/nvcc" --version 2>/dev/null | sed -n 's/.*release \([0-9]*\.[0-9]*\).*/\1/p'; }
+has_cuda_13() { [[ $(cuda_version "$(cuda_root)") == 13.* ]]; }
 
 # The newest CUDA that the driver knows, or nothing.
 driver_cuda() { nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version *: *\([0-9]*\.[0-9]*\).*/\1/p' || true; }

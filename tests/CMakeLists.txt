@@ -6,3 +6,6 @@ find_program(MATHDX_FILECHECK FileCheck PATHS ${MATHDX_LLVM_BIN} ${MATHDX_LLVM_B
 foreach(part IN ITEMS support unit diagnostics simulator device bench gemm cublaslt nvshmem integration)
   add_subdirectory(${part})
 endforeach()
+if(MATHDX_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -10,6 +10,8 @@ set(package ${PROJECT_BINARY_DIR}/python/mathdx)
 file(MAKE_DIRECTORY ${package})
 file(CREATE_LINK ../.. ${package}/prefix SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/mathdx-python ${PROJECT_BINARY_DIR}/include/mathdx-python SYMBOLIC)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/mathdx)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/samples/attention ${PROJECT_BINARY_DIR}/share/mathdx/attention SYMBOLIC)
 
 add_custom_target(mathdx-python-sources
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/mathdx -DPACKAGE=${package}

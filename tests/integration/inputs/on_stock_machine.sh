@@ -8,7 +8,7 @@ if [[ $1 != --inside ]]; then
   machine=$(mktemp -d -p /tmp)  # TMPDIR may be closed to that user
   trap 'chmod -R u+w "$machine" && rm -rf "$machine"' EXIT
   mkdir -p "$machine/bin" "$machine/a home/checkout"
-  tar -C "$1" --exclude=./build --exclude=./.git -c . | tar -C "$machine/a home/checkout" -x
+  tar -C "$1" --exclude='./build*' --exclude=./.git -c . | tar -C "$machine/a home/checkout" -x
   # What a minimal Debian has, and Python.
   for package in apt bash coreutils dash diffutils dpkg findutils grep gzip libc-bin mawk sed tar util-linux; do
     dpkg-query --listfiles $package | grep -E '^(/usr)?/bin/.' | xargs --no-run-if-empty ln -sf -t "$machine/bin"
