@@ -9,7 +9,10 @@ BUSY_CYCLES = 50_000_000  # long enough for work on another stream to overtake
 
 @pytest.fixture
 def torch():
-    return pytest.importorskip("torch")
+    module = pytest.importorskip("torch")
+    if not module.cuda.is_available():
+        pytest.skip("needs a PyTorch for CUDA")
+    return module
 
 
 @pytest.fixture
