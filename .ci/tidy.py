@@ -18,7 +18,7 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mathd
 # The first are wrong on purpose, and the others need PyTorch's or cuBLASDx's headers.
 EXCLUDED = [
     ":!tests/diagnostics",
-    ":!samples/pytorch/operator.cpp",
+    ":!samples/pytorch/extension/operator.cpp",
     ":!samples/bench/small/peer.cu",
 ]
 

@@ -21,6 +21,15 @@ def mend(prefix: Path) -> None:
         link.symlink_to("pkgconf")
 
 
+def mend_cuda_wrapper(prefix: Path) -> None:
+    """The headers of CUDA 13.2 and later use a macro that Clang 22.1.0 does not define, though later releases do."""
+    for path in prefix.glob("lib/clang/*/include/__clang_cuda_runtime_wrapper.h"):
+        text = path.read_text()
+        if "_NV_RSQRT_SPECIFIER" not in text:
+            path.unlink()  # it is a hard link into the downloads
+            path.write_text(f"// Added by mathdx-clang's set-up, for CUDA 13.2.\n#define _NV_RSQRT_SPECIFIER\n{text}")
+
+
 async def install(prefix: Path, cache: Path, names: list[str], pins: list[str]) -> None:
     # What an interrupted run asked for is installed now, and what is present gets its pinned version.
     unfinished = prefix / "unfinished"
@@ -49,6 +58,7 @@ async def install(prefix: Path, cache: Path, names: list[str], pins: list[str]) 
     unfinished.write_text("\n".join(wanted))
     await rattler.install(records, prefix, cache_dir=cache / "packages", client=client, show_progress=False)
     mend(prefix)
+    mend_cuda_wrapper(prefix)
     (prefix / "pins").write_text("\n".join(pins))
     unfinished.unlink()
 

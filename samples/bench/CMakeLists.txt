@@ -21,6 +21,7 @@ mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} 
 
 add_subdirectory(attention)
 add_subdirectory(outputs)
+add_subdirectory(python)
 add_subdirectory(shapes)
 add_subdirectory(small)
 add_subdirectory(training)

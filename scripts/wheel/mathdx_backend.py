@@ -12,7 +12,12 @@ from scikit_build_core import build as scikit_build
 Settings = dict[str, list[str] | str]
 
 build_sdist = scikit_build.build_sdist
-prepare_metadata_for_build_wheel = scikit_build.prepare_metadata_for_build_wheel
+
+
+def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Settings | None = None) -> str:
+    """It needs no CMake, which may not be there yet."""
+    settings: Settings = {**(config_settings or {}), "wheel.cmake": "false", "wheel.platlib": "true"}
+    return scikit_build.prepare_metadata_for_build_wheel(metadata_directory, settings)
 
 
 def get_requires_for_build_wheel(config_settings: Settings | None = None) -> list[str]:
@@ -21,9 +26,7 @@ def get_requires_for_build_wheel(config_settings: Settings | None = None) -> lis
 
 
 def provide_tools() -> dict[str, str]:
-    # pip hides the interpreter's own packages from a build, and set-up may need its pip.
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    environment["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
+    environment = {**os.environ, "PATH": os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])}
     command = ["bash", str(Path(__file__).with_name("tools.sh"))]
     result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
@@ -49,21 +52,32 @@ def build_plain_wheel(found: dict[str, str], work: Path, settings: Settings) -> 
     return work / scikit_build.build_wheel(str(work), {"build-dir": work.name, **own, **settings})
 
 
-def repair(wheel: Path, libraries: Path, destination: Path) -> Path:
+def repair(wheel: Path, libraries: Path, destination: Path, environment: dict[str, str]) -> Path:
     """Bundles the libraries that a machine may lack, and tags the wheel with the oldest Linux that can run it."""
-    command = [sys.executable, "-m", "auditwheel", "repair", "--exclude=libcudart.so.13", f"-w{destination}", str(wheel)]
-    subprocess.run(command, env={**os.environ, "AUDITWHEEL_LD_LIBRARY_PATH": str(libraries)}, check=True)
+    command = [
+        sys.executable,
+        "-m",
+        "auditwheel",
+        "repair",
+        "--exclude=libcudart.so.13",
+        f"-w{destination}",
+        str(wheel),
+    ]
+    subprocess.run(command, env={**environment, "AUDITWHEEL_LD_LIBRARY_PATH": str(libraries)}, check=True)
     return next(destination.iterdir())
 
 
 def build_wheel(
     wheel_directory: str, config_settings: Settings | None = None, metadata_directory: str | None = None
 ) -> str:
+    isolated = dict(os.environ)
+    # Through this, pip hides an interpreter's own packages from a build. Set-up needs its pip, and CMake its nanobind.
+    os.environ.pop("PYTHONPATH", None)
     found = provide_tools()
     # Beside build/, where paths relative to the sources are the same, so that ccache serves both.
     with tempfile.TemporaryDirectory(prefix="build-wheel-", dir=Path.cwd()) as work:
         plain = build_plain_wheel(found, Path(work), config_settings or {})
-        wheel = repair(plain, Path(found["llvm"], "lib"), Path(work, "repaired"))
+        wheel = repair(plain, Path(found["llvm"], "lib"), Path(work, "repaired"), isolated)
         Path(wheel_directory).mkdir(parents=True, exist_ok=True)
         Path(wheel_directory, wheel.name).write_bytes(wheel.read_bytes())
     return wheel.name

@@ -11,4 +11,5 @@ foreach(test IN LISTS tests)
                                                       SKIP_REGULAR_EXPRESSION "UNSUPPORTED: ")
 endforeach()
 # Started first, or one of them would end up running alone.
-set_tests_properties(integration.fetch_content integration.nvcc_samples integration.stock_machine PROPERTIES COST 1000)
+set_tests_properties(integration.fetch_content integration.nvcc_samples integration.stock_machine integration.wheel
+                     PROPERTIES COST 1000)

@@ -21,9 +21,11 @@ COLUMNS = {
         "launch",
         "nvshmem",
     ],
-    "plugin": ["loader", "base", "model", "families", "checks", "frontend", "tool"],
-    "runtime": ["primitives", "schedule", "launch", "gemm", "simulator"],
+    "plugin": ["loader", "base", "model", "families", "checks", "frontend", "tool", "jit"],
+    "runtime": ["primitives", "schedule", "launch", "gemm", "python", "simulator"],
 }
+# The headers by which the compiler of the Python package describes kernels to its launcher.
+MANIFEST = "runtime/python/include"
 INCLUDE = re.compile(r'^#include [<"]([^>"]+)[>"]', re.MULTILINE)
 NAME = r"(?:\w+::)*sm_\d+a?\b"
 COMPARISON = re.compile(rf"(?:[=!<>]=|\s[<>]\s|\bcase)\s*{NAME}|\b{NAME}\s*(?:[=!<>]=|\s[<>]\s)")
@@ -41,7 +43,7 @@ def folder_of(root: Path, file: Path) -> tuple[str, str] | None:
 
 def included_by(root: Path, file: Path, column: str) -> Iterator[Path]:
     for name in INCLUDE.findall(file.read_text(encoding="utf-8")):
-        places = (base / name for base in (file.parent, root / "include", root / column))
+        places = (base / name for base in (file.parent, root / "include", root / column, root / MANIFEST))
         yield from [place.resolve() for place in places if place.is_file()][:1]
 
 
@@ -55,7 +57,7 @@ def complaint(own: tuple[str, str], other: tuple[str, str]) -> str:
         return "that folder comes later" if other[1] not in order[: order.index(own[1])] else ""
     if other[0] != "include/mathdx":
         return "only the headers are shared"
-    is_neutral = own[1] not in ("families", "primitives", "gemm")
+    is_neutral = own[1] not in ("families", "primitives", "gemm", "python")
     return "only a family knows its descriptor" if other[1] == "matmul" and is_neutral else ""
 
 
@@ -70,6 +72,8 @@ def faults_in(root: Path) -> Iterator[str]:
                 yield f"{name}: its folder has no place in the order"
                 continue
             for header in included_by(root, file, column):
+                if own[1] == "jit" and header.is_relative_to(root / MANIFEST):
+                    continue
                 other = folder_of(root, header)
                 if other is not None and (why := complaint(own, other)):
                     yield f"{name}: includes {header.relative_to(root)}, but {why}"

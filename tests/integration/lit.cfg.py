@@ -47,7 +47,7 @@ path = os.pathsep.join([*folders, os.environ["PATH"]])
 config.environment.update(PATH=path, PKG_CONFIG_PATH=f"{config.build_root}/lib/pkgconfig", HOME=str(Path.home()))
 # Set-up needs these to reach its folder and the network.
 passed_on = re.compile(
-    r"MATHDX_TOOLS|XDG_CACHE_HOME|CMAKE_BUILD_PARALLEL_LEVEL|PIP_.*|SSL_CERT_.*|.*_proxy", re.IGNORECASE
+    r"MATHDX_TOOLS|XDG_CACHE_HOME|CCACHE_DIR|CMAKE_BUILD_PARALLEL_LEVEL|PIP_.*|SSL_CERT_.*|.*_proxy", re.IGNORECASE
 )
 config.environment.update({name: value for name, value in os.environ.items() if passed_on.fullmatch(name)})
 # The machine's g++ does not see conda-forge's Boost.
@@ -59,6 +59,8 @@ if shutil.which("dpkg-deb"):
     config.available_features.add("dpkg-deb")
 if Path(config.source_root, ".git").exists():
     config.available_features.add("git-checkout")
+if config.package_python:
+    config.available_features.add("python-package")
 
 compiler = shlex.quote(config.compiler)
 configure = "cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHITECTURES=90a -DCUDAToolkit_ROOT=%{cuda}"
@@ -73,6 +75,8 @@ config.substitutions += [
     ("%{split}", "rm -rf %t && split-file %s %t && cd %t"),
     ("%{clang}", compiler),
     ("%{python}", shlex.quote(sys.executable)),
+    ("%{package_python}", shlex.quote(config.package_python)),
+    ("%{werror}", config.werror),
     ("%{inputs}", shlex.quote(f"{config.test_source_root}/inputs")),
     ("%{root}", shlex.quote(config.source_root)),
     ("%{build}", shlex.quote(config.build_root)),

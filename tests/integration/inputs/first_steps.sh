@@ -27,6 +27,13 @@ done
 if ls -d "$tools"/include/gtest || ls "$tools"/bin/lit || ls "$tools"/cuda-*/include/cublas*; then exit 1; fi
 if grep -q -e -Werror build/build.ninja; then exit 1; fi
 
+# The Python package's compiler links against this Clang too, and then needs none of it.
+./run build mathdx-jit
+if ldd build/lib/mathdx/mathdx-jit | grep -F "$tools"; then exit 1; fi
+[[ -f build/lib/mathdx/sysroot/c++/vector && -f build/lib/mathdx/sysroot/c/stdio.h ]]
+# pip may give it the newest CUDA, whose headers need this.
+grep -q 'define _NV_RSQRT_SPECIFIER' build/lib/mathdx/clang/include/__clang_cuda_runtime_wrapper.h
+
 export PATH=$PWD/build/bin:$PATH PKG_CONFIG_PATH=$PWD/build/lib/pkgconfig
 mkdir ../work
 cp -r tests/integration/inputs/project ../work
