@@ -80,6 +80,8 @@ def find_units(build: Path, cuda: Path) -> list[Unit]:
         read = None
         if source in commands:
             _compiler, *flags, _o, target, _c, _source = shlex.split(commands[source]["command"])
+            # A package's name for a message of nanobind's, which would be taken for a subtraction.
+            flags = [flag for flag in flags if not flag.startswith("-DNB_BACKEND_PYPI=")]
             read = inputs.get(target)
         else:  # a script compiles it, so it gets a user's flags
             flags = [

@@ -14,6 +14,9 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${MATHDX_WERROR}>:-Werror>)
 if(EXISTS ${MATHDX_LLVM_BIN}/ld.lld)
   add_link_options(-fuse-ld=lld)
 endif()
+# For what a Python loads. An RPATH, unlike a RUNPATH, leaves the program's own in force, so a Python from conda gets its
+# libstdc++ and not the system's, which may be too old for the packages that it imports next.
+set(MATHDX_INHERIT_SEARCH_PATH LINKER:--disable-new-dtags)
 
 set(MATHDX_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(MATHDX_LIB_DIR ${PROJECT_BINARY_DIR}/lib)

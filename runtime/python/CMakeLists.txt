@@ -19,20 +19,17 @@ add_custom_target(mathdx-python-sources
 
 # With nanobind's own code in a package apart, one module serves every Python from 3.10 on.
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-if(NOT sources)
-  return()
-endif()
 nanobind_add_module(mathdx-native BACKEND_MODULE nanobind_backend NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_WARNINGS
                     ${sources})
 target_compile_options(mathdx-native PRIVATE -O2)
 target_compile_definitions(mathdx-native PRIVATE MATHDX_VERSION="${PROJECT_VERSION}")
 target_include_directories(mathdx-native PRIVATE include ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(mathdx-native PRIVATE mathdx-host mathdx-gemm CUDA::cudart)
+target_link_options(mathdx-native PRIVATE ${MATHDX_INHERIT_SEARCH_PATH})
 set_target_properties(mathdx-native PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 
 nanobind_add_stub(mathdx-native-stub MODULE _native OUTPUT ${package}/_native.pyi MARKER_FILE ${package}/py.typed
                   PYTHON_PATH ${package} INCLUDE_PRIVATE DEPENDS mathdx-native)
 
 add_custom_target(mathdx-python ALL)
-add_dependencies(mathdx-python mathdx-python-sources mathdx-native-stub mathdx-jit mathdx-sim
-                 mathdx-primitives-header)
+add_dependencies(mathdx-python mathdx-python-sources mathdx-native-stub mathdx-jit mathdx-sim mathdx-primitives-header)

@@ -31,7 +31,7 @@ function(mathdx_simulator_library target file)
   add_library(${target} SHARED ${ARGN})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(${target} PRIVATE -O1)
-  target_link_options(${target} PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
+  target_link_options(${target} PRIVATE LINKER:-z,defs LINKER:-z,nodelete ${MATHDX_INHERIT_SEARCH_PATH})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${MATHDX_LIB_DIR}/mathdx/simulator)
   add_dependencies(mathdx-sim ${target})

@@ -27,6 +27,7 @@ package=$(echo venv/lib/python3.*/site-packages/mathdx)
 for file in "$package"/{_native.*.so,prefix/bin/*,prefix/lib/*.so.1,prefix/lib/mathdx/{mathdx-jit,simulator/*}}; do
   linked=$("$(llvm_root)/bin/llvm-readelf" --dynamic "$file")
   [[ ! $linked =~ \[lib(elf|lz4|zstd)\.so|\[lib(LLVM|clang)|(\[|:)/ ]] || die "$file depends on its builder: ${BASH_REMATCH[0]}"
+  [[ $linked != *RUNPATH* ]] || die "$file would pass over the libstdc++ of a Python from conda"
 done
 
 mkdir bin
