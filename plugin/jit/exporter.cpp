@@ -36,6 +36,17 @@ bool asks_for_const(QualType type) {
   return first.getKind() == TemplateArgument::Type && first.getAsType().isConstQualified();
 }
 
+// The View of such as a_source<descriptor, View>, which C++ cannot deduce.
+const TemplateTypeParmType* view_of_source(QualType type) {
+  const auto* const instance = type->getAs<TemplateSpecializationType>();
+  const TemplateDecl* const alias = instance != nullptr ? instance->getTemplateName().getAsTemplateDecl() : nullptr;
+  if (alias == nullptr || instance->template_arguments().size() != 2) return nullptr;
+  const std::string name = alias->getQualifiedNameAsString();
+  const TemplateArgument& view = instance->template_arguments().back();
+  const bool is_source = name == "mathdx::a_source" || name == "mathdx::b_source" || name == "mathdx::queue_source";
+  return is_source ? view.getAsType()->getAs<TemplateTypeParmType>() : nullptr;
+}
+
 }  // namespace
 
 // Gives the offset of its `value`, or null after an error.
@@ -83,7 +94,11 @@ json::Object exporter::describe_template(const FunctionTemplateDecl* kernel) {
     llvm::SmallBitVector deduced(all->size());
     sema_.MarkUsedTemplateParameters(*TemplateArgumentList::CreateCopy(sema_.Context, TemplateArgument(type)),
                                      /*OnlyDeduced=*/true, all->getDepth(), deduced);
-    const char* const form = type->isPointerType() ? "pointer" : asks_for_const(type) ? "const" : "any";
+    const char* form = type->isPointerType() ? "pointer" : asks_for_const(type) ? "const" : "any";
+    if (const TemplateTypeParmType* const view = view_of_source(type)) {
+      deduced.set(view->getIndex());
+      form = "source";
+    }
     parameters.push_back(json::Object{{"name", name_of(each, i)},
                                       {"form", form},
                                       {"deduces", json::Array(deduced.set_bits())},

@@ -6,6 +6,7 @@
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -76,6 +77,9 @@ std::unique_ptr<CompilerInvocation> plan(const char* program, const char* output
   std::unique_ptr<CompilerInvocation> invocation = createInvocation(words, reporting);
   if (invocation == nullptr || reporting.Diags->hasErrorOccurred()) return nullptr;
   FrontendOptions& frontend = invocation->getFrontendOpts();
+  std::vector<const char*> for_llvm{program};
+  for (const std::string& each : frontend.LLVMArgs) for_llvm.push_back(each.c_str());
+  llvm::cl::ParseCommandLineOptions(static_cast<int>(for_llvm.size()), for_llvm.data());
   frontend.OutputFile = output;
   frontend.ProgramAction = StringRef(output).ends_with(".pch") ? frontend::GeneratePCH : frontend::EmitAssembly;
   invocation->getLangOpts().PCHInstantiateTemplates = true;

@@ -36,6 +36,7 @@ struct declarations {
     if (const auto* const space = dyn_cast<NamespaceDecl>(declaration)) {
       if (name != "mathdx") add_all(space, space->isAnonymousNamespace() || space->isInline() ? prefix : name + "::");
     } else if (auto* const function = dyn_cast<FunctionDecl>(declaration)) {
+      if (name == "mathdx_request") find_request(function);
       if (function->hasAttr<CUDAGlobalAttr>() && function->isFirstDecl() && function->isDefined() &&
           function->getTemplatedKind() == FunctionDecl::TK_NonTemplate)
         kernels.try_emplace(function->getDefinition(), name);
@@ -44,11 +45,15 @@ struct declarations {
         templates.try_emplace(pattern->getMostRecentDecl(), name);
     } else if (auto* const variable = dyn_cast<VarDecl>(declaration)) {
       add_variable(variable, name);
-    } else if (const auto* const alias = dyn_cast<TypeAliasDecl>(declaration);
-               alias != nullptr && name == "mathdx_request") {
-      const auto* const asked = alias->getUnderlyingType()->getAs<DecltypeType>();
+    }
+  }
+
+  void find_request(const FunctionDecl* function) {
+    for (const Decl* each : function->decls()) {
+      const auto* const alias = dyn_cast<TypeAliasDecl>(each);
+      const auto* const asked = alias != nullptr ? alias->getUnderlyingType()->getAs<DecltypeType>() : nullptr;
       auto* const call = asked != nullptr ? dyn_cast<CallExpr>(asked->getUnderlyingExpr()->IgnoreImplicit()) : nullptr;
-      requested = call != nullptr ? call->getDirectCallee() : nullptr;
+      if (call != nullptr) requested = call->getDirectCallee();
     }
   }
 

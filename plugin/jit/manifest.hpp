@@ -8,7 +8,7 @@
 namespace mathdx::plugin {
 
 // Its "kernels", "templates" and "constants" by their qualified names, and the "image" that they point into. If it ends
-// with `using mathdx_request = decltype(CALL)`, the only kernel is the one called.
+// with `void mathdx_request() { using call = decltype(CALL); }`, the only kernel is the one called.
 llvm::json::Object describe_source(Sema& sema);
 
 }  // namespace mathdx::plugin

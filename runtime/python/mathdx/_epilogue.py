@@ -1,6 +1,5 @@
 """The epilogue of mathdx.matmul: its text, and the checks and the C++ of the values that it reads."""
 
-import dataclasses
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -8,22 +7,25 @@ from typing import Any, NamedTuple
 from . import _native
 from ._frameworks import of_type
 from ._kernels import cpp_number_type
-from ._views import View, all_rows, matrix
+from ._views import all_rows, matrix
 
 _OWN_NAMES = ("x", "row", "col", "batch")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _ELEMENT = r"\s*(?:\(\s*row\s*,\s*col\s*\)|\[\s*row\s*\]\s*\[\s*col\s*\])"
-_INDEX = r"\s*\[\s*(row|col|0|[1-9]\d*)\s*\]"
+_INDEX = r"\s*\[\s*(row|col|0|[1-9]\d{0,17})\s*\]"
+# `row` and `col` are const, so only a scope of the text's own, or the preprocessor, could give them other values.
+_MAY_HIDE_NAMES = re.compile(r"[{#\\\"']|<%|%:|\b(?:for|while|if|switch)\s*\([^)]*\b(?:row|col)\s*[=:(](?!=)")
 
 
 class Value(NamedTuple):
-    """In C++, where {} is the kernel's parameter."""
+    """In C++. In `made_by`, {0} is the kernel's parameter."""
 
     name: str
     parameter: str
     seen_as: str
     made_by: str
-    takes_count: bool = False  # in a parameter of its own, {}_count
+    takes_count: bool = False  # in a parameter of its own, {0}_count
+    element: str | None = None  # the type of {0}_element, which the tile reads
 
 
 class Code(NamedTuple):
@@ -32,36 +34,30 @@ class Code(NamedTuple):
     values: tuple[Value, ...]
 
 
-@dataclasses.dataclass
-class _Matrix:
+class _Matrix(NamedTuple):
     name: str
     dtype: str | None  # to read it as
     follows_batches: bool  # it is only read at (row, col), has the output's shape, and its rows are evenly spaced
 
 
 def _uses(name: str, rest: str = "") -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w.]){re.escape(name)}(?!\w){rest}")
+    return re.compile(rf"(?<!\w){re.escape(name)}(?!\w){rest}")
 
 
 class Epilogue:
     def __init__(self, text: str, values: Mapping[str, Any], shape: tuple[int, ...], is_double: bool) -> None:
         if not isinstance(text, str):
-            raise TypeError(f"argument 'epilogue' is a {type(text).__name__}, but must be C++ in a str")
+            raise TypeError(f"argument 'epilogue' has type {type(text).__name__}, but must be C++ in a str")
         self._text, self._shape, self._is_double = text, shape, is_double
         self._code = _COMMENT.sub(" ", text)
-        self._is_body = _uses("return").search(self._code) is not None
-        # An index is known to fit only if nothing in the text can give `row` or `col` another value.
-        self._trusts_indices = not re.search(
-            r"\b(row|col)\s*([-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--|[{#\\]|\b(int|auto|long|unsigned|short)\W+(row|col)\b",
-            self._code,
-        )
+        self._trusts_indices = _MAY_HIDE_NAMES.search(self._code) is None
         self._matrices: list[_Matrix] = []
         self._counts: list[int] = []
         self._joins_rows = False
         self._values = tuple(self._read(name, value) for name, value in values.items())
 
     def code(self) -> Code:
-        return Code(self._text, self._is_body, self._values)
+        return Code(self._text, _uses("return").search(self._code) is not None, self._values)
 
     def join_rows(self) -> bool:
         """Takes all batches as the rows of one matrix, unless the text could tell."""
@@ -70,7 +66,7 @@ class Epilogue:
             if not each.follows_batches:
                 return False
             rest = _uses(each.name, _ELEMENT).sub(" ", rest)
-        self._joins_rows = re.search(r"\b(row|batch)\b", rest) is None
+        self._joins_rows = re.search(r"\b(row|batch)\b|[#\\]", rest) is None
         return self._joins_rows
 
     def arguments(self, values: Mapping[str, Any]) -> Iterable[Any]:
@@ -91,50 +87,56 @@ class Epilogue:
             return self._read_array(name, value)
         kind = cpp_number_type(value)
         if kind is None:
-            given = "view" if isinstance(value, View) else type(value).__name__
-            raise TypeError(f"argument '{name}' is a {given}, but an epilogue takes numbers and arrays")
+            raise TypeError(f"argument '{name}' has type {type(value).__name__}, but must be a number or an array")
         if not hasattr(value, "dtype") and self._is_double:
             kind = kind.replace("float", "double")
-        return Value(name, kind, f"::mathdx::python::widened_type<{kind}>", "::mathdx::python::widened({})")
+        return Value(name, kind, f"widened<{kind}>", f"static_cast<widened<{kind}>>({{0}})")
 
     def _read_array(self, name: str, array: Any) -> Value:
-        dtype, shape, has_even_rows = _native.describe_array(array, name)
+        dtype, shape, _ = _native.describe_array(array, name)
         if "x2" in dtype or "e8m0" in dtype:
             raise TypeError(f"argument '{name}' has dtype {dtype}, which an epilogue cannot read")
+        if 0 in shape and 0 not in self._shape:
+            raise ValueError(f"argument '{name}' has shape {shape}, so it has nothing to read")
         kind = _native.cpp_name(dtype)
         if not shape:
-            return Value(
-                name, f"const {kind}*", f"::mathdx::python::widened_type<{kind}>", "::mathdx::python::widened(*{})"
-            )
-        uses = len(_uses(name).findall(self._code))
-        if len(shape) == 1:
-            indices = _uses(name, _INDEX).findall(self._code)
-            self._check_vector(name, shape, indices)
-            checks = len(indices) < uses or not self._trusts_indices
-            self._counts += shape if checks else ()
-            seen_as = f"::mathdx::python::vector_value<{kind}, {int(checks)}>"
-            return Value(name, f"const {kind}*", seen_as, "{{{0}, {0}_count}}" if checks else "{{{}}}", checks)
-        elements = len(_uses(name, _ELEMENT).findall(self._code))
-        self._check_matrix(name, shape, is_read_in_place=elements > 0)
-        checks = elements < uses or not self._trusts_indices
-        # No matrix holds bool.
-        stored = "uint8" if dtype == "bool" else None
-        self._matrices.append(_Matrix(name, stored, not checks and shape == self._shape and has_even_rows))
-        kind = _native.cpp_name(stored or dtype)
-        order = "row_major" if _native.describe_operand(matrix(array, stored), name, True, False)[3] else "col_major"
-        seen_as = f"::mathdx::python::matrix_value<{kind}, {int(checks)}, ::mathdx::{order}>"
-        return Value(name, f"::mathdx::matrix_view<const {kind}>", seen_as, "{{{}, batch}}")
+            return Value(name, f"const {kind}*", f"widened<{kind}>", f"static_cast<widened<{kind}>>(*{{0}})")
+        return self._read_vector(name, kind, shape) if len(shape) == 1 else self._read_matrix(name, array)
 
-    def _check_vector(self, name: str, shape: tuple[int, ...], indices: list[str]) -> None:
+    def _are_all_known(self, name: str, pattern: str) -> bool:
+        everywhere = _uses(name).findall(self._code)
+        return self._trusts_indices and len(_uses(name, pattern).findall(self._code)) == len(everywhere)
+
+    def _read_vector(self, name: str, kind: str | None, shape: tuple[int, ...]) -> Value:
         extents = {"row": self._shape[-2], "col": self._shape[-1]}
-        for index in indices:
-            if index in extents and shape[0] != extents[index] and self._trusts_indices:
+        for index in _uses(name, _INDEX).findall(self._code):
+            if index in extents and shape[0] != extents[index]:
                 raise ValueError(f"argument '{name}' has shape {shape}, but {name}[{index}] needs ({extents[index]},)")
             if index not in extents and shape[0] <= int(index):
                 raise ValueError(f"argument '{name}' has shape {shape}, so it has no {name}[{index}]")
+        if self._are_all_known(name, _INDEX):
+            return Value(name, f"const {kind}*", f"vector_value<{kind}, ::mathdx::python::trusted>", "{{{{}}, {0}}}")
+        self._counts += shape
+        return Value(
+            name,
+            f"const {kind}*",
+            f"vector_value<{kind}, ::mathdx::python::checked>",
+            "{{inside, {0}, {0}_count}}",
+            True,
+        )
 
-    def _check_matrix(self, name: str, shape: tuple[int, ...], is_read_in_place: bool) -> None:
+    def _read_matrix(self, name: str, array: Any) -> Value:
+        dtype, shape, has_even_rows = _native.describe_array(array, name)
         if len(shape) > 2 and shape[:-2] != self._shape[:-2]:
             raise ValueError(f"argument '{name}' has shape {shape}, but the product's batches are {self._shape[:-2]}")
-        if is_read_in_place and self._trusts_indices and shape[-2:] != self._shape[-2:]:
+        if _uses(name, _ELEMENT).search(self._code) and shape[-2:] != self._shape[-2:]:
             raise ValueError(f"argument '{name}' has shape {shape}, but {name}(row, col) needs {self._shape}")
+        is_read_in_place = self._are_all_known(name, _ELEMENT)
+        stored = "uint8" if dtype == "bool" else None  # which no matrix holds
+        self._matrices.append(_Matrix(name, stored, is_read_in_place and shape == self._shape and has_even_rows))
+        kind = _native.cpp_name(stored or dtype)
+        parameter = f"matrix_view<const {kind}>"
+        if is_read_in_place:
+            return Value(name, parameter, f"element_value<{kind}>", "{{{{{0}_element}}}}", element=kind)
+        order = "row_major" if _native.describe_operand(matrix(array, stored), name, True, False)[3] else "col_major"
+        return Value(name, parameter, f"matrix_value<{kind}, ::mathdx::{order}>", "{{inside, {0}, batch}}")

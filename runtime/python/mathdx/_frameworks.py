@@ -10,7 +10,7 @@ _NO_WAIT = -1  # as DLPack's stream
 
 
 class Framework:
-    """Any that follows the array API standard, as JAX does. It has no current stream, so a call waits for its kernel."""
+    """Any that follows the array API, as JAX does. It has no current stream, so a call waits for its kernel."""
 
     is_on_host = False
     has_autograd = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import dataclasses
 import hashlib
 import json
@@ -102,7 +103,7 @@ class KernelTemplate:
         return self._instances[key]
 
     def _call_text(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> tuple[str, ...]:
-        """The type of each argument. Arrays decide first, and what is decided already is left to the launch's checks."""
+        """The type of each argument. Arrays decide first. What is decided already is left to the launch's checks."""
         last = len(self._parameters) - 1
         values = list(args)
         for parameter in self._parameters[len(args) : last + 1 - self._has_pack]:
@@ -131,12 +132,19 @@ class KernelTemplate:
             decided |= deduced if own else set()
         return tuple(types)
 
-    def _instantiate(self, types: tuple[str, ...]) -> Kernel:
+    def _instantiate(self, of_arguments: tuple[str, ...]) -> Kernel:
+        # C++ cannot deduce a source's view, so that becomes the next of the template's arguments.
+        given, types = list(self._given), list(of_arguments)
+        for place, parameter in sorted(enumerate(self._parameters), key=lambda each: each[1]["deduces"]):
+            if parameter["form"] == "source":
+                given += [types[place]] if self._deduced[place] == {len(given)} else []
+                types[place] = "untyped"
         stand_ins = {"untyped": "::mathdx::python::untyped{}", "decided": "{}"}
         arguments = ", ".join(stand_ins.get(each, f"::std::declval<{each}>()") for each in types)
-        call = f"::{self._name}<{', '.join(self._given)} > <<<1, 1>>>({arguments})"
+        call = f"::{self._name}<{', '.join(given)} > <<<1, 1>>>({arguments})"
         request = (
-            f'\n\n#include <mathdx-python/export.hpp>\n#line 1 "<call>"\nusing mathdx_request = decltype({call});\n'
+            "\n\n#include <mathdx-python/export.hpp>\nvoid mathdx_request() { using call [[maybe_unused]] = decltype(\n"
+            f'#line 1 "<call>"\n{call}); }}\n'
         )
         code, manifest = compile_source(dataclasses.replace(self._source, text=self._source.text + request.encode()))
         if "" not in manifest["kernels"]:
@@ -227,7 +235,9 @@ def compile(
 ) -> Kernels:
     """Compiles the device code of CUDA C++ for the current GPU, or takes it from the cache. `options` are Clang's."""
     if not isinstance(source, str):
-        raise TypeError(f"argument 'source' is a {type(source).__name__}, but must be a str; mathdx.load takes a path")
+        raise TypeError(
+            f"argument 'source' has type {type(source).__name__}, but must be a str; mathdx.load takes a path"
+        )
     return Kernels(_source(source.encode(), "<source>", defines, include_dirs, options, architecture))
 
 
@@ -241,4 +251,7 @@ def load(
 ) -> Kernels:
     """As `compile`, for a file."""
     whole = Path(path).absolute()
-    return Kernels(_source(whole.read_bytes(), str(whole), defines, include_dirs, options, architecture))
+    text = whole.read_bytes()
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise CompileError(f"{whole}:1:1: error: the file is in UTF-16; save it as UTF-8")
+    return Kernels(_source(text, str(whole), defines, include_dirs, options, architecture))

@@ -1,10 +1,12 @@
 """Writes and compiles the kernel of a call of mathdx.matmul."""
 
 import functools
+import re
 from typing import NamedTuple
 
 from ._compiler import Source
 from ._epilogue import Code
+from ._errors import CompileError
 from ._kernels import Kernel, compile_source
 from ._toolkit import current_architecture
 
@@ -21,47 +23,62 @@ class Product(NamedTuple):
     is_complex: bool
 
 
-def _source_of(product: Product, epilogue: Code) -> str:
-    """The user's names are seen only in the function that holds the user's text."""
-    value = _ACCUMULATORS[product.precisions[2]]
-    if product.is_complex:
-        value = f"::mathdx::complex<{value}>"
-    named = [(f"value{nth}", each) for nth, each in enumerate(epilogue.values)]
-    parameters = [f", {each.parameter} {own}" for own, each in named]
-    parameters += [f", long long {own}_count" for own, each in named if each.takes_count]
-    start, end = ("", "") if epilogue.is_body else ("return (", ");")
+def _users_function(value: str, epilogue: Code) -> str:
+    """The only scope that has the user's names. Its errors are at the lines of the user's text."""
+    parameters = "".join(f", ::mathdx::python::{each.seen_as} {each.name}" for each in epilogue.values)
     text = epilogue.text if epilogue.is_body else epilogue.text.rstrip().removesuffix(";")
-    operands = ", ".join(f"std::declval<{each}>()" for each in product.cpp_types)
-    arrangements = ", ".join("row_major" if each else "col_major" for each in product.are_row_major)
+    start, end = ("", "") if epilogue.is_body else ("return (", ");")
     return f"""#line 1 "<epilogue>"
-__device__ __forceinline__ auto mathdx_epilogue({value} x, int row, int col, int batch\
-{"".join(f", {each.seen_as} {each.name}" for each in epilogue.values)}) {{ using namespace mathdx; {start}
+__device__ __forceinline__ auto mathdx_epilogue({value} x, const int row, const int col, const int batch{parameters}) {{
+using namespace mathdx; {start}
 #line 1
 {text}
 
 #line {text.count(chr(10)) + 1}
 {end} }}
-#line 1 "<mathdx.matmul>"
-namespace python {{
+"""
+
+
+def _source_of(product: Product, epilogue: Code) -> str:
+    value = _ACCUMULATORS[product.precisions[2]]
+    if product.is_complex:
+        value = f"::mathdx::complex<{value}>"
+    named = {f"value{nth}": each for nth, each in enumerate(epilogue.values)}
+    tiled = {own: each.element for own, each in named.items() if each.element}
+    parameters = [f", {each.parameter} {own}" for own, each in named.items()]
+    parameters += [f", long long {own}_count" for own, each in named.items() if each.takes_count]
+    operands = ", ".join(f"std::declval<{each}>()" for each in product.cpp_types)
+    arrangements = ", ".join("row_major" if each else "col_major" for each in product.are_row_major)
+    return f"""{_users_function(value, epilogue)}#line 1 "<mathdx.matmul>"
 using namespace mathdx;
+using namespace mathdx::python;
 [[mathdx::matmul(mm, {{.precision = {{{", ".join(product.precisions)}}}, .arrangement = {{{arrangements}}},
                       {".data_type = data_type::complex, " if product.is_complex else ""}.with_pipeline = true}})]]
 __global__ void fused_matmul(decltype(make_pipeline({operands})) p{"".join(parameters)}) {{
   mm.for_each_tile(p, [&](auto& acc, auto tile) {{
     const int batch = tile.batch;
-    ::mathdx::python::store_mapped<{value}>(acc, tile.c(), [&]({value} x, int row, int col) {{
-      return mathdx_epilogue(x, row, col, batch{"".join(", " + each.made_by.format(own) for own, each in named)});
-    }});
+    bool is_any_outside = false;
+    [[maybe_unused]] const checked inside{{is_any_outside}};
+    const auto f = [&]({value} x{"".join(f", {kind} {own}_element" for own, kind in tiled.items())}, int row, int col) {{
+      return mathdx_epilogue(x, row, col, batch{"".join(", " + each.made_by.format(own) for own, each in named.items())});
+    }};
+    store_mapped<{", ".join(map(str, [value, *tiled.values()]))}>(
+        acc, tile.c(), is_any_outside, f{"".join(f", tile.of({own})" for own in tiled)});
   }});
-}}
 }}
 """
 
 
 @functools.cache
 def _compile(product: Product, epilogue: Code, architecture: str) -> Kernel:
-    code, manifest = compile_source(Source(_source_of(product, epilogue).encode(), "<mathdx.matmul>", architecture))
-    described = manifest["kernels"]["python::fused_matmul"][0]
+    source = Source(_source_of(product, epilogue).encode(), "<mathdx.matmul>", architecture)
+    try:
+        code, manifest = compile_source(source)
+    except CompileError as error:
+        # What follows from a mistake, in the kernel round it, would only hide it.
+        own = re.split(r"\n(?:In file included|<mathdx.matmul>|\d+ (?:error|warning))", str(error))[0]
+        raise CompileError(own if error.filename == "<epilogue>" and "error: " in own else str(error)) from None
+    described = manifest["kernels"]["fused_matmul"][0]
     # Messages name the arguments as the user did.
     for parameter, name in zip(described["parameters"], ["", *(each.name for each in epilogue.values)], strict=False):
         parameter["name"] = name

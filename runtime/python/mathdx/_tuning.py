@@ -28,7 +28,7 @@ def _ask(question: str, kernel: Launchable, args: tuple[Any, ...], keywords: dic
     elif isinstance(kernel, KernelTemplate):
         kernel = kernel.instance(*args, **keywords)
     elif not isinstance(kernel, Kernel):
-        raise TypeError(f"argument 'kernel' is a {type(kernel).__name__}, but must be a kernel or mathdx.matmul")
+        raise TypeError(f"argument 'kernel' has type {type(kernel).__name__}, but must be a kernel or mathdx.matmul")
     return getattr(kernel, question)(*args, **keywords)
 
 

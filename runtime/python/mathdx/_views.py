@@ -97,7 +97,7 @@ def patches(image: Array, *, filter: Pair = 1, stride: Pair = 1, padding: Pair =
 
 
 def ordered(output: Array | View) -> View:
-    """An output whose sums, by combine::add, have the same bits on every run."""
+    """An output whose sums, by combine::ordered_add, have the same bits on every run."""
     return matrix(output)._then("ordered")
 
 

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
 #include <span>
 #include <unordered_map>
 
@@ -172,7 +173,7 @@ imported_array export_capsule(nb::handle rules, nb::handle object, const argumen
   return made;
 }
 
-// DLPack shows neither.
+// DLPack shows none of this.
 void check_autograd(nb::handle rules, nb::handle tensor, const array& described, const argument_name& name) {
   static const nb::handle requires_grad = PyUnicode_InternFromString("requires_grad");
   if (nb::getattr(tensor, requires_grad).is(Py_True) && nb::cast<bool>(rules.attr("records_gradients")())) {
@@ -181,6 +182,10 @@ void check_autograd(nb::handle rules, nb::handle tensor, const array& described,
   }
   if (described.type.kind.complex && nb::cast<bool>(tensor.attr("is_conj")()))
     refuse(PyExc_ValueError, name, "is conjugated only lazily; call resolve_conj()");
+  // Such a tensor is the imaginary part of a complex one, and has no stride of one.
+  const auto strides = std::span(described.strides).first(described.dimensions);
+  if (std::ranges::count(strides, 1) == 0 && nb::cast<bool>(tensor.attr("is_neg")()))
+    refuse(PyExc_ValueError, name, "is negated only lazily; call resolve_neg()");
 }
 
 std::string tuple_text(std::span<const long long> numbers) {
@@ -221,7 +226,7 @@ bool is_array(nb::handle object) { return !framework_of(object).rules.is_none();
 imported_array import_array(nb::handle object, const argument_name& name, cudaStream_t waiting) {
   const framework& own = framework_of(object);
   if (own.rules.is_none())
-    refuse(PyExc_TypeError, name, "is a ", type_name_of(object), ", but must be an array of NumPy or with DLPack");
+    refuse(PyExc_TypeError, name, "has type ", type_name_of(object), ", but must be an array of NumPy or with DLPack");
   imported_array made;
   if (own.has_layout) {
     made = from_interface(object, own, name);

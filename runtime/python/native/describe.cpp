@@ -52,11 +52,12 @@ std::string cpp_type_of(nb::handle object, const std::string& name, const std::s
   if (!is_view(object)) {
     const array given = arrays.take(object, {name}, access::read);
     if (form == "pointer") return cpp_name(given.type) + "*";
-    if (given.dimensions < 2) return (given.is_read_only ? "const " : "") + cpp_name(given.type) + "*";
+    if (given.dimensions < 2 && form == "any") return (given.is_read_only ? "const " : "") + cpp_name(given.type) + "*";
   }
   operand_type type = read_operand(arrays, object, {name}, access::read, row_major).type;
   type.is_const |= form == "const";
-  return cpp_type(type);
+  const std::string spelt = cpp_type(type);
+  return form == "source" && spelt.starts_with("::mathdx::matrix_view<") ? cpp_name(type.stored) : spelt;
 }
 
 class signature_writer {

@@ -42,7 +42,7 @@ number number_in(nb::handle object, const argument_name& name) {
     return {value};
   }
   if (!nb::isinstance(object, nb::module_::import_("numbers").attr("Complex")))
-    refuse(PyExc_TypeError, name, "is a ", type_name_of(object), ", but the plan is for a number");
+    refuse(PyExc_TypeError, name, "has type ", type_name_of(object), ", but the plan is for a number");
   const auto part = [&](const char* which) { return nb::cast<double>(nb::float_(object.attr(which))); };
   return {part("real"), part("imag")};
 }

@@ -5,6 +5,7 @@
 
 #include "call.hpp"
 #include "describe.hpp"
+#include "device.hpp"
 #include "gemm.hpp"
 #include "launch/failure.hpp"
 
@@ -95,11 +96,14 @@ void bind_tuning(nb::module_& module) {
 }  // namespace
 
 NB_MODULE(_native, module) {
+  // Code lasts as long as the process, and so does whatever a daemon thread or a graph holds.
+  nb::set_leak_warnings(false);
   bind_kernel(module);
   bind_tuning(module);
   module.def("current_architecture", current_architecture);
   bind_descriptions(module);
   bind_gemm(module);
+  bind_device(module);
 }
 
 }  // namespace mathdx::python

@@ -11,7 +11,7 @@ namespace {
 void expect(bool is_plainly_one, const char* abstract_class, const char* kind, nb::handle object,
             const argument_name& name) {
   if (is_plainly_one || nb::isinstance(object, nb::module_::import_("numbers").attr(abstract_class))) return;
-  refuse(PyExc_TypeError, name, "is a ", type_name_of(object), ", but must be ", kind);
+  refuse(PyExc_TypeError, name, "has type ", type_name_of(object), ", but must be ", kind);
 }
 
 nb::int_ whole(nb::handle object, const argument_name& name) {
@@ -65,8 +65,8 @@ long long integer_of(nb::handle object, const argument_name& name) {
 
 void write_number(nb::handle object, element type, const argument_name& name, void* place) {
   if (type.code == coding::boolean) {
-    if (!PyBool_Check(object.ptr()) && !type_name_of(object).starts_with("numpy.bool"))
-      refuse(PyExc_TypeError, name, "is a ", type_name_of(object), ", but must be a bool");
+    if (!PyBool_Check(object.ptr()) && !object.type().is(nb::module_::import_("numpy").attr("bool_")))
+      refuse(PyExc_TypeError, name, "has type ", type_name_of(object), ", but must be a bool");
     *static_cast<bool*>(place) = PyObject_IsTrue(object.ptr()) == 1;
   } else if (type.kind.complex) {
     expect(false, "Complex", "a number", object, name);

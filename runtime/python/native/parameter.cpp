@@ -123,7 +123,8 @@ void parameter::write_operand(array_set& arrays, nb::handle value, const argumen
 void parameter::write_members(array_set& arrays, nb::handle value, const argument_name& name, char* place) const {
   const bool is_named = PyDict_Check(value.ptr());
   if (!is_named && !is_sequence(value))
-    refuse(PyExc_TypeError, name, "is a ", type_name_of(value), ", but must be a dict of the members of ", spelling_);
+    refuse(PyExc_TypeError, name, "has type ", type_name_of(value), ", but must be a dict of the members of ",
+           spelling_);
   if (!is_named && nb::len(value) > members_.size())
     refuse(PyExc_TypeError, name, "has ", nb::len(value), " values, but ", spelling_, " has ", members_.size());
   for (const nb::handle key : is_named ? value : nb::tuple()) {

@@ -134,7 +134,7 @@ bool is_pipeline(nb::handle object) {
 pipeline_state* write_pipeline(array_set& arrays, nb::handle object, const pipeline_type& type,
                                const argument_name& name, void* place) {
   if (!is_pipeline(object))
-    refuse(PyExc_TypeError, name, "is a ", type_name_of(object), ", but must be a mathdx.pipeline(a, b, c)");
+    refuse(PyExc_TypeError, name, "has type ", type_name_of(object), ", but must be a mathdx.pipeline(a, b, c)");
   const pipeline_parts given(object);
   check_parts(given, type, name);
   return &pipeline_writer(arrays, type).write(given, name, place);
