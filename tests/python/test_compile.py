@@ -6,12 +6,11 @@ import stat
 import subprocess
 import sys
 
+import mathdx
 import numpy as np
 import pytest
-from support import product_source
-
-import mathdx
 from mathdx import _cache, _compiler
+from support import product_source
 
 STORE = "__global__ void store(int* out) { *out = VALUE; }\n"
 

@@ -4,11 +4,10 @@ import os
 import subprocess
 import sys
 
+import mathdx
 import numpy as np
 import pytest
 from support import assert_same, exact, integers
-
-import mathdx
 
 X, W, BIAS = integers(1, (150, 72), np.float16), integers(2, (264, 72), np.float16), integers(3, 264, np.float32, 3)
 EXPECTED = exact(X) @ exact(W).T + BIAS

@@ -4,11 +4,10 @@ import subprocess
 import sys
 import threading
 
+import mathdx
 import numpy as np
 import pytest
 from support import Guarded, WithCudaInterface, WithDLPack, assert_same, bf16, exact, integers, product_source
-
-import mathdx
 
 LINEAR = product_source(
     "linear",

@@ -1,10 +1,9 @@
 """mathdx.matmul. Each set of types and each epilogue is a compilation, so most cases share one."""
 
+import mathdx
 import numpy as np
 import pytest
 from support import Guarded, assert_same, bf16, exact, fp8, integers
-
-import mathdx
 
 X, W, BIAS = integers(1, (70, 40), bf16), integers(2, (72, 40), bf16), integers(3, 72, np.float32, 3)
 PRODUCT = exact(X) @ exact(W).T

@@ -2,11 +2,10 @@
 
 import enum
 
+import mathdx
 import numpy as np
 import pytest
 from support import Guarded, assert_same, bf16, exact, integers
-
-import mathdx
 
 VALUES = """
 enum class mode : unsigned char { add, scale = 7 };

@@ -1,10 +1,9 @@
 """Each view and each call of a pipeline, through kernels whose pipeline's type is deduced."""
 
+import mathdx
 import numpy as np
 import pytest
 from support import POISON, Guarded, assert_same, bf16, exact, integers, product_source
-
-import mathdx
 
 ANY = "template <class Pipeline>"
 SOURCE = (
@@ -31,7 +30,9 @@ template <class Pipeline>
                       .arrangement = {row_major, col_major, row_major}, .with_pipeline = true})]]
 __global__ void stepped(Pipeline p) {
   mm.for_each_tile(p, [](auto& acc, auto tile) { acc.store(tile.c()); },
-                   [](auto& a, pipeline_step, const auto& gain) { a.transform([](float x, float g) { return x * g; }, gain); });
+                   [](auto& a, pipeline_step, const auto& gain) {
+                     a.transform([](float x, float g) { return x * g; }, gain);
+                   });
 }
 template <class Pipeline>
 [[mathdx::matmul(mm, {.size = {64, 64, 32}, .precision = {bf16, bf16, f32},

@@ -97,7 +97,7 @@ def _build(source: Source) -> Entry:
         if manifest["kernels"]:
             ptx, cubin, both = (folder / f"kernels.{kind}" for kind in ("ptx", "cubin", "fatbin"))
             target = source.architecture
-            messages += _check(*_run(["sh", COMPILER.with_name("ptxas"), f"-arch={target}", ptx, "-o", cubin]))
+            messages += _check(*_run(["/bin/sh", COMPILER.with_name("ptxas"), f"-arch={target}", ptx, "-o", cubin]))
             # The simulator, and a GPU that is later than any known, read the PTX.
             images = [
                 f"--image3=kind={kind},sm={target[3:]},file={file}" for kind, file in (("elf", cubin), ("ptx", ptx))

@@ -48,6 +48,8 @@ def _source_of(product: Product, epilogue: Code) -> str:
     parameters = [f", {each.parameter} {own}" for own, each in named.items()]
     parameters += [f", long long {own}_count" for own, each in named.items() if each.takes_count]
     operands = ", ".join(f"std::declval<{each}>()" for each in product.cpp_types)
+    elements = "".join(f", {kind} {own}_element" for own, kind in tiled.items())
+    arguments = "".join(", " + each.made_by.format(own) for own, each in named.items())
     arrangements = ", ".join("row_major" if each else "col_major" for each in product.are_row_major)
     return f"""{_users_function(value, epilogue)}#line 1 "<mathdx.matmul>"
 using namespace mathdx;
@@ -59,8 +61,8 @@ __global__ void fused_matmul(decltype(make_pipeline({operands})) p{"".join(param
     const int batch = tile.batch;
     bool is_any_outside = false;
     [[maybe_unused]] const checked inside{{is_any_outside}};
-    const auto f = [&]({value} x{"".join(f", {kind} {own}_element" for own, kind in tiled.items())}, int row, int col) {{
-      return mathdx_epilogue(x, row, col, batch{"".join(", " + each.made_by.format(own) for own, each in named.items())});
+    const auto f = [&]({value} x{elements}, int row, int col) {{
+      return mathdx_epilogue(x, row, col, batch{arguments});
     }};
     store_mapped<{", ".join(map(str, [value, *tiled.values()]))}>(
         acc, tile.c(), is_any_outside, f{"".join(f", tile.of({own})" for own in tiled)});
