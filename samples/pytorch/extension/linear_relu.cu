@@ -1,7 +1,7 @@
 // The kernel's side of the extension. It knows nothing of PyTorch, whose headers `mathdx lower` need not parse.
 #include "linear_relu.hpp"
 
-#include "../linear.hpp"
+#include "../../linear.hpp"
 
 std::string launch_linear_relu(const linear_operands& on, cudaStream_t stream) {
   using namespace mathdx;

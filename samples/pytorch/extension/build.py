@@ -1,4 +1,4 @@
-"""Builds the linear sample as a PyTorch operator with nvcc, and checks it against PyTorch on the GPU."""
+"""Builds the linear sample as a PyTorch extension with nvcc, and checks it against PyTorch on the GPU."""
 
 import argparse
 import subprocess
@@ -52,7 +52,7 @@ def main() -> int:
     parser.add_argument("--lowered", type=Path, help="what `mathdx lower` made of linear_relu.cu on another machine")
     arguments = parser.parse_args()
     if not torch.cuda.is_available():
-        sys.exit("linear_relu.py: PyTorch sees no GPU")
+        sys.exit("build.py: PyTorch sees no GPU")
     with tempfile.TemporaryDirectory() as folder:
         build(arguments.prefix.resolve(), Path(folder), arguments.lowered)
     torch.manual_seed(1)
