@@ -66,6 +66,14 @@ def test_device_arrays_are_not_copied(kernels, kind):
     assert_same(y.get(), expected)
 
 
+def test_a_first_call_can_repack_device_arrays():
+    x, w, bias, expected = layer(k=33)
+    y = WithDLPack(np.full(expected.shape, np.nan, bf16))
+    p = mathdx.pipeline(WithDLPack(x), mathdx.matrix(WithDLPack(w)).T, y)
+    mathdx.compile(LINEAR).linear(p, WithDLPack(bias))
+    assert_same(y.get(), expected)
+
+
 def test_a_framework_without_a_stream_is_told_ours(kernels):
     values = WithDLPack(np.zeros(2, np.float32))
     kernels.add_one(values, values, 2, block=1)

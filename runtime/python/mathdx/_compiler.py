@@ -71,7 +71,7 @@ def _make_ptx(source: Source, folder: Path) -> tuple[str, list[Input]]:
     """Gives the compiler's messages, and the inputs of the precompiled headers."""
     flags = _common_flags(source)
     command: list[str | Path] = [COMPILER, folder / "manifest", folder / "kernels.ptx", source.name, *flags]
-    command += source.flags
+    command += ["-Wno-pragma-once-outside-header", *source.flags]
     (folder / "start.hpp").write_bytes(_HEADERS + b"using namespace mathdx;\n")
     if source.uses_namespace:
         command += ["-include", folder / "start.hpp"]

@@ -34,8 +34,16 @@ detail::launch_extents extents_of(nb::handle value, const argument_name& name) {
 }
 
 nb::handle stream_among(const nb::kwargs& keywords) {
-  PyObject* const given = keywords.size() > 0 ? PyDict_GetItemString(keywords.ptr(), "stream") : nullptr;
+  PyObject* const given = !keywords.empty() ? PyDict_GetItemString(keywords.ptr(), "stream") : nullptr;
   return given != nullptr ? given : Py_None;
+}
+
+// Tells whether there was any.
+bool replace_all(std::string& text, const std::string& from, const std::string& to) {
+  const bool has_any = text.find(from) != std::string::npos;
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return has_any;
 }
 
 // As a bodyless kernel's `launch` does, where alpha is zero.
@@ -123,7 +131,10 @@ void call::bind() {
     if (!given.is_contiguous()) refuse(PyExc_ValueError, {"workspace"}, "must be contiguous");
     config_.workspace = {given.data, given.span_bytes()};
   }
+  if (kernel_.source->is_loaded()) return;
+  arrays_.enter_device();
   kernel_.source->load();
+  bind();  // since the arguments name helper kernels too
 }
 
 // Its padding is zeros already.
@@ -162,6 +173,8 @@ detail::kernel_call call::prepare() {
 status call::with_names(status result) const {
   if (result.message().empty()) return result;
   std::string text = result.message();
+  for (const std::string member : {"block", "grid", "workspace"})
+    replace_all(text, " ." + member, " the keyword " + member);
   std::string pipelines;
   bool names_one = false;
   // From the last, since "argument 1" starts "argument 10".
@@ -169,10 +182,7 @@ status call::with_names(status result) const {
     const parameter& each = kernel_.parameters[i];
     const std::string numbered = "argument " + std::to_string(i + 1);
     const std::string named = each.name().empty() ? "the product" : "argument '" + each.name() + "'";
-    for (std::size_t at = 0; (at = text.find(numbered, at)) != std::string::npos; at += named.size()) {
-      text.replace(at, numbered.size(), named);
-      names_one = true;
-    }
+    names_one |= replace_all(text, numbered, named);
     if (each.type().pipeline != nullptr)
       pipelines = (each.name().empty() ? "with 'a', 'b' and 'out' as A, B and C" : named) +
                   (pipelines.empty() ? ": " : " or " + pipelines);

@@ -24,7 +24,6 @@ code::code(const nb::dict& image, const nb::bytes& fat_binary)
 }
 
 void code::load() {
-  if (is_loaded_) return;
   const detail::relaxed_capture_mode beside_captures;
   cudaLibrary_t library = nullptr;
   report(detail::from_cuda(cudaLibraryLoadData(&library, fat_binary_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),

@@ -21,6 +21,7 @@ class code {
 
   // Only then do the constants point to kernels. Compiling alone needs no GPU.
   void load();
+  bool is_loaded() const { return is_loaded_; }
 
  private:
   struct kernel_place {
