@@ -55,10 +55,8 @@ u64 attribute_of(const cudaDeviceProp& device, cudaDeviceAttr attribute) {
 }  // namespace
 
 const architecture& device_architecture() {
-  static const architecture& chosen = []() -> const architecture& {
-    const u32 wanted = process_options().arch != 0 ? process_options().arch : newest_registered_architecture();
-    return architecture_at_most(wanted != 0 ? wanted : 90);
-  }();
+  static const architecture& chosen =
+      architecture_at_most(process_options().arch != 0 ? process_options().arch : default_architecture());
   return chosen;
 }
 

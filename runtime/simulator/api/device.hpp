@@ -8,7 +8,7 @@
 
 namespace sim {
 
-// Fixed on first use: --arch, or else the newest architecture that the program has registered.
+// Fixed on first use: --arch, or else what suits the code that the program has registered.
 const architecture& device_architecture();
 
 constexpr int nominal_kilohertz = 1'000'000;

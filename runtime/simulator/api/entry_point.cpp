@@ -78,11 +78,17 @@ extern "C" CUresult cuGetProcAddress(const char* name, void** function, int vers
 
 // Every real runtime starts by asking for the driver's private functions, so this is where an escape shows.
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
-  Dl_info file{};
-  const bool named = dladdr(caller.from, &file) != 0 && *file.dli_fname != '\0';
-  end_process(exit_status_refused,
-              format("%s links the static CUDA runtime, which cannot be replaced; link with -lcudart (nvcc: --cudart "
-                     "shared; CMake: CMAKE_CUDA_RUNTIME_LIBRARY=Shared). Libraries that hold a runtime of their own, "
-                     "such as cuBLAS, need a GPU (cuGetExportTable is not simulated)",
-                     named ? file.dli_fname : "the program"));
+  // NVIDIA's compilers ask only for the driver's cache, and do without it.
+  if (caller.is_from("libnvrtc") || caller.is_from("libnvJitLink")) return CUDA_ERROR_NOT_SUPPORTED;
+  const std::string file(caller.file());
+  const bool is_installed_by_pip = file.find("-packages/") != std::string::npos;
+  const char* advice = is_installed_by_pip
+                           ? "CuPy, cuBLAS and cuDNN need a GPU. Compute on the CPU, and give your kernels NumPy's "
+                             "arrays, or PyTorch's tensors copied with .cuda() and .cpu()"
+                           : "link with -lcudart (nvcc: --cudart shared; CMake: CMAKE_CUDA_RUNTIME_LIBRARY=Shared). "
+                             "Libraries that hold a runtime of their own, such as cuBLAS, need a GPU";
+  end_process(
+      exit_status_refused,
+      format("%s links the static CUDA runtime, which cannot be replaced; %s (cuGetExportTable is not simulated)",
+             file.c_str(), advice));
 }

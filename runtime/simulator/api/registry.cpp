@@ -41,9 +41,13 @@ void erase_at(Table& table, const void* handle, Condition condition) {
 
 binary* binary_of(void** handle) { return reinterpret_cast<binary*>(handle); }
 
-loaded_module& load(binary& file) {
+bool runs_as_machine_code(const ptx::image& image, u32 arch) {
+  return image.specific ? image.arch == arch : image.arch / 10 == arch / 10 && image.arch <= arch;
+}
+
+loaded_module& load(binary& file, const std::string& kernel = {}) {
   if (file.loaded) return *file.loaded;
-  file.loaded = load_for_device(file.images);
+  file.loaded = load_for_device(file.images, kernel);
   for (const auto& [pointer, name] : file.managed) *pointer = reinterpret_cast<void*>(file.loaded->address_of(name));
   return *file.loaded;
 }
@@ -71,28 +75,35 @@ void remove_binary(binary* file) {
   binaries().remove(file);
 }
 
-std::unique_ptr<loaded_module> load_for_device(const std::vector<ptx::image>& images) {
+std::unique_ptr<loaded_module> load_for_device(const std::vector<ptx::image>& images, const std::string& kernel) {
   const u32 arch = device_architecture().number;
   if (const ptx::image* image = ptx::choose_ptx(images, arch, process_options().prefer_specific))
     return std::make_unique<loaded_module>(image->text());
   bool gpu_would_run = false;
   for (const ptx::image& each : images) {
-    if (each.specific ? each.arch != arch : each.arch / 10 != arch / 10 || each.arch > arch) continue;
+    if (!runs_as_machine_code(each, arch)) continue;
     gpu_would_run = true;
     if (std::string text = ptx::ptx_in_cubin(each.contents()); !text.empty())
       return std::make_unique<loaded_module>(std::move(text));
   }
   require(gpu_would_run, cudaErrorNoKernelImageForDevice);
+  const std::string place = kernel.empty() ? "" : "\n  in kernel " + demangle(kernel);
+  if (caller.is_from("libtorch_")) {
+    throw refusal{
+        "PyTorch's own kernels have no PTX, so they need a GPU. Make, convert and print tensors on the CPU, and copy "
+        "them whole with .cuda() and .cpu()" +
+        place};
+  }
   throw refusal{
       format("the program has machine code for sm_%u but no PTX; compile with --cuda-include-ptx=all "
              "(nvcc: -gencode arch=compute_%u,code=compute_%u; for a cubin: -lineinfo), and without relocatable "
-             "device code",
-             arch, arch, arch)};
+             "device code%s",
+             arch, arch, arch, place.c_str())};
 }
 
 const program& registered_kernel::code(u32 gpu) const {
   if (owner == nullptr) throw fault{"a graph launches " + demangle(name) + ", whose code was unloaded [bad-call]"};
-  const program* found = load(*owner).on_gpu(gpu).kernel(name);
+  const program* found = load(*owner, name).on_gpu(gpu).kernel(name);
   require(found != nullptr, cudaErrorInvalidDeviceFunction);
   return *found;
 }
@@ -119,12 +130,24 @@ const allocation& variable_at(const void* host_variable) {
   return *storage;
 }
 
-u32 newest_registered_architecture() {
-  u32 newest = 0;
-  for (const auto& [handle, file] : binaries()) {
-    for (const ptx::image& each : file->images) newest = std::max(newest, each.arch);
-  }
-  return newest;
+// PyTorch has code for every GPU and no PTX, and importing it must not change the device.
+u32 default_architecture() {
+  const auto newest_where = [](auto counts) {
+    u32 newest = 0;
+    for (const auto& [handle, file] : binaries()) {
+      if (!counts(file->images)) continue;
+      for (const ptx::image& each : file->images) newest = std::max(newest, each.arch);
+    }
+    return newest;
+  };
+  const auto has_ptx = [](const auto& images) { return std::ranges::any_of(images, &ptx::image::is_ptx); };
+  const u32 with_ptx = newest_where(has_ptx);
+  const u32 usual = with_ptx != 0 ? with_ptx : 90;
+  const u32 needed = newest_where([&](const auto& images) {
+    return has_ptx(images) ||
+           std::ranges::none_of(images, [&](const ptx::image& each) { return runs_as_machine_code(each, usual); });
+  });
+  return needed != 0 ? needed : usual;
 }
 
 void reset_binaries(u32 gpu) {

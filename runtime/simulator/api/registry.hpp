@@ -38,16 +38,16 @@ struct binary {
 
 inline auto& binaries() { return everlasting<handles<binary>>(); }
 void remove_binary(binary* file);
-// Loads the one of these images that the device would run.
-std::unique_ptr<loaded_module> load_for_device(const std::vector<ptx::image>& images);
+// Loads the one of these images that the device would run. A refusal names `kernel`.
+std::unique_ptr<loaded_module> load_for_device(const std::vector<ptx::image>& images, const std::string& kernel = {});
 // The handle of a kernel in a module or a library.
 const void* kernel_named(binary& file, const std::string& name);
 
 // `handle` is a host function, a CUfunction or a CUkernel.
 const std::shared_ptr<registered_kernel>& kernel_at(const void* handle);
 const allocation& variable_at(const void* host_variable);
-// 0 if the program has no device code.
-u32 newest_registered_architecture();
+// The newest in the program, or else 90. Code that has no PTX counts only if it could not run otherwise.
+u32 default_architecture();
 // Restores variables and kernels' attributes, as cudaDeviceReset does.
 void reset_binaries(u32 gpu);
 void unload_modules_of(const CUctx_st& context);

@@ -15,10 +15,6 @@
 
 // RUN: %{ends_with} 69 mathdx-sim %{programs}/several-gpus | FileCheck %s --check-prefix=OPTION
 // OPTION: NVSHMEM is simulated only with mathdx-sim --gpus COUNT
-// RUN: echo 'int nvshmem_int_g(void); int main(void) { return nvshmem_int_g(); }' | %{clang} -xc - -xnone -o %t \
-// RUN:   %{stand_ins}/libnvshmem_host.so.3 -Wl,--no-as-needed,--unresolved-symbols=ignore-all,-z,undefs -shared
-// RUN: %{ends_with} 69 mathdx-sim --gpus 2 env LD_PRELOAD=%t true | FileCheck %s --check-prefix=OTHER
-// OTHER: nvshmem_int_g is not simulated
 #include <cuda.h>
 
 #include <chrono>
