@@ -10,6 +10,7 @@ _toolkit.load_runtime()
 from ._errors import CompileError, CompileWarning, LaunchError, PerformanceWarning  # noqa: E402
 from ._kernels import Kernel, Kernels, KernelTemplate, compile, load  # noqa: E402
 from ._matmul import matmul  # noqa: E402
+from ._native import version as __version__  # noqa: E402
 from ._tuning import (  # noqa: E402
     LaunchDescription,
     clear_tuning,
@@ -32,6 +33,7 @@ __all__ = [
     "PerformanceWarning",
     "Pipeline",
     "View",
+    "__version__",
     "clear_tuning",
     "compile",
     "describe_launch",

@@ -31,9 +31,6 @@ class Framework:
         space = like.__array_namespace__()
         return space.zeros(shape, dtype=getattr(space, dtype), device=like.device)
 
-    def clear(self, array: Array) -> None:
-        """Fills what `empty` gave with zeros."""
-
 
 def _numpy_dtype(name: str) -> Any:
     import numpy
@@ -54,9 +51,6 @@ class _NumPy(Framework):
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         return sys.modules["numpy"].empty(shape, _numpy_dtype(dtype))
-
-    def clear(self, array: Array) -> None:
-        array.fill(0)
 
 
 class _CudaInterface(Framework):
@@ -84,9 +78,6 @@ class _PyTorch(Framework):
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         return like.new_empty(shape, dtype=getattr(self._torch, dtype))
 
-    def clear(self, array: Array) -> None:
-        array.zero_()
-
 
 class _CuPy(Framework):
     def __init__(self) -> None:
@@ -101,9 +92,6 @@ class _CuPy(Framework):
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         with like.device:
             return self._cupy.empty(shape, _numpy_dtype(dtype))
-
-    def clear(self, array: Array) -> None:
-        array.fill(0)
 
 
 _BY_CLASS = {("numpy", "ndarray"): _NumPy, ("torch", "Tensor"): _PyTorch, ("cupy", "ndarray"): _CuPy}

@@ -8,7 +8,6 @@ from ._compiler import Source
 from ._epilogue import Code
 from ._errors import CompileError
 from ._kernels import Kernel, compile_source
-from ._toolkit import current_architecture
 
 _ACCUMULATORS = {"f32": "float", "f64": "double", "i32": "int", "u32": "unsigned"}
 _ACCUMULATORS |= {"i64": "::std::int64_t", "u64": "::std::uint64_t"}
@@ -72,7 +71,7 @@ __global__ void fused_matmul(decltype(make_pipeline({operands})) p{"".join(param
 
 
 @functools.cache
-def _compile(product: Product, epilogue: Code, architecture: str) -> Kernel:
+def kernel_for(product: Product, epilogue: Code, architecture: str) -> Kernel:
     source = Source(_source_of(product, epilogue).encode(), "<mathdx.matmul>", architecture)
     try:
         code, manifest = compile_source(source)
@@ -85,7 +84,3 @@ def _compile(product: Product, epilogue: Code, architecture: str) -> Kernel:
     for parameter, name in zip(described["parameters"], ["", *(each.name for each in epilogue.values)], strict=False):
         parameter["name"] = name
     return Kernel(code, described)
-
-
-def kernel_for(product: Product, epilogue: Code) -> Kernel:
-    return _compile(product, epilogue, current_architecture())

@@ -8,6 +8,7 @@ from . import _native
 from ._epilogue import Epilogue
 from ._frameworks import Array, dtype_name, of_type
 from ._matmul_kernel import Product, kernel_for
+from ._toolkit import current_architecture
 from ._views import Pipeline, View, all_rows, matrix
 
 LAUNCH_KEYWORDS = frozenset(("stream", "workspace", "multiprocessors"))
@@ -29,6 +30,7 @@ class Operand(NamedTuple):
     is_quantised: bool  # scaled or packed
     row_groups: int | None
     col_groups: int | None
+    device: int | None
 
 
 def _describe(operand: Any, name: str) -> Operand:
@@ -120,14 +122,15 @@ class Plan:
         operands = (first, second, output)
         rows = [each.is_row_major or (self._joins_rows and each is not second) for each in operands]
         product = Product(tuple(each.cpp_type for each in operands), tuple(rows), precisions, is_complex)
-        self.kernel = kernel_for(product, self._epilogue.code())
+        device = next((each.device for each in operands if each.device is not None), None)
+        self.kernel = kernel_for(product, self._epilogue.code(), current_architecture(device))
 
     def _describe_output(self, out: Any, is_dtype_given: bool) -> Operand:
         if out is None:
             if self._dtype not in _PRECISIONS or self._dtype == "tfloat32":
                 raise TypeError(f"argument 'dtype' is {self._dtype}, which matmul does not write")
             cpp_type = f"::mathdx::matrix_view<{_native.cpp_name(self._dtype)}>"
-            return Operand(cpp_type, self._dtype, self._shape, True, False, None, None)
+            return Operand(cpp_type, self._dtype, self._shape, True, False, None, None, None)
         output = _describe(out, "out")
         if output.shape != self._shape:
             raise ValueError(f"argument 'out' has shape {output.shape}, but the product has {self._shape}")
@@ -144,7 +147,7 @@ class Plan:
         assert self._framework is not None
         made = self._framework.empty(a._source[1] if type(a) is View else a, self._shape, self._dtype)
         if self._groups_output:  # rows outside all groups are not written
-            self._framework.clear(made)
+            _native.clear(made)
         return made
 
     def arguments(self, a: Any, b: Any, out: Any, values: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -77,8 +77,8 @@ def load_runtime() -> None:
     raise _missing("runtime")
 
 
-def current_architecture() -> str:
-    """The best target for the current GPU. Without one it is the simulator's default."""
+def current_architecture(device: int | None = None) -> str:
+    """The best target for that GPU, or the current one. Without one it is the simulator's default."""
     from . import _native
 
-    return _native.current_architecture()
+    return _native.architecture(device)

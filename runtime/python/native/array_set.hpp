@@ -32,6 +32,8 @@ class array_set {
     finish(result);
   }
 
+  // Nothing while all are on the host.
+  std::optional<int> device() const { return device_ != on_host ? std::optional(device_) : std::nullopt; }
   // Makes the arrays' device current until the set ends.
   void enter_device();
 

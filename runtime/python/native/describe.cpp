@@ -43,7 +43,7 @@ nb::tuple describe_operand(nb::handle object, const std::string& name, bool pref
   return nb::make_tuple(cpp_type(given.type), dtype_name(given.type.stored), tuple_of(shape),
                         stored.arrangement == row_major, given.state.is_scaled() || given.state.is_coded,
                         count_if(stored.row_offsets != nullptr, stored.group_count),
-                        count_if(given.type.has_col_groups, given.groups.count));
+                        count_if(given.type.has_col_groups, given.groups.count), arrays.device());
 }
 
 std::string cpp_type_of(nb::handle object, const std::string& name, const std::string& form) {
@@ -72,7 +72,7 @@ class signature_writer {
     } else if (is_array(value)) {
       const array given = import_array(value, name, nullptr).described;
       const element type = given.type;
-      add_numbers(type.kind.part, type.kind.complex, type.code, given.dimensions);
+      add_numbers(type.kind.part, type.kind.complex, type.code, given.device, given.dimensions);
       for (int i = 0; i < given.dimensions; ++i) add_numbers(given.shape[i], given.strides[i]);
     } else if (int narrow = 0; PyIndex_Check(value.ptr()) != 0) {
       add_numbers(nb::try_cast(value, narrow));
@@ -128,7 +128,7 @@ void bind_descriptions(nb::module_& module) {
   module.def("cpp_type", cpp_type_of, "argument"_a, "name"_a, "form"_a,
              "Of a pipeline, a view or an array, for a template's parameter of that form.");
   module.def("signature", signature_of, "a"_a.none(), "b"_a.none(), "out"_a.none(), "values"_a,
-             "Differs if any type, shape or stride among the arguments of mathdx.matmul does.");
+             "Differs if any type, device, shape or stride among the arguments of mathdx.matmul does.");
 }
 
 }  // namespace mathdx::python

@@ -1,4 +1,5 @@
 // mathdx._native. The package's Python files are its only users.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include <mathdx/core/architecture.hpp>
@@ -23,17 +24,27 @@ const char* target_for(int capability) {
   return gains ? specific.name : detail::name_of(generic);
 }
 
-std::string current_architecture() {
-  int device = 0;
+std::string architecture_of(std::optional<int> given) {
+  int device = given.value_or(0);
   int major = 0;
   int minor = 0;
-  if (cudaGetDevice(&device) != cudaSuccess ||
+  if ((!given && cudaGetDevice(&device) != cudaSuccess) ||
       cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) != cudaSuccess ||
       cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device) != cudaSuccess) {
     cudaGetLastError();
     return detail::name_of(detail::oldest_with<detail::capability::wgmma>);
   }
   return target_for(10 * major + minor);
+}
+
+void clear(nb::handle object) {
+  array_set arrays;
+  array cleared;
+  arrays.run([&] { cleared = arrays.take(object, {"out"}, access::write); },
+             [&](cudaStream_t stream) {
+               return detail::from_cuda(cudaMemsetAsync(cleared.data, 0, cleared.span_bytes(), stream),
+                                        "clear the output");
+             });
 }
 
 nb::dict describe_launch(const kernel& self, const nb::args& positional, const nb::kwargs& keywords) {
@@ -100,7 +111,9 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   bind_kernel(module);
   bind_tuning(module);
-  module.def("current_architecture", current_architecture);
+  module.def("architecture", architecture_of, "device"_a.none());
+  module.def("clear", clear, "array"_a, "Fills a new array with zeros, on its framework's stream.");
+  module.attr("version") = MATHDX_VERSION;
   bind_descriptions(module);
   bind_gemm(module);
   bind_device(module);
