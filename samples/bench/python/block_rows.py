@@ -15,9 +15,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 WIDTH, HEADS = 768, 12
 TOKENS = (1, 77, 1024)
-BACKENDS = (SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION)
+MODES = ("default", "max-autotune-no-cudagraphs")
 TARGET = 1.0
-ROUNDS, CALLS = 25, 100
+ROUNDS, CALLS = 25, 50
 
 Weights = Sequence[tuple[Tensor, Tensor]]  # each with its bias
 Block = Callable[[Tensor, Weights], Tensor]
@@ -46,30 +46,19 @@ def our_block(x: Tensor, weights: Weights) -> Tensor:
     return mathdx.torch.linear(hidden, *down, residual=x)
 
 
-def their_block(x: Tensor, weights: Weights) -> Tensor:
+def their_block(x: Tensor, weights: Weights, backend: SDPBackend = SDPBackend.MATH) -> Tensor:
     first_norm, second_norm, to_qkv, from_heads, up, down = weights
     qkv = functional.linear(functional.layer_norm(x, [WIDTH], *first_norm), *to_qkv)
-    heads = functional.scaled_dot_product_attention(*split_heads(qkv), is_causal=True)
+    with sdpa_kernel(backend):
+        heads = functional.scaled_dot_product_attention(*split_heads(qkv), is_causal=True)
     x = x + functional.linear(heads.transpose(1, 2).flatten(2), *from_heads)
     hidden = functional.linear(functional.layer_norm(x, [WIDTH], *second_norm), *up)
     return x + functional.linear(functional.gelu(hidden, approximate="tanh"), *down)
 
 
-def fastest_attention(tokens: int) -> SDPBackend:
-    qkv = split_heads(torch.randn(1, tokens, 3 * WIDTH, dtype=torch.bfloat16, device="cuda"))
-
-    def attend(backend: SDPBackend, copy: int) -> None:
-        with sdpa_kernel(backend):
-            functional.scaled_dot_product_attention(*qkv, is_causal=True)
-
-    usable = [each for each in BACKENDS if tokens > 1 or each != SDPBackend.CUDNN_ATTENTION]  # which needs two keys
-    times = microseconds([partial(attend, each) for each in usable], 1, ROUNDS)
-    return usable[times.index(min(times))]
-
-
-def compiled(block: Block, mode: str = "default") -> Block:
-    """Dynamo keeps its graphs with a function's code, and would try the guards of all before each call."""
-    own = FunctionType(block.__code__.replace(), globals())
+def compiled(block: Callable[..., Tensor], mode: str = "default", *defaults: object) -> Block:
+    """Of a copy, since Dynamo keeps its graphs with a function's code and would try all their guards at each call."""
+    own = FunctionType(block.__code__.replace(), globals(), argdefs=defaults)
     made: Block = torch.compile(own, fullgraph=True, dynamic=False, mode=mode)
     return made
 
@@ -77,26 +66,24 @@ def compiled(block: Block, mode: str = "default") -> Block:
 def measure_block(tokens: int, copies: Sequence[Weights]) -> Iterator[Figure]:
     x = torch.randn(1, tokens, WIDTH, dtype=torch.bfloat16, device="cuda")
     expected = their_block(x.double(), [(w.double(), bias.double()) for w, bias in copies[0]]).float()
-    backend = fastest_attention(tokens)
-    peers = {
-        f"compiled, {backend.name}": compiled(their_block),
-        f"max-autotune, {backend.name}": compiled(their_block, "max-autotune-no-cudagraphs"),
-    }
+    # cuDNN needs two keys. With one, Inductor fuses PyTorch's plain formula into almost nothing.
+    backends = SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION if tokens > 1 else SDPBackend.MATH
+    peers = {f"{mode}, {each.name}": compiled(their_block, mode, each) for mode in MODES for each in backends}
     blocks = {"compiled": compiled(our_block), "eager": our_block} | peers
+    for name, block in blocks.items():
+        compare(name, block(x, copies[0]), expected, exact=False)
 
-    with sdpa_kernel(backend):
-        for name, block in blocks.items():
-            compare(name, block(x, copies[0]), expected, exact=False)
-        in_graphs = [lambda copy, block=block: block(x, copies[copy]) for block in blocks.values()]
-        calls = [partial(block, x, copies[0]) for block in blocks.values()]
-        ways = {
-            "in a graph": microseconds(in_graphs, len(copies), ROUNDS),
-            "call by call": host_microseconds(calls, CALLS, waits=True),
-        }
+    in_graphs = [lambda copy, block=block: block(x, copies[copy]) for block in blocks.values()]
+    calls = [partial(block, x, copies[0]) for block in blocks.values()]
+    ways = {
+        "in a graph": microseconds(in_graphs, len(copies), ROUNDS),
+        "call by call": host_microseconds(calls, CALLS, waits=True),
+    }
     for way, (ours, eager, *theirs) in ways.items():
-        time, peer = min(zip(theirs, peers, strict=True))
-        yield Figure(f"block: {tokens} tokens, {way}", ours, peer, time, TARGET)
-        yield Figure(f"block: {tokens} tokens, {way}, ours not compiled", eager, peer, time)
+        row = f"block: {tokens} tokens, {way}"
+        for time, peer in sorted(zip(theirs, peers, strict=True)):
+            yield Figure(row, ours, peer, time, TARGET if time == min(theirs) else None)
+        yield Figure(f"{row}, ours not compiled", eager, "the fastest", min(theirs))
 
 
 def rows() -> Iterator[Figure]:

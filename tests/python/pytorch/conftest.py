@@ -48,11 +48,12 @@ class OnTheHost:
 def tensors_reach_kernels(monkeypatch):
     import mathdx
     import torch
-    from mathdx.torch import _attention, _operator
+    from mathdx.torch import _attention, _operands, _operator
 
     if not torch.cuda.is_available():
         for name in ("compile", "load", "matrix", "pipeline"):
             monkeypatch.setattr(mathdx, name, OnTheHost(getattr(mathdx, name)))
+        monkeypatch.setattr(_operands, "all_rows", OnTheHost(_operands.all_rows))
         monkeypatch.setattr(_operator, "check_devices", lambda *_: None)
         monkeypatch.setattr(_attention, "_multiprocessors", lambda _: 132)
     torch.manual_seed(0)

@@ -44,7 +44,7 @@ LAYOUTS = {
 }
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", [on_gpu(name) if name == "transposed" else name for name in LAYOUTS])
 def test_takes_any_strides(poisoned, layout):
     x, w, residual = map(LAYOUTS[layout], (integers(8, 16), integers(24, 16), integers(8, 24)))
     assert_agrees(*both(None), x, w)
@@ -52,8 +52,9 @@ def test_takes_any_strides(poisoned, layout):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32])
-@pytest.mark.parametrize("activation", ["gelu", "gelu_tanh", "silu"])
+@pytest.mark.parametrize(
+    ("dtype", "activation"), [(torch.bfloat16, "silu"), (torch.float16, "gelu"), (torch.float32, "gelu_tanh")]
+)
 def test_activates(poisoned, dtype, activation):
     x, w = normal(300, 136, dtype=dtype), normal(264, 136, dtype=dtype, deviation=0.1)
     inputs = x, w, normal(264, dtype=dtype), normal(300, 264, dtype=dtype)

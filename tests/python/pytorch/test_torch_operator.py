@@ -201,6 +201,15 @@ def test_is_captured_in_graphs():
 
 
 @pytest.mark.gpu
+def test_inductor_calls_it_without_the_dispatcher():
+    function, a = compiled(lambda a: times(a + 1, a)), floats(64)
+    function(a)
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], acc_events=True) as profile:
+        assert torch.equal(function(a), times(a + 1, a))
+    assert [each.name for each in profile.events()].count("tested::times") == 1
+
+
+@pytest.mark.gpu
 def test_inductor_keeps_strides():
     strides = []
     probe = operator(

@@ -34,8 +34,8 @@ def test_is_exact_on_integers(poisoned, leading, n, k, group, dtype):
 
 
 def test_takes_any_strides(poisoned):
-    transposed = (each.T.contiguous().T for each in (integers(8, 256), *quantized(24, 256, 128)))
-    assert_agrees(w4a16_linear, reference, *transposed, integers(24), constant=(2, 3))
+    transposed = (each.T.contiguous().T for each in quantized(24, 256, 128))
+    assert_agrees(w4a16_linear, reference, integers(8, 512)[:, ::2], *transposed, integers(24), constant=(2, 3))
 
 
 def test_passes_opcheck_and_compiles():

@@ -6,6 +6,7 @@ projection do, go as packed sequences: a batch is a head, and `starts` says wher
 
 import functools
 import math
+from collections.abc import Callable, Sequence
 from ctypes import c_float
 from typing import Any
 
@@ -18,59 +19,58 @@ from ._operator import operator
 _SOURCE = "attention.cu"
 _WIDEST_HEAD = 256
 _MOST_ROWS = 2**28  # of all heads and sequences, so that the kernels count them in an int
+_FEW_KEYS, _MANY_QUERIES = 64, 2048
 _LOG2_E = c_float(math.log2(math.e)).value
 _PLAIN_SCORE = "sample::plain_score"
 _CPP_TYPES = {torch.bfloat16: "__nv_bfloat16", torch.float16: "__half"}
 
 
-def _heads(tensor: Tensor) -> int:
-    return tensor.shape[-3] if tensor.dim() > 2 else 1
-
-
 def _is_by_token(tensor: Tensor) -> bool:
     """The stride of an extent of 1 means nothing, and may differ between a fake tensor and the real one."""
-    return bool(_heads(tensor) > 1 and tensor.shape[-2] > 1 and tensor.stride(-3) < tensor.stride(-2))
+    shape, strides = tensor.shape, tensor.stride()
+    return bool(len(shape) > 2 and shape[-3] > 1 and shape[-2] > 1 and strides[-3] < strides[-2])
 
 
 def _new_like(tensor: Tensor, is_by_token: bool) -> Tensor:
     """With heads within a token, joining them afterwards copies nothing."""
+    shape = tensor.shape
     if not is_by_token:
-        return tensor.new_empty(tensor.shape)
-    last = tensor.dim() - 1
-    order = (*range(last - 2), last - 1, last - 2, last)
-    return torch.empty_permuted(tensor.shape, order, dtype=tensor.dtype, device=tensor.device)
+        return tensor.new_empty(*shape)
+    *outer, heads, length, size = shape
+    strides, step = [size, heads * size, 1], length * heads * size
+    for extent in reversed(outer):
+        strides.insert(0, step)
+        step *= extent
+    return tensor.new_empty_strided(shape, strides)
 
 
 class _Tokens:
     """The queries or the keys, as the kernels see them."""
 
-    def __init__(self, like: Tensor, is_packed: bool | None = None) -> None:
-        *outer, self.length, self.size = like.shape
+    def __init__(self, shape: Sequence[int], is_by_token: bool) -> None:
+        *outer, self.length, self.size = shape
         self.heads = outer.pop() if outer else 1
         self.sequences = math.prod(outer)
-        if is_packed is None:
-            is_packed = self.sequences > 1 and _is_by_token(like)
-        self.is_packed = is_packed
-        self.batches = self.heads if is_packed else self.sequences * self.heads
-        self.rows = self.sequences * self.length if is_packed else self.length
+        self.is_packed = is_by_token and bool(self.sequences > 1)
+        self.batches = self.heads if self.is_packed else self.sequences * self.heads
+        self.rows = self.sequences * self.length if self.is_packed else self.length
 
-    def members(self, device: torch.device) -> dict[str, object]:
+    def members(self, like: Tensor) -> dict[str, object]:
         members: dict[str, object] = {"heads": self.heads, "longest": self.length}
         if self.is_packed:
-            members["starts"] = torch.arange(0, self.rows + 1, self.length, dtype=torch.int32, device=device)
+            members["starts"] = torch.arange(0, self.rows + 1, self.length, dtype=torch.int32, device=like.device)
         return members
 
     def matrices(self, tensor: Tensor) -> Tensor:
         """A view of what `_new_like` makes, and of all that the kernels can read in place; else a copy."""
         if self.is_packed:
-            batches = tensor.transpose(-3, -2).reshape(self.rows, self.heads, self.size).transpose(0, 1)
-        else:
-            batches = tensor.reshape(self.batches, self.rows, self.size)
-        return batches if batches.stride(2) == 1 else batches.contiguous()
+            tensor = tensor.transpose(-3, -2).reshape(self.rows, self.heads, self.size).transpose(0, 1)
+        elif self.sequences > 1:
+            tensor = tensor.reshape(self.batches, self.rows, self.size)
+        return tensor if tensor.stride()[-1] == 1 else tensor.contiguous()
 
     def tiles(self, rows: int) -> int:
-        count: int = -(-self.length // rows) * self.heads * self.sequences
-        return count
+        return -(-self.length // rows) * self.heads * self.sequences
 
 
 @functools.cache
@@ -79,21 +79,48 @@ def _tiling(size: int) -> dict[str, Any]:
     return next(each for each in tilings if each["head"] >= size)
 
 
-@functools.cache
-def _multiprocessors(device: torch.device) -> int:
+def _multiprocessors(device: int) -> int:
     count: int = torch.cuda.get_device_properties(device).multi_processor_count
     return count
 
 
-def _problem(
-    queries: _Tokens, keys: _Tokens, is_causal: bool, scale: float | None, device: torch.device
-) -> dict[str, Any]:
-    of_queries = queries.members(device)
+def _tile_size(queries: _Tokens, keys: _Tokens, is_causal: bool, multiprocessors: int) -> str:
+    """Smaller tiles fill the GPU sooner, and under a causal mask they share its work more evenly."""
+    tiling = _tiling(queries.size)
+    if queries.tiles(tiling["small_rows"]) <= multiprocessors * (1.5 if is_causal else 1):
+        return "tiny" if keys.length <= _FEW_KEYS else "small"
+    is_large = queries.length >= _MANY_QUERIES and queries.tiles(tiling["large_rows"]) >= 4 * multiprocessors
+    return "large" if is_large else "medium"
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(
+    of_queries: tuple[Sequence[int], bool],
+    of_keys: tuple[Sequence[int], bool],
+    dtype: torch.dtype,
+    is_causal: bool,
+    device: int,
+) -> tuple[_Tokens, _Tokens, Callable[..., None], int | str]:
+    """With the forward pass's kernel and grid."""
+    queries, keys = _Tokens(*of_queries), _Tokens(*of_keys)
+    for name, tokens in (("query", queries), ("key", keys)):
+        if tokens.batches * tokens.rows > _MOST_ROWS:
+            raise ValueError(f"{name} has over 2^28 rows in all its heads; pass fewer sequences at a time")
+    tiling, multiprocessors = _tiling(queries.size), _multiprocessors(device)
+    size = _tile_size(queries, keys, is_causal, multiprocessors)
+    tiles = queries.tiles(tiling[f"{size}_rows"])
+    name = f"{size}_tiles<{_CPP_TYPES[dtype]}, {tiling['head']}>"
+    forward = kernel(_SOURCE, "sample::attention_forward", name, dtype, dtype, _PLAIN_SCORE)
+    return queries, keys, forward, "resident" if tiles > multiprocessors else tiles
+
+
+def _problem(queries: _Tokens, keys: _Tokens, is_causal: bool, scale: float | None, like: Tensor) -> dict[str, Any]:
+    of_queries = queries.members(like)
     are_alike = queries.is_packed and keys.is_packed and queries.length == keys.length
     problem = {
         "sequences": queries.sequences,
         "queries": of_queries,
-        "keys": of_queries | {"heads": keys.heads} if are_alike else keys.members(device),
+        "keys": of_queries | {"heads": keys.heads} if are_alike else keys.members(like),
         "scale": queries.size**-0.5 if scale is None else scale,
     }
     if is_causal:  # PyTorch aligns the first query with the first key, and the kernels the last with the last
@@ -105,21 +132,19 @@ def _outputs(query: Tensor, key: Tensor, value: Tensor, is_causal: bool, scale: 
     require_dtype("query", query, HALVES)
     require_dtype("key", key, (query.dtype,))
     require_dtype("value", value, (query.dtype,))
-    shape, of_key = query.shape, key.shape
+    shape, of_key = tuple(query.shape), tuple(key.shape)
     if len(shape) < 2 or shape[-1] > _WIDEST_HEAD:
         raise wrong_shape("query", query, f"(..., heads, tokens, size), with a size of at most {_WIDEST_HEAD}")
     if len(of_key) != len(shape) or of_key[:-3] != shape[:-3] or of_key[-1] != shape[-1]:
-        raise wrong_shape("key", key, f"query's {tuple(shape)} but for its heads and tokens")
-    heads, key_heads = _heads(query), _heads(key)
-    if heads != key_heads and (key_heads == 0 or heads % key_heads != 0):
-        raise ValueError(f"key has {key_heads} heads, which must divide the {heads} of query")
+        raise wrong_shape("key", key, f"query's {shape} but for its heads and tokens")
+    if len(shape) > 2 and shape[-3] != of_key[-3] and (of_key[-3] == 0 or shape[-3] % of_key[-3] != 0):
+        raise ValueError(f"key has {of_key[-3]} heads, which must divide the {shape[-3]} of query")
     require_shape("value", value, of_key)
     if scale is not None and not 2**-64 <= scale <= 2**64:
         raise ValueError(f"scale is {scale}, but must be from 2^-64 to 2^64")
-    queries = _Tokens(query)
-    return _new_like(query, _is_by_token(query)), query.new_empty(
-        (2, queries.batches, queries.rows), dtype=torch.float32
-    )
+    is_by_token = _is_by_token(query)
+    queries = _Tokens(shape, is_by_token)
+    return _new_like(query, is_by_token), query.new_empty(2, queries.batches, queries.rows, dtype=torch.float32)
 
 
 def _launch(
@@ -129,23 +154,17 @@ def _launch(
         out.zero_()
         saved.zero_()
         return
-    queries, keys = _Tokens(query), _Tokens(key)
-    for name, tokens in (("query", queries), ("key", keys)):
-        if tokens.batches * tokens.rows > _MOST_ROWS:
-            raise ValueError(f"{name} has over 2^28 rows in all its heads; pass fewer sequences at a time")
-    tiling, multiprocessors = _tiling(queries.size), _multiprocessors(out.device)
-    length = "long" if queries.tiles(tiling["long_rows"]) >= multiprocessors else "short"
-    tiles = queries.tiles(tiling[f"{length}_rows"])
-    name = f"{length}_tiles<{_CPP_TYPES[out.dtype]}, {tiling['head']}>"
-    kernel(_SOURCE, "sample::attention_forward", name, out.dtype, out.dtype, _PLAIN_SCORE)(
-        _problem(queries, keys, is_causal, scale, out.device),
+    layouts = (query.shape, _is_by_token(query)), (key.shape, _is_by_token(key))
+    queries, keys, forward, grid = _plan(*layouts, out.dtype, is_causal, out.get_device())
+    forward(
+        _problem(queries, keys, is_causal, scale, out),
         queries.matrices(query),
         keys.matrices(key),
         keys.matrices(value),
         queries.matrices(out),
         {"lse": None, "saved": saved, "rows": queries.batches * queries.rows},
         {},
-        grid="resident" if tiles > multiprocessors else tiles,
+        grid=grid,
     )
 
 
@@ -157,7 +176,7 @@ def _was_packed(query: Tensor, saved: Tensor) -> bool:
 def _gradient_outputs(
     grad: Tensor, query: Tensor, key: Tensor, value: Tensor, out: Tensor, saved: Tensor, *options: object
 ) -> tuple[Tensor, Tensor, Tensor]:
-    of_query = _new_like(query, _was_packed(query, saved) or _Tokens(query).sequences == 1 and _is_by_token(query))
+    of_query = _new_like(query, _was_packed(query, saved) or math.prod(query.shape[:-3]) == 1 and _is_by_token(query))
     return of_query, _new_like(key, _is_by_token(key)), _new_like(key, _is_by_token(key))
 
 
@@ -179,7 +198,7 @@ def _launch_backward(
             each.zero_()
         return
     admit_any_order("the gradient of mathdx.torch.attention")
-    queries, keys = _Tokens(of_query, _was_packed(query, saved)), _Tokens(of_key)
+    queries, keys = _Tokens(query.shape, _was_packed(query, saved)), _Tokens(key.shape, _is_by_token(of_key))
     tiling, source = _tiling(queries.size), kernels(_SOURCE)
     head, rows = tiling["head"], source.rows_in_scratch
     if not tiling["has_gradients"]:
@@ -189,7 +208,7 @@ def _launch_backward(
     in_batch = queries.rows // rows + queries.sequences if queries.is_packed else -(-queries.rows // rows)
     sums = saved.new_empty(in_batch * queries.batches, head, rows).mT
     statistics = saved.new_empty(len(sums), source.statistics_of_row, rows)
-    problem = _problem(queries, keys, is_causal, scale, out.device)
+    problem = _problem(queries, keys, is_causal, scale, out)
     grad = queries.matrices(grad)
 
     kernel(_SOURCE, "sample::begin_backward", out.dtype, head)(

@@ -33,7 +33,7 @@ _MOST_CHOICES = 2**30
 _CLEARING_BLOCKS = 256
 
 
-def _grouped(rows: Tensor, offsets: Tensor, tokens: Tensor | None = None) -> Any:  # noqa: ANN401
+def _grouped(rows: Tensor, offsets: Tensor, tokens: Tensor | None = None) -> Any:
     view = mathdx.matrix(with_contiguous_rows(rows))
     return (view if tokens is None else view.rows_at(tokens)).grouped(offsets)
 

@@ -55,7 +55,7 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
     """One call of an operator in autograd's graph."""
 
     @staticmethod
-    def forward(context: Any, gradient: Gradient, run: Callable[[], Any], *inputs: object) -> object:  # noqa: ANN401
+    def forward(context: Any, gradient: Gradient, run: Callable[[], Any], *inputs: object) -> object:
         made = run()
         outputs = made if isinstance(made, tuple) else (made,)
         values = {name: (inputs + outputs)[place] for name, place in gradient.saved.items()}
@@ -70,7 +70,7 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
         return made
 
     @staticmethod
-    def backward(context: Any, *of_outputs: Tensor | None) -> tuple[Tensor | None, ...]:  # noqa: ANN401
+    def backward(context: Any, *of_outputs: Tensor | None) -> tuple[Tensor | None, ...]:
         gradient: Gradient = context.gradient
         counted = [each for each, counts in zip(of_outputs, gradient.is_differentiable, strict=True) if counts]
         values = dict(zip(context.tensor_names, context.saved_tensors, strict=True)) | context.other_values

@@ -9,14 +9,15 @@ from torch import Tensor
 
 from ._operands import (
     FLOATS,
+    ROW_MAJOR,
     TRANSPOSED,
     arranged,
     as_matrix,
+    as_rows,
     kernel,
     needs_gradient,
     require_dtype,
     require_shape,
-    with_contiguous_rows,
     wrong_shape,
 )
 from ._operator import operator
@@ -40,11 +41,11 @@ def new_output(input: Tensor, features: int, bias: Tensor | None, residual: Tens
         require_shape("bias", bias, (features,))
     shape = (*input.shape[:-1], features)
     if residual is None:
-        return input.new_empty(shape)
+        return input.new_empty(*shape)
     # Under autocast a residual stays in f32, and so does PyTorch's sum with it.
     require_dtype("residual", residual, {input.dtype, torch.float32})
     require_shape("residual", residual, shape)
-    return residual.new_empty(shape)
+    return residual.new_empty(*shape)
 
 
 def launch_product(
@@ -60,11 +61,11 @@ def launch_product(
 ) -> None:
     if y.numel() == 0:
         return
-    a, of_a = arranged(as_matrix(input))
+    a, of_a = (as_rows(input), ROW_MAJOR) if input.is_contiguous() else arranged(as_matrix(input))
     kernel(
         "linear.cu",
         "linear",
-        a.dtype,
+        input.dtype,
         of_a,
         of_b,
         _ENUMERATORS[activation],
@@ -73,10 +74,10 @@ def launch_product(
         "void" if before is None else before.dtype,
         views=views,
     )(
-        mathdx.pipeline(a, b, as_matrix(y)),
+        mathdx.pipeline(a, b, as_rows(y)),
         None if bias is None else bias.contiguous(),
-        _ABSENT if residual is None else with_contiguous_rows(as_matrix(residual)),
-        _ABSENT if before is None else as_matrix(before),
+        _ABSENT if residual is None else as_rows(residual),
+        _ABSENT if before is None else as_rows(before),
     )
 
 
@@ -108,7 +109,7 @@ def _launch(
     launch_product(y, input, mathdx.matrix(weight).T, TRANSPOSED[order], bias, activation, residual, before)
 
 
-def _outputs_for_training(input: Tensor, *others: Any) -> tuple[Tensor, Tensor]:  # noqa: ANN401
+def _outputs_for_training(input: Tensor, *others: Any) -> tuple[Tensor, Tensor]:
     y = _output(input, *others)
     return y, input.new_empty(y.shape)
 

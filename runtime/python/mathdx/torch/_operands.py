@@ -9,6 +9,7 @@ from typing import Any
 import mathdx
 import torch
 from mathdx._toolkit import PREFIX
+from mathdx._views import all_rows
 from torch import Tensor
 
 HALVES = (torch.bfloat16, torch.float16)
@@ -18,14 +19,14 @@ TRANSPOSED = {ROW_MAJOR: COL_MAJOR, COL_MAJOR: ROW_MAJOR}
 
 
 @functools.cache
-def kernels(source: str) -> Any:  # noqa: ANN401
+def kernels(source: str) -> Any:
     return mathdx.load(Path(__file__).parent / source, include_dirs=[PREFIX / "share/mathdx"])
 
 
 class _Instance:
     """A template whose first call decides its remaining arguments, so that later calls need not deduce them."""
 
-    def __init__(self, template: Any) -> None:  # noqa: ANN401
+    def __init__(self, template: Any) -> None:
         self.template, self.kernel = template, None
 
     def __call__(self, *arguments: object, **config: object) -> None:
@@ -71,6 +72,14 @@ def as_matrix(tensor: Tensor) -> Tensor:
     """Leading dimensions become rows, by a copy only if they must."""
     dimensions = tensor.dim()
     return tensor if dimensions == 2 else tensor.flatten(0, -2) if dimensions > 2 else tensor.unsqueeze(0)
+
+
+def as_rows(tensor: Tensor) -> Any:
+    """The same for a kernel, with contiguous rows. A view of mathdx is quicker to make than one of PyTorch."""
+    if not tensor.is_contiguous():
+        return with_contiguous_rows(as_matrix(tensor))
+    dimensions = tensor.dim()
+    return tensor if dimensions == 2 else all_rows(tensor) if dimensions > 2 else tensor.unsqueeze(0)
 
 
 def with_contiguous_rows(tensor: Tensor) -> Tensor:

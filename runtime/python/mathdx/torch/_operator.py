@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from ._gradient import Gradient, Recorded
+from ._inductor import offer_direct_call
 from ._schema import Schema
 
 _AUTOCAST = torch._C.DispatchKeySet(torch.DispatchKey.AutocastCUDA)
@@ -37,6 +38,11 @@ def check_devices(schema: Schema, inputs: tuple[Any, ...]) -> None:
             )
 
 
+def _has_tangent(given: tuple[object, ...]) -> bool:
+    """Autograd refuses forward mode in a recorded call. Any other would get a tangent of zero."""
+    return any(isinstance(each, Tensor) and forward_ad.unpack_dual(each).tangent is not None for each in given)
+
+
 class _Registration:
     """The dispatcher's entries for one name. They stay, since graphs may hold them, and only the functions change."""
 
@@ -56,13 +62,18 @@ class _Registration:
         self.library.impl(name, self.record, "Autograd", with_keyset=True)
         self.library.impl(name, self.cast, "AutocastCUDA")
         torch.library.register_fake(schema.name, self.fake, lib=self.library)
+        self.overload.from_inductor = self.run
 
     def fake(self, *given: object) -> object:
+        offer_direct_call(self.schema.name)
         return self.outputs(*given, *self.schema.defaults[len(given) :])
 
-    def run(self, *given: object) -> object:
+    def run(self, /, *given: object, **named: object) -> object:
         schema = self.schema
         inputs = given + schema.defaults[len(given) :]  # the dispatcher leaves out those at their defaults
+        for name, value in named.items():  # and Inductor names them
+            if value is not inputs[place := schema.places[name]]:
+                inputs = (*inputs[:place], value, *inputs[place + 1 :])
         check_devices(schema, inputs)
         made = self.outputs(*inputs)
         if len(schema.outputs) == 1:
@@ -71,8 +82,12 @@ class _Registration:
             self.launch(*made or (), *inputs)
         return made
 
-    def record(self, keys: torch.DispatchKeySet, *given: Any) -> object:  # noqa: ANN401
-        if torch.is_grad_enabled() and torch._C._any_requires_grad(*given) or self.has_tangent(given):
+    def record(self, keys: torch.DispatchKeySet, *given: Any) -> object:
+        if (
+            torch.is_grad_enabled()
+            and torch._C._any_requires_grad(*given)
+            or (forward_ad._current_level >= 0 and _has_tangent(given))
+        ):
             if self.schema.written:
                 raise RuntimeError(f"{self.schema.name} writes to an input, so no input may require a gradient")
             inputs = given + self.schema.defaults[len(given) :]
@@ -87,18 +102,11 @@ class _Registration:
             ).highestPriorityTypeId() == torch.DispatchKey.CUDA
         return self.run(*given) if _is_direct[bits] else self.pass_on(keys, given)
 
-    @staticmethod
-    def has_tangent(given: tuple[object, ...]) -> bool:
-        """Forward mode is refused by the recorded path, and would else get a tangent of zero."""
-        return forward_ad._current_level >= 0 and any(
-            isinstance(each, Tensor) and forward_ad.unpack_dual(each).tangent is not None for each in given
-        )
-
     def pass_on(self, keys: torch.DispatchKeySet, given: tuple[object, ...]) -> object:
         with torch._C._AutoDispatchBelowADInplaceOrView():
             return self.overload.redispatch(keys & torch._C._after_autograd_keyset, *given)
 
-    def cast(self, *given: Any) -> object:  # noqa: ANN401
+    def cast(self, *given: Any) -> object:
         dtype = torch.get_autocast_dtype("cuda")
         with torch._C._ExcludeDispatchKeyGuard(_AUTOCAST):
             lowered = (

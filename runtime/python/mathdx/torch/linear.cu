@@ -14,31 +14,27 @@ __device__ float activate(float x) {
   return x;
 }
 
+// Into the L2 cache, by the whole grid. A short product would else wait for memory twice, once in its epilogue.
+template <class T>
+__device__ void prefetch(const T* values, long long count) {
+  constexpr int in_sector = 32 / sizeof(T);
+  const long long first = (1LL * threadIdx.x * gridDim.x + blockIdx.x) * in_sector;
+  if (first < count) asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(values + first)));
+}
+
 // `before` keeps the activation's argument for the backward pass. Bias, Residual and Before may each be void.
 template <class T, arrangement A, arrangement B, activation F, class Bias, class Residual, class Before, class Pipeline>
 [[mathdx::matmul(mm, product<T, A, B>)]]
 __global__ void linear(Pipeline p, const Bias* bias, optional_matrix<const Residual> residual,
                        optional_matrix<Before> before) {
-  const auto biased = [=](float x, int col) {
-    if constexpr (!std::is_void_v<Bias>) x += static_cast<float>(bias[col]);
-    return x;
-  };
+  if constexpr (!std::is_void_v<Bias>) prefetch(bias, p.n());
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    if constexpr (!std::is_void_v<Before>) {
-      acc.transform([&](float x, int /*row*/, int col) { return biased(x, col); });
-      acc.store(tile.of(before));
-    }
-    // In one pass, so that the loads of the bias and of the residual overlap.
-    const auto activated = [&](float x, int /*row*/, int col) {
-      return activate<F>(std::is_void_v<Before> ? biased(x, col) : x);
-    };
-    if constexpr (!std::is_void_v<Residual>) {
-      acc.transform(
-          [&](float x, Residual r, int row, int col) { return activated(x, row, col) + static_cast<float>(r); },
-          tile.of(residual));
-    } else if constexpr (F != activation::none || !std::is_void_v<Bias>) {
-      acc.transform(activated);
-    }
+    if constexpr (!std::is_void_v<Bias>)
+      acc.transform([&](float x, int /*row*/, int col) { return x + static_cast<float>(bias[col]); });
+    if constexpr (!std::is_void_v<Before>) acc.store(tile.of(before));
+    if constexpr (F != activation::none) acc.transform([](float x) { return activate<F>(x); });
+    if constexpr (!std::is_void_v<Residual>)
+      acc.transform([](float x, Residual r) { return x + static_cast<float>(r); }, tile.of(residual));
     acc.store(tile.c());
   });
 }
