@@ -1,4 +1,4 @@
-"""C = alpha A B + beta C in a Numba kernel, for A and B of any size, whose tiles stream in by TMA where the GPU has it."""
+"""C = alpha A B + beta C in a Numba kernel, whose tiles of A and B stream in by TMA where the GPU has it."""
 
 from typing import Any
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from cuda.core import Device, LaunchConfig, Linker, LinkerOptions, ObjectCode, Program, ProgramOptions, launch
 from mathdx.device import CodeType, ComputeCapability, Matmul, compile_blas_execute, current_device_lto, make_tensor
+from mathdx.device._nvrtc import Function, compile_functions, name_of
 from numba import cuda, types
 from numba_support import COL, Output, half_product, integers, link
 
@@ -83,18 +84,27 @@ def test_another_linker_takes_the_code_and_the_symbol(api):
     result.check(2 * ab[:, :8] @ ab[:, 8:] + 3 * c)
 
 
+@pytest.mark.slow
+def test_a_misuse_of_the_headers_fails_without_the_plugin():
+    product = half_product()._product
+    body = f"product<{name_of(product)}>::execute(1);"
+    with pytest.raises(mathdx.CompileError, match="mathdx refuses a call"):
+        compile_functions([Function("void", "", body, (product,))], product.architecture)
+
+
 def test_code_for_another_gpu_is_refused():
     with pytest.raises(ValueError, match="give it that sm"):
         compile_blas_execute(half_product(), CodeType("lto", ComputeCapability(7, 5)))
 
 
-@pytest.mark.slow
-def test_a_kernel_without_link_time_optimisation_is_right_and_warns():
+@pytest.mark.gpu
+@pytest.mark.parametrize("options", [{"lto": False}, {"debug": True, "opt": False}])
+def test_a_kernel_without_link_time_optimisation_is_right_and_warns(options):
     sample = runpy.run_path(str(SAMPLES / "numba_batched.py"))
     mm, a, b = sample["MM"], integers((1, 64, 32), np.float16), integers((1, 32, 64), np.float16)
     c = Output((1, 64, 64), np.float32)
     with pytest.warns(mathdx.PerformanceWarning, match="lto=True"):
-        cuda.jit(sample["batched_relu"], lto=False)[1, mm.block_dim](cuda.to_device(a), cuda.to_device(b), c.array)
+        cuda.jit(sample["batched_relu"], **options)[1, mm.block_dim](cuda.to_device(a), cuda.to_device(b), c.array)
     c.check(np.maximum(a @ b, 0))
 
 

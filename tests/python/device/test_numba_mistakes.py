@@ -7,13 +7,14 @@ import sys
 import numpy as np
 import pytest
 from mathdx._toolkit import PREFIX
-from mathdx.device import axpby, copy, copy_fragment, copy_wait, make_tensor
+from mathdx.device import Matmul, axpby, copy, copy_fragment, copy_wait, make_tensor
 from numba import cuda, types
 from numba.core import errors
 from numba.cuda.core import errors as cuda_errors
 from numba_support import half_product
 
 MM = half_product()
+SINGLE = Matmul(MM.size, np.float32, "real", arrangement=MM.arrangement, block_size=MM.block_size)
 A, B, C = MM.get_layout_smem_a(), MM.get_layout_smem_b(), MM.get_layout_smem_c()
 GLOBAL_A, SUGGESTED_A = MM.get_layout_gmem_a(), MM.suggest_layout_smem_a()
 
@@ -34,6 +35,7 @@ GLOBAL_A, SUGGESTED_A = MM.get_layout_gmem_a(), MM.suggest_layout_smem_a()
         (lambda h, f: copy(MM.get_accumulator(), make_tensor(f, C)), "use copy_fragment"),
         (lambda h, f: copy_fragment(make_tensor(h, GLOBAL_A), make_tensor(h, A)), "use copy"),
         (lambda h, f: axpby(1, MM.get_accumulator(), 1, make_tensor(f, C)), "y_tensor must be a fragment"),
+        (lambda h, f: axpby(1, MM.get_accumulator(), 1, SINGLE.get_accumulator()), "among their threads differently"),
         (lambda h, f: MM.get_accumulator()[0, 0], "one integer as its index"),
         (lambda h, f: MM.get_accumulator().partition_like_C(f), "map_fragment_index"),
         (lambda h, f: MM.get_accumulator(), "lives in the function that made it"),
@@ -56,6 +58,12 @@ def stage_in_global_memory(a, first):
     copy_wait()
 
 
+def stage_from_shared_memory(a, first):
+    shared = cuda.shared.array(4096, np.float16)
+    copy(make_tensor(shared[first:], GLOBAL_A), make_tensor(shared[2048:], A))
+    copy_wait()
+
+
 def launch(kernel=stage_a, shape=MM.a_dim, order="C", view=np.s_[:], block=128, first=0):
     a = cuda.to_device(np.ones(shape, np.float16, order=order))
     cuda.jit(kernel)[1, block, 0, SUGGESTED_A.storage_bytes](a[view], first)
@@ -63,13 +71,15 @@ def launch(kernel=stage_a, shape=MM.a_dim, order="C", view=np.s_[:], block=128, 
 
 
 TRAPS = {
-    "few threads": ({"block": 96}, "block does not suit"),
-    "threads along y": ({"block": (32, 4)}, "block does not suit"),
+    "few threads": ({"block": 96}, "fewer threads"),
+    "threads along y": ({"block": (32, 4)}, "fewer threads"),
+    "rows that split a warpgroup": ({"block": (160, 2)}, "block does not suit"),
     "little shared memory": ({"first": 8}, "too small"),
-    "few rows": ({"shape": (63, 32)}, "too small"),
+    "few rows": ({"view": np.s_[:63]}, "too small"),
     "the other arrangement": ({"order": "F"}, "other strides"),
     "no leading dimension": ({"shape": (64, 64), "view": np.s_[:, :32]}, "other strides"),
-    "a broken promise": ({"shape": 4096, "view": np.s_[1:]}, "less aligned"),
+    "a broken promise": ({"shape": 4096, "view": np.s_[1:]}, "misaligned"),
+    "shared for global": ({"kernel": stage_from_shared_memory}, "must be in global memory"),
     "global for shared": ({"kernel": stage_in_global_memory}, "must be in shared memory"),
 }
 

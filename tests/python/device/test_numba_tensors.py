@@ -30,7 +30,8 @@ def test_two_stages_over_k_in_memory_that_starts_anywhere():
     def fill(a, b, step, sa, sb):
         along = slice(step * k, (step + 1) * k)
         copy(make_tensor(a[:, along], mm.get_layout_gmem_a(a.shape[1])), sa, alignment=16)
-        copy(make_tensor(b[along, :], mm.get_layout_gmem_b(leading_dimension=b.shape[0])), sb)
+        # B comes as C holds a column-major matrix.
+        copy(make_tensor(b[:, along], mm.get_layout_gmem_b(leading_dimension=b.shape[1])), sb)
 
     @cuda.jit
     def kernel(a, b, c):
@@ -56,7 +57,7 @@ def test_two_stages_over_k_in_memory_that_starts_anywhere():
     result = Output(c.shape, c.dtype, initial=c)
     # Past 48 KiB, for which the kernel needs no call of its own.
     size = max(48 + 2 * mm.get_shared_storage_size_ab(a_layout, b_layout), 50_000)
-    kernel[2, mm.block_dim, 0, size](cuda.to_device(a), cuda.to_device(b), result.array)
+    kernel[2, mm.block_dim, 0, size](cuda.to_device(a), cuda.to_device(b.T), result.array)
     result.check(2 * exact(a) @ exact(b) - 3 * c)
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from . import _products, _simulator  # noqa: F401  (the first declares methods to Numba)
+from . import _products, _simulator, _slicing  # noqa: F401  (some only register with Numba)
 from ._accumulators import Accumulator
 from ._export import compile_blas_execute
 from ._layouts import Layout, SharedStorageCalc

@@ -21,10 +21,20 @@ def layout(call: Call, of: Layout, leading_dimension: ir.Value | None = None) ->
     return f"{product(call, of.mm)}::{of}({'' if leading_dimension is None else call.argument(leading_dimension)})"
 
 
-def tensor(call: Call, kind: TensorType, value: ir.Value) -> str:
+def verdict(call: Call, kind: TensorType, value: ir.Value) -> str:
     fields = call.fields(kind, value)
-    strided = layout(call, kind.layout, fields.leading_dimension if kind.layout.memory == "gmem" else None)
-    return f"{'fragment' if kind.is_fragment else 'tensor'}_at<{kind.element.cpp}>({call.pointer(fields.start)}, {strided})"
+    return f"verdict{{{call.argument(fields.fits)}, {call.argument(fields.fits_flipped)}}}"
+
+
+def unchecked_tensor(call: Call, kind: TensorType, value: ir.Value) -> str:
+    fields, view = call.fields(kind, value), "fragment_at" if kind.is_fragment else "tensor_at"
+    strided = layout(call, kind.layout, fields.leading_dimension if kind.is_global else None)
+    return f"{view}<{kind.element.cpp}>({call.pointer(fields.start)}, {strided})"
+
+
+def tensor(call: Call, kind: TensorType, value: ir.Value) -> str:
+    made = unchecked_tensor(call, kind, value)
+    return f"({verdict(call, kind, value)}.require(), {made})" if kind.is_global else made
 
 
 def check_array(name: str, kind: types.Type) -> None:
@@ -34,24 +44,16 @@ def check_array(name: str, kind: types.Type) -> None:
 
 def array(call: Call, kind: types.Array, value: ir.Value, element: str) -> str:
     builder, fields = call.builder, call.context.make_array(kind)(call.context, call.builder, value)
-    zero, one = cgutils.intp_t(0), cgutils.intp_t(1)
-    item = cgutils.intp_t(call.context.get_abi_sizeof(call.context.get_data_type(kind.dtype)))
     shape, strides = cgutils.unpack_tuple(builder, fields.shape), cgutils.unpack_tuple(builder, fields.strides)
-    if kind.ndim != 2:
-        is_contiguous = cgutils.true_bit if kind.is_contig else builder.icmp_signed("==", strides[0], item)
-        length, runs, stride = builder.select(is_contiguous, fields.nitems, zero), one, zero
+    if kind.ndim == 2:
+        name, numbers = "matrix_array", [*shape, *strides]
     elif kind.is_contig:
-        length, runs = shape if kind.layout == "F" else shape[::-1]
-        stride = length
+        name, numbers = "flat_array", [fields.nitems]
     else:
-        by_rows = builder.icmp_signed("==", strides[1], item)
-        length, runs = (builder.select(by_rows, x, y) for x, y in (shape[::-1], shape))
-        step, apart = (builder.select(by_rows, x, y) for x, y in (strides[::-1], strides))
-        stride = builder.sdiv(apart, item)
-        is_whole = builder.icmp_signed("==", builder.mul(stride, item), apart)
-        length = builder.select(builder.and_(builder.icmp_signed("==", step, item), is_whole), length, zero)
-    numbers = ", ".join(call.argument(each) for each in (length, runs, stride))
-    return f"array<{element}>{{static_cast<{element}*>({call.pointer(fields.data)}), {numbers}}}"
+        has_no_gaps = builder.icmp_signed("==", strides[0], fields.itemsize)
+        name, numbers = "flat_array", [builder.select(has_no_gaps, fields.nitems, cgutils.intp_t(0))]
+    members = [f"static_cast<{element}*>({call.pointer(fields.data)})", *map(call.argument, numbers)]
+    return f"{name}<{element}>{{{', '.join(members)}}}"
 
 
 def check_factor(name: str, kind: types.Type, of: Element) -> None:

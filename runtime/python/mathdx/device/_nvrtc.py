@@ -66,9 +66,11 @@ def _text(program: Any, measure: Any, fetch: Any) -> bytes:
 
 
 def _explain(log: str) -> str:
-    """A misuse comes with its message, as a template argument."""
-    misuse = re.search(r'Format=[^"]*"([^"]*)"', log)
-    return f"{re.sub('%[0-9]', '...', misuse[1])}\n{log}" if misuse else log
+    """NVRTC prints the message of a misuse as a template's argument, one character at a time."""
+    misuse = re.search(r"Format=[^{]*\{\{(.*?), '.000'\}\}", log)
+    if not misuse:
+        return log
+    return "mathdx refuses a call: " + re.sub("%[0-9]", "...", "".join(re.findall(r"'\\?(.)'", misuse[1])))
 
 
 def _run(source: str, options: list[str]) -> bytes:
@@ -92,7 +94,7 @@ def version() -> ISAVersion:
 def compile_functions(functions: Iterable[Function], architecture: str) -> bytes:
     source, cuda = _source(functions), _toolkit.toolkit().root
     folders = (_toolkit.PREFIX / "include", cuda / "include", cuda / "include/cccl")
-    options = ["-std=c++20", "-dlto", "-rdc=true", "-default-device", "-w", "--no-cache"]
+    options = ["-std=c++20", "-dlto", "-rdc=true", "-default-device", "-diag-suppress=161,1097", "--no-cache"]
     options += ["-arch=" + architecture.replace("sm_", "compute_"), *(f"-I{folder}" for folder in folders)]
     key = ["lto-ir", _toolkit.identity(), version(), options, source]
     return _cache.cached(key, lambda: _cache.Entry({"code": _run(source, options)})).files["code"]

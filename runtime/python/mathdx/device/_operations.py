@@ -43,7 +43,7 @@ def _template(target: object, operation: Operation) -> type:
         this = None  # Numba sets it for a method
 
         def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Signature:
-            receivers = [] if self.this is None else [self.this]
+            receivers: list[types.Type] = [] if self.this is None else [self.this]
             try:
                 given = parameters.bind(*receivers, *args, **keywords).args
             except TypeError as error:

@@ -25,7 +25,9 @@ _TENSOR_MAP_ALIGNMENT = 64
 # It is never launched. The state that the runtime prepares for it suits any kernel that runs that product by get_tile.
 _MODEL = """
 [[mathdx::matmul(mm, {%s})]]
-__global__ void model(device_pipeline<%s, %s, void> pipeline) { [[maybe_unused]] auto tile = mm.get_tile(pipeline, 0, 0); }
+__global__ void model(device_pipeline<%s, %s, void> pipeline) {
+  [[maybe_unused]] auto tile = mm.get_tile(pipeline, 0, 0);
+}
 """
 
 _CANNOT_STREAM = (

@@ -35,7 +35,7 @@ def check_alike(first: TensorType, second: TensorType) -> None:
     require(first.mm.sm == second.mm.sm, f"the Matmuls must have one sm, not {first.mm.sm} and {second.mm.sm}")
     if first.is_fragment and second.is_fragment:
         require(
-            (first.layout.size, first.mm.block_dim) == (second.layout.size, second.mm.block_dim),
+            (first.mm._traits.tiling, first.mm.block_dim) == (second.mm._traits.tiling, second.mm.block_dim),
             "the fragments are of Matmuls that share a tile among their threads differently; go through shared memory",
         )
 
@@ -68,7 +68,7 @@ def move_fragment(
     call: Call, src: tuple[TensorType, ir.Value], dst: tuple[TensorType, ir.Value], promise: int = 1
 ) -> Any:
     owner = cpp.product(call, (src if src[0].is_fragment else dst)[0].mm)
-    return call.run(f"{owner}::copy_fragment<{promise}>({cpp.tensor(call, *src)}, {cpp.tensor(call, *dst)});")
+    return call.run(f"{owner}::copy_fragment({cpp.tensor(call, *src)}, {cpp.tensor(call, *dst)}, {promise});")
 
 
 @device_function
@@ -80,13 +80,17 @@ def make_tensor(array: Any, layout: Any) -> Lowering:
 
     def emit(call: Call, memory: ir.Value, placed: ir.Value) -> ir.Value:
         stride = call.fields(layout, placed).leading_dimension
-        arguments = (
-            cpp.array(call, array, memory, kind.element.cpp),
-            cpp.layout(call, of, stride if of.memory == "gmem" else None),
-        )
+
+        def in_layout() -> tuple[str, str]:
+            return cpp.array(call, array, memory, kind.element.cpp), cpp.layout(
+                call, of, stride if kind.is_global else None
+            )
+
         find = "aligned_start_in" if of.is_suggested else "start_in"
-        start = call.run(f"return {find}({', '.join(arguments)});", types.voidptr)
-        return call.make(kind, start=start, leading_dimension=stride)
+        fields = {"start": call.run("return {}({}, {});".format(find, *in_layout()), types.voidptr)}
+        for name, is_flipped in [("fits", "false"), ("fits_flipped", "true")] if kind.is_global else []:
+            fields[name] = call.run("return {}.holds_tile({}, {});".format(*in_layout(), is_flipped), types.int64)
+        return call.make(kind, leading_dimension=stride, **fields)
 
     return kind, emit
 
@@ -111,8 +115,9 @@ def copy(src: Any, dst: Any, alignment: Any = None) -> Lowering:
     promise, mm = _promise(alignment, src, dst), (dst if dst.layout.memory == "smem" else src).mm
 
     def emit(call: Call, source: ir.Value, destination: ir.Value, *_: ir.Value) -> ir.Value:
-        tensors = cpp.tensor(call, src, source), cpp.tensor(call, dst, destination)
-        return call.run(f"{cpp.product(call, mm)}::copy<{promise}>({', '.join(tensors)});")
+        arguments = [cpp.unchecked_tensor(call, src, source), cpp.tensor(call, dst, destination), str(promise)]
+        arguments += [cpp.verdict(call, src, source)] if src.is_global else []
+        return call.run(f"{cpp.product(call, mm)}::copy({', '.join(arguments)});")
 
     return types.void, emit
 

@@ -28,44 +28,42 @@ class Traits(NamedTuple):
     suggested_cosize: tuple[int, ...]
     suggested_alignment: tuple[int, ...]
     fragment_size: int
+    tiling: object  # which thread holds which element of C
     sum_bytes: int
-    sum_is_unsigned: int
+    sum_is_unsigned: bool
     buffer_size: int
 
 
-_EXPRESSIONS: dict[str, str | list[str]] = {
-    "block_dim": [f"MM::block_dim.{axis}" for axis in "xyz"],
-    "launch_threads": "MM::planned.launch_threads",
-    "suggested_block_size": "MM::suggested_block_dim.x",
-    "leading_dimension": [f"MM::leading_dimension.{operand}" for operand in "abc"],
-    "alignment": [f"MM::alignment.{operand}" for operand in "abc"],
-    "suggested_cosize": [f"MM::suggest_layout_smem_{operand}().cosize" for operand in "abc"],
-    "suggested_alignment": [f"MM::suggest_layout_smem_{operand}().alignment" for operand in "abc"],
-    "fragment_size": "MM::get_layout_rmem_c().size",
-    "sum_bytes": "detail::bytes_of(MM::planned.detail.math.accumulator.part)",
-    "sum_is_unsigned": "MM::planned.detail.math.accumulator.part == u32 || MM::planned.detail.math.accumulator.part == u64",
-    # The stages alone: a pipeline with no C uses no store buffers.
-    "buffer_size": "MM::planned.detail.operation.memory.needs.fixed_bytes + "
-    "MM::planned.stages * MM::planned.detail.operation.memory.needs.stage_bytes",
-}
+# Each trait is a variable, with a suffix that keeps it from the language's names.
+_SOURCE = """
+using MM = matmul_type<descriptor{%s}>;
+constexpr auto sum = MM::planned.detail.math.accumulator.part;
+constexpr auto memory = MM::planned.detail.operation.memory;
+constexpr auto a = MM::suggest_layout_smem_a();
+constexpr auto b = MM::suggest_layout_smem_b();
+constexpr auto c = MM::suggest_layout_smem_c();
 
-
-def _source(product: Product) -> str:
-    variables = [
-        f"constexpr long long {name}_is = {value};"
-        if isinstance(value, str)
-        else f"constexpr long long {name}_is[] = {{{', '.join(value)}}};"
-        for name, value in _EXPRESSIONS.items()
-    ]
-    head = f"using namespace mathdx;\nusing MM = matmul_type<descriptor{{{product.keys}}}>;"
-    return "\n".join(["#include <mathdx/mathdx.hpp>", head, *variables, ""])
+constexpr long long block_dim_is[] = {MM::block_dim.x, MM::block_dim.y, MM::block_dim.z};
+constexpr int launch_threads_is = MM::planned.launch_threads;
+constexpr long long suggested_block_size_is = MM::suggested_block_dim.x;
+constexpr int leading_dimension_is[] = {MM::leading_dimension.a, MM::leading_dimension.b, MM::leading_dimension.c};
+constexpr int alignment_is[] = {MM::alignment.a, MM::alignment.b, MM::alignment.c};
+constexpr long long suggested_cosize_is[] = {a.cosize, b.cosize, c.cosize};
+constexpr int suggested_alignment_is[] = {a.alignment, b.alignment, c.alignment};
+constexpr int fragment_size_is = MM::get_layout_rmem_c().size;
+constexpr auto tiling_is = MM::get_layout_rmem_c().tiles;
+constexpr int sum_bytes_is = detail::bytes_of(sum);
+constexpr bool sum_is_unsigned_is = sum == u32 || sum == u64;
+// With no C, a pipeline uses no store buffers.
+constexpr long long buffer_size_is = memory.needs.fixed_bytes + memory.stages * memory.needs.stage_bytes;
+"""
 
 
 @functools.cache
 def traits_of(product: Product) -> Traits:
     """Raises ValueError, with the plugin's message, if the product is invalid."""
     try:
-        compiled = compile(_source(product), architecture=product.architecture)
+        compiled = compile(_SOURCE % product.keys, architecture=product.architecture)
     except CompileError as error:
         first = re.search(r"error: (.*)", str(error))
         raise ValueError(first[1] if first else str(error)) from error

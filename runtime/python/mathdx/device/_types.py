@@ -55,10 +55,12 @@ class LayoutType(_Type):
 
 
 class TensorType(_Type):
-    members = (("start", types.voidptr), *LayoutType.members)
+    # The last two are a `verdict` of C++, and count only in global memory.
+    members = (("start", types.voidptr), *LayoutType.members, ("fits", types.int64), ("fits_flipped", types.int64))
 
     def __init__(self, layout: Layout, element: Element) -> None:
         self.layout, self.element, self.mm = layout, element, layout.mm
+        self.is_global = layout.memory == "gmem"
         self.is_fragment = self.lives_in_frame = layout.memory == "rmem"
         super().__init__(
             f"{type(self).__name__.removesuffix('Type')}({element}, {layout} of {self.mm})", layout, element

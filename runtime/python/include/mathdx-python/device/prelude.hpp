@@ -35,10 +35,14 @@ constexpr int __builtin_clz(unsigned bits) { return bits == 0 ? 32 : __builtin_c
 
 #include <mathdx/core/misuse.hpp>
 
-// Only the plugin reports a misuse. Here it would be a call that does nothing.
-template <mathdx::detail::text Tag, mathdx::detail::text Format, class First, class... Rest>
-struct mathdx::detail::misuse<Tag, Format, First, Rest...> {
-  static_assert(sizeof(First*) == 0, "mathdx refuses this call; the arguments of `misuse` below say why");
+// Only the plugin reports a misuse, which here would be a call that does nothing. NVRTC never matches a partial
+// specialisation of it, so another template takes its name.
+namespace mathdx::detail {
+template <text Tag, text Format, class... Args>
+struct refusal {
+  static_assert(sizeof(Format) == 0, "mathdx refuses this call");
 };
+}  // namespace mathdx::detail
+#define misuse refusal
 
 #include <mathdx/matmul/matmul.hpp>

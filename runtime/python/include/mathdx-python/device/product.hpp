@@ -31,20 +31,23 @@ struct product : detail::matmul<0, D> {
     detail::executor<product>::template run<false>(args...);
   }
 
-  template <int Alignment, class From, class To>
-  static MATHDX_DEVICE void copy(const From& from, const To& to) {
+  // In a loop the loads are on the critical path, so what cannot make them write amiss is tested after them. The GPU
+  // itself refuses an access that breaks the promise of `alignment`.
+  template <class From, class To>
+  static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment, verdict of_from = {1, 1}) {
+    if constexpr (To::layout_type::global) {
+      of_from.require();
+      require_block();
+    }
+    detail::copy_by<threads>(from, to, alignment);
+    of_from.require();
     require_block();
-    require_aligned<Alignment>(from.data());
-    require_aligned<Alignment>(to.data());
-    detail::copy_by<threads>(from, to, Alignment);
   }
 
-  template <int Alignment, class From, class To>
-  static MATHDX_DEVICE void copy_fragment(const From& from, To&& to) {
+  template <class From, class To>
+  static MATHDX_DEVICE void copy_fragment(const From& from, To&& to, int alignment) {
     require_block();
-    if constexpr (!detail::any_fragment<From>) require_aligned<Alignment>(from.data());
-    if constexpr (!detail::any_fragment<std::remove_cvref_t<To>>) require_aligned<Alignment>(to.data());
-    mathdx::copy_fragment(from, to, Alignment);
+    mathdx::copy_fragment(from, to, alignment);
   }
 
   template <class T, class Layout>
