@@ -33,8 +33,8 @@ endif()
 option(MATHDX_USE_CCACHE "Compile through ccache" OFF)
 if(MATHDX_USE_CCACHE AND MATHDX_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Depend mode, because Clang cannot preprocess CUDA into one file. Checking by content covers the plugin too.
-  # The stand-in for ptxas is an extra file. Without its path, build folders share their kernels.
+  # The stand-in for ptxas is an extra file. Without its path, and the locale that pip may set, build folders share kernels.
   set(MATHDX_CCACHE_ENVIRONMENT CCACHE_DEPEND=1 CCACHE_COMPILERCHECK=content CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-                                CCACHE_IGNOREOPTIONS=--ptxas-path=*)
+                                CCACHE_IGNOREOPTIONS=--ptxas-path=* CCACHE_SLOPPINESS=locale)
   set(CMAKE_CXX_COMPILER_LAUNCHER env ${MATHDX_CCACHE_ENVIRONMENT} ${MATHDX_CCACHE})
 endif()

@@ -12,7 +12,7 @@ if [[ $1 == --inside ]]; then
   for folder in "${hidden[@]}"; do
     [[ ! -d $folder ]] || mount -t tmpfs -o ro none "$folder"
   done
-  exec env -i HOME="$PWD" PATH="$PWD/venv/bin:$PWD/bin" mathdx-sim python main_job.py
+  exec env -i HOME="$PWD" PATH="$PWD/venv/bin" mathdx-sim python main_job.py
 fi
 
 home=$(mktemp -d -p /tmp 'a home.XXXXXX')
@@ -30,6 +30,4 @@ for file in "$package"/{_native.*.so,prefix/bin/*,prefix/lib/*.so.1,prefix/lib/m
   [[ $linked != *RUNPATH* ]] || die "$file would pass over the libstdc++ of a Python from conda"
 done
 
-mkdir bin
-ln -s "$(type -P sh)" "$(type -P sed)" "$(type -P awk)" bin
 unshare --mount --map-root-user "$inputs/use_wheel.sh" --inside
