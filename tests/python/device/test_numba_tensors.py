@@ -12,6 +12,7 @@ from mathdx.device import (
     copy_wait,
     make_fragment_like,
     make_tensor,
+    np_float16x2,
 )
 from numba import cuda
 from numba_support import COL, ROW, Output, exact, half_product, integers
@@ -146,3 +147,30 @@ def test_one_product_feeds_another_through_shared_memory():
     y = Output(second.c_dim, np.float32)
     kernel[1, first.block_dim, 0, 4096](*map(cuda.to_device, (x, w1, w2)), y.array)
     y.check(x @ w1 @ w2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [(24, 1, 16), (1, 24, 1)])
+def test_tiles_of_one_row_or_column(size):
+    check_accumulator(Matmul(size, np.float32, "real", arrangement=(COL, ROW, COL)), np.float32)
+
+
+@pytest.mark.slow
+def test_complex_halves_come_from_records():
+    mm = Matmul((16, 8, 16), (np.float16, np.float16, np.float32), "complex", arrangement=(ROW, ROW, ROW))
+
+    @cuda.jit
+    def kernel(a, b, c):
+        sa = make_tensor(cuda.shared.array(mm.a_size, mm.a_value_type), mm.get_layout_smem_a())
+        sb = make_tensor(cuda.shared.array(mm.b_size, mm.b_value_type), mm.get_layout_smem_b())
+        copy(make_tensor(a, mm.get_layout_gmem_a()), sa)
+        copy(make_tensor(b, mm.get_layout_gmem_b()), sb)
+        copy_wait()
+        acc = mm.get_accumulator()
+        mm.execute(sa, sb, acc)
+        copy_fragment(acc, make_tensor(c, mm.get_layout_gmem_c()))
+
+    a, b, c = integers(mm.a_dim, np.complex64), integers(mm.b_dim, np.complex64), Output(mm.c_dim, np.complex64)
+    records = [cuda.to_device(each.view(np.float32).astype(np.float16).view(np_float16x2)) for each in (a, b)]
+    kernel[1, mm.block_dim](*records, c.array)
+    c.check(a @ b)

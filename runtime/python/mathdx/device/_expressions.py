@@ -21,9 +21,8 @@ def layout(call: Call, of: Layout, leading_dimension: ir.Value | None = None) ->
     return f"{product(call, of.mm)}::{of}({'' if leading_dimension is None else call.argument(leading_dimension)})"
 
 
-def verdict(call: Call, kind: TensorType, value: ir.Value) -> str:
-    fields = call.fields(kind, value)
-    return f"verdict{{{call.argument(fields.fits)}, {call.argument(fields.fits_flipped)}}}"
+def fits(call: Call, kind: TensorType, value: ir.Value) -> str:
+    return call.argument(call.fields(kind, value).fits)
 
 
 def unchecked_tensor(call: Call, kind: TensorType, value: ir.Value) -> str:
@@ -34,7 +33,7 @@ def unchecked_tensor(call: Call, kind: TensorType, value: ir.Value) -> str:
 
 def tensor(call: Call, kind: TensorType, value: ir.Value) -> str:
     made = unchecked_tensor(call, kind, value)
-    return f"({verdict(call, kind, value)}.require(), {made})" if kind.is_global else made
+    return f"(require_room({fits(call, kind, value)}), {made})" if kind.is_global else made
 
 
 def check_array(name: str, kind: types.Type) -> None:

@@ -96,10 +96,11 @@ def sliced(array: Any, index: Any) -> Lowering:
 class _CallSliced(Rewrite):
     def __init__(self, state: Any) -> None:
         self._context = state.typingctx
+        self._has_tensors = any(isinstance(kind, TensorType) for kind in state.typemap.values())
 
     def match(self, function: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
         self._block, self._typemap, self._calltypes = block, typemap, calltypes
-        return any(map(self._is_wanted, block.body)) and any(isinstance(kind, TensorType) for kind in typemap.values())
+        return self._has_tensors and any(map(self._is_wanted, block.body))
 
     def _is_wanted(self, statement: Any) -> bool:
         value = getattr(statement, "value", None)

@@ -88,8 +88,8 @@ def make_tensor(array: Any, layout: Any) -> Lowering:
 
         find = "aligned_start_in" if of.is_suggested else "start_in"
         fields = {"start": call.run("return {}({}, {});".format(find, *in_layout()), types.voidptr)}
-        for name, is_flipped in [("fits", "false"), ("fits_flipped", "true")] if kind.is_global else []:
-            fields[name] = call.run("return {}.holds_tile({}, {});".format(*in_layout(), is_flipped), types.int64)
+        if kind.is_global:
+            fields["fits"] = call.run("return {}.holds_tile({});".format(*in_layout()), types.int64)
         return call.make(kind, leading_dimension=stride, **fields)
 
     return kind, emit
@@ -116,7 +116,7 @@ def copy(src: Any, dst: Any, alignment: Any = None) -> Lowering:
 
     def emit(call: Call, source: ir.Value, destination: ir.Value, *_: ir.Value) -> ir.Value:
         arguments = [cpp.unchecked_tensor(call, src, source), cpp.tensor(call, dst, destination), str(promise)]
-        arguments += [cpp.verdict(call, src, source)] if src.is_global else []
+        arguments += [cpp.fits(call, src, source)] if src.is_global else []
         return call.run(f"{cpp.product(call, mm)}::copy({', '.join(arguments)});")
 
     return types.void, emit

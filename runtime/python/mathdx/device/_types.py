@@ -55,8 +55,8 @@ class LayoutType(_Type):
 
 
 class TensorType(_Type):
-    # The last two are a `verdict` of C++, and count only in global memory.
-    members = (("start", types.voidptr), *LayoutType.members, ("fits", types.int64), ("fits_flipped", types.int64))
+    # Whether it fits in its array counts only in global memory, and is tested where it is used.
+    members = (("start", types.voidptr), *LayoutType.members, ("fits", types.int64))
 
     def __init__(self, layout: Layout, element: Element) -> None:
         self.layout, self.element, self.mm = layout, element, layout.mm

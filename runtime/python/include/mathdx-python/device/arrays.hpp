@@ -20,8 +20,8 @@ struct flat_array {
 
   MATHDX_DEVICE bool holds(long long elements) const { return size >= elements; }
   template <class Layout>
-  MATHDX_DEVICE bool holds_tile(const Layout& layout, bool is_flipped) const {
-    return !is_flipped && (layout.ld >= Layout::along || Layout::across == 1) && holds(layout.cosize);
+  MATHDX_DEVICE bool holds_tile(const Layout& layout) const {
+    return (layout.ld >= Layout::along || Layout::across == 1) && holds(layout.cosize);
   }
 };
 
@@ -40,21 +40,35 @@ struct matrix_array {
   }
 
   // Its strides must be the tile's, since a matrix with others is far likelier to be a mistake than to be meant as mere
-  // memory. A flipped one has the shape of the tile's transpose, as C's array of a column-major matrix does.
+  // memory. Either its rows or its columns may be the contiguous ones, as C holds a column-major matrix by rows.
   template <class Layout>
-  MATHDX_DEVICE bool holds_tile(const Layout& layout, bool is_flipped) const {
-    constexpr int along = Layout::along, across = Layout::across;
-    const bool by_rows = (Layout::order == row_major) != is_flipped;
-    const long long step = by_rows ? col_stride : row_stride, stride = by_rows ? row_stride : col_stride;
-    const long long wrong_step = along == 1 ? 0 : step ^ bytes;
-    const long long wrong_stride = across == 1 ? 0 : (stride ^ layout.ld * bytes) | (layout.ld - along) >> 63;
-    // NVVM repeats comparisons in each round of a loop, which costs a tenth of a GEMM's speed, but hoists this count.
-    const long long out_of_reach = static_cast<long long>(__popcll(wrong_step | wrong_stride)) << 48;
-    return ((by_rows ? rows : cols) >= across + out_of_reach) & ((by_rows ? cols : rows) >= along);
+  MATHDX_DEVICE bool holds_tile(const Layout& layout) const {
+    constexpr unsigned along = Layout::along, across = Layout::across;
+    const unsigned not_by_rows = differences(layout, col_stride, row_stride);
+    const unsigned not_by_cols = differences(layout, row_stride, col_stride);
+    if constexpr (along == 1 || across == 1) {
+      return (not_by_rows == 0 && rows >= across && cols >= along) ||
+             (not_by_cols == 0 && rows >= along && cols >= across);
+    } else {
+      // Zero or one, with no comparison.
+      const unsigned by_rows = __clz(not_by_rows) / 32;
+      const long long out_of_reach = static_cast<long long>(not_by_rows * not_by_cols) << 48;
+      return (rows >= along + by_rows * (across - along) + out_of_reach) &
+             (cols >= across + by_rows * (along - across));
+    }
   }
 
  private:
   static constexpr long long bytes = sizeof(T);
+
+  // The bits in which the strides are not the layout's. NVVM hoists this count from a loop, where it would repeat
+  // comparisons in each round, at a tenth of a GEMM's speed.
+  template <class Layout>
+  static MATHDX_DEVICE unsigned differences(const Layout& layout, long long step, long long stride) {
+    const long long overlaps = (layout.ld - Layout::along) >> 63;
+    return __popcll((Layout::along == 1 ? 0 : step ^ bytes) |
+                    (Layout::across == 1 ? 0 : (stride ^ layout.ld * bytes) | overlaps));
+  }
 };
 
 MATHDX_DEVICE void require_shared(const void* data) {
@@ -69,17 +83,6 @@ MATHDX_DEVICE void require_aligned(const void* data) {
 MATHDX_DEVICE void require_room(bool has_room) {
   MATHDX_REQUIRE(has_room, an_array_is_too_small_or_has_other_strides_than_its_layout);
 }
-
-// What holds_tile said of a global tensor. It is tested where the tensor is used, and so can follow a copy's loads.
-struct verdict {
-  long long fits, fits_flipped;
-
-  MATHDX_DEVICE void require() const {
-    if (__builtin_expect(fits != 0, true)) return;
-    asm volatile("");  // or both would be worked out each time
-    require_room(fits_flipped != 0);
-  }
-};
 
 // In a plain layout of shared memory.
 template <class T, class Layout>
@@ -96,7 +99,7 @@ MATHDX_DEVICE auto tensor_in(const Array& memory, const Layout& layout) {
   return tensor_in(memory.data, layout);
 }
 
-// Where a tensor of that layout starts in the array.
+// Where a tensor of that layout starts in the array. Whether a global one fits is tested where it is used.
 template <class Array, class Layout>
 MATHDX_DEVICE void* start_in(const Array& memory, const Layout& layout) {
   if constexpr (!detail::tile_layout<Layout>) {

@@ -34,13 +34,13 @@ struct product : detail::matmul<0, D> {
   // In a loop the loads are on the critical path, so what cannot make them write amiss is tested after them. The GPU
   // itself refuses an access that breaks the promise of `alignment`.
   template <class From, class To>
-  static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment, verdict of_from = {1, 1}) {
+  static MATHDX_DEVICE void copy(const From& from, const To& to, int alignment, bool from_fits = true) {
     if constexpr (To::layout_type::global) {
-      of_from.require();
+      require_room(from_fits);
       require_block();
     }
     detail::copy_by<threads>(from, to, alignment);
-    of_from.require();
+    require_room(from_fits);
     require_block();
   }
 
