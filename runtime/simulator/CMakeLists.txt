@@ -48,11 +48,14 @@ set_target_properties(mathdx-sim-runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_B
 set_source_files_properties(api/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 file(CONFIGURE OUTPUT simulator.map CONTENT "{ global: mathdx_sim_enter; local: *; };")
 target_link_options(mathdx-sim-runtime PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/simulator.map)
+# The system's C++ library, once loaded, would take the place of a newer one that the program brings.
+target_link_options(mathdx-sim-runtime PRIVATE -static-libstdc++)
 
 function(mathdx_stand_in target file runtime_version)
   mathdx_simulator_library(${target} ${file} api/exports/exports.cpp)
   target_compile_definitions(${target} PRIVATE MATHDX_RUNTIME_VERSION=${runtime_version})
   target_compile_options(${target} PRIVATE -O0)
+  target_link_options(${target} PRIVATE -nostdlib++)
   target_link_libraries(${target} PRIVATE mathdx-sim-runtime)
   # The version that the real library gives its symbols.
   if(ARGN)
