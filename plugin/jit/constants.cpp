@@ -51,6 +51,12 @@ std::optional<json::Value> value_of(const APValue& value, QualType type) {
     text.resize(value.getFloat().convertToHexString(text.data(), 0, false, llvm::RoundingMode::NearestTiesToEven));
     return json::Object{{"", text}};
   }
+  if (value.isArray() && type->getArrayElementTypeNoTypeQual()->isSpecificBuiltinType(BuiltinType::Char_S)) {
+    std::string text;
+    for (const unsigned i : llvm::seq(value.getArrayInitializedElts()))
+      text += static_cast<char>(value.getArrayInitializedElt(i).getInt().getExtValue());
+    return json::fixUTF8(text.c_str());
+  }
   if (value.isArray()) return elements_of(value, type->getAsArrayTypeUnsafe()->getElementType());
   if (json::Object members; value.isStruct() && add_members(value, type->getAsCXXRecordDecl(), members)) return members;
   if (!value.isLValue()) return std::nullopt;

@@ -15,7 +15,7 @@ struct declarations {
   template <class Declaration>
   using named = llvm::MapVector<Declaration*, std::string>;
 
-  named<FunctionDecl> kernels;
+  named<FunctionDecl> kernels, undefined;
   named<FunctionTemplateDecl> templates;
   named<VarDecl> constants, variables;
   FunctionDecl* requested = nullptr;
@@ -36,6 +36,7 @@ struct declarations {
     if (const auto* const space = dyn_cast<NamespaceDecl>(declaration)) {
       if (name != "mathdx") add_all(space, space->isAnonymousNamespace() || space->isInline() ? prefix : name + "::");
     } else if (auto* const function = dyn_cast<FunctionDecl>(declaration)) {
+      if (function->isUsed() && !function->isDefined()) undefined.try_emplace(function, name);
       if (name == "mathdx_request") find_request(function);
       if (function->hasAttr<CUDAGlobalAttr>() && function->isFirstDecl() && function->isDefined() &&
           function->getTemplatedKind() == FunctionDecl::TK_NonTemplate)
@@ -72,6 +73,18 @@ void append(json::Object& all, const std::string& name, json::Object one) {
   all.try_emplace(name, json::Array{}).first->second.getAsArray()->push_back(std::move(one));
 }
 
+// By their symbols, which is all that ptxas knows of them.
+json::Object places_of(const declarations::named<FunctionDecl>& functions, ASTContext& context) {
+  ASTNameGenerator symbols(context);
+  json::Object places;
+  for (const auto& [function, name] : functions) {
+    const SourceManager& sources = context.getSourceManager();
+    const std::string place = sources.getExpansionLoc(function->getLocation()).printToString(sources);
+    places[symbols.getName(function)] = json::Array{json::fixUTF8(place), name};
+  }
+  return places;
+}
+
 }  // namespace
 
 json::Object describe_source(Sema& sema) {
@@ -96,6 +109,7 @@ json::Object describe_source(Sema& sema) {
                       {"templates", std::move(templates)},
                       {"constants", std::move(constants)},
                       {"variables", json::Array(llvm::make_second_range(found.variables))},
+                      {"undefined", places_of(found.undefined, sema.Context)},
                       {"image", exported.take_image()}};
 }
 

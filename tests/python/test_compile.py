@@ -63,9 +63,26 @@ def test_a_mistake_in_an_instance_is_at_the_templates_line():
     assert caught.value.lineno == 2
 
 
-def test_what_ptxas_refuses_is_an_error():
-    with pytest.raises(mathdx.CompileError, match="elsewhere"):
-        mathdx.compile('extern "C" __device__ void elsewhere(); __global__ void k() { elsewhere(); }')
+def test_what_ptxas_refuses_is_told_in_the_users_terms():
+    with pytest.raises(mathdx.CompileError, match="<source>:2:17: error: 'elsewhere' .* not defined"):
+        mathdx.compile("\n__device__ void elsewhere(); __global__ void k() { elsewhere(); }")
+    with pytest.raises(mathdx.CompileError, match="at `no_such_thing;`"):
+        mathdx.compile('__global__ void k() { asm volatile("no_such_thing;"); }')
+
+
+def test_instances_see_the_headers_that_their_source_saw(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "value.hpp").write_text("#define VALUE 1\n")
+    kernels = mathdx.compile(f'#include "value.hpp"\ntemplate <auto N> {STORE.replace("VALUE", "VALUE + (N < 0)")}')
+    monkeypatch.chdir("/")
+    out = np.zeros(1, np.int32)
+    for argument in (-(2**63), -np.inf):
+        out[0] = 0
+        kernels.store[argument](out, block=1)
+        assert out[0] == 2
+    (tmp_path / "value.hpp").write_text("#define VALUE 2\n")
+    with pytest.raises(mathdx.CompileError, match="value.hpp has changed"):
+        kernels.store[1](out, block=1)
 
 
 def test_warnings_come_from_the_cache_too():
@@ -86,6 +103,8 @@ def test_defines_and_a_whole_program():
         ({"defines": {"A=1 -DB": 1}}, ValueError),
         ({"defines": {"A": "1\n#error"}}, ValueError),
         ({"defines": {"A": None}}, TypeError),
+        ({"defines": ["A"]}, TypeError),
+        ({"architecture": 80}, ValueError),
         ({"options": "-O2"}, TypeError),
         ({"options": ["--no-such-flag"]}, mathdx.CompileError),
         ({"architecture": "sm_90a -x"}, ValueError),

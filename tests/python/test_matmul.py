@@ -67,7 +67,7 @@ def test_every_kind_of_value():
     text = """// a body of statements
         const float sum = p * x + mm + größe * rows[row] + table[(col + batch) % 5] + residual(row, col);
         return wanted && mask[row][col] ? sum : -1;"""
-    y = mathdx.matmul(a, W.T, epilogue=text, dtype="float32", **values)
+    y = mathdx.matmul(a, W.T, epilogue=text, dtype="float32", forms=[(64, 64, 64)], **values)
     batch, _, col = np.indices(y.shape)
     total = exact(a) @ exact(W).T / 2 + 3 + 2 * exact(values["rows"])[:, None] + values["table"][(col + batch) % 5]
     assert_same(y, np.where(values["mask"], total + exact(values["residual"]), -1))
@@ -83,12 +83,16 @@ def test_a_residual_in_place():
 def test_scaled_integers_are_rounded_only_by_the_store():
     a, b = X.astype(np.int8), W.astype(np.int8).T
     assert_same(mathdx.matmul(a, b, epilogue="x * scale", scale=0.25, dtype=np.float32), PRODUCT / 4)
+    with pytest.raises(mathdx.CompileError, match="give matmul a dtype"):
+        mathdx.matmul(a, b, epilogue="x * scale", scale=0.25)
 
 
 def test_groups_leave_zeros_in_a_new_output():
     w, offsets = integers(12, (2, 72, 40), bf16).transpose(0, 2, 1), np.array([0, 20, 50], np.int32)
-    y = mathdx.matmul(mathdx.matrix(X).grouped(offsets), w)
-    assert_same(y, np.concatenate([exact(X[:20]) @ exact(w[0]), exact(X[20:50]) @ exact(w[1]), np.zeros((20, 72))]))
+    bias = integers(13, (2, 72), bf16)
+    y = mathdx.matmul(mathdx.matrix(X).grouped(offsets), w, epilogue="x + bias(batch, col)", bias=bias)
+    first, second = exact(X) @ exact(w) + exact(bias)[:, None]
+    assert_same(y, np.concatenate([first[:20], second[20:50], np.zeros((20, 72))]))
 
 
 def test_four_bit_weights():
@@ -133,13 +137,20 @@ def test_dtypes(dtype, result, precision):
         ({"out": None, "dtype": "float33"}, TypeError, "'dtype'"),
         ({"precision": "f32); evil("}, ValueError, "'precision'"),
         ({"out": None, "stream": 2}, TypeError, "'stream' needs 'out'"),
-        ({"bias": BIAS[:-1]}, ValueError, r"'bias' has shape \(71,\), but bias\[col\] needs \(72,\)"),
+        ({"bias": BIAS[:-1]}, ValueError, r"'bias' has shape \(71,\), but bias\[col\] needs an extent of 72"),
         ({"bias": np.repeat(BIAS, 2)[::2]}, ValueError, "'bias' .* contiguous"),
         ({"bias": [1.0] * 72}, TypeError, "'bias' has type list"),
         ({"epilogue": "x + bias[72]"}, ValueError, r"no bias\[72\]"),
         ({"epilogue": "x + bias(row, col)", "bias": X}, ValueError, r"bias\(row, col\) needs"),
         ({"epilogue": "x /* bias[col] */"}, TypeError, "'bias' is not used"),
         ({"epilogue": len}, TypeError, "'epilogue'"),
+        ({"epilogue": "x * bias(row, 0)", "bias": X[1:]}, ValueError, "an extent of 70 for `row`"),
+        ({"epilogue": "x * bias[row][40]", "bias": X}, ValueError, r"no bias\[row\]\[40\]"),
+        ({"epilogue": "x * bias[batch]"}, ValueError, "an extent of 1 for `batch`"),
+        ({"precision": "i8"}, ValueError, "'precision'"),
+        ({"forms": [64]}, TypeError, "'forms'"),
+        ({"epilogue": " "}, ValueError, "'epilogue' is empty"),
+        ({"epilogue": "bias[col] + float", "float": 1}, TypeError, "'float' has a name"),
         ({"row": 1}, TypeError, "'row' has a name"),
         ({"bias) {} //": 1}, TypeError, "no identifier"),
     ],
@@ -154,7 +165,13 @@ def test_a_wrong_argument_is_named_and_nothing_is_written(changes, error, text):
 
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
-    [("x + bais[col]", 1, "bais"), ("x +", 1, "expected expression"), ("float y = x;\nreturn z;", 2, "'z'")],
+    [
+        ("x + bais[col]", 1, "bais"),
+        ("x +", 1, "expected expression"),
+        ("float y = x;\nreturn z;", 2, "'z'"),
+        ("if (x > 0) return x;", 1, "does not return"),
+        ("return;", 1, "must give a number"),
+    ],
 )
 def test_a_mistake_is_one_error_at_the_epilogues_line(text, line, cause):
     with pytest.raises(mathdx.CompileError, match=cause) as caught:

@@ -35,6 +35,7 @@ __global__ void twice(float*) {}
 constexpr limits ranges[] = {{}, {0.1F, INFINITY}};
 constexpr mode usual = mode::scale;
 constexpr const char* title = "text";
+constexpr char letters[8] = "abc";
 constexpr unsigned long long largest = ~0ULL;
 
 template <int Offset, class T, class Shift>
@@ -193,7 +194,7 @@ def test_names(kernels):
 def test_constants(kernels, tiles):
     assert kernels.ranges == [{"low": -1, "high": 2}, {"low": float(np.float32(0.1)), "high": np.inf}]
     assert (kernels.usual, kernels.title, kernels.largest, kernels["outer::depth"]) == ("scale", "text", 2**64 - 1, 2)
-    assert tiles.threads == 128
+    assert (kernels.letters, tiles.threads) == ("abc", 128)
 
 
 def test_template_arguments_are_given_or_deduced(kernels):

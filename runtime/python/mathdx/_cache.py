@@ -22,7 +22,7 @@ _INDEX = "index.json"
 
 
 class Input(NamedTuple):
-    """A path that was looked at, and what it held. A relative one counts from the current folder."""
+    """A path that was looked at, and what it held."""
 
     path: str
     state: str  # "none", "folder", "stamp:..." or "sha256:..."

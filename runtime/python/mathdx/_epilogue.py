@@ -12,9 +12,11 @@ from ._views import all_rows, matrix
 _OWN_NAMES = ("x", "row", "col", "batch")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _ELEMENT = r"\s*(?:\(\s*row\s*,\s*col\s*\)|\[\s*row\s*\]\s*\[\s*col\s*\])"
-_INDEX = r"\s*\[\s*(row|col|0|[1-9]\d{0,17})\s*\]"
-# `row` and `col` are const, so only a scope of the text's own, or the preprocessor, could give them other values.
-_MAY_HIDE_NAMES = re.compile(r"[{#\\\"']|<%|%:|\b(?:for|while|if|switch)\s*\([^)]*\b(?:row|col)\s*[=:(](?!=)")
+_PLAIN = r"\s*(row|col|batch|0|[1-9]\d{0,17})\s*"
+_INDEX = rf"\s*\[{_PLAIN}\]"
+_INDICES = rf"\s*(?:\({_PLAIN},{_PLAIN}\)|\[{_PLAIN}\]\s*\[{_PLAIN}\])"
+# The place is const, so only a scope of the text's own, or the preprocessor, could change it.
+_MAY_HIDE_NAMES = re.compile(r"[{#\\\"']|<%|%:|\b(?:for|while|if|switch)\s*\([^)]*\b(?:row|col|batch)\s*[=:(](?!=)")
 
 
 class Value(NamedTuple):
@@ -45,11 +47,16 @@ def _uses(name: str, rest: str = "") -> re.Pattern[str]:
 
 
 class Epilogue:
-    def __init__(self, text: str, values: Mapping[str, Any], shape: tuple[int, ...], is_double: bool) -> None:
+    def __init__(
+        self, text: str, values: Mapping[str, Any], shape: tuple[int, ...], batches: int, is_double: bool
+    ) -> None:
         if not isinstance(text, str):
             raise TypeError(f"argument 'epilogue' has type {type(text).__name__}, but must be C++ in a str")
         self._text, self._shape, self._is_double = text, shape, is_double
+        self._extents = {"row": shape[-2], "col": shape[-1], "batch": batches}
         self._code = _COMMENT.sub(" ", text)
+        if not self._code.strip():
+            raise ValueError("argument 'epilogue' is empty; it is 'x' for the product itself")
         self._trusts_indices = _MAY_HIDE_NAMES.search(self._code) is None
         self._matrices: list[_Matrix] = []
         self._counts: list[int] = []
@@ -107,13 +114,18 @@ class Epilogue:
         everywhere = _uses(name).findall(self._code)
         return self._trusts_indices and len(_uses(name, pattern).findall(self._code)) == len(everywhere)
 
+    def _check_indices(self, name: str, shape: tuple[int, ...], pattern: str) -> None:
+        for use in _uses(name, pattern).finditer(self._code):
+            indices = [each for each in use.groups() if each is not None]
+            for index, extent in zip(indices, shape[-len(indices) :], strict=True):
+                if index in self._extents and extent != self._extents[index]:
+                    needed = f"{self._extents[index]} for `{index}`"
+                    raise ValueError(f"argument '{name}' has shape {shape}, but {use[0]} needs an extent of {needed}")
+                if index not in self._extents and extent <= int(index):
+                    raise ValueError(f"argument '{name}' has shape {shape}, so it has no {use[0]}")
+
     def _read_vector(self, name: str, kind: str | None, shape: tuple[int, ...]) -> Value:
-        extents = {"row": self._shape[-2], "col": self._shape[-1]}
-        for index in _uses(name, _INDEX).findall(self._code):
-            if index in extents and shape[0] != extents[index]:
-                raise ValueError(f"argument '{name}' has shape {shape}, but {name}[{index}] needs ({extents[index]},)")
-            if index not in extents and shape[0] <= int(index):
-                raise ValueError(f"argument '{name}' has shape {shape}, so it has no {name}[{index}]")
+        self._check_indices(name, shape, _INDEX)
         if self._are_all_known(name, _INDEX):
             return Value(name, f"const {kind}*", f"vector_value<{kind}, ::mathdx::python::trusted>", "{{{{}}, {0}}}")
         self._counts += shape
@@ -129,8 +141,7 @@ class Epilogue:
         dtype, shape, has_even_rows = _native.describe_array(array, name)
         if len(shape) > 2 and shape[:-2] != self._shape[:-2]:
             raise ValueError(f"argument '{name}' has shape {shape}, but the product's batches are {self._shape[:-2]}")
-        if _uses(name, _ELEMENT).search(self._code) and shape[-2:] != self._shape[-2:]:
-            raise ValueError(f"argument '{name}' has shape {shape}, but {name}(row, col) needs {self._shape}")
+        self._check_indices(name, shape, _INDICES)
         is_read_in_place = self._are_all_known(name, _ELEMENT)
         stored = "uint8" if dtype == "bool" else None  # which no matrix holds
         self._matrices.append(_Matrix(name, stored, is_read_in_place and shape == self._shape and has_even_rows))
@@ -139,4 +150,6 @@ class Epilogue:
         if is_read_in_place:
             return Value(name, parameter, f"element_value<{kind}>", "{{{{{0}_element}}}}", element=kind)
         order = "row_major" if _native.describe_operand(matrix(array, stored), name, True, False)[3] else "col_major"
-        return Value(name, parameter, f"matrix_value<{kind}, ::mathdx::{order}>", "{{inside, {0}, batch}}")
+        index, given = ("trusted", "{{}}") if self._are_all_known(name, _INDICES) else ("checked", "inside")
+        seen_as = f"matrix_value<{kind}, ::mathdx::python::{index}, ::mathdx::{order}>"
+        return Value(name, parameter, seen_as, "{{" + given + ", {0}, batch}}")

@@ -6,14 +6,16 @@ import codecs
 import dataclasses
 import hashlib
 import json
+import math
 import numbers
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _native
+from ._cache import Input
 from ._compiler import Source, build
 from ._errors import CompileError, CompileWarning, warn
 from ._frameworks import dtype_name, of_type
@@ -23,6 +25,8 @@ from ._views import Pipeline, View
 
 PathLike = str | os.PathLike[str]
 
+_UNNAMED = "<source>"
+
 # Code is never unloaded, so compiling a source again must not load it again.
 _loaded: dict[bytes, _native.Code] = {}
 
@@ -31,16 +35,23 @@ def _decode_float(members: dict[str, Any]) -> Any:
     return float.fromhex(members[""]) if isinstance(members.get(""), str) else members
 
 
-def compile_source(source: Source) -> tuple[_native.Code, dict[str, Any]]:
-    """Gives the code and the compiler's manifest."""
-    files = build(source).files
+class Compiled(NamedTuple):
+    source: Source
+    code: _native.Code
+    manifest: dict[str, Any]
+    inputs: Sequence[Input]
+
+
+def compile_source(source: Source) -> Compiled:
+    entry = build(source)
+    files = entry.files
     if files["messages"]:
         warn(files["messages"].decode().rstrip(), CompileWarning)
     manifest = json.loads(files["manifest"], object_hook=_decode_float)
     digest = hashlib.sha256(files["manifest"] + files["binary"]).digest()
     if digest not in _loaded:
         _loaded[digest] = _native.make_code(manifest["image"], files["binary"])
-    return _loaded[digest], manifest
+    return Compiled(source, _loaded[digest], manifest, entry.inputs)
 
 
 def cpp_number_type(value: object) -> str | None:
@@ -63,9 +74,14 @@ def _spell(argument: object) -> str:
     if isinstance(argument, bool):
         return "true" if argument else "false"
     if isinstance(argument, numbers.Integral):
-        return str(int(argument))
+        # A literal has no sign, and the least integer no opposite.
+        whole = int(argument)
+        return f"({whole + 1} - 1)" if whole == -(2**63) else f"{whole}U" if whole >= 2**63 else str(whole)
     if isinstance(argument, numbers.Real):
-        return repr(float(argument))
+        real = float(argument)
+        return (
+            repr(real) if math.isfinite(real) else repr(real).replace("inf", "HUGE_VAL").replace("nan", "double(NAN)")
+        )
     if (spelt := _native.cpp_name(dtype_name(argument))) is not None:
         return spelt
     raise TypeError(f"{argument!r} has no spelling in C++; give a number, a bool, a dtype, or C++ as a str")
@@ -74,8 +90,8 @@ def _spell(argument: object) -> str:
 class KernelTemplate:
     """`kernel[128, "float"]` gives its first arguments. A call deduces the others, and compiles that instance."""
 
-    def __init__(self, source: Source, name: str, parameters: Sequence[Any], given: tuple[str, ...] = ()) -> None:
-        self._source, self._name, self._parameters, self._given = source, name, parameters, given
+    def __init__(self, whole: Compiled, name: str, parameters: Sequence[Any], given: tuple[str, ...] = ()) -> None:
+        self._whole, self._name, self._parameters, self._given = whole, name, parameters, given
         self._with_arguments: dict[tuple[str, ...], KernelTemplate] = {}
         self._instances: dict[tuple[str, ...], Kernel] = {}
         self._deduced = [
@@ -89,7 +105,7 @@ class KernelTemplate:
     def __getitem__(self, arguments: object) -> KernelTemplate:
         given = (*self._given, *map(_spell, arguments if isinstance(arguments, tuple) else (arguments,)))
         if given not in self._with_arguments:
-            self._with_arguments[given] = KernelTemplate(self._source, self._name, self._parameters, given)
+            self._with_arguments[given] = KernelTemplate(self._whole, self._name, self._parameters, given)
         return self._with_arguments[given]
 
     def __call__(self, *args: Any, **keywords: Any) -> None:
@@ -146,7 +162,10 @@ class KernelTemplate:
             "\n\n#include <mathdx-python/export.hpp>\nvoid mathdx_request() { using call [[maybe_unused]] = decltype(\n"
             f'#line 1 "<call>"\n{call}); }}\n'
         )
-        code, manifest = compile_source(dataclasses.replace(self._source, text=self._source.text + request.encode()))
+        source = self._whole.source
+        if changed := next((each.path for each in self._whole.inputs if not each.is_unchanged()), None):
+            raise CompileError(f"{changed} has changed since {source.name} was compiled; compile that again")
+        _, code, manifest, _ = compile_source(dataclasses.replace(source, text=source.text + request.encode()))
         if "" not in manifest["kernels"]:
             raise CompileError(f"<{', '.join(self._given)}> are no arguments of the template {self._name}")
         return Kernel(code, manifest["kernels"][""][0])
@@ -156,8 +175,8 @@ class Kernels:
     """A source's kernels and constexpr variables, as attributes. Those in a namespace are kernels["space::name"]."""
 
     def __init__(self, source: Source) -> None:
-        self.__source = source
-        self.__code, self.__manifest = compile_source(source)
+        self.__whole = compile_source(source)
+        self.__source, self.__code, self.__manifest, _ = self.__whole
         self.__found: dict[str, Any] = {}
 
     def __dir__(self) -> Iterable[str]:
@@ -194,7 +213,7 @@ class Kernels:
                 f"'{manifest['variables'][0]}'; make it const, or pass an array"
             )
         if templates:
-            return KernelTemplate(self.__source, name, templates[0]["parameters"])
+            return KernelTemplate(self.__whole, name, templates[0]["parameters"])
         if name in manifest["constants"]:
             return manifest["constants"][name]
         known = ", ".join([*manifest["kernels"], *manifest["templates"]]) or "none"
@@ -212,6 +231,8 @@ def _source(
     for argument, given in (("include_dirs", include_dirs), ("options", options)):
         if isinstance(given, str | os.PathLike):
             raise TypeError(f"argument '{argument}' is one {type(given).__name__}, but must be a list")
+    if not isinstance(defines, Mapping | None):
+        raise TypeError(f"argument 'defines' has type {type(defines).__name__}, but must be a dict")
     flags = [f"-I{os.path.abspath(folder)}" for folder in include_dirs]
     for macro, value in (defines or {}).items():
         if not (isinstance(macro, str) and macro.isidentifier()):
@@ -219,10 +240,14 @@ def _source(
         if re.search("[\r\n\0]", spelt := _spell(value)):
             raise ValueError(f"argument 'defines' gives {macro} several lines, but a macro has one")
         flags.append(f"-D{macro}={spelt}")
-    if architecture is not None and not re.fullmatch(r"sm_\d+a?", architecture):
+    if architecture is not None and not re.fullmatch(r"sm_\d+a?", str(architecture)):
         raise ValueError(f"argument 'architecture' is {architecture!r}, but must be such as 'sm_90a'")
-    has_includes = re.search(rb"#\s*include", text) is not None
-    return Source(text, name, architecture or current_architecture(), tuple(options), tuple(flags), not has_includes)
+    has_includes = re.search(rb"(?m)^\s*#\s*include", text.removeprefix(codecs.BOM_UTF8)) is not None
+    # Only what may name a relative path is cached for one folder alone.
+    listed = tuple(options)
+    needs_folder = listed or (name == _UNNAMED and re.search(rb"include(?![\s(]*<)", text))
+    target = architecture or current_architecture()
+    return Source(text, name, target, listed, tuple(flags), not has_includes, os.getcwd() if needs_folder else "/")
 
 
 def compile(
@@ -238,7 +263,7 @@ def compile(
         raise TypeError(
             f"argument 'source' has type {type(source).__name__}, but must be a str; mathdx.load takes a path"
         )
-    return Kernels(_source(source.encode(), "<source>", defines, include_dirs, options, architecture))
+    return Kernels(_source(source.encode(), _UNNAMED, defines, include_dirs, options, architecture))
 
 
 def load(

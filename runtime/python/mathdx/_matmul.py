@@ -1,5 +1,6 @@
 """mathdx.matmul. All that follows from types and shapes is worked out once, in _matmul_plan."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from . import _native
@@ -11,21 +12,26 @@ from ._views import View
 _MOST_PLANS = 4096
 _plans: dict[tuple[object, ...], Plan] = {}
 
+Launch = tuple[Kernel, tuple[Any, ...], dict[str, Any]]
+"""A kernel, its arguments and its keywords."""
 
-def _plan(
-    a: Any, b: Any, out: Any, epilogue: str, dtype: object, precision: str | None, values: dict[str, Any]
-) -> tuple[Plan, dict[str, Any]]:
-    """Takes the launch's own keywords out of the values, and gives them too."""
-    config = (
-        {} if LAUNCH_KEYWORDS.isdisjoint(values) else {name: values.pop(name) for name in LAUNCH_KEYWORDS & {*values}}
-    )
-    key = (_native.signature(a, b, out, values), epilogue, dtype, precision, *values)
+
+def _launch(
+    a: Any, b: Any, out: Any, epilogue: str, dtype: object, precision: Any, forms: Any, values: dict[str, Any]
+) -> tuple[Launch, Array]:
+    """Gives the output too."""
+    config = {}
+    if not LAUNCH_KEYWORDS.isdisjoint(values):
+        config = {name: values.pop(name) for name in LAUNCH_KEYWORDS & {*values}}
+    key = (_native.signature(a, b, out, values), epilogue, dtype, precision, repr(forms) if forms else "", *values)
     plan = _plans.get(key)
     if plan is None:
         if len(_plans) >= _MOST_PLANS:
             _plans.clear()
-        plan = _plans[key] = Plan(a, b, out, epilogue, dtype, precision, values)
-    return plan, config
+        plan = _plans[key] = Plan(a, b, out, epilogue, dtype, precision, forms, values)
+    if out is None:
+        out = plan.new_output(a, config)
+    return (plan.kernel, plan.arguments(a, b, out, values), config), out
 
 
 def matmul(
@@ -37,6 +43,7 @@ def matmul(
     epilogue: str = "x",
     dtype: object = None,
     precision: str | None = None,
+    forms: Sequence[tuple[int, int, int]] = (),
     **values: Any,
 ) -> Array:
     """The epilogue of each element of a @ b, in a new array of `dtype` or in `out`.
@@ -45,24 +52,13 @@ def matmul(
     numbers, vectors as in bias[col], and matrices as in residual(row, col). `stream`, `workspace` and `multiprocessors`
     are the launch's.
     """
-    plan, config = _plan(a, b, out, epilogue, dtype, precision, values)
-    if out is None:
-        out = plan.new_output(a, config)
-    plan.kernel(*plan.arguments(a, b, out, values), **config)
+    (kernel, arguments, config), out = _launch(a, b, out, epilogue, dtype, precision, forms, values)
+    kernel(*arguments, **config)
     return out
 
 
-def matmul_launch(
-    a: Any,
-    b: Any,
-    /,
-    *,
-    out: Any = None,
-    epilogue: str = "x",
-    dtype: object = None,
-    precision: Any = None,
-    **values: Any,
-) -> tuple[Kernel, tuple[Any, ...], dict[str, Any]]:
-    """The kernel, arguments and keywords of that call of matmul."""
-    plan, config = _plan(a, b, out, epilogue, dtype, precision, values)
-    return plan.kernel, plan.arguments(a, b, plan.new_output(a, config) if out is None else out, values), config
+def matmul_launch(a: Any, b: Any, /, **keywords: Any) -> Launch:
+    """That which matmul would make."""
+    own = [keywords.pop(name, usual) for name, usual in (matmul.__kwdefaults__ or {}).items()]
+    out, epilogue, dtype, precision, forms = own
+    return _launch(a, b, out, epilogue, dtype, precision, forms, keywords)[0]

@@ -1,6 +1,7 @@
 """Checks the arguments of mathdx.matmul, and finds the kernel and the output for them."""
 
 import math
+import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ _PRECISIONS = {
     **{f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
 }
 _WIDE_FLOATS = ("float16", "bfloat16", "float32", "float64")
+_FLOATING = ("e4m3", "e5m2", "f16", "bf16", "tf32", "tf32x3", "f32", "f64")
 _MIXED = ({"float8_e4m3fn", "float8_e5m2"}, {"int8", "uint8"})
 
 
@@ -56,12 +58,19 @@ def _multiplied_dtypes(a: Operand, b: Operand, precision: str | None) -> tuple[s
 
 
 def _precisions(dtypes: tuple[str, str], precision: str | None) -> tuple[str, str, str]:
-    if precision is not None and precision not in (*_PRECISIONS.values(), "tf32x3"):
-        raise ValueError(f"argument 'precision' is {precision!r}, but must be such as 'bf16', 'tf32' or 'tf32x3'")
+    if precision is not None and precision not in _FLOATING:
+        raise ValueError(f"argument 'precision' is {precision!r}, but must be one of {', '.join(_FLOATING)}")
     a, b = (precision or _PRECISIONS[each] for each in dtypes)
     if a[0] not in "iu":
         return a, b, "f64" if a == "f64" else "f32"
     return a, b, a if a[1:] in ("32", "64") else "i32"
+
+
+def _forms(forms: Any) -> tuple[tuple[int, ...], ...]:
+    try:
+        return tuple((operator.index(m), operator.index(n), operator.index(k)) for m, n, k in forms)
+    except (TypeError, ValueError):
+        raise TypeError(f"argument 'forms' is {forms!r}, but must be such as [(128, 128, 64)]") from None
 
 
 def _usual_output(dtype: str) -> str:
@@ -96,7 +105,15 @@ def _offsets_of(view: View) -> Array:
 
 class Plan:
     def __init__(
-        self, a: Any, b: Any, out: Any, text: str, dtype: object, precision: str | None, values: Mapping[str, Any]
+        self,
+        a: Any,
+        b: Any,
+        out: Any,
+        text: str,
+        dtype: object,
+        precision: str | None,
+        forms: Any,
+        values: Mapping[str, Any],
     ) -> None:
         first, second = _describe(a, "a"), _describe(b, "b")
         dtypes = _multiplied_dtypes(first, second, precision)
@@ -108,7 +125,8 @@ class Plan:
         if output.dtype.startswith("complex") != is_complex:
             name = "dtype" if out is None else "out"
             raise TypeError(f"argument '{name}' gives {output.dtype}, but the product is of {dtypes[0]}")
-        self._epilogue = Epilogue(text, values, self._shape, is_double=precisions[2] == "f64")
+        batches = math.prod(self._shape[:-2]) if first.row_groups is None else first.row_groups
+        self._epilogue = Epilogue(text, values, self._shape, batches, is_double=precisions[2] == "f64")
         # One tall matrix takes larger tiles than many short ones.
         self._joins_rows = (
             len(first.shape) > 2
@@ -121,7 +139,10 @@ class Plan:
         self._framework = of_type(type(a._source[1] if isinstance(a, View) else a))
         operands = (first, second, output)
         rows = [each.is_row_major or (self._joins_rows and each is not second) for each in operands]
-        product = Product(tuple(each.cpp_type for each in operands), tuple(rows), precisions, is_complex)
+        stays_integer = out is None and dtype is None and "int" in self._dtype
+        product = Product(
+            tuple(each.cpp_type for each in operands), tuple(rows), precisions, is_complex, _forms(forms), stays_integer
+        )
         device = next((each.device for each in operands if each.device is not None), None)
         self.kernel = kernel_for(product, self._epilogue.code(), current_architecture(device))
 

@@ -86,7 +86,7 @@ def planar(real: Array, imaginary: Array) -> View:
     return View(("matrix", real, None, False, imaginary))
 
 
-def patches(image: Array, *, filter: Pair = 1, stride: Pair = 1, padding: Pair = 0, dilation: Pair = 1) -> View:
+def patches(image: Array, filter: Pair = 1, stride: Pair = 1, padding: Pair = 0, dilation: Pair = 1) -> View:
     """(images, height, width, channels) with a row for each output pixel. Each pair is (down, across)."""
     window = {"filter": filter, "stride": stride, "padding": padding, "dilation": dilation}
     pairs = [tuple(each) if isinstance(each, tuple | list) else (each, each) for each in window.values()]

@@ -37,13 +37,13 @@ struct vector_value {
 };
 
 // Of the current batch, if it has several.
-template <class T, arrangement Order>
+template <class T, class Index, arrangement Order>
 struct matrix_value {
-  checked inside;
+  Index inside;
   const matrix_view<const T>& whole;
   int batch;
 
-  MATHDX_DEVICE vector_value<T, checked> operator[](detail::whole_number auto row) const {
+  MATHDX_DEVICE vector_value<T, Index> operator[](detail::whole_number auto row) const {
     const long long offset = batch * whole.batch_stride + inside(row, whole.rows) * (Order == row_major ? whole.ld : 1);
     return {inside, whole.data + offset, whole.cols, Order == row_major ? 1 : whole.ld};
   }
@@ -64,6 +64,16 @@ struct element_value {
   MATHDX_DEVICE of_row operator[](int /*row*/) const { return row; }
   MATHDX_DEVICE auto operator()(int /*row*/, int col) const { return row[col]; }
 };
+
+template <class Value, class Result, class... Parameters>
+constexpr bool gives(Result (* /*epilogue*/)(Parameters...)) {
+  return std::is_constructible_v<Value, Result>;
+}
+
+template <class Result, class... Parameters>
+constexpr bool gives_integer(Result (* /*epilogue*/)(Parameters...)) {
+  return std::is_integral_v<Result>;
+}
 
 // Stores f(x, elements..., row, col) for each x. Integers that it scales stay floating until the store rounds them.
 template <class Value, class... Elements>
