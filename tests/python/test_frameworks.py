@@ -98,6 +98,21 @@ def test_no_gradient_is_lost_in_silence(torch):
         assert_same(layer(x, w, bias).cpu().numpy(), EXPECTED)
     with pytest.raises(ValueError, match="'bias' requires a gradient"):
         layer(x, w, bias)
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(ValueError, match="'a' requires a gradient"):
+        layer(forward.make_dual(x, x), w, bias.detach())
+
+
+@pytest.mark.gpu
+def test_autograd_notices_a_write_to_what_it_saved(torch):
+    x, w, bias = on_gpu(torch)
+    with torch.inference_mode():
+        layer(x, w, bias)
+    y = layer(x, w, bias)
+    loss = (y * torch.ones_like(y, requires_grad=True)).sum()
+    layer(x, w, bias, out=y)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
 
 
 @pytest.mark.gpu
@@ -107,6 +122,8 @@ def test_tensors_that_are_not_what_their_memory_holds(torch):
     for wrong in (z.conj(), z.to_sparse(), z.to("meta")):
         with pytest.raises(ValueError, match="argument 'b'"):
             mathdx.matmul(z, wrong)
+    with pytest.raises(ValueError, match="argument 'a' is negated"):
+        layer(torch._neg_view(x), w, bias)
     with pytest.raises(ValueError, match="argument 'scale' is negated"):
         mathdx.matmul(x, w.T, epilogue="x * scale", scale=z[0, 0].conj().imag)
 

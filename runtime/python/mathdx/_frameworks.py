@@ -13,7 +13,6 @@ class Framework:
     """Any that follows the array API, as JAX does. It has no current stream, so a call waits for its kernel."""
 
     is_on_host = False
-    has_autograd = False
 
     def export(self, array: Array, waiting: int) -> object:
         """Gives a DLPack capsule. Without a current stream, it makes that one wait for the array."""
@@ -63,11 +62,16 @@ class _CudaInterface(Framework):
 
 
 class _PyTorch(Framework):
-    has_autograd = True
-
     def __init__(self) -> None:
         self._torch = sys.modules["torch"]
-        self.records_gradients = self._torch.is_grad_enabled
+        self.forward_mode = self._torch.autograd.forward_ad
+        self.note_write = self._torch.autograd.graph.increment_version
+
+    def records_gradient(self, tensor: Array) -> bool:
+        return bool(self._torch.is_grad_enabled())
+
+    def has_tangent(self, tensor: Array) -> bool:
+        return self.forward_mode.unpack_dual(tensor).tangent is not None
 
     def export(self, array: Array, waiting: int) -> object:
         return super().export(array.detach(), _NO_WAIT)

@@ -2,7 +2,6 @@
 
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
 #include <span>
 #include <unordered_map>
 
@@ -33,7 +32,8 @@ struct exchange_table {
 struct framework {
   nb::handle rules;
   const exchange_table* exchange = nullptr;
-  bool is_on_host = false, has_layout = false, has_autograd = false;
+  bool is_on_host = false, has_layout = false;
+  nb::handle forward_mode = nullptr, note_write = nullptr;  // of one with autograd
 };
 
 const exchange_table* exchange_of(nb::handle type) {
@@ -54,7 +54,10 @@ const framework& framework_of(nb::handle object) {
     made.exchange = exchange_of(type);
     made.is_on_host = nb::cast<bool>(made.rules.attr("is_on_host"));
     made.has_layout = nb::hasattr(made.rules, "layout");
-    made.has_autograd = nb::cast<bool>(made.rules.attr("has_autograd"));
+    if (nb::hasattr(made.rules, "note_write")) {
+      made.forward_mode = nb::getattr(made.rules, "forward_mode").release();
+      made.note_write = nb::getattr(made.rules, "note_write").release();
+    }
   }
   return known[type.inc_ref().ptr()] = made;
 }
@@ -174,18 +177,19 @@ imported_array export_capsule(nb::handle rules, nb::handle object, const argumen
 }
 
 // DLPack shows none of this.
-void check_autograd(nb::handle rules, nb::handle tensor, const array& described, const argument_name& name) {
+void check_autograd(const framework& own, nb::handle tensor, const array& described, const argument_name& name) {
   static const nb::handle requires_grad = PyUnicode_InternFromString("requires_grad");
-  if (nb::getattr(tensor, requires_grad).is(Py_True) && nb::cast<bool>(rules.attr("records_gradients")())) {
+  static const nb::handle is_neg = PyUnicode_InternFromString("is_neg");
+  static const nb::handle level = PyUnicode_InternFromString("_current_level");
+  const auto asks = [&](const char* question) { return nb::cast<bool>(own.rules.attr(question)(tensor)); };
+  if ((nb::getattr(tensor, requires_grad).is(Py_True) && asks("records_gradient")) ||
+      (nb::cast<int>(nb::getattr(own.forward_mode, level)) >= 0 && asks("has_tangent"))) {
     refuse(PyExc_ValueError, name, "requires a gradient, which a kernel does not give; call it under torch.no_grad(), ",
            "detach the tensor, or make an operator with mathdx.torch");
   }
   if (described.type.kind.complex && nb::cast<bool>(tensor.attr("is_conj")()))
     refuse(PyExc_ValueError, name, "is conjugated only lazily; call resolve_conj()");
-  // Such a tensor is the imaginary part of a complex one, and has no stride of one.
-  const auto strides = std::span(described.strides).first(described.dimensions);
-  if (std::ranges::count(strides, 1) == 0 && nb::cast<bool>(tensor.attr("is_neg")()))
-    refuse(PyExc_ValueError, name, "is negated only lazily; call resolve_neg()");
+  if (tensor.attr(is_neg)().is(Py_True)) refuse(PyExc_ValueError, name, "is negated only lazily; call resolve_neg()");
 }
 
 std::string tuple_text(std::span<const long long> numbers) {
@@ -223,6 +227,10 @@ std::string array::strides_text() const { return tuple_text(std::span(strides).f
 
 bool is_array(nb::handle object) { return !framework_of(object).rules.is_none(); }
 
+void note_write(nb::handle object) {
+  if (const nb::handle note = framework_of(object).note_write; note.is_valid()) note(object);
+}
+
 imported_array import_array(nb::handle object, const argument_name& name, cudaStream_t waiting) {
   const framework& own = framework_of(object);
   if (own.rules.is_none())
@@ -235,7 +243,7 @@ imported_array import_array(nb::handle object, const argument_name& name, cudaSt
                                    : export_capsule(own.rules, object, name, waiting);
   }
   const array& described = made.described;
-  if (own.has_autograd) check_autograd(own.rules, object, described, name);
+  if (own.note_write.is_valid()) check_autograd(own, object, described, name);
   for (int i = 0; i < described.dimensions; ++i) {
     if (described.strides[i] < 0 && described.shape[i] > 1 && described.size() > 0)
       refuse(PyExc_ValueError, name, "has strides ", described.strides_text(), ", but none may be negative");

@@ -39,6 +39,9 @@ struct imported_array {
 
 bool is_array(nb::handle object);
 
+// So that autograd notices if it has saved the array for a gradient.
+void note_write(nb::handle object);
+
 // Refuses what is no array, is neither NumPy's nor on a GPU, has a negative stride, or would lose its gradient.
 imported_array import_array(nb::handle object, const argument_name& name, cudaStream_t waiting);
 

@@ -50,6 +50,7 @@ array array_set::take(nb::handle object, const argument_name& name, access use) 
     refuse(PyExc_ValueError, name, "is read-only, but the kernel may write it");
   if (described.device != on_host) {
     follow(taken, name);
+    if (use == access::write) written_.push_back(nb::borrow(object));
     if (taken.capsule.is_valid()) capsules_.push_back(std::move(taken.capsule));
   } else if (is_uploaded_) {
     described.data = copies_.on_device(described);
@@ -97,6 +98,7 @@ bool array_set::start() {
 
 void array_set::finish(const status& result) {
   for (auto* const other : other_streams_) make_wait(other, stream_);
+  if (result.ok()) std::ranges::for_each(written_, note_write);
   if (result.ok() && (has_host_arrays_ || must_finish_)) {
     cudaError_t error = cudaSuccess;
     {

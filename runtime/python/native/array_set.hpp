@@ -48,7 +48,7 @@ class array_set {
   bool is_stream_given_ = false, has_stream_ = false;
   bool must_finish_ = false;                 // since a framework could not wait for the stream
   std::vector<cudaStream_t> other_streams_;  // of further frameworks
-  std::vector<nb::object> capsules_;
+  std::vector<nb::object> capsules_, written_;
   host_copies copies_;
   bool has_host_arrays_ = false, is_uploaded_ = false;
 };
