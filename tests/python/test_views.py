@@ -115,6 +115,26 @@ def test_sums_over_batches_and_pairs(kernels):
     c.check((exact(a) @ exact(b)).sum(0) + PRODUCT)
 
 
+@pytest.mark.parametrize(
+    ("of_b", "of_c", "sums", "name"),
+    [((3, 2), (2, 3), False, "p.b"), ((), (3, 2), False, "p.c"), ((2, 3), (1, 3), True, "p.c")],
+)
+def test_batches_must_have_the_same_dimensions(kernels, of_b, of_c, sums, name):
+    a, b = np.zeros((2, 3, 8, 8), bf16), np.zeros((*of_b, 8, 8), bf16).swapaxes(-1, -2)
+    p = mathdx.pipeline(a, b, np.zeros((*of_c, 8, 8), np.float32))
+    with pytest.raises(ValueError, match=f"'{name}' has other dimensions of batches"):
+        kernels.product(p.plus(a, b).sum_batches() if sums else p)
+
+
+def test_the_last_dimension_of_batches_is_summed(kernels):
+    a, b = integers(8, (2, 3, 9, 24), bf16), integers(9, (2, 3, 8, 24), bf16).swapaxes(-1, -2)
+    c = np.zeros((2, 1, 9, 8), np.float32)
+    kernels.product(mathdx.pipeline(a, b, c).plus(a, b).sum_batches())
+    assert_same(c, 2 * (exact(a) @ exact(b)).sum(1, keepdims=True))
+    with pytest.raises(TypeError, match=r"'p.plus\[0\].a' has dtype float32"):
+        kernels.product(mathdx.pipeline(a, b, c).plus(a.astype(np.float32), b))
+
+
 def test_flags(kernels):
     c = Guarded((M, N), np.float32)
     kernels.product(mathdx.pipeline(mathdx.matrix(A).awaiting(np.full(3, 5), 32, value=5), B, c.array))

@@ -16,7 +16,7 @@ _PLAIN = r"\s*(row|col|batch|0|[1-9]\d{0,17})\s*"
 _INDEX = rf"\s*\[{_PLAIN}\]"
 _INDICES = rf"\s*(?:\({_PLAIN},{_PLAIN}\)|\[{_PLAIN}\]\s*\[{_PLAIN}\])"
 # The place is const, so only a scope of the text's own, or the preprocessor, could change it.
-_MAY_HIDE_NAMES = re.compile(r"[{#\\\"']|<%|%:|\b(?:for|while|if|switch)\s*\([^)]*\b(?:row|col|batch)\s*[=:(](?!=)")
+_MAY_HIDE_NAMES = re.compile(r"""[{#\\"']|<%|%:|\b(?:for|while|switch)\b|\b(?:row|col|batch)[\s)]*(?:=(?!=)|\()""")
 
 
 class Value(NamedTuple):

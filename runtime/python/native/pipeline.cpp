@@ -1,5 +1,7 @@
 #include "pipeline.hpp"
 
+#include <algorithm>
+
 #include "operand.hpp"
 #include "operand_type.hpp"
 
@@ -49,6 +51,24 @@ void check_parts(const pipeline_parts& given, const pipeline_type& type, const a
   }
 }
 
+using axes = std::vector<long long>;
+
+axes without_leading_ones(const axes& all) {
+  return {std::ranges::find_if(all, [](long long extent) { return extent != 1; }), all.end()};
+}
+
+// The runtime has one axis of batches, and would pair or sum those of arrays with others wrongly.
+void check_batches(const axes& given, const axes& earlier, bool is_sum, const argument_name& name) {
+  const axes own = without_leading_ones(given);
+  const axes other = without_leading_ones(earlier);
+  if (own.empty() || other.empty() || own == other || (own.size() == 1 && other.size() == 1)) return;
+  const auto rest = std::ranges::mismatch(given, earlier).in1;
+  if (is_sum && (other.size() == 1 || std::all_of(rest, given.end(), [](long long extent) { return extent == 1; })))
+    return;
+  refuse(PyExc_ValueError, name, "has other dimensions of batches than the input before it",
+         is_sum ? ", of which only the last can be summed" : "");
+}
+
 class pipeline_writer {
  public:
   pipeline_writer(array_set& arrays, const pipeline_type& type)
@@ -76,6 +96,8 @@ class pipeline_writer {
     const python::operand given =
         read_operand(arrays_, object, name, is_output ? access::write : access::read, type_.arrangements[which]);
     check_type(given.type, is_output ? type_.output : which == operand::a ? type_.inputs.a : type_.inputs.b, name);
+    check_batches(given.batch_shape, batches_, is_output && type_.is_summed, name);
+    if (!without_leading_ones(given.batch_shape).empty()) batches_ = given.batch_shape;
     shape = given.state.shape();
     if (shape.view.arrangement != type_.arrangements[which]) {
       refuse(PyExc_ValueError, name,
@@ -92,6 +114,7 @@ class pipeline_writer {
   }
 
   void set_inputs(pipeline_state& state, const nb::tuple& inputs, const argument_name& name) {
+    if (type_.is_summed) batches_.clear();
     state.input_count = static_cast<std::int8_t>(inputs.size());
     for (int i = 0; i < state.input_count; ++i)
       set(state, i, state.inputs[i].given, inputs[i], name / input_names[i], i == 0 ? operand::a : operand::b);
@@ -118,6 +141,7 @@ class pipeline_writer {
   array_set& arrays_;
   const pipeline_type& type_;
   bool has_views_;
+  axes batches_;  // of the last operand that had several
 };
 
 void append_value(std::string& list, const python::operand& given) {
@@ -144,13 +168,19 @@ std::string cpp_type_of_pipeline(nb::handle object, const argument_name& name) {
   const pipeline_parts given(object);
   array_set arrays;
   std::string call;
+  ab<operand_type> firsts{};
   for (int pair = 0; std::cmp_less(pair, given.pairs.size()); ++pair) {
     call += pair == 0 ? "::mathdx::make_pipeline(" : ".plus(";
     const argument_name further = name / pair_names[pair];
-    int nth = 0;
-    for (const nb::handle input : given.inputs(pair))
-      append_value(call, read_operand(arrays, input, (pair == 0 ? name : further) / input_names[nth++], access::read,
-                                      row_major));
+    for (int nth = 0; std::cmp_less(nth, given.inputs(pair).size()); ++nth) {
+      const argument_name own = (pair == 0 ? name : further) / input_names[nth];
+      const python::operand input = read_operand(arrays, given.inputs(pair)[nth], own, access::read, row_major);
+      // Every A has one type, and every B.
+      operand_type& first = nth == 0 ? firsts.a : firsts.b;
+      if (pair == 0 && nth < 2) first = input.type;
+      check_type(input.type, first, own);
+      append_value(call, input);
+    }
     if (pair == 0 && !given.output.is_none())
       append_value(call, read_operand(arrays, given.output, name_of_output(name), access::write, row_major));
     call += ")";
