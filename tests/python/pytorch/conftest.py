@@ -1,5 +1,5 @@
-"""PyTorch's CUDA builds do not load under the simulator. So there its CPU build does autograd and tracing, and
-each tensor reaches the kernels as a NumPy array."""
+"""The simulator cannot run PyTorch's own kernels. So there PyTorch's CPU build does all but our launches, and each
+tensor reaches those as a NumPy array."""
 
 import importlib.util
 import warnings
@@ -48,14 +48,15 @@ class OnTheHost:
 def tensors_reach_kernels(monkeypatch):
     import mathdx
     import torch
-    from mathdx.torch import _attention, _operands, _operator
+    from mathdx.torch import _attention, _operands, _operator, _tiles
 
     if not torch.cuda.is_available():
         for name in ("compile", "load", "matrix", "pipeline"):
             monkeypatch.setattr(mathdx, name, OnTheHost(getattr(mathdx, name)))
         monkeypatch.setattr(_operands, "all_rows", OnTheHost(_operands.all_rows))
         monkeypatch.setattr(_operator, "check_devices", lambda *_: None)
-        monkeypatch.setattr(_attention, "_multiprocessors", lambda _: 132)
+        for module in (_attention, _tiles):
+            monkeypatch.setattr(module, "multiprocessors", lambda _: 132)
     torch.manual_seed(0)
 
 

@@ -2,9 +2,9 @@ import functools
 
 import pytest
 import torch
-from mathdx.torch import linear
+from mathdx.torch import _linear, _operands, _tiles, linear
 from torch.nn import functional
-from torch_references import assert_agrees, assert_near, assert_replays, compiled, integers, normal, on_gpu
+from torch_references import DEVICE, assert_agrees, assert_near, assert_replays, compiled, integers, normal, on_gpu
 
 ACTIVATIONS = {
     None: lambda x: x,
@@ -33,6 +33,24 @@ def test_is_exact_on_integers(poisoned, leading):
 @pytest.mark.parametrize(("n", "k"), [(0, 16), (24, 0), on_gpu(1, 1), on_gpu(129, 77), on_gpu(768, 3072)])
 def test_takes_any_size(poisoned, n, k):
     assert_agrees(*both(None), integers(9, k), integers(n, k))
+
+
+@pytest.mark.parametrize("tile", [each if each in (3, 5) else on_gpu(each) for each in range(-1, 12)])
+def test_each_tile_is_exact_at_its_edges(poisoned, monkeypatch, tile):
+    assert len(_operands.kernels("linear.cu").tiles) == 12
+    monkeypatch.setattr(_linear, "choose_tile", lambda *_: tile)
+    for m, n, k in [(131, 72, 24), *([(700, 1001, 2056)] if DEVICE == "cuda" else [])]:
+        assert_agrees(*both(None), integers(m, k), integers(n, k), integers(n), integers(m, n), constant=range(4))
+
+
+@pytest.mark.parametrize(
+    ("size", "rows"), [((1, 4096, 4096), 8), ((32, 4096, 1024), 16), ((1024, 4096, 1024), 128), ((8192,) * 3, None)]
+)
+def test_a_tile_suits_the_rows(monkeypatch, size, rows):
+    monkeypatch.setattr(_tiles, "current_architecture", lambda: "sm_90a")
+    monkeypatch.setattr(_tiles, "multiprocessors", lambda _: 132)
+    place = _tiles.choose_tile.__wrapped__(*size, 0)
+    assert rows == (None if place == _tiles.USUAL_FORMS else _operands.kernels("linear.cu").tiles[place]["rows"])
 
 
 LAYOUTS = {

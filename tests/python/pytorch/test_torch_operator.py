@@ -80,9 +80,21 @@ def test_a_missing_gradient_is_an_error():
         partly(a, b).sum().backward()
 
 
+@pytest.mark.parametrize(
+    ("backward", "message"),
+    [(lambda grad: grad, "must give a dict"), (lambda grad: {"a": grad, "c": grad}, r"\['c'\]")],
+)
+def test_a_wrong_result_of_backward_is_an_error(backward, message):
+    wrong = operator(
+        "tested::wrong(Tensor a, Tensor b) -> Tensor", outputs=like_first, launch=launch, backward=backward
+    )
+    with pytest.raises((TypeError, RuntimeError), match=message):
+        wrong(floats(3).requires_grad_(), floats(3)).sum().backward()
+
+
 @pytest.mark.filterwarnings("ignore:.*torch.jit.script")
 def test_forward_mode_is_an_error():
-    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="times has no derivative in forward mode"):
         times(forward_ad.make_dual(floats(3), floats(3)), floats(3))
 
 

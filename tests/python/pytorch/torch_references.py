@@ -37,9 +37,12 @@ def assert_near(found, wanted, roundings, dtype=None, what="the result"):
 
 def assert_agrees(ours, reference, *inputs, roundings=0, constant=()):
     """In the result, and in the gradient of each floating input whose place is not in `constant`."""
-    places = [i for i, each in enumerate(inputs) if each is not None and each.is_floating_point() and i not in constant]
+    floating = [i for i, each in enumerate(inputs) if each is not None and each.is_floating_point()]
+    places = [i for i in floating if i not in constant]
     narrow = [each.detach().requires_grad_() if i in places else each for i, each in enumerate(inputs)]
-    wide = [each.detach().double().requires_grad_() if i in places else each for i, each in enumerate(inputs)]
+    wide = [
+        each.detach().double().requires_grad_(i in places) if i in floating else each for i, each in enumerate(inputs)
+    ]
     found, wanted = ours(*narrow), reference(*wide)
     dtype = inputs[0].dtype
     assert_near(found.detach(), wanted.detach(), roundings, dtype)

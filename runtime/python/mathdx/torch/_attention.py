@@ -13,7 +13,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._operands import HALVES, admit_any_order, kernel, kernels, require_dtype, require_shape, wrong_shape
+from ._operands import (
+    HALVES,
+    admit_any_order,
+    kernel,
+    kernels,
+    multiprocessors,
+    require_dtype,
+    require_shape,
+    wrong_shape,
+)
 from ._operator import operator
 
 _SOURCE = "attention.cu"
@@ -79,17 +88,12 @@ def _tiling(size: int) -> dict[str, Any]:
     return next(each for each in tilings if each["head"] >= size)
 
 
-def _multiprocessors(device: int) -> int:
-    count: int = torch.cuda.get_device_properties(device).multi_processor_count
-    return count
-
-
-def _tile_size(queries: _Tokens, keys: _Tokens, is_causal: bool, multiprocessors: int) -> str:
+def _tile_size(queries: _Tokens, keys: _Tokens, is_causal: bool, blocks: int) -> str:
     """Smaller tiles fill the GPU sooner, and under a causal mask they share its work more evenly."""
     tiling = _tiling(queries.size)
-    if queries.tiles(tiling["small_rows"]) <= multiprocessors * (1.5 if is_causal else 1):
+    if queries.tiles(tiling["small_rows"]) <= blocks * (1.5 if is_causal else 1):
         return "tiny" if keys.length <= _FEW_KEYS else "small"
-    is_large = queries.length >= _MANY_QUERIES and queries.tiles(tiling["large_rows"]) >= 4 * multiprocessors
+    is_large = queries.length >= _MANY_QUERIES and queries.tiles(tiling["large_rows"]) >= 4 * blocks
     return "large" if is_large else "medium"
 
 
@@ -106,12 +110,12 @@ def _plan(
     for name, tokens in (("query", queries), ("key", keys)):
         if tokens.batches * tokens.rows > _MOST_ROWS:
             raise ValueError(f"{name} has over 2^28 rows in all its heads; pass fewer sequences at a time")
-    tiling, multiprocessors = _tiling(queries.size), _multiprocessors(device)
-    size = _tile_size(queries, keys, is_causal, multiprocessors)
+    tiling, blocks = _tiling(queries.size), multiprocessors(device)
+    size = _tile_size(queries, keys, is_causal, blocks)
     tiles = queries.tiles(tiling[f"{size}_rows"])
     name = f"{size}_tiles<{_CPP_TYPES[dtype]}, {tiling['head']}>"
     forward = kernel(_SOURCE, "sample::attention_forward", name, dtype, dtype, _PLAIN_SCORE)
-    return queries, keys, forward, "resident" if tiles > multiprocessors else tiles
+    return queries, keys, forward, "resident" if tiles > blocks else tiles
 
 
 def _problem(queries: _Tokens, keys: _Tokens, is_causal: bool, scale: float | None, like: Tensor) -> dict[str, Any]:

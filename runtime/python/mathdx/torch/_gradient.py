@@ -46,6 +46,8 @@ class Gradient:
         found = self.backward(*gradients, **values, **{"needs": needs} if self.takes_needs else {})
         if not isinstance(found, Mapping):
             raise TypeError(f"{name}: backward must give a dict of gradients by name, not a {type(found).__name__}")
+        if unknown := [each for each in found if each not in inputs]:
+            raise RuntimeError(f"{name}: backward gives gradients for {unknown}, but the inputs are {inputs}")
         if missing := sorted(needs - found.keys()):
             raise RuntimeError(f"{name} has no gradient for {', '.join(missing)}")
         return [found[each] if each in needs else None for each in inputs]

@@ -1,6 +1,6 @@
 """Has the code that Inductor generates call an operator without the dispatcher, which takes as long as a launch.
 
-That code has plain tensors, and tracing has already applied autograd, autocast and all modes.
+That code has plain tensors, and tracing has already applied autograd, autocast, all modes and the check of devices.
 """
 
 import functools
@@ -10,12 +10,12 @@ from typing import Any
 import torch
 
 
-def _write_call(node: Any, write_line: Callable[[object], None]) -> None:
-    from torch._inductor.codegen.wrapper import ExternKernelAllocLine
-    from torch._inductor.virtualized import V
-
-    node.python_kernel_name += ".from_inductor"
-    write_line(ExternKernelAllocLine(V.graph.wrapper_code, node))
+def _write_call(node: Any, write_line: Callable[[str], None]) -> None:
+    """With every argument in its place. Inductor's disk cache keeps this text, so another form needs another name."""
+    given = node.codegen_args()
+    named = dict(each.split("=", 1) for each in node.codegen_kwargs())
+    rest = [named.get(each.name, repr(each.default_value)) for each in node.op_overload._schema.arguments[len(given) :]]
+    write_line(f"{node.get_name()} = {node.python_kernel_name}.from_inductor({', '.join([*given, *rest])})")
 
 
 @functools.cache

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ._operands import (
+    COL_MAJOR,
     FLOATS,
     ROW_MAJOR,
     TRANSPOSED,
@@ -21,6 +22,7 @@ from ._operands import (
     wrong_shape,
 )
 from ._operator import operator
+from ._tiles import USUAL_FORMS, choose_tile
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "silu"]
 
@@ -59,15 +61,20 @@ def launch_product(
     before: Tensor | None = None,
     views: Hashable = None,
 ) -> None:
-    if y.numel() == 0:
+    size = y.numel()
+    if size == 0:
         return
     a, of_a = (as_rows(input), ROW_MAJOR) if input.is_contiguous() else arranged(as_matrix(input))
+    dtype, n, tile = input.dtype, y.shape[-1], USUAL_FORMS
+    if of_a == ROW_MAJOR and of_b == COL_MAJOR and views is None and dtype != torch.float32:
+        tile = choose_tile(size // n, n, input.shape[-1], y.get_device())
     kernel(
         "linear.cu",
         "linear",
-        input.dtype,
+        dtype,
         of_a,
         of_b,
+        tile,
         _ENUMERATORS[activation],
         "void" if bias is None else bias.dtype,
         "void" if residual is None else residual.dtype,

@@ -41,6 +41,11 @@ def kernel(source: str, name: str, *template_arguments: object, views: Hashable 
     return _Instance(kernels(source)[name][template_arguments])
 
 
+def multiprocessors(device: int) -> int:
+    count: int = torch.cuda.get_device_properties(device).multi_processor_count
+    return count
+
+
 def require_dtype(name: str, tensor: Tensor, allowed: Collection[torch.dtype]) -> None:
     if tensor.dtype not in allowed:
         raise TypeError(f"{name} is of {tensor.dtype}, but must be of {' or '.join(map(str, allowed))}")

@@ -39,7 +39,6 @@ def check_devices(schema: Schema, inputs: tuple[Any, ...]) -> None:
 
 
 def _has_tangent(given: tuple[object, ...]) -> bool:
-    """Autograd refuses forward mode in a recorded call. Any other would get a tangent of zero."""
     return any(isinstance(each, Tensor) and forward_ad.unpack_dual(each).tangent is not None for each in given)
 
 
@@ -52,7 +51,7 @@ class _Registration:
     autocast: frozenset[int]
 
     def __init__(self, schema: Schema) -> None:
-        self.schema = schema
+        self.schema, self.has_one_output = schema, len(schema.outputs) == 1
         namespace, name = schema.name.split("::")
         self.library = torch.library.Library(namespace, "FRAGMENT")
         self.library.define(schema.text, tags=(torch.Tag.needs_exact_strides, torch.Tag.pt2_compliant_tag))
@@ -62,32 +61,32 @@ class _Registration:
         self.library.impl(name, self.record, "Autograd", with_keyset=True)
         self.library.impl(name, self.cast, "AutocastCUDA")
         torch.library.register_fake(schema.name, self.fake, lib=self.library)
-        self.overload.from_inductor = self.run
+        self.overload.from_inductor = self.run_unchecked
 
     def fake(self, *given: object) -> object:
         offer_direct_call(self.schema.name)
-        return self.outputs(*given, *self.schema.defaults[len(given) :])
+        inputs = given + self.schema.defaults[len(given) :]
+        if not all(each.is_meta for each in inputs if isinstance(each, Tensor)):
+            check_devices(self.schema, inputs)
+        return self.outputs(*inputs)
 
-    def run(self, /, *given: object, **named: object) -> object:
-        schema = self.schema
-        inputs = given + schema.defaults[len(given) :]  # the dispatcher leaves out those at their defaults
-        for name, value in named.items():  # and Inductor names them
-            if value is not inputs[place := schema.places[name]]:
-                inputs = (*inputs[:place], value, *inputs[place + 1 :])
-        check_devices(schema, inputs)
+    def run(self, *given: object) -> object:
+        inputs = given + self.schema.defaults[len(given) :]  # the dispatcher leaves out those at their defaults
+        check_devices(self.schema, inputs)
+        return self.run_unchecked(*inputs)
+
+    def run_unchecked(self, *inputs: object) -> object:
         made = self.outputs(*inputs)
-        if len(schema.outputs) == 1:
+        if self.has_one_output:
             self.launch(made, *inputs)
         else:
             self.launch(*made or (), *inputs)
         return made
 
     def record(self, keys: torch.DispatchKeySet, *given: Any) -> object:
-        if (
-            torch.is_grad_enabled()
-            and torch._C._any_requires_grad(*given)
-            or (forward_ad._current_level >= 0 and _has_tangent(given))
-        ):
+        if forward_ad._current_level >= 0 and _has_tangent(given):
+            raise NotImplementedError(f"{self.schema.name} has no derivative in forward mode")
+        if torch.is_grad_enabled() and torch._C._any_requires_grad(*given):
             if self.schema.written:
                 raise RuntimeError(f"{self.schema.name} writes to an input, so no input may require a gradient")
             inputs = given + self.schema.defaults[len(given) :]

@@ -21,7 +21,6 @@ class Schema:
 
         arguments = parsed.arguments
         self.inputs: list[str] = [each.name for each in arguments]
-        self.places = {name: place for place, name in enumerate(self.inputs)}
         self.outputs: list[str] = [each.name for each in parsed.returns]
         self.defaults: tuple[object, ...] = tuple(each.default_value for each in arguments)
         self.tensors = [place for place, each in enumerate(arguments) if each.type.isSubtypeOf(_OPTIONAL_TENSOR)]

@@ -14,27 +14,75 @@ __device__ float activate(float x) {
   return x;
 }
 
-// Into the L2 cache, by the whole grid. A short product would else wait for memory twice, once in its epilogue.
-template <class T>
-__device__ void prefetch(const T* values, long long count) {
-  constexpr int in_sector = 32 / sizeof(T);
-  const long long first = (1LL * threadIdx.x * gridDim.x + blockIdx.x) * in_sector;
-  if (first < count) asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(values + first)));
+// A form of under 64 rows swaps its operands, which a `size` never does.
+enum class tile_kind : std::uint8_t { swapped, plain, alternating };
+
+struct one_tile {
+  int rows, cols, step;
+  tile_kind kind = tile_kind::plain;
+};
+
+// _tiles.py chooses among them.
+constexpr one_tile tiles[] = {{8, 64, 128, tile_kind::swapped},
+                              {16, 64, 128, tile_kind::swapped},
+                              {32, 64, 128, tile_kind::swapped},
+                              {64, 48, 128},
+                              {64, 64, 128},
+                              {128, 64, 64},
+                              {128, 96, 64},
+                              {128, 128, 64},
+                              {128, 128, 64, tile_kind::alternating},
+                              {128, 144, 64},
+                              {128, 192, 64},
+                              {128, 256, 64}};
+
+// A negative place keeps the usual forms.
+constexpr descriptor in_tile(descriptor d, int place) {
+  if (place < 0) return d;
+  const auto [rows, cols, step, kind] = tiles[place];
+  if (kind == tile_kind::swapped) return merge(d, {.forms = {tile_form(rows, cols, step)}});
+  return merge(d, {.size = {rows, cols, step}, .schedule = kind == tile_kind::alternating ? ping_pong : cooperative});
+}
+
+// At a matrix's edge `transform` waits for each load under its own condition. Few values can all be loaded at once.
+template <class Accumulator>
+constexpr bool has_few_values = std::remove_cvref_t<Accumulator>::size() <= 24;
+
+// Adds value_at(row, col) to each value. Beyond the edge the nearest place inside serves.
+template <class Accumulator, class Tile, class F>
+__device__ void add_everywhere(Accumulator& acc, const Tile& tile, F value_at) {
+  if (!acc.is_thread_active() || tile.rows <= 0 || tile.cols <= 0) return;
+#pragma unroll
+  for (int i = 0; i < acc.size(); ++i) {
+    const auto [row, col] = acc.map_fragment_index(i);
+    acc[i] += value_at(tile.row + min(max(row, 0), tile.rows - 1), tile.col + min(max(col, 0), tile.cols - 1));
+  }
 }
 
 // `before` keeps the activation's argument for the backward pass. Bias, Residual and Before may each be void.
-template <class T, arrangement A, arrangement B, activation F, class Bias, class Residual, class Before, class Pipeline>
-[[mathdx::matmul(mm, product<T, A, B>)]]
+template <class T, arrangement A, arrangement B, int Tile, activation F, class Bias, class Residual, class Before,
+          class Pipeline>
+[[mathdx::matmul(mm, in_tile(product<T, A, B>, Tile))]]
 __global__ void linear(Pipeline p, const Bias* bias, optional_matrix<const Residual> residual,
                        optional_matrix<Before> before) {
-  if constexpr (!std::is_void_v<Bias>) prefetch(bias, p.n());
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
-    if constexpr (!std::is_void_v<Bias>)
-      acc.transform([&](float x, int /*row*/, int col) { return x + static_cast<float>(bias[col]); });
+    if constexpr (!std::is_void_v<Bias>) {
+      const auto bias_at = [&](int /*row*/, int col) { return static_cast<float>(bias[col]); };
+      if constexpr (has_few_values<decltype(acc)>) {
+        add_everywhere(acc, tile, bias_at);
+      } else {
+        acc.transform([&](float x, int row, int col) { return x + bias_at(row, col); });
+      }
+    }
     if constexpr (!std::is_void_v<Before>) acc.store(tile.of(before));
     if constexpr (F != activation::none) acc.transform([](float x) { return activate<F>(x); });
-    if constexpr (!std::is_void_v<Residual>)
-      acc.transform([](float x, Residual r) { return x + static_cast<float>(r); }, tile.of(residual));
+    if constexpr (!std::is_void_v<Residual>) {
+      if constexpr (has_few_values<decltype(acc)>) {
+        add_everywhere(acc, tile, [&](int row, int col) { return static_cast<float>(residual(row, col)); });
+      } else {
+        acc.transform([](float x, Residual r) { return x + static_cast<float>(r); }, tile.of(residual));
+      }
+    }
     acc.store(tile.c());
   });
 }
