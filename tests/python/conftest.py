@@ -1,5 +1,6 @@
-"""Skips what needs a GPU under the simulator, and keeps the tests out of the user's cache of kernels."""
+"""Skips what needs a GPU where it cannot run, and keeps the tests out of the user's cache of kernels."""
 
+import inspect
 import os
 import tempfile
 
@@ -14,5 +15,11 @@ def pytest_configure(config):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and os.environ.get("MATHDX_SIM"):
+    if not item.get_closest_marker("gpu"):
+        return
+    if os.environ.get("MATHDX_SIM"):
         pytest.skip("needs a GPU")
+    # The PyTorch that ./run installs is for the CPU, even beside a GPU.
+    uses_torch = "torch" in item.fixturenames or inspect.ismodule(getattr(item.module, "torch", None))
+    if uses_torch and pytest.importorskip("torch").version.cuda is None:
+        pytest.skip("needs a PyTorch with CUDA")
