@@ -71,7 +71,8 @@ class _PyTorch(Framework):
         return bool(self._torch.is_grad_enabled())
 
     def has_tangent(self, tensor: Array) -> bool:
-        return self.forward_mode.unpack_dual(tensor).tangent is not None
+        # Below autograd, as in an operator, asking would fail.
+        return self._torch._C._is_fwd_grad_enabled() and self.forward_mode.unpack_dual(tensor).tangent is not None
 
     def export(self, array: Array, waiting: int) -> object:
         return super().export(array.detach(), _NO_WAIT)
