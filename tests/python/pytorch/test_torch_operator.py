@@ -60,6 +60,25 @@ def test_compiles_once_for_all_sizes():
             assert_agrees(function, lambda a, b: 2 * (a + 1) * b - b, floats(size), floats(size))
 
 
+def test_compiled_code_follows_an_edited_backward(monkeypatch, tmp_path):
+    def compiled_gradient(factor):
+        edited = operator(
+            "tested::edited_backward(Tensor a) -> Tensor",
+            outputs=like_first,
+            launch=lambda y, a: launch(y, a, a),
+            backward=lambda grad: {"a": times(grad, grad, factor)},
+        )
+        a = floats(2).requires_grad_()
+        torch.compiler.reset()
+        # Only Inductor uses the disk cache. Graphs of nothing but operators need no C++ compiler.
+        torch.compile(lambda a: edited(a), fullgraph=True)(a).backward(torch.ones_like(a))
+        return a.grad.tolist()
+
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("torch._functorch.config.enable_autograd_cache", True)
+    assert [compiled_gradient(factor) for factor in (2.0, 3.0)] == [[2, 2], [3, 3]]
+
+
 def test_a_backward_of_operators_has_a_second_derivative():
     a = floats(4).requires_grad_()
     (first,) = torch.autograd.grad(times(a, a).sum(), a, create_graph=True)

@@ -1,6 +1,6 @@
 """Registers a kernel with PyTorch's dispatcher.
 
-torch.library.custom_op would do the same, but it takes several times as long as the launch itself.
+torch.library.custom_op would do the same, but each call would pass through the dispatcher twice.
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+from ._compiling import offer_direct_call, trace_backward_afresh
 from ._gradient import Gradient, Recorded
-from ._inductor import offer_direct_call
 from ._schema import Schema
 
 _AUTOCAST = torch._C.DispatchKeySet(torch.DispatchKey.AutocastCUDA)
@@ -89,6 +89,7 @@ class _Registration:
         if torch.is_grad_enabled() and torch._C._any_requires_grad(*given):
             if self.schema.written:
                 raise RuntimeError(f"{self.schema.name} writes to an input, so no input may require a gradient")
+            trace_backward_afresh()
             inputs = given + self.schema.defaults[len(given) :]
             return Recorded.apply(self.gradient, lambda: self.pass_on(keys, given), *inputs)
         for place in self.schema.written:

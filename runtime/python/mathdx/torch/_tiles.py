@@ -1,7 +1,7 @@
 """Chooses the tile of a linear layer's kernel.
 
 Between other kernels, one with all the usual forms starts with its code out of the instruction caches. On an H100 that
-made layers of up to 60 us about a fifth slower than kernels with one tile. The constants are fitted to 80 such layers.
+made layers of up to 60 us a fifth slower than kernels with one tile. The constants are fitted to 80 such layers.
 """
 
 import functools

@@ -1,7 +1,4 @@
-"""Has the code that Inductor generates call an operator without the dispatcher, which takes as long as a launch.
-
-That code has plain tensors, and tracing has already applied autograd, autocast, all modes and the check of devices.
-"""
+"""What torch.compile must be told of an operator."""
 
 import functools
 from collections.abc import Callable
@@ -20,8 +17,20 @@ def _write_call(node: Any, write_line: Callable[[str], None]) -> None:
 
 @functools.cache
 def offer_direct_call(name: str) -> None:
-    """For when the operator is traced, since importing Inductor takes seconds."""
+    """Has Inductor's code call the operator without the dispatcher, whose work tracing has already done.
+
+    It is for when the operator is traced, since importing Inductor takes seconds.
+    """
     if torch.__version__ >= "2.11":
         from torch._inductor.codegen.custom_extern_kernel_codegen import CUSTOM_EXTERN_KERNEL_CODEGEN, CustomCodegen
 
         CUSTOM_EXTERN_KERNEL_CODEGEN[f"torch.ops.{name.replace('::', '.')}.default"] = CustomCodegen(python=_write_call)
+
+
+def trace_backward_afresh() -> None:
+    """AOTAutograd's disk cache knows an operator only by its name, and would keep the gradient of an older backward.
+
+    Inductor's own cache goes by the traced graphs, and stays.
+    """
+    if torch._guards.TracingContext.try_get() is not None:
+        torch._functorch.config.enable_autograd_cache = False
