@@ -6,6 +6,7 @@ import torch
 from mathdx.torch import operator
 from mathdx.torch._operator import check_devices
 from mathdx.torch._schema import Schema
+from torch._functorch import config as functorch_config
 from torch.autograd import forward_ad
 from torch_references import DEVICE, assert_agrees, assert_replays, compiled, integers
 
@@ -75,8 +76,8 @@ def test_compiled_code_follows_an_edited_backward(monkeypatch, tmp_path):
         return a.grad.tolist()
 
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr("torch._functorch.config.enable_autograd_cache", True)
-    assert [compiled_gradient(factor) for factor in (2.0, 3.0)] == [[2, 2], [3, 3]]
+    with functorch_config.patch(enable_autograd_cache=True):
+        assert [compiled_gradient(factor) for factor in (2.0, 3.0)] == [[2, 2], [3, 3]]
 
 
 def test_a_backward_of_operators_has_a_second_derivative():
