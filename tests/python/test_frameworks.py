@@ -183,5 +183,9 @@ def test_jax():
 def test_an_index_outside_its_array_stops_the_kernel():
     script = """import mathdx, numpy as np
 x = np.ones((8, 8), np.float16)
-mathdx.matmul(x, x, epilogue="x + table[col + 1]", table=np.zeros(8, np.float32))"""
-    assert "LaunchError" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+for shift in (0, 1):
+    y = mathdx.matmul(x, x, epilogue="x + table[col + shift]", table=np.ones(8), shift=shift, forms=[(64, 64, 64)])
+    print(y[0, 7], flush=True)"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.stdout == "9.0\n"
+    assert "LaunchError: CUDA could not run the kernel" in ended.stderr

@@ -33,9 +33,10 @@ class PerformanceWarning(UserWarning):
 
 
 def warn(message: str, category: type[Warning]) -> None:
-    """Warns at the first line that is not the package's own."""
+    """Warns at the first line that is neither the package's own nor PyTorch's, which calls operators."""
+    folders = (_PACKAGE, *(each + os.sep for each in getattr(sys.modules.get("torch"), "__path__", ())))
     level, frame = 1, sys._getframe()
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(folders):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, category, stacklevel=level)
 
