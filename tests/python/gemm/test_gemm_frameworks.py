@@ -28,9 +28,9 @@ def is_exact(given, wanted):
 def test_it_runs_on_pytorchs_current_stream(torch, integers):
     x, w, later = integers(77, 256), integers(136, 256), integers(77, 256)
     plan = gemm.Matmul(x, w.T)
-    plan(x, w.T)
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
+        plan(x, w.T)  # a stream's first allocation may outlast the sleep
         torch.cuda._sleep(BUSY_CYCLES)
         x.copy_(later)
         y = plan(x, w.T)
