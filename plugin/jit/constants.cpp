@@ -55,7 +55,7 @@ std::optional<json::Value> value_of(const APValue& value, QualType type) {
     std::string text;
     for (const unsigned i : llvm::seq(value.getArrayInitializedElts()))
       text += static_cast<char>(value.getArrayInitializedElt(i).getInt().getExtValue());
-    return json::fixUTF8(text.c_str());
+    return json::fixUTF8(StringRef(text).split('\0').first);
   }
   if (value.isArray()) return elements_of(value, type->getAsArrayTypeUnsafe()->getElementType());
   if (json::Object members; value.isStruct() && add_members(value, type->getAsCXXRecordDecl(), members)) return members;
