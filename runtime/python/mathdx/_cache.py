@@ -25,7 +25,7 @@ class Input(NamedTuple):
     """A path that was looked at, and what it held."""
 
     path: str
-    state: str  # "none", "folder", "stamp:..." or "sha256:..."
+    state: str  # "none", "stamp:..." or "sha256:..."
 
     @staticmethod
     def stamped(path: str | os.PathLike[str]) -> "Input":
@@ -36,7 +36,7 @@ class Input(NamedTuple):
         try:
             if self.state.startswith("sha256:"):
                 return self.state == "sha256:" + hashlib.sha256(Path(self.path).read_bytes()).hexdigest()
-            return self.state == "folder" if os.path.isdir(self.path) else self == Input.stamped(self.path)
+            return self == Input.stamped(self.path)
         except OSError:
             return self.state == "none"
 

@@ -100,7 +100,7 @@ class Epilogue:
         return Value(name, kind, f"widened<{kind}>", f"static_cast<widened<{kind}>>({{0}})")
 
     def _read_array(self, name: str, array: Any) -> Value:
-        dtype, shape, _ = _native.describe_array(array, name)
+        dtype, shape, has_even_rows = _native.describe_array(array, name)
         if "x2" in dtype or "e8m0" in dtype:
             raise TypeError(f"argument '{name}' has dtype {dtype}, which an epilogue cannot read")
         if 0 in shape and 0 not in self._shape:
@@ -108,7 +108,9 @@ class Epilogue:
         kind = _native.cpp_name(dtype)
         if not shape:
             return Value(name, f"const {kind}*", f"widened<{kind}>", f"static_cast<widened<{kind}>>(*{{0}})")
-        return self._read_vector(name, kind, shape) if len(shape) == 1 else self._read_matrix(name, array)
+        if len(shape) == 1:
+            return self._read_vector(name, kind, shape)
+        return self._read_matrix(name, array, dtype, shape, has_even_rows)
 
     def _are_all_known(self, name: str, pattern: str) -> bool:
         everywhere = _uses(name).findall(self._code)
@@ -137,8 +139,7 @@ class Epilogue:
             True,
         )
 
-    def _read_matrix(self, name: str, array: Any) -> Value:
-        dtype, shape, has_even_rows = _native.describe_array(array, name)
+    def _read_matrix(self, name: str, array: Any, dtype: str, shape: tuple[int, ...], has_even_rows: bool) -> Value:
         if len(shape) > 2 and shape[:-2] != self._shape[:-2]:
             raise ValueError(f"argument '{name}' has shape {shape}, but the product's batches are {self._shape[:-2]}")
         self._check_indices(name, shape, _INDICES)

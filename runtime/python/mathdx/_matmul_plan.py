@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._epilogue import Epilogue
-from ._frameworks import Array, dtype_name, of_type
+from ._frameworks import Array, dtype_name, empty_like
 from ._matmul_kernel import Product, kernel_for
 from ._toolkit import current_architecture
 from ._views import Pipeline, View, all_rows, matrix
@@ -136,7 +136,6 @@ class Plan:
             and self._epilogue.join_rows()
         )
         self._groups_output = first.row_groups is not None and output.row_groups is None
-        self._framework = of_type(type(a._source[1] if isinstance(a, View) else a))
         operands = (first, second, output)
         rows = [each.is_row_major or (self._joins_rows and each is not second) for each in operands]
         stays_integer = out is None and dtype is None and "int" in self._dtype
@@ -165,8 +164,7 @@ class Plan:
         # The framework may still use the new array's memory on its own stream, and would read it there.
         if config.get("stream") is not None:
             raise TypeError("argument 'stream' needs 'out'; or else make it the framework's current stream")
-        assert self._framework is not None
-        made = self._framework.empty(a._source[1] if type(a) is View else a, self._shape, self._dtype)
+        made = empty_like(a._source[1] if type(a) is View else a, self._shape, self._dtype)
         if self._groups_output:  # rows outside all groups are not written
             _native.clear(made)
         return made

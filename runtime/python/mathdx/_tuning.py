@@ -47,19 +47,19 @@ def workspace_bytes(kernel: Launchable, /, *args: Any, **keywords: Any) -> int:
     return int(_ask("_workspace_bytes", kernel, args, keywords))
 
 
-def _encoded(path: PathLike) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ValueError("argument 'path' has a null character")
-    return encoded
+def encoded(path: PathLike) -> bytes:
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise ValueError(f"path is {path!r}, but may hold no null character")
+    return name
 
 
 def save_tuning(path: PathLike) -> None:
-    _native.save_tuning(_encoded(path))
+    _native.save_tuning(encoded(path))
 
 
 def load_tuning(path: PathLike) -> None:
-    _native.load_tuning(_encoded(path))
+    _native.load_tuning(encoded(path))
 
 
 def clear_tuning() -> None:

@@ -20,7 +20,7 @@ constexpr int most_pipelines = 32768 / sizeof(detail::pipeline_state);
 thread_local const call* running = nullptr;
 
 detail::launch_extents extents_of(nb::handle value, const argument_name& name) {
-  if (!PyTuple_Check(value.ptr()) && !PyList_Check(value.ptr())) return integer_of(value, name);
+  if (!is_sequence(value)) return integer_of(value, name);
   const std::size_t count = nb::len(value);
   if (count < 1 || count > 3) refuse(PyExc_ValueError, name, "has ", count, " extents, but takes from 1 to 3");
   const auto extent = [&](std::size_t nth) { return nth < count ? integer_of(value[nth], name) : 1; };

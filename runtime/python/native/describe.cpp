@@ -15,12 +15,6 @@ namespace {
 
 using namespace nb::literals;
 
-nb::tuple tuple_of(std::span<const long long> numbers) {
-  nb::list all;
-  for (const long long each : numbers) all.append(each);
-  return nb::tuple(all);
-}
-
 nb::tuple describe_array(nb::handle object, const std::string& name) {
   const array given = import_array(object, {name}, nullptr).described;
   array rows = given;

@@ -5,11 +5,8 @@ namespace {
 
 nb::object from_errors(const char* name) { return nb::module_::import_("mathdx._errors").attr(name); }
 
-// A message may quote a path, which need not be UTF-8.
-nb::object text_of(const std::string& message) { return nb::steal(PyUnicode_DecodeFSDefault(message.c_str())); }
-
 [[noreturn]] void raise(nb::handle type, const std::string& message) {
-  PyErr_SetObject(type.ptr(), text_of(message).ptr());
+  PyErr_SetObject(type.ptr(), decoded(message.c_str()).ptr());
   nb::raise_python_error();
 }
 
@@ -26,7 +23,7 @@ void raise_about(PyObject* type, const argument_name& name, const std::string& f
 
 std::string type_name_of(nb::handle object) { return nb::inst_name(object).c_str(); }
 
-void warn_of_speed(const std::string& message) { from_errors("warn_of_speed")(text_of(message)); }
+void warn_of_speed(const std::string& message) { from_errors("warn_of_speed")(decoded(message.c_str())); }
 
 void report(const status& result) {
   switch (result.code()) {

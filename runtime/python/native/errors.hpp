@@ -9,9 +9,9 @@
 
 #include <mathdx/launch/status.hpp>
 
-namespace mathdx::python {
+#include "objects.hpp"
 
-namespace nb = nanobind;
+namespace mathdx::python {
 
 // Such as p.b.scales. It is only spelt out for a message, and must not outlive its parent.
 struct argument_name {

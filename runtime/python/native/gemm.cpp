@@ -28,8 +28,6 @@ struct given_arguments {
   nb::dict operands;
 };
 
-bool is_list(nb::handle object) { return nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object); }
-
 // The arguments that a plan takes.
 class signature {
  public:
@@ -109,7 +107,7 @@ class signature {
   nb::object new_result(nb::handle a) const {
     if (!result_shape_.is_valid())
       refuse(PyExc_TypeError, {"out"}, "is missing, but the plan is for one that is no contiguous array");
-    const nb::object like = is_list(a) && nb::len(a) > 0 ? nb::object(a[0]) : nb::borrow(a);
+    const nb::object like = is_sequence(a) && nb::len(a) > 0 ? nb::object(a[0]) : nb::borrow(a);
     if (!is_array(like)) import_array(like, {"a"}, nullptr);  // which says why
     return empty_like_(like, result_shape_, result_dtype_);
   }
@@ -166,12 +164,6 @@ class signature {
   nb::object empty_like_ = nb::module_::import_("mathdx._frameworks").attr("empty_like");
 };
 
-nb::tuple tuple_of(std::span<const long long> numbers) {
-  nb::list made;
-  for (const long long each : numbers) made.append(each);
-  return nb::tuple(made);
-}
-
 // The device for a plan, and the name, dtype, shape, strides and count of each array or list of them.
 nb::typed<nb::tuple, int, nb::any> describe(const keywords& arguments) {
   int device = on_host;
@@ -180,7 +172,7 @@ nb::typed<nb::tuple, int, nb::any> describe(const keywords& arguments) {
     if (value.is_none()) continue;
     const nb::str spelt(key);
     const argument_name name{spelt.c_str()};
-    const std::size_t listed = is_list(value) ? nb::len(value) : 0;
+    const std::size_t listed = is_sequence(value) ? nb::len(value) : 0;
     const nb::object first = listed > 0 ? nb::object(value[0]) : nb::borrow(value);
     const array seen = import_array(first, name, nullptr).described;
     if (device == on_host) device = seen.device;
@@ -192,9 +184,6 @@ nb::typed<nb::tuple, int, nb::any> describe(const keywords& arguments) {
   if (device == on_host) report(detail::from_cuda(cudaGetDevice(&device), "find the device"));
   return nb::make_tuple(device, nb::tuple(kinds));
 }
-
-// A message may quote the path, or a line, which need not be UTF-8.
-nb::str decoded(const char* text) { return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(text)); }
 
 template <mathdx_gemm_status (*Use)(const char*)>
 nb::str use_tuning_file(const nb::bytes& path) {

@@ -100,8 +100,7 @@ void gemm_call::place(std::string_view name, void* address) {
 void gemm_call::take(array_set& arrays, const gemm_parameter& parameter, nb::handle object) {
   const argument_name name{parameter.name};
   if (parameter.listed > 0) {
-    if ((!nb::isinstance<nb::list>(object) && !nb::isinstance<nb::tuple>(object)) ||
-        nb::len(object) != parameter.listed)
+    if (!is_sequence(object) || nb::len(object) != parameter.listed)
       refuse(PyExc_TypeError, name, "must be a list of ", parameter.listed, " arrays, as the plan's was");
     pointer_list& list = lists_.emplace_back(parameter.name);
     for (std::size_t i = 0; i < parameter.listed; ++i) {

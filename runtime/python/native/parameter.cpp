@@ -12,7 +12,6 @@ namespace mathdx::python {
 namespace {
 
 nb::object entry(const nb::dict& described, const char* key) { return described.attr("get")(key); }
-bool is_sequence(nb::handle value) { return PyTuple_Check(value.ptr()) || PyList_Check(value.ptr()); }
 access use_of(const operand_type& type) { return type.is_const ? access::read : access::write; }
 
 detail::join_state joins_of(nb::handle counts, int part_bytes, const argument_name& name) {
