@@ -15,11 +15,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mathdx-clang" / "tidy"
-# The first are wrong on purpose, and the others need PyTorch's or cuBLASDx's headers.
+# The first are wrong on purpose, and the others need the headers of PyTorch, or what a benchmark's peer is built with.
 EXCLUDED = [
     ":!tests/diagnostics",
     ":!samples/pytorch/extension/operator.cpp",
-    ":!samples/bench/small/peer.cu",
+    ":!samples/bench/*/peer.cu",
 ]
 
 

@@ -1,0 +1,1 @@
+"""What the benchmarks of solvers and of FFTs share."""
