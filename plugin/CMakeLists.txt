@@ -12,7 +12,8 @@ add_library(mathdx-plugin-rules OBJECT families/fault_text.cpp families/matmul/a
 
 add_library(mathdx-plugin-frontend OBJECT
   frontend/action.cpp frontend/consumer.cpp model/session.cpp base/version.cpp
-  families/table.cpp families/swizzle_figure.cpp families/queue/family.cpp
+  families/table.cpp families/swizzle_figure.cpp families/owners_figure.cpp families/queue/family.cpp
+  families/solve/family.cpp families/fft/family.cpp
   families/matmul/deprecated.cpp families/matmul/family.cpp families/matmul/figures.cpp
   families/matmul/facts.cpp families/matmul/signature.cpp families/matmul/slow_path.cpp
   model/key_reading.cpp model/leaves.cpp model/placement.cpp
@@ -41,7 +42,7 @@ target_sources(mathdx-plugin-frontend PRIVATE
   checks/pipeline_argument.cpp checks/reduction_buffer.cpp checks/repeated_split.cpp checks/slow_call.cpp
   checks/element_barrier.cpp checks/local_operand.cpp checks/ordered_flag.cpp checks/queue_depth.cpp
   checks/producer_thread.cpp checks/producer_value.cpp
-  checks/unfinished_product.cpp checks/unplaced.cpp)
+  checks/replaced_factors.cpp checks/unfinished_product.cpp checks/unplaced.cpp)
 
 mathdx_plugin_part(mathdx-plugin-rules)
 mathdx_plugin_part(mathdx-plugin-frontend)

@@ -10,6 +10,7 @@
 
 #include <mathdx/core/shield.hpp>
 // The program's macros are hidden from here on.
+#include <mathdx/fft/fft.hpp>
 #include <mathdx/kernel/flags.hpp>
 #include <mathdx/launch/launch.hpp>
 #include <mathdx/launch/tune.hpp>
@@ -23,6 +24,7 @@
 #include <mathdx/numeric/fast_math.hpp>
 #include <mathdx/queue/queue.hpp>
 #include <mathdx/queue/rules.hpp>
+#include <mathdx/solve/solver.hpp>
 #include <mathdx/stream/block_tiles.hpp>
 #include <mathdx/tile/slice.hpp>
 // And back.

@@ -43,6 +43,7 @@ void check_partial_total(reporter& report, const kernel& checked);
 void check_pipeline_argument(reporter& report, const kernel& checked);
 void check_producer_thread(reporter& report, const kernel& checked);
 void check_producer_value(reporter& report, const kernel& checked);
+void check_replaced_factors(reporter& report, const kernel& checked);
 void check_queue_depth(reporter& report, const kernel& checked);
 void check_reduction_buffer(reporter& report, const kernel& checked);
 void check_repeated_split(reporter& report, const kernel& checked);

@@ -220,15 +220,15 @@ class divergence {
                 remedy_for_tensors(call, is_extra(parted.stays_away)))));
   }
 
-  StringRef remedy_for_tensors(const event& call, bool is_of_extra_threads) const {
+  std::string remedy_for_tensors(const event& call, bool is_of_extra_threads) const {
     const bool is_of_block = call.does.needs == callers::block;
     const product_facts& product = *(is_of_block ? kernel_.widest_product : call.product);
     if (!product.has_groups() && product.scope == per_block) {
-      return is_of_extra_threads
-                 ? "for several products in a block, give '.products_per_block', and for one '.static_block_dim'"
-                 : "for several products in a block, give '.products_per_block', or else give each a block";
+      return formatv("for several {0}s in a block, give '.{1}', {2}", product.count_key.split('_').first.drop_back(), product.count_key,
+                     is_of_extra_threads ? "and for one '.static_block_dim'" : "or else give each a block");
     }
-    return is_of_block ? "use mm.copy, which each product's threads share" : "choose it by mm.product_index()";
+    if (is_of_block) return "use mm.copy, which each product's threads share";
+    return formatv("choose it by {0}{1}()", product.noun == "product" ? "mm." : "", product.index_call);
   }
 
   reporter& report_;

@@ -33,7 +33,7 @@ bool uses_dynamic_memory(session& unit, const FunctionDecl* kernel) {
     const StringRef operation = operation_at(one);
     if (operation == "product.shared") return llvm::none_of(arguments_at(one), is_pointer);
     return llvm::is_contained({"product.for_each_tile", "product.extra_shared", "product.queue_a", "product.queue_b",
-                               "product.open", "generated_body"},
+                               "product.open", "product.factor", "product.transform", "generated_body"},
                               operation);
   };
   return llvm::any_of(unit.calls.own_code_of(kernel),

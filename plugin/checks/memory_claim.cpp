@@ -61,7 +61,7 @@ void report_claim(reporter& report, const kernel& checked, const event& through,
       through, "memory-claim",
       formatv("'{0}' claims shared memory that an earlier '{1}' of this {2} still holds; end that one's scope first, "
               "or give the kernel a second attribute",
-              name_of_claim(claim), name_of_claim(alive), claim.product->noun()),
+              name_of_claim(claim), name_of_claim(alive), claim.product->noun),
       notes));
 }
 

@@ -64,10 +64,21 @@ finding describe(const kernel& checked, const hazard& found, bool was_read, cons
                         was_read ? "they read it here" : "they write it here");
 }
 
+// For threads beyond its own group, whose accesses its barriers do not order.
+effects effects_between_barriers(const event& call, bool was_read) {
+  SmallVector<access, 1> reads, writes;
+  for (const argument& one : call.arguments) {
+    if (one.kind == "tensor") (&one == call.solver_output() ? writes : reads).push_back({one.value, one.written});
+  }
+  if (call.is("factors.apply") && call.arguments.size() == 1) reads = writes;
+  return {was_read ? writes : reads, false, was_read ? reads : writes};
+}
+
 // An access by `width` threads that only the barriers of fewer separate from another.
 void check_narrow_barriers(reporter& report, const kernel& checked, int width, bool was_read) {
   const auto hazards_beyond = [&](int least_width) {
     return find_hazards(checked, [&](const event& call) {
+      if (call.is_between_barriers() && width_of(call) < least_width) return effects_between_barriers(call, was_read);
       effects does = was_read ? effects_on_reads(call) : effects_on_writes(checked, call);
       // A group's copy_wait() ends only what its own threads have copied.
       if (!was_read) does.starts.append(accesses_of(call).copy_writes);

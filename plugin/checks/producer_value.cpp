@@ -18,7 +18,7 @@ struct lack {
 
 bool is_in_registers(const Expr* object) {
   return object != nullptr && !object->getType().isNull() &&
-         llvm::is_contained({"accumulator", "fragment", "vector"}, kind_of(object->getType()));
+         llvm::is_contained({"accumulator", "fragment", "vector", "factors"}, kind_of(object->getType()));
 }
 
 // The variable that an assignment changes, or a part of.

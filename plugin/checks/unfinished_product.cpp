@@ -55,6 +55,8 @@ effects effects_on_operands(const event& call) {
   } else if (call.is({"copy", "product.copy", "clear", "accumulator.store"})) {
     const argument& written = call.arguments[call.is({"copy", "product.copy"}) ? 1 : 0];
     if (written.is_memory()) does.conflicts.push_back({written.value, written.written});
+  } else if (const argument* written = call.solver_output()) {
+    does.conflicts.push_back({written->value, written->written});
   }
   return does;
 }

@@ -9,7 +9,8 @@ namespace mathdx::plugin {
 namespace {
 
 bool claims_memory(const event& call) {
-  return call.takes_reserved_memory() || call.is_queue() || call.is_pipeline() || call.is("product.turns");
+  return call.takes_reserved_memory() || call.is_queue() || call.is_pipeline() || call.is("product.turns") ||
+         call.works_in_shared_memory();
 }
 
 // Some of the library's barriers, each for so many threads.
@@ -93,7 +94,7 @@ class placement_check {
 
   void refuse_in_device_function(const event& call) {
     const std::string product = kernel_.spelling(call.object.written, "mm");
-    if (!call.takes_reserved_memory()) {
+    if (!call.takes_reserved_memory() || call.product->works_in_shared_memory) {
       return refuse(call, formatv("only a kernel's own attributes have memory and barriers for '{0}', and '{1}' is a "
                                   "__device__ function's; {2}",
                                   call.name(), product, remedy()));
@@ -111,14 +112,14 @@ class placement_check {
     if (call.is_pipeline() || !kernel_.own_products.empty()) {
       return refuse(call, formatv("only a kernel's own attributes have memory and barriers for '{0}', and this "
                                   "{2} is none of them; {1}",
-                                  name, remedy(), call.product->noun()));
+                                  name, remedy(), call.product->noun));
     }
     if (first_claim_ == nullptr) first_claim_ = &call;
     if (first_claim_->product == call.product) return;
     refuse(call,
            formatv("'{0}' claims the same memory as another product, because neither is an attribute of the kernel; "
                    "make both attributes{1}",
-                   name, call.is("product.shared") ? ", or give each its own memory with shared(pointer)" : ""),
+                   name, call.is("product.shared") && !call.product->works_in_shared_memory ? ", or give each its own memory with shared(pointer)" : ""),
            {{first_claim_->location(), "the other product claims it here"}});
   }
 

@@ -57,7 +57,8 @@ class validator {
                       has_pipeline(one) ? "{1, 1}" : "1"),
               range});
     } else if (kind == detail::conflict_kind::barriers) {
-      const SourceRange range = one.spelling.of("products_per_block").value;
+      const StringRef key = one.kind().facts({one.described, place_products(products_, sm), later}).count_key;
+      const SourceRange range = one.spelling.of(key).value;
       refuse({"products-per-block", range.getBegin(),
               formatv("the groups of '{0}' need more named barriers than the kernel has left of its {1}; equal counts "
                       "share theirs, and 1 or a group for each warp would pass",

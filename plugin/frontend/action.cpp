@@ -15,7 +15,7 @@ constexpr StringRef silenceable_tags[] = {"deprecated",         "divergent-call"
                                           "local-operand",      "lost-edge",        "memory-claim",
                                           "missing-barrier",    "missing-wait",     "ordered-flag",
                                           "partial-reduction",  "partial-total",    "pipeline-argument",
-                                          "producer-thread",    "producer-value",   "queue-depth",
+                                          "producer-thread",    "producer-value", "replaced-factors",   "queue-depth",
                                           "reduction-buffer",   "repeated-split",   "shared-memory",
                                           "slow-build",         "slow-path",        "spill",
                                           "unfinished-product", "unplaced"};

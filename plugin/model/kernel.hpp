@@ -27,7 +27,9 @@ struct argument {
   // Accumulators are told apart by their addresses, and a slice by that of the whole.
   const term* registers() const { return value->is(term_kind::part) ? value : address; }
   bool is_registers() const { return kind == "accumulator" || kind == "fragment"; }
-  bool is_held_by_threads() const { return is_registers() || kind == "vector" || kind == "queue" || kind == "turns"; }
+  bool is_held_by_threads() const {
+    return is_registers() || llvm::is_contained({"vector", "queue", "turns", "factors"}, kind);
+  }
   bool is_memory() const;
 };
 
@@ -54,6 +56,15 @@ struct event {
     return (is("accumulator.store") && arguments.size() > 1) || (is("vector.store") && arguments.size() > 2);
   }
   bool is_execute() const { return is({"product.execute", "product.execute_async"}); }
+  // A solver's or an FFT's, which has its group's barrier before it touches its arguments, and after.
+  bool is_between_barriers() const { return is({"product.factor", "product.transform", "factors.apply", "factors.store"}); }
+  // What it writes, if anything.
+  const argument* solver_output() const {
+    return arguments.empty() ? nullptr : is("factors.apply") ? &arguments.back() : is("factors.store") ? &arguments.front() : nullptr;
+  }
+  bool works_in_shared_memory() const {
+    return is({"product.factor", "product.transform"}) && product != nullptr && product->works_in_shared_memory;
+  }
   bool is_pipeline() const { return is({"product.for_each_tile", "product.get_tile"}); }
   bool is_queue() const { return is({"product.queue_a", "product.queue_b", "product.open"}); }
   // It changes a queue, whose producer must make the call too.

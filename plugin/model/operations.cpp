@@ -51,6 +51,14 @@ constexpr operation operation_table[] = {
     {"product.join", callers::product, ordering::threads},
     {"product.for_each_tile", callers::block, ordering::threads},
     {"product.get_tile", callers::block, ordering::threads},
+    {"product.factor", callers::product, ordering::copies},
+    {"product.transform", callers::product, ordering::copies},
+
+    {"factors.result"},
+    {"factors.apply", callers::product, ordering::copies},
+    {"factors.store", callers::product, ordering::copies},
+    {"factors.inverse", callers::product, ordering::copies},
+    {"factors.determinant", callers::product, ordering::copies},
 
     {"turns.take", callers::any, ordering::threads},
     {"turns.pass", callers::any, ordering::threads},

@@ -18,6 +18,7 @@ product_facts facts_of_product(const session& unit, const CXXRecordDecl* record,
   const auto [all, index] = siblings_of(unit, record);
   product_facts facts = all[index].kind().facts({all[index].described, place_products(all, sm), index});
   facts.type = record;
+  facts.noun = all[index].kind().words.noun;
   return facts;
 }
 

@@ -11,6 +11,9 @@ struct session;
 
 struct product_facts {
   const CXXRecordDecl* type = nullptr;  // which two products with one descriptor can share
+  StringRef noun = "product";
+  // The key that puts several in a block, and the call that tells them apart.
+  StringRef count_key = "products_per_block", index_call = "product_index";
   execution_scope scope = per_block;
   xyz<long long> block{};
   int threads = 0;         // that share one product
@@ -31,18 +34,18 @@ struct product_facts {
   int queue_depth = 0;               // if it has queues
   bool is_queue = false;             // its attribute declares one, and no product
   bool has_producer = false;         // of a queue, on any architecture that has them
+  bool works_in_shared_memory = false;  // of its own, as solvers and most FFTs do
   ab<long long> contiguous_bytes{};  // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};
 
   int block_threads() const { return static_cast<int>(block.x * block.y * block.z); }
-  StringRef noun() const { return is_queue ? "queue" : "product"; }
   // A block has several of its products, and they have several threads each.
   bool has_groups() const {
     return scope == per_warp || (scope == per_block && !pipelined && threads < block_threads());
   }
   // Those that make its calls together.
-  StringRef callers() const { return scope == per_warp ? "warp" : has_groups() ? "product" : "block"; }
+  StringRef callers() const { return scope == per_warp ? "warp" : has_groups() ? noun : "block"; }
 };
 
 // The product that a class is, or that is its first template argument. Null for other classes.

@@ -16,7 +16,7 @@ const CXXRecordDecl* class_behind(const Type* type) {
 holding holding_of_kind(StringRef kind) {
   if (is_register_kind(kind)) return holding::registers;
   const bool is_state =
-      llvm::is_contained({"product", "pipeline", "source", "tile", "chosen_tile", "queue", "turns"}, kind);
+      llvm::is_contained({"product", "pipeline", "source", "tile", "chosen_tile", "queue", "turns", "factors"}, kind);
   return is_state ? holding::state : holding::nothing;
 }
 

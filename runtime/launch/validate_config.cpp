@@ -34,12 +34,13 @@ status check_registers(const kernel_facts& kernel) {
                     " registers; remove its __launch_bounds__ or register limit");
 }
 
-bool is_queue(const operation_plan& op) { return op.input_count == 0; }
+bool is_product(const operation_plan& op) { return op.input_count > 0; }
+bool is_queue(const operation_plan& op) { return op.memory.needs.is_pooled; }
 
 const char* promise_of_block(const kernel_facts& kernel) {
   if (!kernel.pipelined.empty()) return "the pipeline needs exactly ";
-  return std::ranges::any_of(kernel.operations, is_queue) ? "its attributes need exactly "
-                                                          : "static_block_dim promises ";
+  return std::ranges::all_of(kernel.operations, is_product) ? "static_block_dim promises "
+                                                            : "its attributes need exactly ";
 }
 
 status check_block(const kernel_facts& kernel, const launch_extents& block, dim3& extents) {
@@ -69,6 +70,9 @@ std::string cure_for_shared_memory(const kernel_facts& kernel, number own_bytes)
   if (!kernel.forms.empty()) return "use less of your own, or name a smaller form in 'forms'";
   if (std::ranges::any_of(kernel.operations, is_queue))
     return std::string("give a queue a smaller depth or size") + (own_bytes > 0 ? ", or use less of your own" : "");
+  if (!std::ranges::all_of(kernel.operations, is_product))
+    return std::string("give an attribute a smaller size, or fewer problems or signals") +
+           (own_bytes > 0 ? ", or use less of your own" : "");
   const auto is_deep = [](const operation_plan& op) { return op.memory.needs.least_stages > 2; };
   return std::string(std::ranges::any_of(kernel.operations, is_deep) ? "lower pipeline_depth, or " : "") +
          "give the product a smaller size, first in k" + (own_bytes > 0 ? ", or use less of your own" : "");

@@ -44,6 +44,12 @@ MATHDX_PRIMITIVE bool elect_one() {
   return elected != 0;
 }
 
+MATHDX_PRIMITIVE unsigned warp_max(unsigned value) {
+  unsigned greatest = 0;
+  asm volatile("redux.sync.max.u32 %0, %1, 0xffffffff;" : "=r"(greatest) : "r"(value));
+  return greatest;
+}
+
 #define MATHDX_SETMAXNREG(eights)                                            \
   template <>                                                                \
   MATHDX_PRIMITIVE void raise_registers<8 * (eights)>() {                    \
@@ -111,5 +117,8 @@ MATHDX_TRAP(trap_flag_timed_out, a_flag_did_not_reach_its_value_within_the_time_
 MATHDX_TRAP(trap_flags_misshapen, add_to_flags_needs_one_column_with_a_flag_for_each_range_of_at_least_one_row)
 MATHDX_TRAP(trap_sums_not_prepared, an_ordered_view_must_be_a_parameter_of_its_own_or_a_c_and_come_from_launch)
 MATHDX_TRAP(trap_too_many_terms, an_element_of_an_ordered_view_got_more_than_4194304_terms)
+MATHDX_TRAP(trap_size_out_of_range, the_size_given_to_factor_is_negative_or_beyond_that_of_the_descriptor)
+MATHDX_TRAP(trap_factors_replaced, these_factors_were_replaced_by_a_later_call_of_factor_or_inverse)
+MATHDX_TRAP(trap_operand_overlaps_factors, a_tensor_given_to_a_solver_lies_in_the_memory_of_its_factors)
 
 }  // namespace mathdx::detail::ptx

@@ -20,10 +20,12 @@ mathdx_add_device_test(mathdx-bench ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES} 
                        SLOW)
 
 add_subdirectory(attention)
+add_subdirectory(fft)
 add_subdirectory(outputs)
 add_subdirectory(python)
 add_subdirectory(shapes)
 add_subdirectory(small)
+add_subdirectory(solve)
 add_subdirectory(training)
 add_subdirectory(views)
 

@@ -18,6 +18,8 @@ COLUMNS = {
         "stream",
         "matmul",
         "queue",
+        "solve",
+        "fft",
         "launch",
         "nvshmem",
     ],
@@ -58,7 +60,7 @@ def complaint(own: tuple[str, str], other: tuple[str, str]) -> str:
     if other[0] != "include/mathdx":
         return "only the headers are shared"
     is_neutral = own[1] not in ("families", "primitives", "gemm", "python")
-    return "only a family knows its descriptor" if other[1] == "matmul" and is_neutral else ""
+    return "only a family knows its descriptor" if other[1] in ("matmul", "solve", "fft") and is_neutral else ""
 
 
 def faults_in(root: Path) -> Iterator[str]:

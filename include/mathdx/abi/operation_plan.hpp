@@ -123,6 +123,27 @@ struct operation_plan {
   }
 };
 
+struct no_forms {
+  static constexpr int count = 0;
+};
+
+// The part of `family` for operations that stream no inputs.
+struct plain_family {
+  template <auto, architecture, class>
+  using forms = no_forms;
+
+  template <class Descriptor>
+  static constexpr operation_plan summary(const Descriptor& /*d*/, const kernel_placement& placed, int index,
+                                          const view_plan& /*views*/) {
+    operation_plan made;  // GCC 12 refuses what nvcc makes of designators here
+    made.loader = loader_on(placed.block.sm);
+    made.block = placed.block;
+    made.memory = placed.slots[index];
+    made.kernel_bytes = placed.shared_bytes();
+    return made;
+  }
+};
+
 // A kernel on one architecture, as the headers worked it out.
 struct placed_kernel {
   const kernel_placement* placement = nullptr;

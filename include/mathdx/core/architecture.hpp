@@ -19,6 +19,7 @@ enum class capability : std::uint8_t {
   early_start,     // programmatic dependent launch
   fast_f64,        // the other GPUs run f64 at 1/32 of f32 or less
   stmatrix,
+  warp_reduction,  // redux.sync
 };
 
 struct capabilities {
@@ -33,7 +34,8 @@ struct capabilities {
 
 inline constexpr capabilities volta{};
 inline constexpr capabilities turing = volta.with(capability::fast_tanh);
-inline constexpr capabilities ampere = turing.with(capability::cp_async, capability::paired_conversion);
+inline constexpr capabilities ampere = 
+    turing.with(capability::cp_async, capability::paired_conversion, capability::warp_reduction);
 inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
 inline constexpr capabilities after_ada = ada.with(capability::vector_red);
 inline constexpr capabilities hopper =

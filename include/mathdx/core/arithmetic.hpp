@@ -34,4 +34,9 @@ constexpr int power_of_two_in(long long value, int limit) {
   return greater(limit, 1);
 }
 
+// Of a positive value.
+constexpr int power_of_two_up_to(long long value) { return 1 << (31 - __builtin_clz(lesser(value, 1LL << 30))); }
+constexpr int power_of_two_from(long long value) { return power_of_two_up_to(2 * value - 1); }
+constexpr bool is_power_of_two(long long value) { return value > 0 && (value & (value - 1)) == 0; }
+
 }  // namespace mathdx::detail

@@ -54,6 +54,18 @@ class fault_list {
 };
 
 template <class Key>
+constexpr void check_given(const Key& key, const char* example, fault_list& faults) {
+  if (key.given()) return;
+  faults.add(
+      {"missing-key", {Key::name}, "the descriptor has no '%0'; add one, such as '.%0 = %1'", {Key::name, example}});
+}
+
+// A cast can make a value that has no name, and the tables have no row for it.
+constexpr void check_named(bool is_named, key_place place, fault_list& faults) {
+  if (!is_named) faults.add({"value", place, "this value of '%0' is none of its enumerators", {place.key}});
+}
+
+template <class Key>
 constexpr void check_range(const char* tag, const Key& key, number least, number most, fault_list& faults) {
   if (!key.given() || (key.value >= least && key.value <= most)) return;
   faults.add(fault{tag,

@@ -112,7 +112,10 @@ struct alignas(number) scalar_key {
   presence state = presence::absent;
 
   constexpr scalar_key() = default;
-  constexpr scalar_key(element_of<Element> auto given) : value(to_element<Element>(given)), state(presence::given) {}
+  template <element_of<Element> Given>
+  constexpr scalar_key(Given given)
+      : value(to_element<Element>(given)),
+        state(std::is_same_v<Given, complex_precision> ? presence::given_as_complex : presence::given) {}
   constexpr scalar_key(suggested_t)
     requires(Takes.suggested)
       : state(presence::suggested) {}
@@ -123,7 +126,7 @@ struct alignas(number) scalar_key {
 #endif
 
   constexpr operator Element() const { return value; }
-  constexpr bool given() const { return state == presence::given; }
+  constexpr bool given() const { return state >= presence::given; }
 };
 
 template <key_name Name, template <class> class Tuple, class Element, spellings Takes = spellings{}>

@@ -56,4 +56,37 @@ constexpr bool same_key(const Key& x, const Key& y) {
   }
 }
 
+// Specialised for the descriptors that have no `merge` of their own.
+template <class Descriptor>
+inline constexpr bool merges_by_first_part = false;
+
 }  // namespace mathdx::detail
+
+namespace mathdx {
+
+struct descriptor;
+
+// As for a product, but the first part must have its type, so that a bare list there stays a product's.
+template <class First, class... More>
+  requires(detail::merges_by_first_part<First>)
+constexpr First merge(const First& first, const std::type_identity_t<First>& second = {},
+                      const std::type_identity_t<First>& third = {}, const std::type_identity_t<First>& fourth = {},
+                      const More&... more) {
+  First merged = first;
+  detail::override_keys(merged, second);
+  detail::override_keys(merged, third);
+  detail::override_keys(merged, fourth);
+  (detail::override_keys<First>(merged, more), ...);
+  return merged;
+}
+
+// Equal descriptors give the same keys the same values. An absent key differs from its default, as it does in a merge.
+template <class Descriptor>
+  requires(detail::merges_by_first_part<Descriptor> || std::is_same_v<Descriptor, descriptor>)
+constexpr bool operator==(const Descriptor& x, const Descriptor& y) {
+  bool same = true;
+  detail::for_each_key_pair(x, y, [&](const auto& left, const auto& right) { same &= detail::same_key(left, right); });
+  return same;
+}
+
+}  // namespace mathdx

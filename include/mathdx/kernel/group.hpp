@@ -17,6 +17,12 @@ MATHDX_DEVICE unsigned threads_in_block() { return blockDim.x * blockDim.y * blo
 // Tells ptxas that all lanes agree, which lets it keep the value in a uniform register.
 MATHDX_DEVICE unsigned from_first_lane(unsigned value) { return __shfl_sync(all_lanes, value, 0); }
 
+// The lanes of the caller's part, where a warp is divided into parts of `Lanes`, a power of two.
+template <int Lanes>
+MATHDX_DEVICE unsigned lanes_of_part(unsigned thread) {
+  return all_lanes >> (warp_threads - Lanes) << (thread % warp_threads / Lanes * Lanes);
+}
+
 // Every bit set, which ptxas cannot know, nor move out of a loop.
 MATHDX_DEVICE unsigned opaque_ones() { return __ballot_sync(all_lanes, true); }
 
@@ -94,6 +100,11 @@ struct group {
     return !Plan.is_flat && thread_in_block() / warpgroup_threads < threads_in_block() / warpgroup_threads;
   }
 
+  // Of its memory, among those of all groups and of both consumers.
+  static MATHDX_DEVICE unsigned memory_index() {
+    return Plan.follows_epilogue ? threadIdx.x / threads % (Plan.consumers * count) : slice();
+  }
+
   static MATHDX_DEVICE void enter() {
     if constexpr (Plan.follows_epilogue) epilogue_threads<Plan.block_warps>::write(0);
   }
@@ -106,7 +117,10 @@ struct group {
   // Makes the warp's earlier TMA stores visible to what it does next. Only the group's first `Callers` need call it.
   template <int Callers = warp_threads>
   static MATHDX_DEVICE void finish_stores() {
-    if constexpr (Plan.stores_by_tma) {
+    if constexpr (Plan.stores_by_tma && is_part_of_warp) {
+      ptx::tma_store_wait_all();
+      __syncwarp(lanes_of_part<threads>(thread()));
+    } else if constexpr (Plan.stores_by_tma) {
       constexpr unsigned rest = Callers % warp_threads;
       const bool is_partial = rest != 0 && rank() >= Callers - rest;
       ptx::tma_store_wait_all();
@@ -131,12 +145,14 @@ struct group {
   }
 
  private:
+  static constexpr bool is_part_of_warp = Plan.is_divided && threads < warp_threads;
+
   static MATHDX_DEVICE void sync_part() {
     require_threads();
     if (!member()) return;
     finish_stores();
-    if constexpr (threads == warp_threads) {
-      __syncwarp();
+    if constexpr (threads <= warp_threads) {
+      if constexpr (threads > 1) __syncwarp(lanes_of_part<threads>(thread()));
     } else {
       const unsigned nth = (Plan.is_flat ? threadIdx.x : thread_in_block()) / threads;
       sync_nth_group<Plan.first_barrier, Plan.consumers * count, threads>(from_first_lane(nth));

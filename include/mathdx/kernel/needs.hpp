@@ -16,6 +16,7 @@ struct thread_needs {
   bool leads_block = false;  // its producer or its cluster lasts all through the kernel, so no pipeline can have one
   int producer_registers = 0;
   int groups = 1;  // equal parts of a consumer, of whole warps, that have an operation and a barrier each
+  bool may_divide_warps = false;  // its groups may also be a power of two of lanes
   int cluster_blocks = 1;
   bool is_alone = false;  // its threads differ from launch to launch, so no other operation can share them
 };

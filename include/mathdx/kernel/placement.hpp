@@ -115,8 +115,9 @@ template <class Threads>
 constexpr number divisible_threads(number wanted, int count, Threads threads_of) {
   const auto divides = [&](number threads) {
     for (int i = 0; i < count; ++i) {
-      const int groups = threads_of(i).groups;
-      if (groups > 1 && threads % (number{groups} * warp_threads) != 0) return false;
+      const thread_needs own = threads_of(i);
+      if (own.may_divide_warps && threads % own.groups == 0 && is_power_of_two(threads / own.groups)) continue;
+      if (own.groups > 1 && threads % (number{own.groups} * warp_threads) != 0) return false;
     }
     return true;
   };

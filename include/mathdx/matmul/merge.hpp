@@ -1,4 +1,4 @@
-// Merges and compares descriptors. These are templates, so that only their users pay for walking the keys.
+// Merges a product's descriptors. This is a template, so that only its users pay for walking the keys.
 #pragma once
 
 #include <mathdx/core/merge.hpp>
@@ -16,15 +16,6 @@ constexpr descriptor merge(const std::type_identity_t<Descriptor>& first, const 
   detail::override_keys<Descriptor>(merged, fourth);
   (detail::override_keys<Descriptor>(merged, more), ...);
   return merged;
-}
-
-// Equal descriptors give the same keys the same values. An absent key differs from its default, as it does in a merge.
-template <class Descriptor>
-  requires std::is_same_v<Descriptor, descriptor>
-constexpr bool operator==(const Descriptor& x, const Descriptor& y) {
-  bool same = true;
-  detail::for_each_key_pair(x, y, [&](const auto& left, const auto& right) { same &= detail::same_key(left, right); });
-  return same;
 }
 
 }  // namespace mathdx

@@ -1,7 +1,7 @@
 // Fills in the defaults that are the same on every architecture.
 #pragma once
 
-#include <mathdx/kernel/placement.hpp>
+#include <mathdx/kernel/common_keys.hpp>
 #include <mathdx/matmul/mma/tiling.hpp>
 #include <mathdx/matmul/operands.hpp>
 #include <mathdx/matmul/wgmma/tiling.hpp>
@@ -93,11 +93,8 @@ constexpr int suggested_block_size(const descriptor& d) {
   return groups_of(d) * lesser(suggested_group_size(d), most);
 }
 
-constexpr bool gives_block_dim(const descriptor& d) { return d.block_dim.given() || d.block_size.given(); }
-
 constexpr xyz<number> block_dim_of(const descriptor& d) {
-  if (d.block_dim.given()) return d.block_dim;
-  return {d.block_size.given() ? d.block_size.value : suggested_block_size(d), 1, 1};
+  return block_dim_or(d, gives_block_dim(d) ? 0 : suggested_block_size(d));
 }
 
 // Only values change. Keys stay absent or suggested, so that the result still merges as the user wrote it.
@@ -142,12 +139,5 @@ constexpr descriptor resolve(descriptor d, xyz<number> block_dim) {
 }
 
 constexpr descriptor resolve(const descriptor& d) { return resolve(d, block_dim_of(d)); }
-
-// The same product in a block whose size another attribute of the kernel has set.
-constexpr descriptor with_block_dim(descriptor d, xyz<number> block_dim) {
-  d.block_size = {};
-  d.block_dim = block_dim;
-  return d;
-}
 
 }  // namespace mathdx::detail

@@ -50,21 +50,8 @@ constexpr void check_fit_on(const descriptor& d, architecture sm, fault_list& fa
   check_fit(d, make_plan(d, sm), faults);
 }
 
-// `sm` in the descriptor is the oldest architecture that the product is meant for. Newer ones get their own plans.
 constexpr fault_list find_faults(const descriptor& d, architecture target) {
-  fault_list faults = find_key_faults(d);
-  if (faults.empty() && d.sm.given()) {
-    if (target < d.sm.value) {
-      faults.add({"architecture",
-                  {d.sm},
-                  "the product is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
-                  {name_of(d.sm.value), name_of(target)}});
-    } else if (target != d.sm.value) {
-      check_fit_on(d, d.sm.value, faults);
-    }
-  }
-  if (faults.empty()) check_fit_on(d, target, faults);
-  return faults;
+  return find_faults_up_to(d, find_key_faults(d), "product", target);
 }
 
 class block_dim_list {

@@ -1,47 +1,36 @@
 // The rules that a descriptor must keep on every architecture.
 #pragma once
 
-#include <mathdx/core/fault.hpp>
+#include <mathdx/kernel/common_rules.hpp>
 #include <mathdx/matmul/operands.hpp>
 
 namespace mathdx::detail {
 
 // These keep every index within a tile an int. Memory and registers set much lower limits on most tiles.
 inline constexpr number max_extent = 1 << 15;
-inline constexpr number max_leading_dimension = (1 << 24) - 1;
-inline constexpr number max_block_z = 64;
 
 inline constexpr operand all_operands[] = {operand::a, operand::b, operand::c};
 
 constexpr const char* name_of(operand which) { return abc<const char*>{"A", "B", "C"}[which]; }
-constexpr const char* name_of(arrangement order) { return order == row_major ? "row_major" : "col_major"; }
 constexpr key_place place_of(const char* key, operand which) { return {key, static_cast<int>(which)}; }
 
-// A cast can make a value that has no name, and the tables have no row for it.
 constexpr void check_enumerators(const descriptor& d, fault_list& faults) {
-  const auto require = [&](bool named, key_place place) {
-    if (!named) faults.add({"value", place, "this value of '%0' is none of its enumerators", {place.key}});
-  };
+  const auto require = [&](bool named, key_place place) { check_named(named, place, faults); };
   for (const operand which : all_operands) {
     require(static_cast<int>(d.precision[which]) < precision_count, place_of(d.precision.name, which));
     require(d.arrangement[which] <= col_major, place_of(d.arrangement.name, which));
   }
   require(d.transpose_mode.a <= conj_transposed && d.transpose_mode.b <= conj_transposed, {d.transpose_mode});
   require(d.data_type.value <= data_type::complex_times_real, {d.data_type});
-  require(d.execution.value <= per_thread, {d.execution});
   require(d.shared.value <= shared_none, {d.shared});
   require(d.schedule.value <= ping_pong, {d.schedule});
-  require(!d.sm.given() || facts_of(static_cast<int>(d.sm.value)).sm == d.sm.value, {d.sm});
+  check_group_enumerators(d, faults);
 }
 
 constexpr void check_required_keys(const descriptor& d, fault_list& faults) {
-  const auto require = [&](bool given, const char* key, const char* example) {
-    if (!given)
-      faults.add({"missing-key", {key}, "the descriptor has no '%0'; add one, such as '.%0 = %1'", {key, example}});
-  };
-  require(d.size.given() || d.with_pipeline.value || d.forms.given(), d.size.name, "{32, 16, 64}");
-  require(d.precision.given(), d.precision.name, "{f16, f16, f32}");
-  require(d.arrangement.given() || d.transpose_mode.given(), d.arrangement.name, "{row_major, col_major, row_major}");
+  if (!d.with_pipeline.value && !d.forms.given()) check_given(d.size, "{32, 16, 64}", faults);
+  check_given(d.precision, "{f16, f16, f32}", faults);
+  if (!d.transpose_mode.given()) check_given(d.arrangement, "{row_major, col_major, row_major}", faults);
 }
 
 constexpr void check_size(const descriptor& d, fault_list& faults) {
@@ -95,9 +84,7 @@ constexpr void check_conflicts(const descriptor& d, fault_list& faults) {
                 {d.transpose_mode},
                 "'transpose_mode' and 'arrangement' are both given, but say the same thing; keep 'arrangement'"});
   }
-  if (d.block_dim.state != presence::absent && d.block_size.state != presence::absent) {
-    faults.add({"conflict", {d.block_size}, "'block_size' and 'block_dim' are both given in one part; keep one"});
-  }
+  check_one_block_key(d, faults);
   const bool is_a = d.conjugate.a && !is_complex(d, operand::a);
   if (is_a || (d.conjugate.b && !is_complex(d, operand::b))) {
     faults.add({"conjugate",
@@ -110,31 +97,7 @@ constexpr void check_conflicts(const descriptor& d, fault_list& faults) {
 }
 
 constexpr void check_block(const descriptor& d, fault_list& faults) {
-  if (!d.block_dim.given() && !d.block_size.given()) return;
-  const char* key = d.block_dim.given() ? d.block_dim.name : d.block_size.name;
-  const xyz<number> block = d.block_dim.given() ? d.block_dim.value() : xyz<number>{d.block_size.value};
-  const number extents[] = {block.x, block.y, block.z};
-  const char* const names[] = {d.block_dim.given() ? "block_dim.x" : key, "block_dim.y", "block_dim.z"};
-  for (int i = 0; i < 3; ++i) {
-    const number most = i == 2 ? max_block_z : max_block_threads;
-    if (extents[i] >= 1 && extents[i] <= most) continue;
-    faults.add({"block-dim", {key, i}, "%0 is %1, but must be from 1 to %2", {names[i], extents[i], most}});
-    return;
-  }
-  const number threads = block.x * block.y * block.z;
-  if (threads > max_block_threads) {
-    faults.add({"block-dim",
-                {key},
-                "block_dim is %0 x %1 x %2 = %3 threads, but a block has at most 1024",
-                {block.x, block.y, block.z, threads}});
-  } else if (threads % warp_threads != 0 && (d.schedule.value == ping_pong || d.execution.value == per_warp)) {
-    const number whole = round_up(threads, warp_threads);
-    faults.add({"block-dim",
-                {key, block.x == threads ? 0 : -1},
-                "%0 gives %1 threads, but %2 needs whole warps, a multiple of 32; %3 would pass",
-                {key, threads, d.execution.value == per_warp ? "per_warp" : "ping_pong", whole},
-                block.x == threads ? whole : 0});
-  }
+  check_block_keys(d, d.schedule.value == ping_pong ? "ping_pong" : nullptr, faults);
 }
 
 template <class Key>

@@ -1,20 +1,13 @@
 // Everything about a product that is known at compile time.
 #pragma once
 
+#include <mathdx/kernel/block_extents.hpp>
 #include <mathdx/kernel/operations.hpp>
 #include <mathdx/layout/storage_calc.hpp>
 #include <mathdx/matmul/form_plans.hpp>
 #include <mathdx/tile/fragment.hpp>
 
 namespace mathdx::detail {
-
-struct block_extents : xyz<unsigned> {
-  constexpr operator dim3() const { return {x, y, z}; }
-};
-
-constexpr block_extents to_block_extents(xyz<number> dim) {
-  return {{static_cast<unsigned>(dim.x), static_cast<unsigned>(dim.y), static_cast<unsigned>(dim.z)}};
-}
 
 constexpr abc<int> to_ints(abc<number> values) {
   return {static_cast<int>(values.a), static_cast<int>(values.b), static_cast<int>(values.c)};

@@ -130,6 +130,8 @@ __device__ unsigned dynamic_shared_bytes();
 __device__ std::uint64_t global_nanoseconds();
 __device__ void nanosleep(unsigned nanoseconds);
 __device__ bool elect_one();
+// Of a whole warp, from sm_80.
+__device__ unsigned warp_max(unsigned value);
 template <int Count>
 __device__ void raise_registers();
 template <int Count>
@@ -189,6 +191,9 @@ __device__ void trap_flag_timed_out();
 __device__ void trap_flags_misshapen();
 __device__ void trap_sums_not_prepared();
 __device__ void trap_too_many_terms();
+__device__ void trap_size_out_of_range();
+__device__ void trap_factors_replaced();
+__device__ void trap_operand_overlaps_factors();
 
 }  // namespace mathdx::detail::ptx
 

@@ -20,18 +20,8 @@ struct queue_descriptor {
   detail::scalar_key<"cluster", detail::number> cluster{};
 };
 
-// As for a product, but the first part must have its type, so that a bare list there stays a product's.
-template <class First, class... More>
-  requires(std::is_same_v<First, queue_descriptor>)
-constexpr First merge(const First& first, const queue_descriptor& second = {}, const queue_descriptor& third = {},
-                      const queue_descriptor& fourth = {}, const More&... more) {
-  First merged = first;
-  detail::override_keys(merged, second);
-  detail::override_keys(merged, third);
-  detail::override_keys(merged, fourth);
-  (detail::override_keys<First>(merged, more), ...);
-  return merged;
-}
+template <>
+inline constexpr bool detail::merges_by_first_part<queue_descriptor> = true;
 
 }  // namespace mathdx
 

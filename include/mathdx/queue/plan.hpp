@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/abi/queue_plan.hpp>
+#include <mathdx/kernel/common_keys.hpp>
 #include <mathdx/queue/descriptor.hpp>
 
 namespace mathdx::detail {
@@ -22,7 +23,7 @@ constexpr int cluster_of(const queue_descriptor& d) {
 }
 
 constexpr stage_format stage_of(const queue_descriptor& d) {
-  const format kind{d.precision.value, d.data_type.value == data_type::complex};
+  const format kind = format_of_keys(d);
   return {make_swizzle(static_cast<int>(d.size.m), static_cast<int>(d.size.n), d.arrangement.value, kind.bytes()),
           kind};
 }
@@ -70,28 +71,18 @@ constexpr queue_plan plan_queue(const queue_descriptor& d, const kernel_placemen
 template <int Index, auto... Ds>
 struct queue_room;
 
-struct no_forms {
-  static constexpr int count = 0;
-};
-
 template <>
-struct family<queue_descriptor> {
+struct family<queue_descriptor> : plain_family {
   template <int Index, auto... Ds>
   using object = queue_room<Index, Ds...>;
-  template <queue_descriptor, architecture, class>
-  using forms = no_forms;
 
   static constexpr thread_needs threads(const queue_descriptor& d, architecture sm) { return threads_of_queue(d, sm); }
   static constexpr memory_needs memory(const queue_descriptor& d, const block_plan& block) {
     return memory_of_queue(d, block);
   }
   static constexpr operation_plan summary(const queue_descriptor& d, const kernel_placement& placed, int index,
-                                          const view_plan& /*views*/) {
-    operation_plan made;  // GCC 12 refuses what nvcc makes of designators here
-    made.loader = loader_on(placed.block.sm);
-    made.block = placed.block;
-    made.memory = placed.slots[index];
-    made.kernel_bytes = placed.shared_bytes();
+                                          const view_plan& views) {
+    operation_plan made = plain_family::summary(d, placed, index, views);
     made.cluster = {cluster_of(d), 1};
     return made;
   }

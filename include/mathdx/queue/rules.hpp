@@ -10,17 +10,10 @@ inline constexpr number max_queue_extent = 1 << 15;
 inline constexpr number least_producer_registers = 24, most_producer_registers = 120;
 
 constexpr void check_queue_tile(const queue_descriptor& d, fault_list& faults) {
-  const auto require = [&](bool given, const char* key, const char* example) {
-    if (!given)
-      faults.add({"missing-key", {key}, "the descriptor has no '%0'; add one, such as '.%0 = %1'", {key, example}});
-  };
-  require(d.size.given(), d.size.name, "{64, 128}");
-  require(d.precision.given(), d.precision.name, "bf16");
-  const auto require_named = [&](bool named, key_place place) {
-    if (!named) faults.add({"value", place, "this value of '%0' is none of its enumerators", {place.key}});
-  };
-  require_named(static_cast<int>(d.precision.value) < precision_count, {d.precision});
-  require_named(d.arrangement.value <= col_major, {d.arrangement});
+  check_given(d.size, "{64, 128}", faults);
+  check_given(d.precision, "bf16", faults);
+  check_named(static_cast<int>(d.precision.value) < precision_count, {d.precision}, faults);
+  check_named(d.arrangement.value <= col_major, {d.arrangement}, faults);
   if (d.data_type.value != data_type::real && d.data_type.value != data_type::complex)
     faults.add({"value", {d.data_type}, "a queue holds one kind of value, so 'data_type' is real or complex"});
   if (d.precision.value == tf32x3)

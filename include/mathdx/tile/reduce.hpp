@@ -1,6 +1,7 @@
 // Combines the values of each row or column: within a thread, across a warp, and across warps in the user's buffer.
 #pragma once
 
+#include <mathdx/kernel/shuffle.hpp>
 #include <mathdx/tile/place.hpp>
 #include <mathdx/tile/vector.hpp>
 
@@ -51,17 +52,6 @@ concept buffer_for = !std::is_const_v<Buffer> && requires {
   requires Buffer::groups == Layout::threads::count && sizeof(Buffer) / Buffer::groups >= Needed * sizeof(T) &&
                    alignof(Buffer) >= alignof(T);
 };
-
-// shuffle(word) on each word of a value.
-template <class T, class Shuffle>
-MATHDX_DEVICE T shuffled(T value, Shuffle shuffle) {
-  unsigned words[ceil_div(sizeof(T), 4)]{};
-  __builtin_memcpy(words, &value, sizeof(T));
-  MATHDX_UNROLL
-  for (unsigned& word : words) word = shuffle(word);
-  __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
-  return value;
-}
 
 template <class T>
 MATHDX_DEVICE T from_other_lane(const T& value, int lane_mask) {

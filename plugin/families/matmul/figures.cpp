@@ -1,5 +1,6 @@
 // A product's tiles in shared memory and its accumulator, for the page of `mathdx explain --html`.
 #include "families/matmul/family.hpp"
+#include "families/owners_figure.hpp"
 #include "families/swizzle_figure.hpp"
 
 namespace mathdx::plugin {
@@ -21,27 +22,13 @@ figure draw_banks(const descriptor& resolved, operand which) {
           [=](int row, int col) { return (by_rows ? row * ld + col : col * ld + row) * layout.value_bytes; }};
 }
 
-figure draw_owners(const detail::tiling& tiles) {
-  const extents shape{tiles.rows.extent, tiles.cols.extent};
-  std::vector<int> owners(static_cast<std::size_t>(shape.rows) * shape.cols);
-  for (int thread = 0; thread < tiles.threads(); ++thread) {
-    for (int i = 0; i < tiles.values(); ++i) {
-      const int row = tiles.origin(thread).row + tiles.offset(i).row;
-      const int col = tiles.origin(thread).col + tiles.offset(i).col;
-      if (row < shape.rows && col < shape.cols) owners[row * shape.cols + col] = thread;
-    }
-  }
-  return {formatv("Accumulator by owner: {0}x{1}", shape.rows, shape.cols).str(), "owners", shape.rows, shape.cols,
-          [=](int row, int col) { return owners[row * shape.cols + col]; }};
-}
-
 }  // namespace
 
 std::vector<figure> matmul_family::draw(const placed_operation& placed) const {
   const descriptor resolved = detail::resolve(detail::with_tile(unpack(placed.described), placed.kernel.block.sm));
   std::vector<figure> figures{draw_banks(resolved, operand::a), draw_banks(resolved, operand::b)};
   if (detail::is_shared(resolved.shared, operand::c)) figures.push_back(draw_banks(resolved, operand::c));
-  figures.push_back(draw_owners(plan_of(placed).detail.operation.tiles));
+  figures.push_back(draw_owners("Accumulator", plan_of(placed).detail.operation.tiles));
   return figures;
 }
 

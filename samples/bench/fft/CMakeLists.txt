@@ -1,0 +1,2 @@
+mathdx_add_program(mathdx-fft-bench MODULE TUNED EXCLUDE_FROM_ALL ARCHITECTURES ${MATHDX_BENCH_ARCHITECTURES}
+                   SOURCES ours.cu)
