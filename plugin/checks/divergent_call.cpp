@@ -21,6 +21,11 @@ bool is_barrier(const event& call) {
   return call.is({"block_barrier", "copy_wait", "product.sync", "product.copy_wait"});
 }
 
+// All threads must give the call the same.
+bool is_common(const event& call, const argument& one) {
+  return one.is_memory() || (call.is("product.factor") && one.written->getType()->isIntegerType());
+}
+
 StringRef callers_of(const event& call) {
   return call.does.needs == callers::product && !call.needs_producer() ? call.product->callers() : "block";
 }
@@ -96,8 +101,8 @@ class divergence {
 
   void check_tensors() {
     const auto takes_own_tensor = [](const event& call) {
-      return is_collective(call) && llvm::any_of(call.arguments, [](const argument& one) {
-               return one.is_memory() && (one.value->depends & depends_on::thread) != 0;
+      return is_collective(call) && llvm::any_of(call.arguments, [&](const argument& one) {
+               return is_common(call, one) && (one.value->depends & depends_on::thread) != 0;
              });
     };
     if (kernel_.widest_product == nullptr || llvm::none_of(kernel_.events, takes_own_tensor)) return;
@@ -107,7 +112,8 @@ class divergence {
     const arrivals found(kernel_, values, false, takes_own_tensor);
     for (const arrival& one : found.all()) {
       for (const argument& tensor : one.call->arguments) {
-        if (!tensor.is_memory() || !values.differs_by_lane(tensor.value) || judged_.contains(one.call)) continue;
+        if (!is_common(*one.call, tensor) || !values.differs_by_lane(tensor.value) || judged_.contains(one.call))
+          continue;
         const std::optional<split> parted = first_difference(one, tensor.value, values, trials);
         if (parted) return report_tensor(*one.call, tensor, *parted);
       }
@@ -213,18 +219,19 @@ class divergence {
   void report_tensor(const event& call, const argument& tensor, split parted) {
     report_.error_unless_silenced(kernel_.finding_at(
         call.owner, tensor.written, "divergent-call",
-        formatv("all threads of the {0} must give '{1}' the same tensors, but {2} differs between threads {3} and "
+        formatv("all threads of the {0} must give '{1}' the same {7}, but {2} differs between threads {3} and "
                 "{4}{5}; {6}",
                 callers_of(call), call.name(), kernel_.quoted(tensor.written, "this one"), parted.arrives,
                 parted.stays_away, is_extra(parted.stays_away) ? " of a launch with a larger block" : "",
-                remedy_for_tensors(call, is_extra(parted.stays_away)))));
+                remedy_for_tensors(call, is_extra(parted.stays_away)), tensor.is_memory() ? "tensors" : "size")));
   }
 
   std::string remedy_for_tensors(const event& call, bool is_of_extra_threads) const {
     const bool is_of_block = call.does.needs == callers::block;
     const product_facts& product = *(is_of_block ? kernel_.widest_product : call.product);
     if (!product.has_groups() && product.scope == per_block) {
-      return formatv("for several {0}s in a block, give '.{1}', {2}", product.count_key.split('_').first.drop_back(), product.count_key,
+      return formatv("for several {0}s in a block, give '.{1}', {2}", product.count_key.split('_').first.drop_back(),
+                     product.count_key,
                      is_of_extra_threads ? "and for one '.static_block_dim'" : "or else give each a block");
     }
     if (is_of_block) return "use mm.copy, which each product's threads share";

@@ -23,7 +23,7 @@ long long check_kernels(session& unit) {
           check_epilogue_barrier,   check_epilogue_thread,   check_epilogue_product, check_partial_total,
           check_divergent_call,     check_divergent_cluster, check_missing_wait,     check_missing_barrier,
           check_unfinished_product, check_lost_edge,         check_slow_call,        check_slow_edge,
-          check_producer_thread,    check_producer_value, check_replaced_factors}) {
+          check_producer_thread,    check_producer_value,    check_replaced_factors}) {
       one(unit.report, *read);
     }
     check_ordered_flag(unit, *read);

@@ -15,7 +15,8 @@ SmallVector<access, 1> results_in(const event& call) {
   SmallVector<access, 1> found;
   const auto consider = [&](const argument& one) {
     const term* whole = one.value != nullptr ? whole_behind(one.value) : nullptr;
-    if (whole != nullptr && whole->source != nullptr && fills_solver(*whole->source)) found.push_back({whole, one.written});
+    if (whole != nullptr && whole->source != nullptr && fills_solver(*whole->source))
+      found.push_back({whole, one.written});
   };
   if (call.is({"bind", "factors.result"})) return found;
   consider(call.object);

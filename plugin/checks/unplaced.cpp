@@ -119,7 +119,10 @@ class placement_check {
     refuse(call,
            formatv("'{0}' claims the same memory as another product, because neither is an attribute of the kernel; "
                    "make both attributes{1}",
-                   name, call.is("product.shared") && !call.product->works_in_shared_memory ? ", or give each its own memory with shared(pointer)" : ""),
+                   name,
+                   call.is("product.shared") && !call.product->works_in_shared_memory
+                       ? ", or give each its own memory with shared(pointer)"
+                       : ""),
            {{first_claim_->location(), "the other product claims it here"}});
   }
 

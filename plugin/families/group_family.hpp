@@ -60,7 +60,9 @@ class group_family : public family_of<Descriptor> {
   static std::string name_of_values(detail::format kind) {
     return std::string(kind.complex ? "complex " : "") + detail::name_of(kind.part);
   }
-  static std::string counted(int count, StringRef noun) { return formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s"); }
+  static std::string counted(int count, StringRef noun) {
+    return formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
+  }
 };
 
 }  // namespace mathdx::plugin

@@ -133,11 +133,12 @@ class validator {
   void fit_together(const detail::kernel_placement& placed) {
     const architecture sm = placed.block.sm;
     SmallVector<std::string> parts;
-    bool has_queue = false;
+    bool has_queue = false, has_groups_in_memory = false;
     for (int i = 0; i < placed.count && passed_; ++i) {
       const product& one = products_[i];
       parts.push_back(formatv("'{0}' {1}", one.name, placed.slots[i].bytes()));
       has_queue |= one.kind().words.attribute == "queue";
+      has_groups_in_memory |= llvm::is_contained({"solve", "fft"}, one.kind().words.attribute);
       report(one, one.kind().in_block(one.described, placed.block),
              one.kind().faults_in_kernel({one.described, placed, i}), sm);
     }
@@ -146,11 +147,12 @@ class validator {
     const SourceRange range = products_.back().spelling.of("size").value;
     refuse({"shared-memory", range.getBegin(),
             formatv("the kernel's {5} need {0} bytes of shared memory ({1}) and {2} has {3}; shrink a tile, or "
-                    "reserve less with {4}",
+                    "{4}",
                     total, llvm::join(parts, " + "), detail::name_of(sm), detail::shared_memory_limit(sm),
-                    has_queue                               ? "a queue's 'least_depth'"
-                    : llvm::all_of(products_, has_pipeline) ? "'pipeline_depth'"
-                                                            : "'shared'",
+                    has_groups_in_memory                    ? "give the block fewer problems or signals"
+                    : has_queue                             ? "reserve less with a queue's 'least_depth'"
+                    : llvm::all_of(products_, has_pipeline) ? "reserve less with 'pipeline_depth'"
+                                                            : "reserve less with 'shared'",
                     plural()),
             range});
   }

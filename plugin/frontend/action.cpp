@@ -9,16 +9,15 @@
 namespace mathdx::plugin {
 namespace {
 
-constexpr StringRef silenceable_tags[] = {"deprecated",         "divergent-call",   "divergent-cluster",
-                                          "element-barrier",    "epilogue-barrier", "epilogue-product",
-                                          "epilogue-thread",    "launch",           "launch-bounds",
-                                          "local-operand",      "lost-edge",        "memory-claim",
-                                          "missing-barrier",    "missing-wait",     "ordered-flag",
-                                          "partial-reduction",  "partial-total",    "pipeline-argument",
-                                          "producer-thread",    "producer-value", "replaced-factors",   "queue-depth",
-                                          "reduction-buffer",   "repeated-split",   "shared-memory",
-                                          "slow-build",         "slow-path",        "spill",
-                                          "unfinished-product", "unplaced"};
+constexpr StringRef silenceable_tags[] = {
+    "deprecated",         "divergent-call",    "divergent-cluster", "element-barrier",
+    "epilogue-barrier",   "epilogue-product",  "epilogue-thread",   "launch",
+    "launch-bounds",      "local-operand",     "lost-edge",         "memory-claim",
+    "missing-barrier",    "missing-wait",      "ordered-flag",      "partial-reduction",
+    "partial-total",      "pipeline-argument", "producer-thread",   "producer-value",
+    "replaced-factors",   "queue-depth",       "reduction-buffer",  "repeated-split",
+    "shared-memory",      "slow-build",        "slow-path",         "spill",
+    "unfinished-product", "unplaced"};
 
 class action : public PluginASTAction {
  public:

@@ -153,8 +153,8 @@ class reader {
 }  // namespace
 
 std::string wrong_part_complaint(const ASTContext& context, const family& kind, QualType written) {
-  return formatv("a part is a list of '.key = value' or a {0}, but this has type '{1}'", kind.words.descriptor,
-                 print_type(written.getUnqualifiedType(), context));
+  return formatv("a part is a list of '.key = value' or {2} {0}, but this has type '{1}'", kind.words.descriptor,
+                 print_type(written.getUnqualifiedType(), context), kind.words.attribute == "fft" ? "an" : "a");
 }
 
 written_product read_arguments(session& unit, const family& kind, const ParsedAttr& attribute) {

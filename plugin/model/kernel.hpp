@@ -57,10 +57,15 @@ struct event {
   }
   bool is_execute() const { return is({"product.execute", "product.execute_async"}); }
   // A solver's or an FFT's, which has its group's barrier before it touches its arguments, and after.
-  bool is_between_barriers() const { return is({"product.factor", "product.transform", "factors.apply", "factors.store"}); }
+  bool is_between_barriers() const {
+    return is({"product.factor", "product.transform", "factors.apply", "factors.store"});
+  }
   // What it writes, if anything.
   const argument* solver_output() const {
-    return arguments.empty() ? nullptr : is("factors.apply") ? &arguments.back() : is("factors.store") ? &arguments.front() : nullptr;
+    return arguments.empty()     ? nullptr
+           : is("factors.apply") ? &arguments.back()
+           : is("factors.store") ? &arguments.front()
+                                 : nullptr;
   }
   bool works_in_shared_memory() const {
     return is({"product.factor", "product.transform"}) && product != nullptr && product->works_in_shared_memory;

@@ -27,15 +27,15 @@ struct product_facts {
   bool has_forms = false;
   long long least_form_bytes = 0;  // of shared memory, in which one of them runs
   bool whole_rows = false;
-  bool promotes = false;             // its WGMMA ends within each call
-  int cluster = 1;                   // blocks, if the key is given
-  int cluster_n = 1;                 // of those, along n
-  int split_k = 1;                   // if the key is given
-  int queue_depth = 0;               // if it has queues
-  bool is_queue = false;             // its attribute declares one, and no product
-  bool has_producer = false;         // of a queue, on any architecture that has them
+  bool promotes = false;                // its WGMMA ends within each call
+  int cluster = 1;                      // blocks, if the key is given
+  int cluster_n = 1;                    // of those, along n
+  int split_k = 1;                      // if the key is given
+  int queue_depth = 0;                  // if it has queues
+  bool is_queue = false;                // its attribute declares one, and no product
+  bool has_producer = false;            // of a queue, on any architecture that has them
   bool works_in_shared_memory = false;  // of its own, as solvers and most FFTs do
-  ab<long long> contiguous_bytes{};  // of one row or column of each tile
+  ab<long long> contiguous_bytes{};     // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};
 

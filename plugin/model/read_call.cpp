@@ -239,7 +239,8 @@ const term* kernel_reader::result_of(const event& call) {
     return call.arguments[0].value;
   if (call.is("matrix_tile")) return terms_.make(of_arguments(term_kind::matrix_tile));
   if (call.is("tensor_tile")) return terms_.make(of_arguments(term_kind::part));
-  if (call.is({"queue.front", "queue.at", "factors.inverse"})) return terms_.make({.source = &call, .depends = depends_on::run_time});
+  if (call.is({"queue.front", "queue.at", "factors.inverse"}))
+    return terms_.make({.source = &call, .depends = depends_on::run_time});
   if (call.is("accumulator.get_results")) return call.object.address;
   if (call.is("slice") && call.arguments[0].registers() != nullptr) {
     return terms_.make({.kind = term_kind::part,
@@ -262,7 +263,8 @@ const term* kernel_reader::result_of(const event& call) {
     return terms_.make(made);
   }
   const StringRef kind = kind_of(cast<Expr>(call.at)->getType());
-  if (!llvm::is_contained({"accumulator", "fragment", "vector", "queue", "turns", "chosen_tile", "factors"}, kind)) return nullptr;
+  if (!llvm::is_contained({"accumulator", "fragment", "vector", "queue", "turns", "chosen_tile", "factors"}, kind))
+    return nullptr;
   return terms_.make({.kind = term_kind::result, .product = call.product, .source = &call});
 }
 

@@ -132,7 +132,9 @@ attribute_text spell_attribute(session& unit, const source_editor& editor, const
       parts[one.part] = value;
     } else {
       parts.try_emplace(one.part, "::mathdx::detail::written_part<" + type + ">{}").first->second +=
-          formatv(".with(&{0}::{1}, {2})", type, written.kind->keys()[one.key].name, value);
+          // In launch bounds, nvcc cannot substitute into braces that have no type.
+          formatv(".with(&{0}::{1}, {2}{3})", type, written.kind->keys()[one.key].name,
+                  StringRef(value).starts_with("{") ? "::mathdx::detail::written_value" : "", value);
     }
   }
   return {"::mathdx::detail::as_written<" + type + ">(" + llvm::join(llvm::make_second_range(parts), ", ") + ")",

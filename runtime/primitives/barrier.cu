@@ -124,6 +124,7 @@ MATHDX_PRIMITIVE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.ali
 MATHDX_FOR_0_TO_7(MATHDX_WGMMA_WAIT)
 
 MATHDX_PRIMITIVE void pin(float& value) { asm volatile("" : "+f"(value)); }
+MATHDX_PRIMITIVE void pin(double& value) { asm volatile("" : "+d"(value)); }
 MATHDX_PRIMITIVE void pin(int& value) { asm volatile("" : "+r"(value)); }
 MATHDX_PRIMITIVE void pin(unsigned& value) { asm volatile("" : "+r"(value)); }
 MATHDX_PRIMITIVE void pin(long long& value) { asm volatile("" : "+l"(value)); }

@@ -8,6 +8,16 @@ MATHDX_PRIMITIVE float ex2(float x) {
   return x;
 }
 
+#define MATHDX_ROUGH(function, instruction, Real, type, constraint)      \
+  MATHDX_PRIMITIVE Real function(Real x) {                               \
+    asm(instruction ".approx.ftz." type " %0, %0;" : "+" constraint(x)); \
+    return x;                                                            \
+  }
+MATHDX_ROUGH(rough_reciprocal, "rcp", float, "f32", "f")
+MATHDX_ROUGH(rough_reciprocal, "rcp", double, "f64", "d")
+MATHDX_ROUGH(rough_inverse_root, "rsqrt", float, "f32", "f")
+MATHDX_ROUGH(rough_inverse_root, "rsqrt", double, "f64", "d")
+
 MATHDX_PRIMITIVE float tanh(float x) {
   asm("tanh.approx.f32 %0, %0;" : "+f"(x));
   return x;

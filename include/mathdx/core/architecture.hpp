@@ -34,7 +34,7 @@ struct capabilities {
 
 inline constexpr capabilities volta{};
 inline constexpr capabilities turing = volta.with(capability::fast_tanh);
-inline constexpr capabilities ampere = 
+inline constexpr capabilities ampere =
     turing.with(capability::cp_async, capability::paired_conversion, capability::warp_reduction);
 inline constexpr capabilities ada = ampere.with(capability::fp8_conversion);
 inline constexpr capabilities after_ada = ada.with(capability::vector_red);

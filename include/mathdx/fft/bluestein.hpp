@@ -29,9 +29,11 @@ MATHDX_DEVICE void run_bluestein(const Signal& signal, T (&x)[Count]) {
         signal[filter_at + at] = z[i];
         z[i] = T(0);
       });
-      signal.afresh().template for_each_point<Count, length>([&](int i, unsigned at) MATHDX_LAMBDA { z[i] = x[i] * chirp(at); });
+      signal.afresh().template for_each_point<Count, length>([&](int i, unsigned at)
+                                                                 MATHDX_LAMBDA { z[i] = x[i] * chirp(at); });
     } else if (round == 1) {
-      for_each_held([&](int i, unsigned at) MATHDX_LAMBDA { z[i] = with_parts_swapped(z[i] * signal[filter_at + at]); });
+      for_each_held([&](int i, unsigned at)
+                        MATHDX_LAMBDA { z[i] = with_parts_swapped(z[i] * signal[filter_at + at]); });
     }
   }
   signal.afresh().template for_each_point<Count, length>(

@@ -51,6 +51,24 @@ MATHDX_DEVICE void butterfly(const complex<Real>* in, complex<Real>* out) {
   constexpr int factor = least_factor(Radix), rest = Radix / factor;
   if constexpr (Radix == 1) {
     out[0] = in[0];
+  } else if constexpr (constexpr int first = least_prime_power(Radix); first < Radix) {
+    // Coprime factors are the sides of a transform in two dimensions, which needs no twiddles.
+    constexpr int second = Radix / first;
+    complex<Real> half_done[Radix];
+    MATHDX_UNROLL
+    for (int i = 0; i < first; ++i) {
+      complex<Real> line[second];
+      MATHDX_UNROLL
+      for (int j = 0; j < second; ++j) line[j] = in[(i * second + j * first) % Radix * Stride];
+      butterfly<second>(line, half_done + i * second);
+    }
+    MATHDX_UNROLL
+    for (int j = 0; j < second; ++j) {
+      complex<Real> line[first];
+      butterfly<first, second>(half_done + j, line);
+      MATHDX_UNROLL
+      for (int k = j; k < Radix; k += second) out[k] = line[k % first];
+    }
   } else if constexpr (factor == 2) {
     butterfly<rest, 2 * Stride>(in, out);
     butterfly<rest, 2 * Stride>(in + Stride, out + rest);
@@ -99,9 +117,10 @@ MATHDX_DEVICE void twiddled_butterfly(const complex<Real>* in, complex<Real>* ou
     complex<Real> turned[Radix], twiddles[Radix];
     turned[0] = in[0];
     MATHDX_UNROLL
+    for (int level = 0; 1 << level < Radix; ++level) twiddles[1 << level] = powers[level];
+    MATHDX_UNROLL
     for (int j = 1; j < Radix; ++j) {
-      const complex<Real> lowest = powers[__builtin_ctz(j)];
-      twiddles[j] = (j & (j - 1)) == 0 ? lowest : twiddles[j & (j - 1)] * lowest;
+      if ((j & (j - 1)) != 0) twiddles[j] = twiddles[j & (j - 1)] * twiddles[j & -j];
       turned[j] = in[j * Stride] * twiddles[j];
     }
     butterfly<Radix>(turned, out);

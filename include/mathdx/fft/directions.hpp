@@ -31,7 +31,8 @@ MATHDX_DEVICE void meet_mirror(const Signal& signal, Take take) {
   });
 }
 
-// A real signal of even length goes as pairs. The transforms of its even and odd points are then told apart by symmetry.
+// A real signal of even length goes as pairs. The transforms of its even and odd points are then told apart by
+// symmetry.
 template <class Signal, class In, class Out>
 MATHDX_DEVICE void transform_forward(const Signal& signal, const In& in, Out& out) {
   using value = typename Signal::value;

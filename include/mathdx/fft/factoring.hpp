@@ -52,16 +52,33 @@ constexpr fft_method choose_method(int length, int words) {
   return {fft_algorithm::bluestein, inner};
 }
 
+constexpr bool have_no_common_factor(int x, int y) { return y == 0 ? x == 1 : have_no_common_factor(y, x % y); }
+
+// The whole power of n's least factor.
+constexpr int least_prime_power(int n) {
+  const int factor = least_factor(n);
+  int power = factor;
+  while (factor > 1 && n % (power * factor) == 0) power *= factor;
+  return power;
+}
+
 // A pass of radix r has length / r butterflies, which `lanes` threads take in rounds.
 struct fft_passes {
   int count = 0;
   int radices[20]{};
   int held = 0;  // the most values that a thread has
   int cost = 0;  // in instructions of a thread
+  // With coprime radices the passes need no twiddles, but take and leave the points in orders of their own.
+  bool are_coprime = false;
 
-  constexpr fft_passes(int length, int lanes, int words) : held(ceil_div(length, lanes)) {
+  constexpr fft_passes(int length, int lanes, int words, bool takes_any_order)
+      : held(ceil_div(length, lanes)), are_coprime(takes_any_order) {
+    for (int left = length; are_coprime && left > 1; left /= least_prime_power(left))
+      are_coprime = least_prime_power(left) <= greater(largest_radix(words), largest_prime_radix(words));
     if (lanes == 1) add(length, length, lanes);
-    for (int left = lanes == 1 ? 1 : length; left > 1; left /= radices[count - 1]) add(best_radix(left, length, lanes, words), length, lanes);
+    for (int left = lanes == 1 ? 1 : length; left > 1; left /= radices[count - 1])
+      add(best_radix(left, length, lanes, words), length, lanes);
+    if (takes_any_order) return;
     // A pass whose rounds are all full has its values in the order of a signal, which spares an exchange at either end.
     const auto is_full = [&](int nth) { return length % (radices[nth] * lanes) == 0; };
     const auto bring = [&](int to, int from) {
@@ -87,16 +104,29 @@ struct fft_passes {
     return other;
   }
 
- private:
-  static constexpr int cost_of(int radix, int work, int length, int lanes) {
-    return ceil_div(length / radix, lanes) * (radix * (work + 6) + 40);
+  // Where the first pass takes a point, and where the last leaves a bin.
+  constexpr int point_at(int place, int length) const {
+    int point = are_coprime ? 0 : place;
+    for (int i = count - 1; are_coprime && i >= 0; place /= radices[i--])
+      point += place % radices[i] * (length / radices[i]);
+    return point % length;
   }
-  static constexpr int best_radix(int left, int length, int lanes, int words) {
-    int best = prime_factors(left).largest;
+  constexpr int place_of_bin(int bin) const {
+    int place = are_coprime ? 0 : bin;
+    for (int i = count - 1; are_coprime && i >= 0; --i) place = place * radices[i] + bin % radices[i];
+    return place;
+  }
+
+ private:
+  constexpr int cost_of(int radix, int work, int length, int lanes) const {
+    return ceil_div(length / radix, lanes) * (radix * (work + 6) + (are_coprime ? 10 : 40));
+  }
+  constexpr int best_radix(int left, int length, int lanes, int words) const {
+    int best = are_coprime ? least_prime_power(left) : prime_factors(left).largest;
     long long work = prime_factors(best).work, cost = cost_of(best, static_cast<int>(work), length, lanes);
-    const int most = lesser(left, lesser(largest_radix(words), 2 * ceil_div(length, lanes)));
+    const int most = lesser(left, lesser(largest_radix(words) + (are_coprime ? 4 : 0), 2 * ceil_div(length, lanes)));
     for (int radix = 2; radix <= most; ++radix) {
-      if (left % radix != 0) continue;
+      if (left % radix != 0 || (are_coprime && !have_no_common_factor(radix, left / radix))) continue;
       const int own_work = prime_factors(radix).work, own_cost = cost_of(radix, own_work, length, lanes);
       if (own_work * cost <= work * own_cost) continue;
       best = radix;

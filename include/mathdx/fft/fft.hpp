@@ -14,7 +14,8 @@ namespace mathdx {
 namespace detail {
 
 template <int Index, auto... Ds>
-struct MATHDX_KIND("product") fourier_transform : group_object<fourier_transform<Index, Ds...>, fft_plans<Index, Ds...>> {
+struct MATHDX_KIND("product") fourier_transform
+    : group_object<fourier_transform<Index, Ds...>, fft_plans<Index, Ds...>> {
  private:
   using plans = fft_plans<Index, Ds...>;
   static constexpr fft_plan plan = plans::plan;

@@ -45,12 +45,12 @@ struct fft_pass {
   static constexpr int count = length / radix, rounds = ceil_div(count, lanes);
   static constexpr bool is_natural = count % lanes == 0, is_last = Nth + 1 == all.count;
 
-  value at[rounds][radix]{};
+  value at[rounds][radix];
 
   // Calls visit(value, i, point). If the pass `is_natural`, that is the thread's `i`th point.
-  template <class Visit>
+  template <bool Reads = false, class Visit>
   MATHDX_DEVICE void for_each(const Signal& signal, Visit visit) {
-    for_each_butterfly(signal, [&](int round, unsigned b) MATHDX_LAMBDA {
+    for_each_butterfly<Reads>(signal, [&](int round, unsigned b) MATHDX_LAMBDA {
       MATHDX_UNROLL
       for (int j = 0; j < radix; ++j) visit(at[round][j], round + j * rounds, b + j * count);
     });
@@ -65,25 +65,25 @@ struct fft_pass {
     } else {
       using later = fft_pass<Signal, Nth + 1, Reversed>;
       constexpr int span = done * radix, padded = span + padding_of_exchange(Signal::plan, done, span);
-      later next;
+      later next{};
       const auto write = [&](int round, unsigned b) MATHDX_LAMBDA {
         MATHDX_UNROLL
         for (int j = 0; j < radix; ++j) signal[b / done * padded + offset(signal, round) + j * done] = at[round][j];
       };
       const auto read = [&](int round, unsigned b) MATHDX_LAMBDA {
-        const unsigned first = padded == span ? b : b / span * padded + later::offset(signal, round);
+        const unsigned first = padded == span ? b : b + b / span * (padded - span);
         MATHDX_UNROLL
         for (int j = 0; j < later::radix; ++j) next.at[round][j] = signal[first + j * (later::count / span * padded)];
       };
       signal.exchange([&]() MATHDX_LAMBDA { for_each_butterfly(signal, write); },
-                      [&]() MATHDX_LAMBDA { later::for_each_butterfly(signal, read); });
+                      [&]() MATHDX_LAMBDA { later::template for_each_butterfly<true>(signal, read); });
       return next.run(signal);
     }
   }
 
-  template <class Visit>
+  template <bool Reads = false, class Visit>
   static MATHDX_DEVICE void for_each_butterfly(const Signal& signal, Visit visit) {
-    signal.template for_each_point<rounds, count>(visit);
+    signal.template for_each_point<rounds, count, Reads>(visit);
   }
 
   // Of a round's butterfly, within its transform.
@@ -95,7 +95,7 @@ struct fft_pass {
  private:
   static MATHDX_DEVICE void compute(value (&points)[radix], unsigned k) {
     value results[radix];
-    if constexpr (done == 1) {
+    if constexpr (done == 1 || all.are_coprime) {
       butterfly<radix>(points, results);
     } else {
       constexpr int levels = __builtin_ctz(power_of_two_from(radix));
@@ -117,7 +117,7 @@ struct fft_pass {
 template <class Signal, class T, int Count>
 MATHDX_DEVICE void run_passes(const Signal& signal, T (&x)[Count]) {
   constexpr int length = Signal::plan.method.inner;
-  fft_pass<Signal, 0> first;
+  fft_pass<Signal, 0> first{};
   if constexpr (first.is_natural) {
     first.for_each(signal, [&](T& z, int i, unsigned) MATHDX_LAMBDA { z = x[i]; });
   } else {
@@ -125,7 +125,9 @@ MATHDX_DEVICE void run_passes(const Signal& signal, T (&x)[Count]) {
         [&]() MATHDX_LAMBDA {
           signal.template for_each_point<Count, length>([&](int i, unsigned at) MATHDX_LAMBDA { signal[at] = x[i]; });
         },
-        [&]() MATHDX_LAMBDA { first.for_each(signal, [&](T& z, int, unsigned at) MATHDX_LAMBDA { z = signal[at]; }); });
+        [&]() MATHDX_LAMBDA {
+          first.template for_each<true>(signal, [&](T& z, int, unsigned at) MATHDX_LAMBDA { z = signal[at]; });
+        });
   }
   auto last = first.run(signal);
   if constexpr (decltype(last)::is_natural) {
@@ -134,7 +136,8 @@ MATHDX_DEVICE void run_passes(const Signal& signal, T (&x)[Count]) {
     signal.exchange(
         [&]() MATHDX_LAMBDA { last.for_each(signal, [&](T& z, int, unsigned at) MATHDX_LAMBDA { signal[at] = z; }); },
         [&]() MATHDX_LAMBDA {
-          signal.template for_each_point<Count, length>([&](int i, unsigned at) MATHDX_LAMBDA { x[i] = signal[at]; });
+          signal.template for_each_point<Count, length, true>([&](int i, unsigned at)
+                                                                  MATHDX_LAMBDA { x[i] = signal[at]; });
         });
   }
 }

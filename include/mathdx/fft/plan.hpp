@@ -31,7 +31,9 @@ struct fft_plan {
   constexpr int run() const { return n / length; }
   constexpr int values() const { return ceil_div(length, lanes); }
   constexpr bool is_local() const { return lanes == 1 && method.algorithm == fft_algorithm::radices; }
-  constexpr fft_passes passes() const { return {method.inner, lanes, words()}; }
+  constexpr fft_passes passes() const {
+    return {method.inner, lanes, words(), method.algorithm == fft_algorithm::rader};
+  }
 
   constexpr int registers(int held) const {
     return (held + (method.algorithm == fft_algorithm::bluestein ? values() : 0)) * words() + fft_working_registers;
@@ -60,20 +62,23 @@ constexpr int suggested_lanes(fft_plan plan, int most, bool idles) {
     plan.lanes = lanes;
     const fft_passes passes = plan.passes();
     if (plan.registers(passes.held) > registers_per_thread(idles ? most * plan.signals : lanes * plan.signals)) return;
-    // Rows that give a warp's access only parts of sectors take more of them.
-    const int sectors = plan.order == row_major ? greater(32 / (lanes * plan.value_bytes()), 1) : 1;
-    const long long instructions = passes.cost + 100 + 40 * (sectors - 1) * plan.values();
+    // Short rows cut a warp's access into many pieces.
+    const int pieces = plan.order == row_major ? greater(64 / (lanes * plan.value_bytes()), 1) : 1;
+    const long long instructions = passes.cost + 100 + 15 * (pieces - 1) * plan.values();
     // More registers leave fewer warps to wait for memory.
     const long long cost = instructions * (idles ? most : lanes) * (96 + greater(passes.held * plan.words(), 32));
     if (cost < least) best = lanes;
     least = lesser(least, cost);
   };
-  for (int values = ceil_div(inner, most); values <= lesser(inner, most_values); ++values) {
+  // Rader's time goes to shared memory, where only powers of two keep out of each other's banks.
+  const bool is_rader = plan.method.algorithm == fft_algorithm::rader;
+  for (int values = ceil_div(inner, most); values <= lesser(inner, most_values) && !is_rader; ++values) {
     const bool is_far_beyond = values > largest_radix(plan.words()) && least != INT64_MAX;
     if (inner % values == 0 && !is_far_beyond && (values > 3 || inner < 16 || idles)) consider(inner / values);
   }
-  if (idles || least == INT64_MAX) {
-    for (int lanes = lesser(most, inner); lanes >= 1 && lanes * 4 >= most; lanes /= 2) consider(lanes);
+  if (idles && most <= inner) consider(most);
+  for (int lanes = power_of_two_up_to(lesser(most, inner)); lanes * most_values >= inner; lanes /= 2) {
+    if (least == INT64_MAX || (is_rader && lanes * largest_radix(plan.words()) >= inner)) consider(lanes);
   }
   return best;
 }
@@ -81,11 +86,14 @@ constexpr int suggested_lanes(fft_plan plan, int most, bool idles) {
 // The fewest that fill a few warps well.
 constexpr int suggested_signals(fft_plan plan) {
   int best = plan.signals;
+  // Barriers among fewer warps cost less.
+  if (best * plan.lanes % (2 * warp_threads) == 0) return best;
   long long least = INT64_MAX;
-  for (int signals = best; signals * plan.lanes <= 2 * warpgroup_threads; signals += greater(best / 2, 1)) {
+  for (int signals = best; signals * plan.lanes <= 2 * warpgroup_threads; signals += plan.signals) {
     const int busy = signals * plan.lanes;
-    if (signals > best && number{signals} * plan.stride() * plan.value_bytes() > 48 * 1024) break;
-    const long long cost = 1000LL * round_up(busy, warp_threads) / busy + greater(warpgroup_threads - busy, 0) + busy / 8;
+    if (signals > plan.signals && number{signals} * plan.stride() * plan.value_bytes() > 48 * 1024) break;
+    const long long cost =
+        1000LL * round_up(busy, warp_threads) / busy + greater(warpgroup_threads - busy, 0) + busy / 8;
     if (cost < least) best = signals;
     least = lesser(least, cost);
   }
@@ -105,7 +113,8 @@ constexpr fft_plan plan_signal(const fft_descriptor& d) {
   plan.length = !plan.kind.complex && plan.n % 2 == 0 ? plan.n / 2 : plan.n;
   plan.method = choose_method(plan.length, plan.words());
   if (d.elements_per_thread.given())
-    plan.lanes = static_cast<int>(ceil_div(plan.length, ceil_div(lesser<number>(d.elements_per_thread.value, plan.n), plan.run())));
+    plan.lanes = static_cast<int>(
+        ceil_div(plan.length, ceil_div(lesser<number>(d.elements_per_thread.value, plan.n), plan.run())));
   return plan;
 }
 
@@ -123,7 +132,8 @@ constexpr fft_plan plan_tile(const fft_descriptor& d, int threads, int signals) 
   const int room = threads > 0 ? threads : max_block_threads;
   plan.signals = signals > 0 ? signals : lesser(least_signals(plan), room);
   if (signals == 0 && d.elements_per_thread.given()) plan.signals = clamped(room / plan.lanes, 1, plan.signals);
-  while (signals == 0 && plan.signals > 1 && plan.registers(plan.method.inner * plan.signals / room) > 160) plan.signals /= 2;
+  while (signals == 0 && plan.signals > 1 && plan.registers(plan.method.inner * plan.signals / room) > 160)
+    plan.signals /= 2;
   if (!d.elements_per_thread.given())
     plan.lanes = suggested_lanes(plan, greater(room / plan.signals, 1), threads > 0 && signals > 0);
   if (signals == 0) plan.signals = threads > 0 ? greater(threads / plan.lanes, 1) : suggested_signals(plan);
@@ -163,11 +173,13 @@ constexpr fft_plan plan_fft(const fft_descriptor& d, int block_threads) {
 constexpr tiling fft_tiling(const fft_plan& plan, int extent, int run) {
   const bool by_rows = plan.order == row_major;
   const int across = by_rows ? plan.lanes : plan.signals, down = by_rows ? plan.signals : plan.lanes;
-  const bool has_whole_warps = across % warp_threads == 0 || (warp_threads % across == 0 && across * down % warp_threads == 0);
+  const bool has_whole_warps =
+      across % warp_threads == 0 || (warp_threads % across == 0 && across * down % warp_threads == 0);
   const int wide = has_whole_warps ? lesser(across, warp_threads) : across;
   const int high = has_whole_warps ? warp_threads / wide : down;
   const auto share = [](int length, int each, int threads, int lanes) {
-    return axis{length, each, 1, ceil_div(length, each * threads), each * threads, lanes, each, threads / lanes, lanes * each};
+    return axis{length,          each,        1, ceil_div(length, each * threads), each * threads, lanes, each,
+                threads / lanes, lanes * each};
   };
   const axis points = share(extent, run, plan.lanes, by_rows ? wide : high);
   const axis signals = share(plan.signals, 1, plan.signals, by_rows ? high : wide);
@@ -187,13 +199,18 @@ struct family<fft_descriptor> : plain_family {
   using object = fourier_transform<Index, Ds...>;
 
   static constexpr thread_needs threads(const fft_descriptor& d, architecture /*sm*/) {
-    return {.block_dim = block_dim_or(d, gives_block_dim(d) ? 0 : lesser(suggested_fft_block(d), max_block_threads)),
-            .is_given = gives_block_dim(d),
-            .is_implied = d.signals_per_block.given() && (d.elements_per_thread.given() || d.execution.value == per_thread),
-            .is_exact = is_exact_unless_refused(d)};
+    return {
+        .block_dim = block_dim_or(d, gives_block_dim(d) ? 0 : lesser(suggested_fft_block(d), max_block_threads)),
+        .is_given = gives_block_dim(d),
+        .is_implied = d.signals_per_block.given() && (d.elements_per_thread.given() || d.execution.value == per_thread),
+        .is_exact = is_exact_unless_refused(d)};
   }
   static constexpr memory_needs memory(const fft_descriptor& d, const block_plan& block) {
-    return {plan_fft(d, block.threads).bytes() * fft_tiles(d, block.threads) * block.consumers};
+    const fft_plan plan = plan_fft(d, block.threads);
+    memory_needs needs{plan.bytes() * fft_tiles(d, block.threads) * block.consumers};
+    // A correlation keeps one spectrum while it makes another.
+    needs.ample_registers = greater(plan.registers(plan.passes().held + plan.values()) + 8, 128);
+    return needs;
   }
 };
 

@@ -14,18 +14,20 @@ constexpr int generator_modulo(int prime) {
 }
 
 // A constant of the program. The compiler interprets this slowly, so it keeps to plain arrays.
-template <class Real, int P>
+template <class Real, int P, int Lanes>
 struct rader_table {
   static constexpr int length = P - 1;
 
   complex<Real> filter[length]{};  // the transform of the roots in that order, reversed, over the length
-  unsigned short order[length]{};  // the generator's powers
+  unsigned short order[length]{};  // the generator's powers, as the passes take them
 
   constexpr rader_table() {
+    const fft_passes passes(length, Lanes, sizeof(Real) / 2, true);
+    int powers[length]{};
     double cosines[length]{}, sines[length]{}, values[2][2 * length]{};
     const int generator = generator_modulo(P);
     for (int i = 0, power = 1; i < length; ++i, power = power * generator % P) {
-      order[i] = static_cast<unsigned short>(power);
+      powers[i] = power;
       if (i >= length / 2) continue;
       const complex<double> turn = unit_root<double>(i, length), root = unit_root<double>(power, P);
       cosines[i + length / 2] = -(cosines[i] = turn.real());
@@ -50,17 +52,20 @@ struct rader_table {
       }
     }
     for (int k = 0; k <= length / 2; ++k) {
-      const auto x = static_cast<Real>(values[side][2 * k] / length), y = static_cast<Real>(values[side][2 * k + 1] / length);
-      filter[k] = k % 2 == 0 ? complex<Real>(x, -y) : complex<Real>(-x, y);
-      filter[(length - k) % length] = {x, y};
+      const auto x = static_cast<Real>(values[side][2 * k] / length),
+                 y = static_cast<Real>(values[side][2 * k + 1] / length);
+      filter[passes.place_of_bin(k)] = k % 2 == 0 ? complex<Real>(x, -y) : complex<Real>(-x, y);
+      filter[passes.place_of_bin((length - k) % length)] = {x, y};
     }
+    for (int i = 0; i < length; ++i) order[i] = static_cast<unsigned short>(powers[passes.point_at(i, length)]);
   }
 };
 
-template <class Real, int P>
-MATHDX_DEVICE const rader_table<Real, P>& rader_constants() {
+template <class Real, int P, int Lanes>
+MATHDX_DEVICE const rader_table<Real, P, Lanes>& rader_constants() {
   // In global memory, since constant memory serves one address at a time.
-  static __device__ const rader_table<Real, P> table;
+  // Without `constexpr` nvcc 13.5 refuses a large one, and without the braces it fills it with zeros.
+  static __device__ constexpr rader_table<Real, P, Lanes> table{};
   return table;
 }
 
@@ -68,19 +73,20 @@ MATHDX_DEVICE const rader_table<Real, P>& rader_constants() {
 template <class Signal, class T, int Count>
 MATHDX_DEVICE void run_rader(const Signal& signal, T (&x)[Count]) {
   constexpr int length = Signal::length;
-  const auto& table = rader_constants<typename Signal::real, length>();
-  fft_pass<Signal, 0> first;
+  const auto& table = rader_constants<typename Signal::real, length, Signal::lanes>();
+  fft_pass<Signal, 0> first{};
   signal.exchange(
       [&]() MATHDX_LAMBDA {
         signal.template for_each_point<Count, length>([&](int i, unsigned at) MATHDX_LAMBDA { signal[at] = x[i]; });
       },
       [&]() MATHDX_LAMBDA {
-        first.for_each(signal, [&](T& z, int, unsigned at) MATHDX_LAMBDA { z = signal[table.order[at]]; });
+        first.template for_each<true>(signal,
+                                      [&](T& z, int, unsigned at) MATHDX_LAMBDA { z = signal[table.order[at]]; });
       });
   auto spectrum = first.run(signal);
   // The first lane has point 0, which is added to all bins, and the sum of the others.
   const T total = x[0] + spectrum.at[0][0];
-  spectrum.for_each(signal, [&](T& z, int, unsigned at) MATHDX_LAMBDA { z = z * table.filter[at]; });
+  spectrum.template for_each<true>(signal, [&](T& z, int, unsigned at) MATHDX_LAMBDA { z = z * table.filter[at]; });
   if (signal.lane() == 0) spectrum.at[0][0] += x[0];
   fft_pass<Signal, 0, true> second;
   __builtin_memcpy(second.at, spectrum.at, sizeof(second.at));
@@ -91,7 +97,8 @@ MATHDX_DEVICE void run_rader(const Signal& signal, T (&x)[Count]) {
         if (signal.lane() == 0) signal[0] = total;
       },
       [&]() MATHDX_LAMBDA {
-        signal.template for_each_point<Count, length>([&](int i, unsigned at) MATHDX_LAMBDA { x[i] = signal[at]; });
+        signal.template for_each_point<Count, length, true>([&](int i, unsigned at)
+                                                                MATHDX_LAMBDA { x[i] = signal[at]; });
       });
 }
 

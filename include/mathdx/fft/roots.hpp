@@ -12,7 +12,8 @@ MATHDX_HOST_DEVICE constexpr Real taylor_series(Real square, double coefficient 
   if constexpr (Terms == 1) {
     return static_cast<Real>(coefficient);
   } else {
-    return static_cast<Real>(coefficient) + square * taylor_series<K + 2, Terms - 1>(square, -coefficient / (K * (K + 1)));
+    return static_cast<Real>(coefficient) +
+           square * taylor_series<K + 2, Terms - 1>(square, -coefficient / (K * (K + 1)));
   }
 }
 

@@ -12,7 +12,8 @@ struct fft_plans {
   static constexpr fft_descriptor description = nth_of<Index>(Ds...);
   static constexpr block_plan block = operations<Ds...>::template placed_on<target>.block;
   static constexpr memory_slot slot = operations<Ds...>::template placed_on<target>.slots[Index];
-  static constexpr group_plan grouping = group_of_fft(description, operations<Ds...>::template placed_on<target>, Index);
+  static constexpr group_plan grouping =
+      group_of_fft(description, operations<Ds...>::template placed_on<target>, Index);
   static constexpr fft_plan plan = plan_fft(description, block.threads);
   static constexpr format kind = plan.kind;
   static constexpr tiling signal_tiles = fft_tiling(plan, plan.n, plan.run());
@@ -32,7 +33,7 @@ class signal_threads {
   // A signal of one thread needs no shared memory, and exchanges through `own`.
   MATHDX_DEVICE explicit signal_threads(value* own) : slots_(own) {
     if constexpr (!is_local) {
-      // Or what follows from it would stay in registers from one transform to the next.
+      // Or the twiddles would stay in registers from one transform to the next.
       unsigned rank = threads::rank();
       ptx::pin(rank);
       const position at = layout::origin_of(rank);
@@ -59,17 +60,24 @@ class signal_threads {
     sync();
     if (is_active()) write();
     sync();
-    if (is_active()) read();
+    // Idle threads share the place of others. Behind the same barriers they may read it, which spares a branch.
+    if (lanes > 1 && !is_within_warp ? threads::member() : is_active()) read();
   }
 
   static MATHDX_DEVICE bool is_active() { return is_local || layout::is_thread_active(); }
 
-  // Calls visit(i, point) on those of the caller's first `Count` points that lie below `End`.
-  template <int Count, int End, class Visit>
+  // Calls visit(i, point) on those of the caller's first `Count` points that lie below `End`. If it only `Reads`, the
+  // others get the last point instead of a branch.
+  template <int Count, int End, bool Reads = false, class Visit>
   MATHDX_DEVICE void for_each_point(Visit visit) const {
     MATHDX_UNROLL
     for (int i = 0; i < Count; ++i) {
-      if ((i + 1) * lanes <= End || lane() + i * lanes < End) visit(i, lane() + i * lanes);
+      const unsigned point = lane() + i * lanes;
+      if ((i + 1) * lanes <= End) {
+        visit(i, point);
+      } else if (Reads || point < End) {
+        visit(i, Reads ? lesser(point, End - 1U) : point);
+      }
     }
   }
 

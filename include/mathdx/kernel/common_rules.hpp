@@ -25,7 +25,7 @@ constexpr void check_group_enumerators(const Descriptor& d, fault_list& faults) 
 template <class Descriptor>
 constexpr void check_one_block_key(const Descriptor& d, fault_list& faults) {
   if (d.block_dim.state != presence::absent && d.block_size.state != presence::absent) {
-    faults.add({"conflict", {d.block_size}, "'block_size' and 'block_dim' are both given in one part; keep one"});
+    faults.add(fault{"conflict", {d.block_size}, "'block_size' and 'block_dim' are both given in one part; keep one"});
   }
 }
 
@@ -41,22 +41,22 @@ constexpr void check_block_keys(const Descriptor& d, const char* needs_warps, fa
   for (int i = 0; i < 3; ++i) {
     const number most = i == 2 ? max_block_z : max_block_threads;
     if (extents[i] >= 1 && extents[i] <= most) continue;
-    faults.add({"block-dim", {key, i}, "%0 is %1, but must be from 1 to %2", {names[i], extents[i], most}});
+    faults.add(fault{"block-dim", {key, i}, "%0 is %1, but must be from 1 to %2", {names[i], extents[i], most}});
     return;
   }
   const number threads = block.x * block.y * block.z;
   if (threads > max_block_threads) {
-    faults.add({"block-dim",
-                {key},
-                "block_dim is %0 x %1 x %2 = %3 threads, but a block has at most 1024",
-                {block.x, block.y, block.z, threads}});
+    faults.add(fault{"block-dim",
+                     {key},
+                     "block_dim is %0 x %1 x %2 = %3 threads, but a block has at most 1024",
+                     {block.x, block.y, block.z, threads}});
   } else if (threads % warp_threads != 0 && needs_warps != nullptr) {
     const number whole = round_up(threads, warp_threads);
-    faults.add({"block-dim",
-                {key, block.x == threads ? 0 : -1},
-                "%0 gives %1 threads, but %2 needs whole warps, a multiple of 32; %3 would pass",
-                {key, threads, needs_warps, whole},
-                block.x == threads ? whole : 0});
+    faults.add(fault{"block-dim",
+                     {key, block.x == threads ? 0 : -1},
+                     "%0 gives %1 threads, but %2 needs whole warps, a multiple of 32; %3 would pass",
+                     {key, threads, needs_warps, whole},
+                     block.x == threads ? whole : 0});
   }
 }
 
@@ -67,30 +67,31 @@ constexpr void check_common_keys(const Descriptor& d, const char* noun, fault_li
   check_given(d.precision, "f32", faults);
   check_named(static_cast<int>(part) < precision_count, {d.precision}, faults);
   if (d.precision.given() && static_cast<int>(part) < precision_count && part != f32 && part != f64) {
-    faults.add({"precision",
-                {d.precision, 0},
-                "precision is %0, but %1 computes in f32 or f64; f32 would pass, and the values may still be stored as "
-                "%2, which is converted on the way",
-                {name_of(part), noun, name_of(stored_precision(part))},
-                "f32"});
+    faults.add(
+        fault{"precision",
+              {d.precision, 0},
+              "precision is %0, but %1 computes in f32 or f64; f32 would pass, and the values may still be stored as "
+              "%2, which is converted on the way",
+              {name_of(part), noun, name_of(stored_precision(part))},
+              "f32"});
   }
   if (d.data_type.value != data_type::real && d.data_type.value != data_type::complex)
-    faults.add({"value", {d.data_type}, "%0 has one kind of value, so 'data_type' is real or complex", {noun}});
+    faults.add(fault{"value", {d.data_type}, "%0 has one kind of value, so 'data_type' is real or complex", {noun}});
   check_group_enumerators(d, faults);
   check_one_block_key(d, faults);
   if (faults.empty()) check_block_keys(d, nullptr, faults);
 }
 
-// `sm` in a descriptor is the oldest architecture that it is meant for. Newer ones get their own plans. `faults` are those
-// of its keys, and its family has a check_fit_on.
+// `sm` in a descriptor is the oldest architecture that it is meant for. Newer ones get their own plans. `faults` are
+// those of its keys, and its family has a check_fit_on.
 template <class Descriptor>
 constexpr fault_list find_faults_up_to(const Descriptor& d, fault_list faults, const char* noun, architecture target) {
   if (faults.empty() && d.sm.given()) {
     if (target < d.sm.value) {
-      faults.add({"architecture",
-                  {d.sm},
-                  "the %2 is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
-                  {name_of(d.sm.value), name_of(target), noun}});
+      faults.add(fault{"architecture",
+                       {d.sm},
+                       "the %2 is for %0 or newer, but is being compiled for %1; use --cuda-gpu-arch=%0",
+                       {name_of(d.sm.value), name_of(target), noun}});
     } else if (target != d.sm.value) {
       check_fit_on(d, d.sm.value, faults);
     }

@@ -31,6 +31,8 @@ struct memory_needs {
   // Its stages, of whole `pool_alignment`s, lie with those of the others that say so, and its fixed bytes below them
   // all. One aligned address then serves every one.
   bool is_pooled = false;
+  // Of a thread, with room for the user's code around it. Zero if there can never be too many.
+  int ample_registers = 0;
 };
 
 // Specialised for each descriptor struct, with

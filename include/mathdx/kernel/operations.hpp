@@ -46,7 +46,7 @@ struct operations {
   static constexpr int launch_threads = placed_on<target>.block.launch_threads;
   // Given only the threads, ptxas spills to fit more blocks. A pipeline needs the count beside the user's own bound
   // too.
-  static constexpr int min_blocks = sets_launch_bounds ? 1 : 0;
+  static constexpr int min_blocks = sets_launch_bounds ? placed_on<target>.resident_blocks() : 0;
   static constexpr bool needs_min_blocks = placed_on<target>.block.is_pipelined || placed_on<target>.block.has_producer;
 };
 

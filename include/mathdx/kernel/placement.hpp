@@ -88,6 +88,17 @@ struct kernel_placement {
     for (int i = 0; i < count; ++i) bytes += slots[i].bytes();
     return bytes;
   }
+  // How many blocks ptxas should leave registers for. Given all, it holds more values than it gains by.
+  constexpr int resident_blocks() const {
+    int registers = 0;
+    for (int i = 0; i < count; ++i)
+      registers = greater(registers, slots[i].needs.ample_registers > 0 ? slots[i].needs.ample_registers : INT32_MAX);
+    if (registers == 0 || registers > block.registers) return 1;
+    constexpr int schedulers = 4, system_bytes = 1024;
+    const int by_registers = 512 / round_up(registers, 8) * schedulers / ceil_div(block.launch_threads, warp_threads);
+    const number by_memory = (shared_memory_limit(block.sm) + system_bytes) / (shared_bytes() + system_bytes);
+    return static_cast<int>(clamped<number>(by_memory, 1, greater(by_registers, 1)));
+  }
   constexpr bool has_store_buffers() const {
     for (int i = 0; i < count; ++i) {
       if (slots[i].buffers > 0) return true;

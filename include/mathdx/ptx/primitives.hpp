@@ -23,6 +23,7 @@ template <int Pending>
 __device__ void wgmma_wait();
 // Keeps the compiler from moving uses of a register across the instructions around this one.
 __device__ void pin(float& value);
+__device__ void pin(double& value);
 __device__ void pin(int& value);
 __device__ void pin(unsigned& value);
 __device__ void pin(long long& value);
@@ -168,6 +169,11 @@ __device__ unsigned permute_bytes(unsigned low, unsigned high, unsigned selector
 // Approximations: tanh from sm_75.
 __device__ float ex2(float x);
 __device__ float tanh(float x);
+// To about 20 bits, of a normal value. Unlike the exact ones, these have no branch.
+__device__ float rough_reciprocal(float x);
+__device__ double rough_reciprocal(double x);
+__device__ float rough_inverse_root(float x);
+__device__ double rough_inverse_root(double x);
 
 // Each ends the kernel at a label that names the mistake, which mathdx-sim prints. A call to printf or assert
 // would make ptxas serialise every WGMMA in the kernel.

@@ -55,7 +55,8 @@ MATHDX_DEVICE void store_columns(const Problem& p, Columns& held, const Tensor& 
     const int row = row_of_operand<Exchanged>(p, own_row);
     const bool is_inside = own_row < inside.rows && col < inside.cols;
     if (row < valid.rows && col < valid.cols && (is_inside || clears))
-      write_run<1>(to, row, col, [&](int) MATHDX_LAMBDA { return chosen(is_inside || !clears, conjugate<Conjugate>(x), value(0)); });
+      write_run<1>(to, row, col,
+                   [&](int) MATHDX_LAMBDA { return chosen(is_inside || !clears, conjugate<Conjugate>(x), value(0)); });
   });
 }
 
@@ -92,21 +93,22 @@ MATHDX_DEVICE void apply_factors(const Problem& p, const B& b, const X& x) {
 template <class Problem, class Columns>
 MATHDX_DEVICE void invert_columns(const Problem& p, Columns& held) {
   using value = typename Problem::value;
-  held.for_each([&](value& x, int row, int col) MATHDX_LAMBDA {
-    x = value(row_of_operand<true>(p, row) == col && col < p.size.cols ? 1 : 0);
-  });
+  held.for_each([&](value& x, int row, int col)
+                    MATHDX_LAMBDA { x = value(row_of_operand<true>(p, row) == col && col < p.size.cols ? 1 : 0); });
   act_on_columns<solver_action{}>(p, held);
 }
 
 template <class Problem, class Tensor>
 MATHDX_DEVICE void store_inverse(const Problem& p, const Tensor& to) {
   constexpr int n = Problem::plan.n;
-  constexpr columns_plan plan = plan_columns(Problem::plan, n, Tensor::layout_type::order, n, work_of_a_step<Problem>());
+  constexpr columns_plan plan =
+      plan_columns(Problem::plan, n, Tensor::layout_type::order, n, work_of_a_step<Problem>());
   if (p.holds(to)) ptx::trap_operand_overlaps_factors();
-  for_each_round<columns<Problem, plan>>(0, Tensor::layout_type::global ? p.size.cols : n, p.warp(), [&](auto& held) MATHDX_LAMBDA {
-    invert_columns(p, held);
-    store_columns<false, false, true>(p, held, to, p.size);
-  });
+  for_each_round<columns<Problem, plan>>(0, Tensor::layout_type::global ? p.size.cols : n, p.warp(),
+                                         [&](auto& held) MATHDX_LAMBDA {
+                                           invert_columns(p, held);
+                                           store_columns<false, false, true>(p, held, to, p.size);
+                                         });
 }
 
 // All of the inverse is in registers before any of it overwrites the factors.

@@ -49,7 +49,7 @@ struct columns {
   static constexpr int col_stride = Plan.lanes_follow_rows != 0 ? down : 1;
   static constexpr int per_warp = Plan.across * width, per_round = per_warp * Problem::warps;
 
-  lane_group<Problem::lanes> group{Problem::threads::thread()};
+  lane_group<Problem::lanes> group{Problem::thread()};
   int own = group.lane / row_stride % down;  // among the lanes of a column
   int first_col;
   value at[depth][width];
@@ -83,7 +83,7 @@ struct columns {
       for (int j = 0; j < width; ++j) at[block][j] = Unit ? at[block][j] : at[block][j] * divisor.before;
       const auto solved = [&](int j) MATHDX_LAMBDA { return Unit ? at[block][j] : at[block][j] * divisor.factor; };
       const int count = down == 1 ? 1 : lesser(down, size - block * down);
-#pragma unroll 2
+#pragma nounroll
       for (int step = 0; step < count; ++step) {
         const int holder = Lower ? step : count - 1 - step, k = block * down + holder;
         value known[width];
@@ -124,14 +124,19 @@ struct columns {
           vector[i] = is_below ? read(v, row(i), k) : value(i == block && own == holder ? 1 : 0);
         }
         const value tau = conjugate<Adjoint>(taus[k]);
+        value along[width];
         MATHDX_UNROLL
         for (int j = 0; j < width; ++j) {
-          value along = conjugate(vector[block]) * at[block][j];
+          along[j] = conjugate(vector[block]) * at[block][j];
           MATHDX_UNROLL
-          for (int i = block + 1; i < depth; ++i) along = multiply_add(conjugate(vector[i]), at[i][j], along);
-          along = group.template sum<down, row_stride>(along) * tau;
+          for (int i = block + 1; i < depth; ++i) along[j] = multiply_add(conjugate(vector[i]), at[i][j], along[j]);
+        }
+        group.template sum_each<down, row_stride>(along);
+        MATHDX_UNROLL
+        for (int j = 0; j < width; ++j) {
+          const value taken = along[j] * tau;
           MATHDX_UNROLL
-          for (int i = block; i < depth; ++i) at[i][j] = minus_product(at[i][j], vector[i], along);
+          for (int i = block; i < depth; ++i) at[i][j] = minus_product(at[i][j], vector[i], taken);
         }
       }
     }

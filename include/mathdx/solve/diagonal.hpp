@@ -10,7 +10,7 @@ namespace mathdx::detail {
 // Each warp goes through all of it. Calls visit(value, index) on the caller's share of the first `count`.
 template <class Problem, class Visit>
 MATHDX_DEVICE auto walk_diagonal(const Problem& p, int count, Visit visit) {
-  const lane_group<Problem::lanes> group(Problem::threads::thread());
+  const lane_group<Problem::lanes> group(Problem::thread());
   if constexpr (!Problem::plan.has_unit_diagonal) {
 #pragma unroll 4
     for (int first = 0; first < Problem::plan.steps(); first += Problem::lanes) {

@@ -6,10 +6,8 @@
 // The host pass generates no device code, and is spared the reading.
 #ifdef __CUDA_ARCH__
 #include <mathdx/solve/apply.hpp>
-#include <mathdx/solve/cholesky.hpp>
 #include <mathdx/solve/diagonal.hpp>
-#include <mathdx/solve/lu.hpp>
-#include <mathdx/solve/qr.hpp>
+#include <mathdx/solve/methods.hpp>
 #include <mathdx/solve/transfer.hpp>
 #endif
 
@@ -92,7 +90,7 @@ class MATHDX_KIND("factors") factors {
   // A tensor in the place of the factors, which end with this call.
   template <class Deferred = void>
   [[nodiscard]] MATHDX_OPERATION("factors.inverse")
-  MATHDX_DEVICE auto inverse() const {
+  MATHDX_DEVICE plain_tensor<value_type, m, n, Plans::plan.order, Plans::plan.ld> inverse() const {
     if constexpr (check_square<"inverse", Deferred>() && device_pass) {
       with_factors([&](const auto& p) MATHDX_LAMBDA {
         invert_in_place(p);
@@ -157,11 +155,9 @@ class MATHDX_KIND("factors") factors {
       if (problem_.holds(a) && !is_own_matrix(a)) ptx::trap_operand_overlaps_factors();
       load_matrix(problem_, a, inside);
     }
-    if (problem_.rank() == 0) ++problem_.generation();
+    if (problem_.rank() == 0) problem_.generation() = static_cast<unsigned>(clock64());
     settle_memory<threads>();
-    if constexpr (method == cholesky) factor_cholesky(problem_);
-    if constexpr (method == lu) factor_lu(problem_);
-    if constexpr (method == qr) factor_qr(problem_);
+    if constexpr (method != triangular) factor_matrix(problem_);
     generation_ = problem_.generation();
     info_ = first_bad_pivot(problem_);
     threads::sync();
@@ -211,7 +207,8 @@ class MATHDX_KIND("factors") factors {
 
   template <text Call, class Deferred>
   static constexpr bool check_square() {
-    if constexpr (m != n) misuse<"method", "%0 needs a square matrix, but this is %1x%2", words<Call>, value<m>, value<n>, Deferred>{};
+    if constexpr (m != n)
+      misuse<"method", "%0 needs a square matrix, but this is %1x%2", words<Call>, value<m>, value<n>, Deferred>{};
     return m == n;
   }
 
@@ -228,17 +225,21 @@ class MATHDX_KIND("factors") factors {
   static constexpr bool check_scalars() {
     constexpr bool is_pivots = method == lu && ((std::is_integral_v<Scalar> && sizeof(Scalar) > 1) && ...);
     constexpr bool is_taus = method == qr && (holds_values<Scalar>() && ...);
-    constexpr bool fits =
-        sizeof...(Scalar) == 0 || (sizeof...(Scalar) == 1 && (is_pivots || is_taus) && !(std::is_const_v<Scalar> || ...));
-    if constexpr (!fits) {
-      misuse<"method", "after its tensor, store takes an int* for the pivots of lu or a %0* for the tau of qr, not %1*",
-             value_type, Scalar...>{};
+    constexpr bool fits = sizeof...(Scalar) == 0 ||
+                          (sizeof...(Scalar) == 1 && (is_pivots || is_taus) && !(std::is_const_v<Scalar> || ...));
+    if constexpr (!fits && method == lu) {
+      misuse<"method", "after its tensor, store takes one int* for the pivots, not %0*", Scalar...>{};
+    } else if constexpr (!fits && method == qr) {
+      misuse<"method", "after its tensor, store takes one %0* for tau, not %1*", value_type, Scalar...>{};
+    } else if constexpr (!fits) {
+      misuse<"method", "only lu has pivots and only qr has tau, so this store takes just its tensor", Scalar...>{};
     }
     return fits;
   }
   template <class Scalar>
   static constexpr bool holds_values() {
-    if constexpr (storable<Scalar>) return is_floating(format_in<Scalar>.part) && format_in<Scalar>.complex == Plans::kind.complex;
+    if constexpr (storable<Scalar>)
+      return is_floating(format_in<Scalar>.part) && format_in<Scalar>.complex == Plans::kind.complex;
     return false;
   }
 
@@ -250,14 +251,16 @@ class MATHDX_KIND("factors") factors {
     if constexpr (Action.only_q && method != qr) {
       misuse<"method", "only the factors of '.method = qr' have a Q", Solver, Tensors...>{};
     } else if constexpr (!Action.only_q && (m < n || (m > n && method != qr))) {
-      misuse<"method", "a %0x%1 matrix of this method has factors, but no solution; %2", value<m>, value<n>,
-             std::conditional_t<(m > n), words<"use '.method = qr' for least squares">,
-                                words<"for the one of least norm, factor its transpose by qr and call solve_transposed">>,
-             Tensors...>{};
+      misuse<
+          "method", "a %0x%1 matrix of this method has factors, but no solution; %2", value<m>, value<n>,
+          std::conditional_t<(m > n), words<"use '.method = qr' for least squares">,
+                             words<"for the one of least norm, factor its transpose by qr and call solve_transposed">>,
+          Tensors...>{};
     } else if constexpr (sizeof...(Tensors) < 1 || sizeof...(Tensors) > 2) {
       misuse<"tensor", "this takes the tensor B, which the result overwrites, or B and X", Solver, Tensors...>{};
     } else if constexpr (any_fragment<b> || any_fragment<x>) {
-      misuse<"tensor", "right-hand sides lie in memory; store these registers first, as in the B of the solver's shared()",
+      misuse<"tensor",
+             "right-hand sides lie in memory; store these registers first, as in the B of the solver's shared()",
              Tensors...>{};
     } else if constexpr (check_tensor<"B", b>()) {
       constexpr auto shape = [](int length) { return Right ? extents{b::rows, length} : extents{length, b::cols}; };

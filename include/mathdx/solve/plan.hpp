@@ -41,23 +41,37 @@ struct solve_plan {
   constexpr bool reads_triangle() const { return method == cholesky || method == triangular; }
   // Narrower panels, and the columns of a small matrix, are reflected in registers.
   constexpr bool reflects_by_products() const { return method == qr && is_blocked() && panel >= 8 && warps() > 1; }
+  constexpr bool looks_ahead() const { return warps() > 1 && (method != qr || reflects_by_products()); }
+  // For a panel, or for the whole inverse. With fewer than 168, which twelve warps have, ptxas spills in panels.
+  constexpr int ample_registers() const {
+    const number of_inverse = m == n ? ceil_div(number{m} * n * words(), threads) : 0;
+    const number of_panel =
+        method == triangular ? 0 : number{rows_per_lane()} * words() * (panel + 2) * (method == cholesky ? 1 : 2);
+    return static_cast<int>(clamped<number>(greater(of_inverse, of_panel) + solver_working_registers,
+                                            method == triangular ? 128 : 168, 255));
+  }
   // Of the products that update the matrix, a warp's tile.
   constexpr int update_tile() const {
-    int tile = power_of_two_up_to(clamped(lesser(rows, cols) - panel, panel, greater(2 * panel, 8)));
-    while (tile > 1 && tile * tile * words() > lanes() * lesser(registers, usual_solver_registers)) tile /= 2;
+    int tile = power_of_two_up_to(clamped(lesser(rows, cols) - panel, panel, widest_panel));
+    while (tile > 1 && tile * tile * words() > lanes() * lesser(registers, usual_solver_registers / 2)) tile /= 2;
     return tile;
   }
 };
 
-// Rows or columns that start an odd number of 16 bytes apart fall into different banks.
+// Rows or columns that start an odd number of 16 bytes apart fall into different banks. Between short ones a gap would
+// cut each sector of a copy into a request of its own.
 constexpr int padded_leading_dimension(int along, int value_bytes) {
+  if (along * value_bytes <= 64) return round_up(along * value_bytes, max_vector_bytes) / value_bytes;
   return (ceil_div(along * value_bytes, max_vector_bytes) | 1) * max_vector_bytes / value_bytes;
 }
 
 constexpr void choose_panel(solve_plan& plan) {
   const int column = plan.rows_per_lane() * plan.words();
-  const bool is_whole = plan.n <= widest_panel && column * plan.n <= lesser(plan.registers, 2 * usual_solver_registers);
-  const int fitting = clamped(lesser(plan.registers, usual_solver_registers) / column, 1, widest_panel);
+  // Beyond eight columns, only the short steps of a real f32 Cholesky gain more than their code costs.
+  const int widest = plan.method == cholesky && plan.words() == 1 ? widest_panel : widest_panel / 2;
+  const int most_in_whole = plan.n <= widest_panel / 2 ? 2 * usual_solver_registers : usual_solver_registers / 2;
+  const bool is_whole = plan.n <= widest_panel && column * plan.n <= lesser(plan.registers, most_in_whole);
+  const int fitting = clamped(lesser(plan.registers, usual_solver_registers) / column, 1, widest);
   plan.panel = is_whole || plan.method == triangular ? plan.n : power_of_two_up_to(lesser(fitting, plan.steps()));
   const int unit = plan.is_blocked() ? plan.panel : 1;
   plan.rows = round_up(plan.m, unit);
@@ -80,10 +94,10 @@ constexpr void lay_out_problem(solve_plan& plan) {
   plan.work_at = take(plan.reflects_by_products() ? work_values * value_bytes : 0);
   plan.b_at = take(plan.reserves_b ? number{plan.m} * plan.rhs * value_bytes : 0);
   plan.generation_at = take(4);
-  // The problems of one warp start where the accesses of the one before leave off.
+  // The problems of one warp start where the accesses of the one before leave off, on whole sectors.
   const int touched = plan.lanes() * (plan.order == row_major ? max_vector_bytes : value_bytes);
   constexpr int all_banks = 128;
-  if (touched < all_banks) next += (greater(touched, max_vector_bytes) - next) & (all_banks - 1);
+  if (touched < all_banks) next += (greater(touched, 32) - next) & (all_banks - 1);
   plan.bytes = static_cast<int>(next);
 }
 
@@ -104,8 +118,8 @@ constexpr solve_plan plan_solve(const solve_descriptor& d, int threads, int regi
   plan.m = static_cast<int>(size_of_solver(d).m);
   plan.n = static_cast<int>(size_of_solver(d).n);
   plan.rhs = static_cast<int>(d.size.k);
-  plan.reserves_b = d.shared.given() ? d.shared.value == shared_ab || d.shared.value == shared_b
-                                     : plan.rhs <= greater(plan.n / 8, 1);
+  plan.reserves_b =
+      d.shared.given() ? d.shared.value == shared_ab || d.shared.value == shared_b : plan.rhs <= greater(plan.n / 8, 1);
   plan.threads = threads;
   plan.registers = registers - solver_working_registers;
   choose_panel(plan);
@@ -120,8 +134,9 @@ constexpr int suggested_problem_threads(const solve_descriptor& d) {
   const int value_bytes = format_of_keys(d).bytes();
   const auto [m, n, rhs] = size_of_solver(d);
   const number bytes = m * n * value_bytes;
-  const int rows_per_lane = (d.method.value == qr ? 4 : 2) / (value_bytes > 8 ? 2 : 1);
-  number threads = lesser<number>(greater(ceil_div(m, rows_per_lane), bytes / 1024), warp_threads);
+  const bool is_qr = d.method.value == qr, is_small = bytes <= (d.method.value == cholesky ? 1024 : 2048);
+  const int rows_per_lane = greater((is_qr && m > 8 ? 4 : is_small ? 2 : 1) / (value_bytes > 8 ? 2 : 1), 1);
+  number threads = lesser<number>(greater(ceil_div(m, rows_per_lane), bytes / 512), warp_threads);
   if (bytes > 20 * 1024) threads = bytes / 512;
   threads = greater(threads, m * rhs * value_bytes / 4 / usual_solver_registers);
   // So that the lanes read whole sectors of several right-hand sides.
@@ -140,12 +155,15 @@ constexpr int suggested_solver_block(const solve_descriptor& d) {
     const auto count = static_cast<int>(d.problems_per_block.value);
     if (count > max_groups_with_barriers) each = lesser(each, warp_threads);
     while (d.execution.value == per_block && each > 1 && each * count > max_block_threads) each /= 2;
-    return each * count;
+    // Threads that sit out cannot share a warp with a lone problem's.
+    const bool needs_warp = count == 1 && d.execution.value == per_block && !is_exact_unless_refused(d);
+    return needs_warp ? greater(each, warp_threads) : each * count;
   }
   if (!fills_block_with_problems(d) || each > warp_threads) return greater(each, warp_threads);
   const number bytes = plan_solve(d, each, registers_per_thread(warpgroup_threads)).bytes;
   int threads = warpgroup_threads;
-  while (threads > each && threads / each * bytes > (threads > warp_threads ? 24 : 48) * 1024) threads /= 2;
+  const int least = is_exact_unless_refused(d) ? each : warp_threads;
+  while (threads > least && threads / each * bytes > (threads > warp_threads ? 24 : 48) * 1024) threads /= 2;
   return threads;
 }
 
@@ -183,7 +201,10 @@ struct family<solve_descriptor> : plain_family {
             .may_divide_warps = true};
   }
   static constexpr memory_needs memory(const solve_descriptor& d, const block_plan& block) {
-    return {number{plan_solve(d, block).bytes} * problems_in_block(d, block.threads) * block.consumers};
+    const solve_plan plan = plan_solve(d, block);
+    memory_needs needs{number{plan.bytes} * problems_in_block(d, block.threads) * block.consumers};
+    needs.ample_registers = plan.ample_registers();
+    return needs;
   }
 };
 

@@ -50,18 +50,27 @@ struct problem {
   // Row i of the factors came from this row of A.
   MATHDX_DEVICE short* row_order() const { return pivots() + plan.rows; }
   MATHDX_DEVICE value* work() const { return reinterpret_cast<value*>(memory + plan.work_at); }
-  // Counts the matrices that it has held.
+  // When its matrix came. A count would need a start, which a kernel with no attribute does not have.
   MATHDX_DEVICE unsigned& generation() const { return *reinterpret_cast<unsigned*>(memory + plan.generation_at); }
 
   MATHDX_DEVICE int steps() const { return lesser(size.rows, size.cols); }
-  static MATHDX_DEVICE int rank() { return static_cast<int>(threads::rank()); }
-  static MATHDX_DEVICE int warp() { return warps == 1 ? 0 : rank() / warp_threads; }
+  // Read afresh, or all that follows from it in any step would hold registers through the loop over panels.
+  static MATHDX_DEVICE unsigned thread() {
+    unsigned own = threads::thread();
+    if constexpr (plan.is_blocked()) ptx::pin(own);
+    return own;
+  }
+  static MATHDX_DEVICE int rank() { return static_cast<int>(thread() % threads::threads); }
+  static MATHDX_DEVICE int warp() {
+    return warps == 1 ? 0 : static_cast<int>(from_first_lane(threads::rank() / warp_threads));
+  }
 
   // Whether the caller's tensor starts in the matrix.
   template <class Tensor>
   MATHDX_DEVICE bool holds(const Tensor& t) const {
     if constexpr (Tensor::layout_type::global || Tensor::layout_type::swizzled) return false;
-    return __isShared(t.data()) && shared_address(t.data()) - shared_address(memory) < unsigned{plan.scalars_at};
+    return __isShared(t.data()) &&
+           shared_address(t.data()) - shared_address(memory) < static_cast<unsigned>(plan.scalars_at);
   }
 };
 

@@ -16,20 +16,21 @@ constexpr void check_solver_size(const solve_descriptor& d, fault_list& faults) 
   const char* const names[] = {"m", "n", "the number of right-hand sides"};
   for (int i = 0; i < 3; ++i) {
     if (extents[i] >= 1) continue;
-    faults.add({"size", {d.size, i}, "%0 is %1, but must be at least 1", {names[i], extents[i]}, 1});
+    faults.add(fault{"size", {d.size, i}, "%0 is %1, but must be at least 1", {names[i], extents[i]}, 1});
     return;
   }
   if (d.size.k > max_solver_extent) {
-    faults.add({"size",
-                {d.size, 2},
-                "there are %0 right-hand sides, but the largest number is %1; call solve on one tile after another",
-                {d.size.k, max_solver_extent}});
+    faults.add(
+        fault{"size",
+              {d.size, 2},
+              "there are %0 right-hand sides, but the largest number is %1; call solve on one tile after another",
+              {d.size.k, max_solver_extent}});
   } else if (d.size.m != d.size.n && (d.method.value == cholesky || d.method.value == triangular)) {
-    faults.add({"size",
-                {d.size, 1},
-                "the matrix is %0x%1, but %2 needs a square one; 'size' is {m, n, right-hand sides}",
-                {d.size.m, d.size.n, name_of(d.method.value)},
-                d.size.m});
+    faults.add(fault{"size",
+                     {d.size, 1},
+                     "the matrix is %0x%1, but %2 needs a square one; 'size' is {m, n, right-hand sides}",
+                     {d.size.m, d.size.n, name_of(d.method.value)},
+                     d.size.m});
   }
 }
 
@@ -37,15 +38,16 @@ constexpr void check_method_keys(const solve_descriptor& d, fault_list& faults) 
   const solve_method method = d.method.value;
   const auto only_for = [&](bool is_misplaced, key_place key, const char* methods) {
     if (is_misplaced)
-      faults.add({"method", key, "'%0' is for %1, but the method is %2; remove it", {key.key, methods, name_of(method)}});
+      faults.add(
+          fault{"method", key, "'%0' is for %1, but the method is %2; remove it", {key.key, methods, name_of(method)}});
   };
   only_for(d.triangle.given() && (method == lu || method == qr), {d.triangle}, "cholesky and triangular");
   only_for(d.unit_diagonal.value && method != triangular, {d.unit_diagonal}, "triangular");
   only_for(d.pivoting.value && method != lu, {d.pivoting}, "lu");
   if (faults.empty() && d.triangle.given() && d.triangle.value != lower && d.triangle.value != upper)
-    faults.add({"value", {d.triangle}, "a solver reads one triangle, so 'triangle' is lower or upper"});
+    faults.add(fault{"value", {d.triangle}, "a solver reads one triangle, so 'triangle' is lower or upper"});
   if (d.shared.value == shared_abc)
-    faults.add({"shared", {d.shared}, "a solver has no C; use shared_ab, shared_a, shared_b or shared_none"});
+    faults.add(fault{"shared", {d.shared}, "a solver has no C; use shared_ab, shared_a, shared_b or shared_none"});
 }
 
 constexpr void check_solver_strides(const solve_descriptor& d, fault_list& faults) {
@@ -55,11 +57,11 @@ constexpr void check_solver_strides(const solve_descriptor& d, fault_list& fault
     const number cols = i == 0 ? d.size.n : d.size.k;
     const number least = order == row_major ? cols : d.size.m;
     if (given >= least && given <= max_leading_dimension) continue;
-    faults.add({"leading-dimension",
-                {d.leading_dimension, i},
-                "leading_dimension of %0 is %1, but %0 is %2 x %3 and %4, so needs from %5 to %6",
-                {i == 0 ? "A" : "B", given, d.size.m, cols, name_of(order), least, max_leading_dimension},
-                given < least ? least : 0});
+    faults.add(fault{"leading-dimension",
+                     {d.leading_dimension, i},
+                     "leading_dimension of %0 is %1, but %0 is %2 x %3 and %4, so needs from %5 to %6",
+                     {i == 0 ? "A" : "B", given, d.size.m, cols, name_of(order), least, max_leading_dimension},
+                     given < least ? least : 0});
   }
 }
 
@@ -100,11 +102,11 @@ constexpr void check_problem_threads(const solve_descriptor& d, int threads, fau
   if (is_per_block ? can_share_problems(threads, count) && may_end_in_warp : threads == count * each) return;
   if (!d.problems_per_block.given() || (count == 1 && is_per_block)) {
     const int whole = round_up(threads, warp_threads);
-    faults.add({"block-dim",
-                {block_key(d).key, 0},
-                "the block has %0 threads, but a solver needs whole warps%1; %2 would pass",
-                {threads, is_per_block && may_end_in_warp ? " or a power of two" : "", whole},
-                d.block_size.given() ? whole : 0});
+    faults.add(fault{"block-dim",
+                     {block_key(d).key, 0},
+                     "the block has %0 threads, but a solver needs whole warps%1; %2 would pass",
+                     {threads, is_per_block && may_end_in_warp ? " or a power of two" : "", whole},
+                     d.block_size.given() ? whole : 0});
     return;
   }
   number nearest = is_per_block ? 0 : threads / each;
@@ -112,14 +114,14 @@ constexpr void check_problem_threads(const solve_descriptor& d, int threads, fau
     nearest = can_share_problems(threads, count - distance)   ? count - distance
               : can_share_problems(threads, count + distance) ? count + distance
                                                               : 0;
-  faults.add({"problems-per-block",
-              {d.problems_per_block, 0},
-              is_per_block ? "problems_per_block is %0, but each problem needs a power of two up to 32 of the block's %1 "
-                             "threads, or whole warps and one of %4 barriers; %2 would pass"
-                           : "problems_per_block is %0, but %3 the block's %1 threads have %2; %2 would pass",
-              {count, threads, nearest, d.execution.value == per_warp ? "per_warp" : "per_thread",
-               max_groups_with_barriers},
-              nearest});
+  faults.add(fault{
+      "problems-per-block",
+      {d.problems_per_block, 0},
+      is_per_block ? "problems_per_block is %0, but each problem needs a power of two up to 32 of the block's %1 "
+                     "threads, or whole warps and one of %4 barriers; %2 would pass"
+                   : "problems_per_block is %0, but %3 the block's %1 threads have %2; %2 would pass",
+      {count, threads, nearest, d.execution.value == per_warp ? "per_warp" : "per_thread", max_groups_with_barriers},
+      nearest});
 }
 
 // A lane holds its rows of a column twice: as values, and as the factors that they are multiplied by.
@@ -129,7 +131,11 @@ constexpr bool fits_registers(const solve_plan& plan) {
 
 constexpr bool solver_fits(const solve_descriptor& d, architecture sm) {
   const kernel_placement placed = place_all(sm, d);
-  return placed.shared_bytes() <= shared_memory_limit(sm) && fits_registers(plan_solve(d, placed.block));
+  // The suggested threads of a problem change with its size.
+  fault_list faults;
+  check_problem_threads(d, placed.block.threads, faults);
+  return faults.empty() && placed.shared_bytes() <= shared_memory_limit(sm) &&
+         fits_registers(plan_solve(d, placed.block));
 }
 
 // A square matrix shrinks as one, and another along its longer side.
@@ -140,40 +146,51 @@ constexpr void refuse_solver_size(const solve_descriptor& d, architecture sm, fa
     return with_extents(sane, is_square || is_tall ? extent : lesser(extent, sane.size.m),
                         is_tall ? lesser(extent, sane.size.n) : extent);
   };
-  number extent = largest_below(greater(sane.size.m, sane.size.n), [&](number x) { return solver_fits(shrunk(x), sm); });
+  const number refused = greater(sane.size.m, sane.size.n);
+  number extent = largest_below(refused, [&](number x) { return solver_fits(shrunk(x), sm); });
   // Narrower panels pad less, so a few sizes may fit beyond one that does not.
-  for (number beyond = extent + 2, end = extent + 2 * widest_panel; beyond < end; ++beyond) {
+  for (number beyond = extent + 2, end = lesser(extent + 2 * widest_panel, refused); beyond < end; ++beyond) {
     if (solver_fits(shrunk(beyond), sm)) extent = beyond;
   }
   const kernel_placement placed = place_all(sm, sane);
   const solve_plan plan = plan_solve(sane, placed.block);
   const int count = problems_in_block(sane, placed.block.threads);
   const mnk<number> largest = shrunk(extent).size;
-  if (extent == 0) {
-    faults.add({"shared-memory",
-                {d.size, 2},
-                "%0 right-hand sides do not fit the shared memory of %1; use '.shared = shared_a', and solve them where "
-                "they lie",
-                {d.size.k, name_of(sm)}});
+  solve_descriptor without_b = shrunk(1);
+  without_b.shared = shared_a;
+  if (extent == 0 && !solver_fits(without_b, sm)) {
+    faults.add(fault{"shared-memory",
+                     d.problems_per_block.given() ? key_place{d.problems_per_block} : block_key(d),
+                     "%0 problems do not fit the shared memory of %1, however small; give the block fewer",
+                     {count, name_of(sm)}});
+  } else if (extent == 0) {
+    faults.add(
+        fault{"shared-memory",
+              {d.size, 2},
+              "%0 right-hand sides do not fit the shared memory of %1; use '.shared = shared_a', and solve them where "
+              "they lie",
+              {d.size.k, name_of(sm)}});
   } else if (placed.shared_bytes() > shared_memory_limit(sm)) {
-    faults.add({"shared-memory",
-                {d.size},
-                count == 1 ? "a %0x%1 matrix does not fit the %2 bytes of shared memory of %3; the largest that does is "
-                             "%4x%5"
-                           : "%6 matrices of %0x%1 do not fit the %2 bytes of shared memory of %3; the largest that do "
-                             "are %4x%5",
-                {d.size.m, d.size.n, shared_memory_limit(sm), name_of(sm), largest.m, largest.n, count}});
+    faults.add(fault{"shared-memory",
+                     {d.size},
+                     count == 1
+                         ? "a %0x%1 matrix does not fit the %2 bytes of shared memory of %3; the largest that does is "
+                           "%4x%5"
+                         : "%6 matrices of %0x%1 do not fit the %2 bytes of shared memory of %3; the largest that do "
+                           "are %4x%5",
+                     {d.size.m, d.size.n, shared_memory_limit(sm), name_of(sm), largest.m, largest.n, count}});
   } else {
-    faults.add({"registers",
-                {d.size},
-                "a column of %0 rows does not fit the registers of %1 %2; the largest matrix that does is %3x%4",
-                {d.size.m, plan.lanes(), plan.lanes() == 1 ? "thread" : "threads", largest.m, largest.n}});
+    faults.add(fault{"registers",
+                     {d.size},
+                     "a column of %0 rows does not fit the registers of %1 %2; the largest matrix that does is %3x%4",
+                     {d.size.m, plan.lanes(), plan.lanes() == 1 ? "thread" : "threads", largest.m, largest.n}});
   }
 }
 
 constexpr void check_fit_on(const solve_descriptor& d, architecture sm, fault_list& faults) {
   check_problem_threads(d, place_all(sm, d).block.threads, faults);
-  if (faults.empty() && (greater(d.size.m, d.size.n) > max_solver_extent || !solver_fits(d, sm))) refuse_solver_size(d, sm, faults);
+  if (faults.empty() && (greater(d.size.m, d.size.n) > max_solver_extent || !solver_fits(d, sm)))
+    refuse_solver_size(d, sm, faults);
 }
 
 }  // namespace mathdx::detail

@@ -27,8 +27,10 @@ struct MATHDX_KIND("product") solver : group_object<solver<Index, Ds...>, solver
   static constexpr solve_method method = plan.method;
   static constexpr ab<mathdx::arrangement> arrangement = given.arrangement;
   static constexpr ab<int> leading_dimension{
-      given.leading_dimension.given() ? static_cast<int>(given.leading_dimension.a) : extents{m, n}.along(arrangement.a),
-      given.leading_dimension.given() ? static_cast<int>(given.leading_dimension.b) : extents{m, k}.along(arrangement.b)};
+      given.leading_dimension.given() ? static_cast<int>(given.leading_dimension.a)
+                                      : extents{m, n}.along(arrangement.a),
+      given.leading_dimension.given() ? static_cast<int>(given.leading_dimension.b)
+                                      : extents{m, k}.along(arrangement.b)};
   static constexpr matrix_part triangle = !plan.reads_triangle() ? matrix_part::whole : plan.is_lower ? lower : upper;
   static constexpr bool unit_diagonal = plan.has_unit_diagonal, pivoting = plan.pivots;
   static constexpr int problems_per_block = threads::count, threads_per_problem = threads::threads;
@@ -37,8 +39,12 @@ struct MATHDX_KIND("product") solver : group_object<solver<Index, Ds...>, solver
   static constexpr tile_dim<m, k, arrangement.b> b_dim{};
   static constexpr tile_dim<n, k, arrangement.b> x_dim{};
   static constexpr tile_dim<k, m, arrangement.b> right_dim{};  // of the one tensor of solve_right
-  static constexpr auto get_layout_gmem_a(auto... ld) { return make_plain_layout<in_global(n, arrangement.a, leading_dimension.a)>(ld...); }
-  static constexpr auto get_layout_gmem_b(auto... ld) { return make_plain_layout<in_global(k, arrangement.b, leading_dimension.b)>(ld...); }
+  static constexpr auto get_layout_gmem_a(auto... ld) {
+    return make_plain_layout<in_global(n, arrangement.a, leading_dimension.a)>(ld...);
+  }
+  static constexpr auto get_layout_gmem_b(auto... ld) {
+    return make_plain_layout<in_global(k, arrangement.b, leading_dimension.b)>(ld...);
+  }
 
   MATHDX_OPERATION("product.product_index")
   static MATHDX_DEVICE int problem_index() { return static_cast<int>(threads::index()); }
@@ -77,12 +83,7 @@ struct MATHDX_KIND("product") solver : group_object<solver<Index, Ds...>, solver
     }
   }
 
-  static MATHDX_DEVICE void begin_kernel() {
-    threads::enter();
-    const unsigned thread = plans::grouping.is_flat ? threadIdx.x : thread_in_block();
-    if (thread % threads::threads == 0 && thread < plans::block.consumers * plans::block.threads)
-      problem<plans>{memory_of_group<plans>(thread / threads::threads), {}}.generation() = 0;
-  }
+  static MATHDX_DEVICE void begin_kernel() { threads::enter(); }
 
  private:
   static constexpr layout_form in_global(int cols, mathdx::arrangement order, int ld) {
@@ -104,10 +105,12 @@ struct MATHDX_KIND("product") solver : group_object<solver<Index, Ds...>, solver
   static constexpr bool check_matrix() {
     constexpr int count = sizeof...(Size);
     constexpr bool takes_one = m == n, takes_two = m != n || method == qr;
-    if constexpr (!(whole_number<Size> && ...) || count > 2 || (count == 1 && !takes_one) || (count == 2 && !takes_two)) {
-      misuse<"size", "after the matrix, factor takes %0",
-             std::conditional_t<takes_two, words<"nothing, or its rows and its columns">, words<"nothing, or its order">>,
-             Size...>{};
+    if constexpr (!(whole_number<Size> && ...) || count > 2 || (count == 1 && !takes_one) ||
+                  (count == 2 && !takes_two)) {
+      misuse<
+          "size", "after the matrix, factor takes %0",
+          std::conditional_t<takes_two, words<"nothing, or its rows and its columns">, words<"nothing, or its order">>,
+          Size...>{};
     } else if constexpr (!check_source<"A", Source, extents{m, n}, plan.kind, plans::grouping>()) {
     } else if constexpr (any_fragment<Source>) {
       constexpr matrix_part has = Source::register_layout::triangle;

@@ -5,53 +5,53 @@
 
 namespace mathdx::detail {
 
-// How many values of a run, from the start or else from the end, lie outside the triangle that the method uses.
-template <class Problem, arrangement Order>
-struct run_in_triangle {
+// A thread's share of the runs of a matrix. It keeps its place along the rows or columns and steps across them, which
+// leaves the compiler one address, and one comparison for each run.
+template <class Problem, extents Shape, arrangement Order, int Run>
+struct run_walk {
+  static constexpr int threads = Problem::threads::threads, lines = Shape.across(Order);
+  static constexpr int runs = ceil_div(Shape.along(Order), Run);
+  static constexpr int wide = power_of_two_in(threads, power_of_two_from(runs)), high = threads / wide;
   static constexpr bool is_cut = Problem::plan.reads_triangle();
   static constexpr bool loses_start = Problem::plan.is_lower == (Order == col_major);
 
-  template <int Run>
-  static MATHDX_DEVICE int outside(int row, int col) {
-    const int beyond = Problem::plan.is_lower ? col - row : row - col;
-    return is_cut ? clamped(beyond + (loses_start ? 0 : Run - 1), 0, Run) : 0;
+  // Whether some of the values from `along` to before `end` lie in the method's triangle, or all of them.
+  static constexpr bool meets_triangle(int line, int along, int end) {
+    return !is_cut || (loses_start ? end > line : along <= line);
+  }
+  static constexpr bool is_in_triangle(int line, int along, int end) {
+    return !is_cut || (loses_start ? along >= line : end <= line + 1);
+  }
+
+  // Calls visit(line, along), with so many in a row unrolled.
+  template <int Unrolled, class Visit>
+  static MATHDX_DEVICE void for_each(unsigned rank, Visit visit) {
+    constexpr int across = Unrolled, rounds = Unrolled > 1 && runs <= 4 * wide ? 4 : 1;
+#pragma unroll rounds
+    for (int first = 0; first < runs; first += wide) {
+      const int along = (first + static_cast<int>(rank % wide)) * Run;
+      if (runs % wide != 0 && along >= runs * Run) break;
+#pragma unroll across
+      for (int top = 0; top < lines; top += high) {
+        const int line = top + static_cast<int>(rank / wide);
+        if (lines % high == 0 || line < lines) visit(line, along);
+      }
+    }
   }
 };
 
-template <arrangement Order, int Run>
-MATHDX_DEVICE int count_inside(extents inside, int row, int col) {
-  const extents left{inside.rows - row, inside.cols - col};
-  return left.across(Order) > 0 ? clamped(left.along(Order), 0, Run) : 0;
-}
-
-// Calls visit(tensor, place in it, row, col) on the caller's runs. The tensor moves by what is the same in all threads,
-// which leaves the compiler one address and constants.
-template <extents Shape, arrangement Order, int Run, class Tensor, int Threads, class Visit>
-MATHDX_DEVICE void share_runs_of_shape(const Tensor& t, copiers<Threads> who, Visit visit) {
-  share_outer<Shape, Order, Run>(who, [&](int outer, int along, int further) MATHDX_LAMBDA {
-    const position at = position_in<Order>(outer + further, along);
-    if constexpr (Tensor::layout_type::linear && !is_mapped<typename Tensor::layout_type>) {
-      const position skipped = position_in<Order>(further, 0);
-      visit(shifted(t, skipped.row, skipped.col), position_in<Order>(outer, along), at.row, at.col);
-    } else {
-      visit(t, at, at.row, at.col);
-    }
-  });
-}
-
 // Runs that cross the diagonal come whole, but nothing reads their other part.
-template <int Run, int Threads, class Problem, class Tensor>
-MATHDX_DEVICE void copy_matrix_in(const Problem& p, const Tensor& from, extents inside, copiers<Threads> who) {
+template <int Run, int Unrolled, class Problem, class Tensor>
+MATHDX_DEVICE void copy_matrix_in(const Problem& p, const Tensor& from, extents inside) {
   constexpr arrangement order = Tensor::layout_type::order;
   constexpr int bytes = sizeof(typename Problem::value);
-  constexpr extents padded{Problem::plan.rows, Problem::plan.cols};
-  constexpr extents shape = order == row_major ? extents{padded.rows, round_up(padded.cols, Run)}
-                                               : extents{round_up(padded.rows, Run), padded.cols};
+  using walk = run_walk<Problem, extents{Problem::plan.rows, Problem::plan.cols}, order, Run>;
   const unsigned base = shared_address(p.memory);
-  share_runs_of_shape<shape, order, Run>(from, who, [&](const auto& source, position own, int row, int col) MATHDX_LAMBDA {
-    const bool is_needed = run_in_triangle<Problem, order>::template outside<Run>(row, col) < Run;
-    ptx::cp_async<Run * bytes>(base + p.matrix().layout()(row, col) * bytes, address_of<Run>(source, own.row, own.col),
-                               is_needed ? count_inside<order, Run>(inside, row, col) * bytes : 0);
+  walk::template for_each<Unrolled>(p.rank(), [&](int line, int along) MATHDX_LAMBDA {
+    const auto [row, col] = position_in<order>(line, along);
+    const bool is_needed = line < inside.across(order) && walk::meets_triangle(line, along, along + Run);
+    ptx::cp_async<Run * bytes>(base + p.matrix().layout()(row, col) * bytes, address_of<Run>(from, row, col),
+                               is_needed ? clamped(inside.along(order) - along, 0, Run) * bytes : 0);
   });
 }
 
@@ -67,9 +67,9 @@ MATHDX_DEVICE void load_matrix(const Problem& p, const Tensor& from, extents ins
     constexpr int run = source::order == Problem::plan.order ? max_vector_bytes / sizeof(value) : 1;
     if (__isGlobal(from.data())) {
       if constexpr (source::may_have_runs(run)) {
-        if (has_runs<run>(from)) return copy_matrix_in<run>(p, from, inside, copiers<threads>{rank});
+        if (has_runs<run>(from)) return copy_matrix_in<run, 16>(p, from, inside);
       }
-      return copy_matrix_in<1>(p, from, inside, copiers<0>{rank, threads});
+      return copy_matrix_in<1, 2>(p, from, inside);
     }
   }
   constexpr extents padded{Problem::plan.rows, Problem::plan.cols};
@@ -85,7 +85,8 @@ MATHDX_DEVICE void load_matrix(const Problem& p, const Tensor& from, extents ins
     MATHDX_UNROLL
     for (int nth = 0; nth < together; ++nth) {
       const auto [row, col] = place(nth);
-      if (row < inside.rows && col < inside.cols && run_in_triangle<Problem, row_major>::template outside<1>(row, col) == 0)
+      if (row < inside.rows && col < inside.cols &&
+          run_walk<Problem, padded, row_major, 1>::is_in_triangle(row, col, col + 1))
         held[nth] = convert<value>(read_run<1>(from, row, col).values[0]);
     }
     MATHDX_UNROLL
@@ -95,25 +96,33 @@ MATHDX_DEVICE void load_matrix(const Problem& p, const Tensor& from, extents ins
   }
 }
 
-template <int Run, int Threads, class Problem, class Tensor>
-MATHDX_DEVICE void copy_matrix_out(const Problem& p, const Tensor& to, extents inside, copiers<Threads> who) {
+// Those runs that lie wholly inside.
+template <int Run, int Unrolled, class Problem, class Tensor>
+MATHDX_DEVICE void copy_runs_out(const Problem& p, const Tensor& to, extents inside) {
   constexpr arrangement order = Tensor::layout_type::order;
-  using cut = run_in_triangle<Problem, order>;
-  constexpr extents shape = order == row_major ? extents{Tensor::rows, round_up(Tensor::cols, Run)}
-                                               : extents{round_up(Tensor::rows, Run), Tensor::cols};
-  share_runs_of_shape<shape, order, Run>(to, who, [&](const auto& target, position own, int row, int col) MATHDX_LAMBDA {
-    const int outside = cut::template outside<Run>(row, col);
-    const int first = cut::loses_start ? outside : 0;
-    const int end = lesser(count_inside<order, Run>(inside, row, col), cut::loses_start ? Run : Run - outside);
-    if (first >= end) return;
+  using walk = run_walk<Problem, extents{Tensor::rows, Tensor::cols}, order, Run>;
+  walk::template for_each<Unrolled>(p.rank(), [&](int line, int along) MATHDX_LAMBDA {
+    const auto [row, col] = position_in<order>(line, along);
     const auto read = read_run<Run>(p.matrix(), row, col);
-    if (end - first == Run) return write_run<Run>(target, own.row, own.col, [&](int i) MATHDX_LAMBDA { return read.values[i]; });
-    MATHDX_UNROLL
-    for (int i = 0; i < Run; ++i) {
-      const position at = position_in<order>(0, i);
-      if (Run > 1 && i >= first && i < end)
-        write_run<1>(target, own.row + at.row, own.col + at.col, [&](int) MATHDX_LAMBDA { return read.values[i]; });
-    }
+    if (line < inside.across(order) && along + Run <= inside.along(order) &&
+        walk::is_in_triangle(line, along, along + Run))
+      write_run<Run>(to, row, col, [&](int i) MATHDX_LAMBDA { return read.values[i]; });
+  });
+}
+
+// The values of the other runs, at the diagonal or at the edge. Neighbouring lanes take them, so that they go together.
+template <int Run, bool AtDiagonal, class Problem, class Tensor>
+MATHDX_DEVICE void copy_ends_out(const Problem& p, const Tensor& to, extents inside) {
+  constexpr arrangement order = Tensor::layout_type::order;
+  constexpr int lines = extents{Tensor::rows, Tensor::cols}.across(order);
+  using walk = run_walk<Problem, order == row_major ? extents{lines, Run} : extents{Run, lines}, order, 1>;
+  walk::template for_each<AtDiagonal ? 8 : 1>(p.rank(), [&](int line, int nth) MATHDX_LAMBDA {
+    const int first = (AtDiagonal ? line : inside.along(order)) & -Run, along = first + nth;
+    const bool is_left = !AtDiagonal || !walk::is_in_triangle(line, first, first + Run);
+    const auto [row, col] = position_in<order>(line, along);
+    if (is_left && line < inside.across(order) && along < inside.along(order) &&
+        walk::is_in_triangle(line, along, along + 1))
+      write_run<1>(to, row, col, [&](int) MATHDX_LAMBDA { return p.matrix()(row, col); });
   });
 }
 
@@ -121,14 +130,15 @@ MATHDX_DEVICE void copy_matrix_out(const Problem& p, const Tensor& to, extents i
 template <class Problem, class Tensor>
 MATHDX_DEVICE void store_matrix(const Problem& p, const Tensor& to) {
   using target = typename Tensor::layout_type;
-  constexpr int threads = Problem::threads::threads;
-  constexpr int widest = max_vector_bytes / greater<int>(sizeof(typename Problem::value), format_stored<Tensor>.bytes());
+  constexpr int widest =
+      max_vector_bytes / greater<int>(sizeof(typename Problem::value), format_stored<Tensor>.bytes());
   constexpr int run = target::order == Problem::plan.order && !is_mapped<target> ? longest_run<Tensor>(widest) : 1;
   const extents valid = to.layout().valid();
   const extents inside{lesser(p.size.rows, valid.rows), lesser(p.size.cols, valid.cols)};
-  const auto rank = static_cast<unsigned>(p.rank());
-  if (run > 1 && has_runs<run>(to)) return copy_matrix_out<run>(p, to, inside, copiers<threads>{rank});
-  copy_matrix_out<1>(p, to, inside, copiers<0>{rank, threads});
+  if (run == 1 || !has_runs<run>(to)) return copy_runs_out<1, run == 1 ? 8 : 2>(p, to, inside);
+  copy_runs_out<run, 8>(p, to, inside);
+  if constexpr (Problem::plan.reads_triangle()) copy_ends_out<run, true>(p, to, inside);
+  if (inside.along(target::order) % run != 0) copy_ends_out<run, false>(p, to, inside);
 }
 
 }  // namespace mathdx::detail

@@ -42,7 +42,9 @@ struct warp_product {
   unsigned lane;
   value sums[registers::size]{};
 
-  MATHDX_DEVICE bool is_active() const { return registers::tiles.threads() == Lanes || lane < registers::tiles.threads(); }
+  MATHDX_DEVICE bool is_active() const {
+    return registers::tiles.threads() == Lanes || lane < registers::tiles.threads();
+  }
 
   MATHDX_DEVICE void add(const A& a, const B& b) {
     if (!is_active()) return;
@@ -77,26 +79,34 @@ struct warp_product {
   }
 };
 
+// The caller's place among the warps that share an update.
+struct warp_share {
+  int place = 0, count = 1;
+};
+
 // c -= a b, in the given rows and columns, which start and end on panels. `a` has a panel's columns, and `b` its rows.
 template <bool OnlyLower, class Problem, class C, class A, class B>
-MATHDX_DEVICE void subtract_product(const Problem& p, const C& c, const A& a, const B& b, index_range rows,
-                                    index_range cols) {
+MATHDX_DEVICE void subtract_product(const C& c, const A& a, const B& b, index_range rows, index_range cols,
+                                    warp_share share) {
   constexpr int tile = Problem::plan.update_tile(), depth = Problem::plan.panel, grain = lesser(tile, depth);
-  int turn = 0;
+  int row_end = rows.end - share.place * tile;
 #pragma nounroll
-  for (int row_end = rows.end; row_end > rows.first; row_end -= tile) {
+  for (int col_end = cols.end; col_end > cols.first; col_end -= tile) {
+    const int top = OnlyLower ? greater(col_end - tile, cols.first) : rows.first;
+    const tile_of_range<tile> across(cols, col_end);
 #pragma nounroll
-    for (int col_end = OnlyLower ? row_end : cols.end; col_end > cols.first; col_end -= tile) {
-      if (static_cast<unsigned>(turn++) % Problem::warps != static_cast<unsigned>(p.warp())) continue;
-      const tile_of_range<tile> down(rows, row_end), across(cols, col_end);
+    for (; row_end > top; row_end -= share.count * tile) {
+      const tile_of_range<tile> down({top, rows.end}, row_end);
       auto left = piece_of<tile, depth, grain>(a, down.origin, 0);
       auto right = piece_of<depth, tile, grain>(b, 0, across.origin);
       auto target = piece_of<tile, tile, grain>(c, down.origin, across.origin);
-      warp_product<Problem::lanes, decltype(left), decltype(right), decltype(target)> product{
-          Problem::threads::thread() % Problem::lanes};
+      warp_product<Problem::lanes, decltype(left), decltype(right), decltype(target)> product{Problem::thread() %
+                                                                                              Problem::lanes};
       product.add(left, right);
       product.template put<true>(target, down, across);
     }
+    // The turns go on in the next column.
+    row_end += round_up(static_cast<unsigned>(greater(rows.end - top, 0)), unsigned{tile});
   }
 }
 

@@ -67,6 +67,8 @@ constexpr bool check_source_registers() {
   if constexpr (from::rows != Shape.rows || from::cols != Shape.cols) {
     misuse<"shape", "%0 is %1x%2, but must be %3x%4", words<Role>, value<from::rows>, value<from::cols>,
            value<Shape.rows>, value<Shape.cols>>{};
+  } else if constexpr (!storable<typename T::value_type>) {
+    misuse<"value-type", "%0 holds %1, which is no number; map it to one first", words<Role>, typename T::value_type>{};
   } else if constexpr (format_in<typename T::value_type>.complex && !Kind.complex) {
     misuse<"value-type", "%0 holds %1, but must hold real values", words<Role>, typename T::value_type>{};
   } else if constexpr (from::grouping.threads != Group.threads) {

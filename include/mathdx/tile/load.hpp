@@ -54,6 +54,9 @@ MATHDX_DEVICE void read_values(const Tensor& t, Take take, int alignment = 1) {
   if constexpr (register_runs<Layout, Tensor>::length > 1) {
     if (has_whole_runs<Layout>(t, alignment)) return read_whole_runs<Layout>(t, take);
   }
+  if constexpr (holds_strip<Layout, Tensor>) {
+    if (is_whole(t) && t.layout().step == 1) return read_whole_runs<Layout>(as_whole_with_unit_step(t), take);
+  }
   if constexpr (Zeros && bounded) {
     const own_view<Layout, Tensor> own(t);
     for_each_value<Layout, true>({}, [&](int index, int row, int col) MATHDX_LAMBDA {

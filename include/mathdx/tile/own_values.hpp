@@ -2,7 +2,7 @@
 #pragma once
 
 #include <mathdx/layout/access.hpp>
-#include <mathdx/layout/check_tensor.hpp>
+#include <mathdx/layout/tensor_views.hpp>
 #include <mathdx/tile/mapped_values.hpp>
 #include <mathdx/tile/pieces.hpp>
 
@@ -111,6 +111,24 @@ class own_view<Layout, Tensor> : public own_mapped_view<Layout, Tensor> {
  public:
   using own_mapped_view<Layout, Tensor>::own_mapped_view;
 };
+
+// A thread of an FFT holds many single values of one row or column. In a whole tile whose step is 1, they need no test
+// and no address of their own.
+template <class Layout, class Tensor>
+inline constexpr bool holds_strip =
+    Tensor::layout_type::form.step == at_run_time && !is_mapped<typename Tensor::layout_type> &&
+    register_runs<Layout, Tensor>::length == 1 && Layout::size >= 4 &&
+    (Tensor::layout_type::order == row_major ? Layout::row_values : Layout::col_values) == 1;
+
+template <class Tensor>
+MATHDX_DEVICE auto as_whole_with_unit_step(const Tensor& t) {
+  constexpr layout_form form = [](layout_form whole) {
+    whole.step = 1;
+    whole.bounded = false;
+    return whole;
+  }(Tensor::layout_type::form);
+  return with_layout(t, layout<form>(t.layout().ld, 1, {}, {}, t.layout().plane));
+}
 
 template <class Layout, class Tensor>
 MATHDX_DEVICE bool has_whole_runs(const Tensor& t, int alignment = 1) {

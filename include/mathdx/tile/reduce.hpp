@@ -190,9 +190,10 @@ constexpr bool check_buffers() {
            "values a reduction_buffer<mm, %0>",
            T>{};
   } else if constexpr (plan::shares > 1 && sizeof...(Buffer) == 0 && !finds_buffer<Layout>) {
-    misuse<"whole-rows", "%0, or pass a __shared__ reduction_buffer<mm>",
-           std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; add '.whole_rows = true'">,
-                              words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
+    misuse<
+        "whole-rows", "%0, or pass a __shared__ reduction_buffer<mm>",
+        std::conditional_t<OfRows, words<"reduce_rows needs each row in one warp; give a product '.whole_rows = true'">,
+                           words<"reduce_cols needs each column in one warp; use per_warp or per_thread">>>{};
   } else {
     return true;
   }

@@ -45,6 +45,8 @@ MATHDX_DEVICE void write_values(const Tensor& t, Value value_at, int alignment =
       constexpr bool cuts_rows = Tensor::layout_type::order == row_major && Tensor::layout_type::linear;
       const bool has_all = cuts_rows ? t.layout().valid().cols == Tensor::cols : is_whole(t);
       if (has_all && has_runs<traded_run<Tensor>>(t, alignment)) return write_for_other_lanes<Layout>(t, value_at);
+    } else if constexpr (holds_strip<Layout, Tensor>) {
+      if (is_whole(t) && t.layout().step == 1) return write_values<Layout>(as_whole_with_unit_step(t), value_at);
     } else if constexpr (runs::length > 1) {
       if (is_whole(t) && has_runs<runs::length>(t, alignment)) {
         return for_each_value<Layout, true, runs::order, runs::length>({}, [&](int index, int, int) MATHDX_LAMBDA {

@@ -45,15 +45,16 @@ explanation fft_family::explain(const placed_operation& placed) const {
   const detail::fft_plan plan = plan_of(placed);
   const std::vector<int> radices = radices_of(plan);
   const bool is_direct = plan.method.algorithm == detail::fft_algorithm::radices;
-  explanation made{
-      .subject = formatv("{0}, {1}, {2}", counted(plan.n, "point"), name_of_values(plan.kind), detail::name_of(plan.order)),
-      .instruction = formatv("{0}{1}radices {2:$[ x ]}", plan.run() == 2 ? formatv("{0} pairs, ", plan.length).str() : "",
-                             is_direct ? "" : formatv("{0} over {1}, ", algorithm_of(plan), plan.method.inner).str(),
-                             llvm::make_range(radices.begin(), radices.end())),
-      .resources = formatv("{0} of {1}, {2} each, {3} shared bytes",
-                           counted(plan.signals * (placed.kernel.block.threads / plan.threads), "signal"),
-                           counted(plan.lanes, "thread"), counted(plan.values() * plan.run(), "element"),
-                           placed.kernel.slots[placed.index].bytes())};
+  explanation made{.subject = formatv("{0}, {1}, {2}", counted(plan.n, "point"), name_of_values(plan.kind),
+                                      detail::name_of(plan.order)),
+                   .instruction = formatv(
+                       "{0}{1}radices {2:$[ x ]}", plan.run() == 2 ? formatv("{0} pairs, ", plan.length).str() : "",
+                       is_direct ? "" : formatv("{0} over {1}, ", algorithm_of(plan), plan.method.inner).str(),
+                       llvm::make_range(radices.begin(), radices.end())),
+                   .resources = formatv("{0} of {1}, {2} each, {3} shared bytes",
+                                        counted(plan.signals * (placed.kernel.block.threads / plan.threads), "signal"),
+                                        counted(plan.lanes, "thread"), counted(plan.values() * plan.run(), "element"),
+                                        placed.kernel.slots[placed.index].bytes())};
   if (plan.method.algorithm != detail::fft_algorithm::bluestein) return made;
   const int prime = detail::prime_factors(plan.length).largest;
   made.is_slow_path = true;

@@ -36,7 +36,8 @@ std::string row_name(const std::string& kind, int n) {
 // Gives null, or what went wrong.
 extern "C" const char* run_row(const char* row, void* a, void* b, void* c, int* info, long long count, void* stream) {
   static std::string message;
-  const mathdx::status result = bench::batched_rows().at(row).launch({a, b, c, info, count, static_cast<cudaStream_t>(stream)});
+  const mathdx::status result =
+      bench::batched_rows().at(row).launch({a, b, c, info, count, static_cast<cudaStream_t>(stream)});
   message = result.message();
   return result.ok() ? nullptr : message.c_str();
 }

@@ -29,7 +29,7 @@ __global__ void fusion() {
   auto parts = split.get_accumulator();
   auto by_row = mm.make_row_vector(0.f);
   const auto add = [](float x, float y) { return x + y; };
-  parts.reduce_rows(add);                             // expected-error {{reduce_rows needs each row in one warp; add '.whole_rows = true', or pass a __shared__ reduction_buffer<mm> [mathdx-whole-rows]}}
+  parts.reduce_rows(add);                             // expected-error {{reduce_rows needs each row in one warp; give a product '.whole_rows = true', or pass a __shared__ reduction_buffer<mm> [mathdx-whole-rows]}}
   acc.reduce_rows([](float x) { return x; });         // expected-error {{a reduction's function must combine two values of type float [mathdx-functor]}}
   by_row.transform(add, mm.make_col_vector(0.f));     // expected-error {{a row_vector and a col_vector do not line up [mathdx-vector]}}
   by_row.transform(add, acc);                         // expected-error {{a vector's transform takes only other vectors}}
