@@ -39,19 +39,12 @@ host_matrix integers(int rows, int cols, int count) {
 template <class T>
 using input = matrix_view<const T>;
 
+constexpr descriptor by_rows{.arrangement = {row_major, row_major, row_major}};
+constexpr solve_descriptor in_rows{.precision = f32, .arrangement = {row_major, row_major}};
+
 // G G^H X = B, from the triangle of the product that the solver reads.
-template <class T, matrix_part Part>
-[[mathdx::matmul(mm, {.size = {19, 19, 19},
-                      .precision = precision_of<T>,
-                      .arrangement = {row_major, col_major, row_major},
-                      .block_size = 128,
-                      .products_per_block = 2,
-                      .triangle = Part})]] [[mathdx::solve(s, {.size = {19, 19, 2},
-                                                               .precision = precision_of<T>,
-                                                               .method = cholesky,
-                                                               .arrangement = {row_major, row_major},
-                                                               .triangle = Part,
-                                                               .problems_per_block = 2})]]
+template <class T, descriptor Product, solve_descriptor Solver>
+[[mathdx::matmul(mm, Product)]] [[mathdx::solve(s, Solver)]]
 __global__ void normal_equations(input<T> g, matrix_view<T> b) {
   const int i = blockIdx.x * s.problems_per_block + s.problem_index();
   if (i >= g.batch_count) return;
@@ -65,10 +58,20 @@ __global__ void normal_equations(input<T> g, matrix_view<T> b) {
 
 template <class T, matrix_part Part>
 void check_normal_equations() {
+  constexpr descriptor gram = merge(by_rows, {.size = {19, 19, 19},
+                                              .precision = precision_of<T>,
+                                              .block_size = 128,
+                                              .products_per_block = 2,
+                                              .triangle = Part});
+  constexpr solve_descriptor solver = merge(in_rows, {.size = {19, 19, 2},
+                                                      .precision = precision_of<T>,
+                                                      .method = cholesky,
+                                                      .triangle = Part,
+                                                      .problems_per_block = 2});
   for (const int n : {19, 13}) {
     const host_matrix g = exact_triangles(n, 3, true, batch<T>::is_complex), x = integers<T>(n, 2, 3);
     const batch<T> factor(g), b(multiply(multiply(g, g.transposed().conjugated()), x));
-    expect_ok(launch<normal_equations<T, Part>>({.grid = 2}, factor.view(), b.view()));
+    expect_ok(launch<normal_equations<T, gram, solver>>({.grid = 2}, factor.view(), b.view()));
     b.expect_matches(x);
   }
 }
@@ -76,16 +79,11 @@ void check_normal_equations() {
 DEVICE_TEST(fused, lower_triangle_of_a_product) { check_normal_equations<double, lower>(); }
 DEVICE_TEST(fused, upper_triangle_of_a_complex_product) { check_normal_equations<complex<float>, upper>(); }
 
+constexpr descriptor halves = merge(by_rows, {.size = {64, 64, 64}, .precision = {f16, f16, f32}});
+constexpr solve_descriptor plain_lu = merge(in_rows, {.size = {64, 64, 1}, .method = lu, .pivoting = false});
+
 template <auto Schedule>
-[[mathdx::matmul(mm, {.size = {64, 64, 32},
-                      .precision = {f16, f16, f32},
-                      .arrangement = {row_major, row_major, row_major},
-                      .with_pipeline = true,
-                      .schedule = Schedule})]] [[mathdx::solve(s, {.size = {64, 64, 1},
-                                                                   .precision = f32,
-                                                                   .method = lu,
-                                                                   .arrangement = {row_major, row_major},
-                                                                   .pivoting = false})]]
+[[mathdx::matmul(mm, halves, {.with_pipeline = true, .schedule = Schedule})]] [[mathdx::solve(s, plain_lu)]]
 __global__ void in_epilogue(device_pipeline<__half, __half, float> p, matrix_view<float> b) {
   mm.for_each_tile(p, [&](auto& acc, auto tile) {
     s.factor(acc).solve(get_tile(b.batch(tile.batch), s.b_dim, 0, 0));
@@ -112,10 +110,11 @@ void check_epilogue() {
 DEVICE_TEST(fused, in_an_epilogue) { check_epilogue<cooperative>(); }
 DEVICE_TEST(fused, in_ping_pong_epilogues) { check_epilogue<ping_pong>(); }
 
+constexpr solve_descriptor substitution = merge(in_rows, {.size = {64, 64, 16}, .method = triangular});
+constexpr descriptor twenty = merge(by_rows, {.size = {20, 20, 20}, .precision = f32});
+
 // The inverse of T times C, and C times that inverse.
-[[mathdx::matmul(mm, {.size = {20, 20, 20}, .precision = f32, .arrangement = {row_major, row_major, row_major}})]]
-[[mathdx::solve(s,
-                {.size = {20, 20, 20}, .precision = f32, .method = triangular, .arrangement = {row_major, row_major}})]]
+[[mathdx::matmul(mm, twenty)]] [[mathdx::solve(s, substitution, {.size = {20, 20, 20}})]]
 __global__ void by_inverse(input<float> t, input<float> c, matrix_view<float> from_left,
                            matrix_view<float> from_right) {
   auto [as_a, as_b] = mm.shared();
@@ -138,14 +137,7 @@ DEVICE_TEST(fused, inverse_as_either_operand) {
 }
 
 // On sm_90a WGMMA reads what the solver wrote.
-[[mathdx::matmul(mm, {.size = {64, 16, 64},
-                      .precision = {f16, f16, f32},
-                      .arrangement = {row_major, col_major,
-                                      row_major}})]] [[mathdx::solve(s, {.size = {64, 64, 1},
-                                                                         .precision = f32,
-                                                                         .method = triangular,
-                                                                         .arrangement = {col_major, row_major},
-                                                                         .triangle = upper})]]
+[[mathdx::matmul(mm, halves, {.size = {64, 16, 64}})]] [[mathdx::solve(s, substitution, {.triangle = upper})]]
 __global__ void into_operand(input<float> t, input<__half> b, matrix_view<float> x) {
   auto [inverse, given] = mm.shared();
   mm.copy(get_tile(b, mm.b_dim, 0, 0), given);
@@ -163,14 +155,33 @@ DEVICE_TEST(fused, inverse_into_a_narrower_operand) {
   }
 }
 
+// The solver reads A and B from the operands of a product, and leaves X there for it: A X is B again.
+[[mathdx::matmul(mm, halves, {.size = {64, 16, 64}})]] [[mathdx::solve(s, substitution)]]
+__global__ void on_operands(input<__half> t, input<__half> b, matrix_view<float> x, matrix_view<float> product) {
+  auto [as_a, as_b] = mm.shared();
+  mm.copy(get_tile(t, mm.a_dim, 0, 0), as_a);
+  mm.copy(get_tile(b, mm.b_dim, 0, 0), as_b);
+  s.factor(as_a).solve(as_b);
+  s.copy(as_b, get_tile(x, s.x_dim, 0, 0));
+  mm.execute(as_a, as_b).store(get_tile(product, mm.c_dim, 0, 0));
+}
+
+DEVICE_TEST(fused, in_the_operands_of_a_product) {
+  for (const int n : {64, 37}) {
+    const host_matrix t = exact_triangles(n, 1, true), x = integers<float>(n, 16, 1);
+    const batch<__half> triangle(t), b(multiply(t, x));
+    const batch<float> result(n, 16, 1), product(n, 16, 1);
+    expect_ok(launch<on_operands>({}, triangle.view(), b.view(), result.view(), product.view()));
+    result.expect_matches(x);
+    product.expect_matches(b.values());
+  }
+}
+
+constexpr solve_descriptor four = merge(plain_lu, {.size = {4, 4, 1}, .data_type = data_type::complex});
+
 // The rows of A are the spectra of four points, which need no rounding.
-[[mathdx::fft(f, {.size = 4, .precision = f32, .signals_per_block = 4})]] [[mathdx::solve(
-    s, {.size = {4, 4, 1},
-        .precision = f32,
-        .data_type = data_type::complex,
-        .method = lu,
-        .arrangement = {row_major, row_major},
-        .pivoting = false})]] __global__ void of_spectra(input<complex<float>> signals, matrix_view<complex<float>> b) {
+[[mathdx::fft(f, {.size = 4, .precision = f32, .signals_per_block = 4})]] [[mathdx::solve(s, four)]]
+__global__ void of_spectra(input<complex<float>> signals, matrix_view<complex<float>> b) {
   s.factor(f.forward(get_tile(signals, f.dim, 0, 0))).solve(get_tile(b, s.b_dim, 0, 0));
 }
 
@@ -186,12 +197,29 @@ DEVICE_TEST(fused, accumulator_of_an_fft) {
   b.expect_matches(x);
 }
 
-constexpr solve_descriptor six{
-    .size = {6, 6, 1}, .precision = f32, .method = triangular, .arrangement = {row_major, row_major}};
+// A is the conjugate transpose of what lies in two planes, as B does.
+[[mathdx::solve(s, four)]]
+__global__ void of_views(input<planar<float>> adjoint, matrix_view<planar<float>> b) {
+  s.factor(conj_transpose_view(get_tile(adjoint, s.a_dim, 0, 0))).solve(get_tile(b, s.b_dim, 0, 0));
+}
+
+DEVICE_TEST(fused, planar_and_conjugated_views) {
+  const auto re = [](support::number z, support::position) { return z.re; };
+  const auto im = [](support::number z, support::position) { return z.im; };
+  const host_matrix a = multiply(exact_triangles(4, 1, true, true), exact_triangles(4, 1, false, true));
+  const host_matrix adjoint = a.transposed().conjugated(), x = integers<complex<float>>(4, 1, 1), b = multiply(a, x);
+  const batch<float> a_re(adjoint.map(re)), a_im(adjoint.map(im)), b_re(b.map(re)), b_im(b.map(im));
+  expect_ok(
+      launch<of_views>({}, planar_view(a_re.view(), a_im.data<float>()), planar_view(b_re.view(), b_im.data<float>())));
+  b_re.expect_matches(x.map(re));
+  b_im.expect_matches(x.map(im));
+}
+
+constexpr solve_descriptor six =
+    merge(in_rows, {.size = {6, 6, 1}, .data_type = data_type::complex, .method = triangular, .shared = shared_a});
 
 // L U X = B through extra shared memory, with both real triangles held at once. L is written by hand.
-[[mathdx::solve(first, six, {.data_type = data_type::complex, .shared = shared_a})]] [[mathdx::solve(
-    second, six, {.data_type = data_type::complex, .triangle = upper, .shared = shared_none})]]
+[[mathdx::solve(first, six)]] [[mathdx::solve(second, six, {.triangle = upper, .shared = shared_none})]]
 __global__ void two_at_once(input<float> l, input<float> transposed_u, matrix_view<complex<float>> b) {
   const auto [own] = first.shared();
   for (int i = first.thread_rank(); i < first.m * first.n; i += first.threads_per_problem)

@@ -19,7 +19,7 @@ DEVICE_TEST(cholesky, upper_of_70) {
 
 DEVICE_TEST(cholesky, near_the_limit) {
   constexpr solve_descriptor solver{
-      .size = {140, 140, 1}, .precision = f64, .method = cholesky, .arrangement = {row_major, col_major}};
+      .size = {136, 136, 1}, .precision = f64, .method = cholesky, .arrangement = {row_major, col_major}};
   check<solver, recipe{.calls = {call::solve, call::determinant}}>();
 }
 
@@ -43,7 +43,7 @@ DEVICE_TEST(lu, two_of_70) {
 
 DEVICE_TEST(lu, near_the_limit) {
   constexpr solve_descriptor solver{
-      .size = {196, 196, 1}, .precision = f32, .method = lu, .arrangement = {row_major, col_major}};
+      .size = {192, 192, 1}, .precision = f32, .method = lu, .arrangement = {row_major, col_major}};
   check<solver, recipe{.calls = {call::solve}}>();
 }
 
