@@ -8,11 +8,11 @@ target_link_libraries(fft_harness PUBLIC test_support)
 # The plugin rightly warns of the sizes that take Bluestein's method.
 set(fft_options OPTIONS -Xarch_host -O0 -fplugin-arg-mathdx-no-slow-path LIBRARIES fft_harness)
 
-mathdx_add_program(fft-tests SOURCES results_test.cu sizes_test.cu sources_test.cu ${fft_options})
+mathdx_add_program(fft-tests SOURCES sizes_test.cu ${fft_options})
 mathdx_add_device_test(fft-tests)
 
-mathdx_add_program(fft-plan-tests SOURCES plans_test.cu products_test.cu ${fft_options})
-mathdx_add_device_test(fft-plan-tests SLOW)
+mathdx_add_program(fft-use-tests SOURCES plans_test.cu products_test.cu results_test.cu sources_test.cu ${fft_options})
+mathdx_add_device_test(fft-use-tests SLOW)
 
 add_executable(fft-sweep-generator EXCLUDE_FROM_ALL generate_sweep.cpp)
 target_link_libraries(fft-sweep-generator PRIVATE mathdx-headers)
