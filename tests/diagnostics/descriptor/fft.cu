@@ -17,7 +17,7 @@ __global__ void no_size(complexes x) {
 [[mathdx::fft(f, points, {.scaling = fft_scaling(3)})]] __global__ void no_scaling() {} // expected-error {{this value of 'scaling' is none of its enumerators}}
 [[mathdx::fft(f, points, {.arrangement = arrangement(2)})]] __global__ void no_arrangement() {} // expected-error {{this value of 'arrangement' is none of its enumerators}}
 [[mathdx::fft(f, points, {.signal_per_block = 2})]] __global__ void misspelt() {} // expected-error {{unknown key 'signal_per_block'; did you mean 'signals_per_block'? [mathdx-unknown-key]}}
-[[mathdx::fft(f, small)]] __global__ void of_a_product() {} // expected-error {{fft_descriptor, but this has type 'descriptor' [mathdx-syntax]}}
+[[mathdx::fft(f, small)]] __global__ void of_a_product() {} // expected-error {{or an fft_descriptor, but this has type 'descriptor' [mathdx-syntax]}}
 [[mathdx::fft(points)]] __device__ void bodyless(); // expected-error {{[[mathdx::fft]] needs a function with a body, and a name to use in it [mathdx-signature]}}
 [[mathdx::fft(f, points, {.sm = sm_100})]] __global__ void newer() {} // expected-error {{the FFT is for sm_100 or newer, but is being compiled for sm_90a; use --cuda-gpu-arch=sm_100 [mathdx-architecture]}}
 
@@ -40,7 +40,7 @@ __global__ void no_size(complexes x) {
 [[mathdx::fft(f, points, {.size = 16381})]] __global__ void large_prime() {} // expected-error-re {{an FFT of 16381 points, with its prime factor 16381, does not fit the shared memory of sm_90a; the next good size is 16384, and the largest {{[0-9]+}}}}
 [[mathdx::fft(f, points, {.size = 2, .precision = f64, .signals_per_block = 1024, .sm = sm_75})]] __global__ void many() {} // expected-error {{so many signals do not fit the shared memory of sm_75, however short; give the block fewer}}
 
-[[mathdx::fft(f, points, {.size = 16384})]] [[mathdx::fft(g, points, {.size = 16384})]] // expected-error-re {{the kernel's FFTs need {{[0-9]+}} bytes of shared memory ('f' {{[0-9]+}} + 'g' {{[0-9]+}}) and sm_90a has 232448}}
+[[mathdx::fft(f, points, {.size = 16384})]] [[mathdx::fft(g, points, {.size = 16384})]] // expected-error-re {{the kernel's FFTs need {{[0-9]+}} bytes of shared memory ('f' {{[0-9]+}} + 'g' {{[0-9]+}}) and sm_90a has 232448; shrink a tile, or give the block fewer problems or signals}}
 __global__ void together() {}
 [[mathdx::fft(f, points, {.block_size = 64})]] [[mathdx::matmul(mm, small, {.block_size = 128})]] // expected-error {{'mm' asks for a block of 128 threads and 'f' for 64 threads, but a function's operations share one block [mathdx-block-conflict]}} expected-note {{set it only here, and the others follow}}
 __global__ void two_sizes_of_block() {}

@@ -44,7 +44,7 @@ __global__ void no_size(reals a, reals b, int* pivots) {
 [[mathdx::solve(s, square, {.size = {4096, 2, 1}, .method = qr})]] __global__ void tall() {} // expected-error-re {{a column of 4096 rows does not fit the registers of 32 threads; the largest matrix that does is {{[0-9]+}}x{{[0-9]+}} [mathdx-registers]}}
 [[mathdx::solve(s, square, {.size = {16, 16, 16384}, .precision = f64, .problems_per_block = 2, .shared = shared_ab})]] __global__ void sides() {} // expected-error {{16384 right-hand sides do not fit the shared memory of sm_90a; use '.shared = shared_a', and solve them where they lie}}
 [[mathdx::solve(s, square, {.size = {2, 2, 1}, .problems_per_block = 1024, .sm = sm_75})]] __global__ void many() {} // expected-error {{1024 problems do not fit the shared memory of sm_75, however small; give the block fewer}}
-[[mathdx::solve(s, square, {.size = {200, 200, 1}})]] [[mathdx::solve(t, square, {.size = {200, 200, 1}})]] // expected-error-re {{the kernel's solvers need {{[0-9]+}} bytes of shared memory ('s' {{[0-9]+}} + 't' {{[0-9]+}}) and sm_90a has 232448}}
+[[mathdx::solve(s, square, {.size = {200, 200, 1}})]] [[mathdx::solve(t, square, {.size = {200, 200, 1}})]] // expected-error-re {{the kernel's solvers need {{[0-9]+}} bytes of shared memory ('s' {{[0-9]+}} + 't' {{[0-9]+}}) and sm_90a has 232448; shrink a tile, or give the block fewer problems or signals}}
 __global__ void together() {}
 
 SOLVER() __global__ void right() {} // expected-note {{declared here}}

@@ -50,6 +50,15 @@ WARPS __global__ void matrix_by_thread(reals a) {
   (void)s.factor(get_tile(a, s.a_dim, threadIdx.x, 0)); // expected-error {{all threads of the solver must give 'factor' the same tensors, but 'get_tile(a, s.a_dim, threadIdx.x, 0)' differs between threads 0 and 1; choose it by problem_index()}}
 }
 
+WARPS __global__ void size_by_thread(reals a) {
+  (void)s.factor(OWN(a, s.a_dim), threadIdx.x % 16); // expected-error {{all threads of the solver must give 'factor' the same size, but 'threadIdx.x % 16' differs between threads 0 and 1}}
+}
+
+WARPS __global__ void size_by_problem(reals a, const int* sizes) {
+  (void)s.factor(OWN(a, s.a_dim), sizes[s.problem_index()]);
+  (void)s.factor(OWN(a, s.a_dim), threadIdx.x / 32);
+}
+
 SOLVER(.size = {4, 4, 1}, .block_size = 64, .problems_per_block = 16) __global__ void parts_of_warps_leave(reals a, reals b, int count, int* failed) {
   if (s.problem_index() >= count) return;
   const auto factors = s.factor(OWN(a, s.a_dim));
