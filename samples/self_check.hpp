@@ -35,6 +35,12 @@ inline int random_below(int limit) {
 // From -3 to 3, so that every precision holds them and every sum is exact.
 inline float small_integer() { return static_cast<float>(random_below(7) - 3); }
 
+// Makes an array's elements as element(0), element(1) and so on.
+template <class Element>
+auto by_index(Element element) {
+  return [element, next = 0]() mutable { return element(next++); };
+}
+
 // An array on the device. `[]` reads the values that it started with.
 template <class T>
 class device_array {
