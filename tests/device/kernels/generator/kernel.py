@@ -59,7 +59,8 @@ class Kernel:
         self.architecture = architecture
         self.has_views = False
         self.block_size: int | None = None
-        self.products: dict[str, dict[str, object]] = {}  # the descriptors' keys, by the products' names
+        self.products: dict[str, dict[str, object]] = {}  # the descriptors' keys, by the attributes' names
+        self.families: dict[str, str] = {}  # of the attributes that are no products
         self.parameters: list[str] = []
         self.arguments: list[str] = []
         self.deduced_parameters: list[str] = []  # the kernel is a template of their types
@@ -98,6 +99,13 @@ class Kernel:
         if self.block_size and (not self.products or self.chance(0.5)):
             keys["block_size"] = self.block_size
         self.products[name] = keys
+        return name
+
+    def attribute(self, family: str, stem: str, keys: dict[str, object]) -> str:
+        """A solver or an FFT, whose launch must be exact unless it says otherwise."""
+        name = self.product(stem, keys)
+        self.families[name] = family
+        keys["static_block_dim"] = self.pick("true", "false")
         return name
 
     def parameter(self, type_name: str, name: str, argument: str) -> str:

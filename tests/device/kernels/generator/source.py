@@ -8,11 +8,21 @@ from .loops import LOOPS, for_each_tile
 
 ARCHITECTURES = ("sm_90a", "sm_80")
 # C++ wants a descriptor's keys in this order.
-KEY_ORDER = (
-    *("size", "precision", "arrangement", "block_size", "static_block_dim", "execution", "shared"),
-    *("with_pipeline", "pipeline_depth", "cluster", "schedule", "split_k", "whole_rows", "b_operands"),
-    *("shared_leading_dimension", "forms"),
-)
+KEY_ORDER = {
+    "matmul": (
+        *("size", "precision", "arrangement", "block_size", "static_block_dim", "execution", "shared"),
+        *("with_pipeline", "pipeline_depth", "cluster", "schedule", "split_k", "whole_rows", "b_operands"),
+        *("shared_leading_dimension", "forms"),
+    ),
+    "solve": (
+        *("size", "precision", "data_type", "method", "arrangement", "triangle", "unit_diagonal", "pivoting"),
+        *("block_size", "static_block_dim", "execution", "problems_per_block", "shared"),
+    ),
+    "fft": (
+        *("size", "precision", "data_type", "arrangement", "signals_per_block", "scaling"),
+        *("block_size", "static_block_dim", "execution"),
+    ),
+}
 
 
 def architecture_of(seed: int) -> str:
@@ -42,7 +52,9 @@ def draw_config(kernel: Kernel) -> str:
         config["grid"] = "resident" if kernel.chance(0.1) else kernel.cluster_blocks * kernel.pick(1, 2, 3, 4)
     if kernel.needs_grid and kernel.chance(0.3):
         config["grid"] = braces(*(extent * kernel.pick(1, 2) for extent in kernel.cluster))
-    is_exact = any(keys.keys() & {"with_pipeline", "static_block_dim"} for keys in kernel.products.values())
+    is_exact = any(
+        "with_pipeline" in keys or keys.get("static_block_dim") == "true" for keys in kernel.products.values()
+    )
     if kernel.block_size and not is_exact and kernel.chance(0.6):
         config["block"] = kernel.block_size + kernel.pick(32, 128)  # the others sit out
     if kernel.extra_shared_bytes:
@@ -53,15 +65,17 @@ def draw_config(kernel: Kernel) -> str:
 def kernel_lines(seed: int) -> list[str]:
     kernel = draw_kernel(seed)
     code = Code()
+    families = dict.fromkeys(kernel.products, "matmul") | kernel.families
     for name, keys in kernel.products.items():
-        ordered = {key: keys[key] for key in sorted(keys, key=KEY_ORDER.index)}
-        code.add(f"constexpr descriptor {name}_descriptor{initialisers(ordered)};")
+        ordered = {key: keys[key] for key in sorted(keys, key=KEY_ORDER[families[name]].index)}
+        type_name = f"{families[name]}_descriptor".removeprefix("matmul_")
+        code.add(f"constexpr {type_name} {name}_descriptor{initialisers(ordered)};")
     code.add(*kernel.helpers.lines)
     instance = "kernel"
     if deduced := kernel.deduced_parameters:
         code.add(f"template <{', '.join(f'class {name}_type' for name in deduced)}>")
         instance += f"<{', '.join(f'decltype({name})' for name in deduced)}>"
-    code.add(*(f"[[mathdx::matmul({name}, {name}_descriptor)]]" for name in kernel.products))
+    code.add(*(f"[[mathdx::{family}({name}, {name}_descriptor)]]" for name, family in families.items()))
     with code.block(f"__global__ void kernel({', '.join(kernel.parameters)})"):
         code.add(*kernel.prologue.lines, *kernel.body.lines, *kernel.ending.lines)
     with code.block("void check(kernel_case& test)"):

@@ -1,8 +1,10 @@
 #include "device/kernels/harness/kernel_case.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <iterator>
+#include <numbers>
 #include <random>
 #include <string>
 
@@ -49,6 +51,16 @@ const device_matrix& kernel_case::pairs_of(const support::matrix_spec& spec, std
 const device_matrix& kernel_case::ints(std::initializer_list<int> numbers, index_t rows) {
   const index_t cols = std::ssize(numbers) / rows;
   return made_of({mathdx::i32, rows, cols}, [&](position at) { return numbers.begin()[(at.row * cols) + at.col]; });
+}
+
+const device_matrix& kernel_case::phases(index_t length, index_t distance) {
+  device_matrix& made = matrices_.emplace_back(support::matrix_spec{mathdx::f64, length, 2});
+  made.fill(made.values().map([&](number, position at) {
+    const real angle =
+        -2 * std::numbers::pi_v<real> * static_cast<real>(at.row * distance % length) / static_cast<real>(length);
+    return at.col == 0 ? std::cos(angle) : std::sin(angle);
+  }));
+  return made;
 }
 
 bool kernel_case::ran(const mathdx::status& launched) {

@@ -30,6 +30,8 @@ class kernel_case {
   // Bytes that hold two of the 4-bit `codes` each.
   const device_matrix& pairs_of(const support::matrix_spec& spec, std::initializer_list<int> codes);
   const device_matrix& ints(std::initializer_list<int> numbers, index_t rows = 1);
+  // What moves a signal on by `distance`: a row of f64 for each bin, with the real and the imaginary part.
+  const device_matrix& phases(index_t length, index_t distance);
 
   // False if the launch was refused, or failed.
   bool ran(const mathdx::status& launched);

@@ -8,6 +8,8 @@
 #include <mathdx/mathdx.hpp>
 
 #include "device/kernels/harness/kernel_case.hpp"
+#include "device/kernels/harness/linear_system.hpp"
+#include "device/kernels/harness/rounding.hpp"
 #include "device/kernels/harness/tiling.hpp"
 #include "device/kernels/harness/views.hpp"
 
@@ -43,6 +45,19 @@ using source_name = typename named<View>::type;
 template <class T, class Tile>
 __device__ mathdx::matrix_view<T> rows_of(const mathdx::matrix_view<T>& whole, const Tile& tile) {
   return mathdx::matrix(&whole.batch(tile.batch)(tile.row, 0), tile.rows, whole.cols, whole.arrangement, whole.ld);
+}
+
+// At most `count` rows of the tile's part of such a matrix, from its `first` on.
+template <class T, class Tile>
+__device__ mathdx::matrix_view<T> strip_of(const mathdx::matrix_view<T>& whole, const Tile& tile, int first,
+                                           int count) {
+  T* const start = &whole.batch(tile.batch)(tile.row + first, tile.col);
+  return mathdx::matrix(start, min(count, tile.rows - first), tile.cols, whole.arrangement, whole.ld);
+}
+
+template <class T, class Tile>
+__device__ mathdx::matrix_view<T> part_of(const mathdx::matrix_view<T>& whole, const Tile& tile) {
+  return strip_of(whole, tile, 0, tile.rows);
 }
 
 // A pipeline's `tile`, for a loop of the kernel's own.

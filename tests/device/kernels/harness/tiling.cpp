@@ -74,6 +74,19 @@ values tiling::reduced(const values& x, scope over, reduction op, const values& 
   return each([&](position at) { return results[key_of(at)]; });
 }
 
+values tiling::rotated(const values& x, scope each_of, index_t length, index_t distance) const {
+  return each([&](position at) {
+    const position tile = tile_of(at);
+    const auto moved = [&](index_t index, index_t first) {
+      return first + ((index - first + length - distance) % length);
+    };
+    const position from = each_of == scope::rows ? position{at.row, moved(at.col, tile.col), at.batch}
+                                                 : position{moved(at.row, tile.row), at.col, at.batch};
+    const bool is_inside = from.row < rows_ && from.col < cols_;
+    return is_inside && tile_of(from).row == tile.row && tile_of(from).col == tile.col ? x[from] : 0;
+  });
+}
+
 values tiling::tile_products(const values& x, const values& w) const {
   const index_t tiles = (cols_ + tile_cols_ - 1) / tile_cols_;
   return {rows_, tiles * w.cols(), batches_, [&](position at) {

@@ -35,6 +35,9 @@ class tiling {
   // In each element, the result for its row, its column or all of its tile, over the elements where `counted` holds.
   values reduced(const values& x, scope over, reduction op, const values& counted = 1) const;
 
+  // The first `length` elements of each row or column of a tile, moved on cyclically. Those outside C are zeros.
+  values rotated(const values& x, scope each_of, index_t length, index_t distance) const;
+
   // Each tile times the rows of `w` that match its columns. The results lie side by side, in the tiles' order.
   values tile_products(const values& x, const values& w) const;
 
