@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a pinned CUDA toolkit, and tries the project's sources and the linear sample with it.
+# Installs a pinned CUDA toolkit, and tries the project's sources, the linear sample, solvers and FFTs with it.
 # usage: use_toolkit.sh oldest|newest SOURCE BUILD COMPILER TOOLKIT_OF_BUILD
 set -Eeuo pipefail
 trap 'echo "line $LINENO failed (${PIPESTATUS[*]}): $BASH_COMMAND" >&2' ERR
@@ -62,3 +62,5 @@ cmake -G Ninja -S project -B nvcc -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHIT
   -DCMAKE_CUDA_COMPILER="$cuda/bin/nvcc" -DCMAKE_CUDA_FLAGS=-Xptxas=-v
 cmake --build nvcc 2>&1 | tee log
 check nvcc/app log
+
+"$inputs/solvers_by_nvcc.sh" "$cuda" "$source" "$build"
