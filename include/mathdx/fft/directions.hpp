@@ -56,7 +56,12 @@ MATHDX_DEVICE void transform_forward(const Signal& signal, const In& in, Out& ou
     const auto join = [&](int i, unsigned k, value twiddle, value mirror) MATHDX_LAMBDA {
       value own = x[lesser(i, values - 1)];
       if (i == bins - 1 && k == length) own = conj(mirror);
-      out[i] = multiply_add(twiddle, own - mirror, own + mirror) * typename Signal::real(0.5);
+      const value bin = multiply_add(twiddle, own - mirror, own + mirror) * typename Signal::real(0.5);
+      // Or Clang moves this arithmetic past the next transform, and holds its operands in place of its result.
+      typename Signal::real re = bin.real(), im = bin.imag();
+      ptx::pin(re);
+      ptx::pin(im);
+      out[i] = {re, im};
     };
     signal.exchange(write, [&]() MATHDX_LAMBDA { meet_mirror<bins, length + 1>(signal, join); });
   } else {

@@ -19,8 +19,8 @@ struct MATHDX_KIND("product") fourier_transform
  private:
   using plans = fft_plans<Index, Ds...>;
   static constexpr fft_plan plan = plans::plan;
-  using signal_layout = register_layout<plans::signal_tiles, plans::grouping>;
-  using spectrum_layout = register_layout<plans::spectrum_tiles, plans::grouping>;
+  using signal_layout = register_layout<fft_result_tiling(plan, plan.n, plan.run()), plans::grouping>;
+  using spectrum_layout = register_layout<fft_result_tiling(plan, plan.bins(), 1), plans::grouping>;
   static constexpr format bin_kind{plan.kind.part, true};
 
  public:
@@ -37,7 +37,7 @@ struct MATHDX_KIND("product") fourier_transform
   static constexpr fft_scaling scaling = plans::description.scaling.value;
   static constexpr int signals_per_tile = plan.signals, tiles_per_block = threads::count;
   static constexpr int signals_per_block = signals_per_tile * tiles_per_block;
-  static constexpr int threads_per_signal = plan.lanes, elements_per_thread = signal_layout::size;
+  static constexpr int threads_per_signal = plan.lanes, elements_per_thread = plans::signal_layout::size;
   static constexpr tile_dim<signal_layout::rows, signal_layout::cols, arrangement> dim{};
   static constexpr tile_dim<spectrum_layout::rows, spectrum_layout::cols, arrangement> spectrum_dim{};
 
@@ -79,9 +79,19 @@ struct MATHDX_KIND("product") fourier_transform
     Out result;
     if constexpr (!check_source<Role, Source, extents{from::rows, from::cols}, In::stored_format, plans::grouping>()) {
     } else if constexpr (check_whole<Source, from>() && device_pass) {
-      In given;
-      take_in(plans{}, source, given.get_results());
-      transform_signals<Inverse>(plans{}, given.get_results(), result.get_results());
+      using passes_take = std::conditional_t<Inverse, typename plans::spectrum_layout, typename plans::signal_layout>;
+      using passes_give = std::conditional_t<Inverse, typename plans::signal_layout, typename plans::spectrum_layout>;
+      fragment<typename In::value_type, passes_take> given{};
+      fragment<typename Out::value_type, passes_give> made{};
+      if constexpr (plan.is_spread() && !any_fragment<Source>) {
+        fragment<typename In::value_type, from> spread{};
+        take_in(plans{}, source, spread);
+        take_in(plans{}, spread, given);
+      } else {
+        take_in(plans{}, source, given);
+      }
+      transform_signals<Inverse>(plans{}, given, made);
+      take_in(plans{}, made, result.get_results());
       // Whole signals may lie outside, but each of the others has all its points.
       const tile_edge edge = tile_edge::around(inside_of(source), {from::rows, from::cols});
       place_of(result).cover(arrangement == row_major ? tile_edge{edge.rows, 0} : tile_edge{0, edge.cols});

@@ -31,6 +31,11 @@ struct fft_plan {
   constexpr int run() const { return n / length; }
   constexpr int values() const { return ceil_div(length, lanes); }
   constexpr bool is_local() const { return lanes == 1 && method.algorithm == fft_algorithm::radices; }
+  // Between calls, the lanes of a warp then go along the short signals, so that loads and stores coalesce after all.
+  constexpr bool is_spread() const {
+    return order == row_major && lanes * value_bytes() < 32 && length > 2 * lanes && length < warp_threads &&
+           signals >= warp_threads;
+  }
   constexpr fft_passes passes() const {
     return {method.inner, lanes, words(), method.algorithm == fft_algorithm::rader};
   }
@@ -62,19 +67,25 @@ constexpr int suggested_lanes(fft_plan plan, int most, bool idles) {
     plan.lanes = lanes;
     const fft_passes passes = plan.passes();
     if (plan.registers(passes.held) > registers_per_thread(idles ? most * plan.signals : lanes * plan.signals)) return;
-    // Short rows cut a warp's access into many pieces.
-    const int pieces = plan.order == row_major ? greater(64 / (lanes * plan.value_bytes()), 1) : 1;
-    const long long instructions = passes.cost + 100 + 15 * (pieces - 1) * plan.values();
-    // More registers leave fewer warps to wait for memory.
-    const long long cost = instructions * (idles ? most : lanes) * (96 + greater(passes.held * plan.words(), 32));
+    // Short rows cut a warp's access into many pieces, and worse where those are parts of sectors.
+    const int piece = lanes * plan.value_bytes();
+    const int scatter = plan.order != row_major ? 0
+                        : piece % 32 == 0       ? 15 * (piece == 32)
+                                                : lesser(2400 / piece, plan.length < 32 ? 30 : 300);
+    const long long instructions = passes.cost + 100 + scatter * plan.values();
+    // More registers leave fewer warps to wait for memory, and a lone block has none while it computes.
+    const bool is_alone =
+        round_up(lanes * plan.signals, warp_threads) * round_up(plan.registers(passes.held), 8) > 32 * 1024;
+    const long long cost =
+        instructions * (idles ? most : lanes) * (96 + greater(passes.held * plan.words(), 32)) * (is_alone ? 8 : 5);
     if (cost < least) best = lanes;
     least = lesser(least, cost);
   };
   // Rader's time goes to shared memory, where only powers of two keep out of each other's banks.
   const bool is_rader = plan.method.algorithm == fft_algorithm::rader;
   for (int values = ceil_div(inner, most); values <= lesser(inner, most_values) && !is_rader; ++values) {
-    const bool is_far_beyond = values > largest_radix(plan.words()) && least != INT64_MAX;
-    if (inner % values == 0 && !is_far_beyond && (values > 3 || inner < 16 || idles)) consider(inner / values);
+    const bool is_far_beyond = values > 32 && least != INT64_MAX;
+    if (inner % values == 0 && !is_far_beyond && (values > 3 || inner < 32 || idles)) consider(inner / values);
   }
   if (idles && most <= inner) consider(most);
   for (int lanes = power_of_two_up_to(lesser(most, inner)); lanes * most_values >= inner; lanes /= 2) {
@@ -120,8 +131,9 @@ constexpr fft_plan plan_signal(const fft_descriptor& d) {
 
 // Columns lie side by side, so that a tile's rows are whole sectors if they can be.
 constexpr int least_signals(const fft_plan& plan) {
-  int signals = plan.order == col_major ? 64 / plan.kind.bytes() : 1;
-  while (signals > 1 && number{signals} * plan.stride() * plan.value_bytes() > 96 * 1024) signals /= 2;
+  int signals = plan.order == col_major ? 128 / plan.kind.bytes() : 1;
+  const auto limit = [&] { return (signals * plan.kind.bytes() > 64 ? 48 : 96) * 1024; };
+  while (signals > 1 && number{signals} * plan.stride() * plan.value_bytes() > limit()) signals /= 2;
   return signals;
 }
 
@@ -186,6 +198,14 @@ constexpr tiling fft_tiling(const fft_plan& plan, int extent, int run) {
   return by_rows ? tiling{signals, points} : tiling{points, signals};
 }
 
+// That of the results, and of the accumulators that the user gets.
+constexpr tiling fft_result_tiling(const fft_plan& plan, int extent, int run) {
+  if (!plan.is_spread()) return fft_tiling(plan, extent, run);
+  const int across = extent / run, down = plan.lanes * plan.signals / across;
+  return {{plan.signals, 1, 1, ceil_div(plan.signals, down), down, down, 1, 1, down},
+          {extent, run, 1, 1, extent, across, run, 1, extent}};
+}
+
 constexpr group_plan group_of_fft(const fft_descriptor& d, const kernel_placement& placed, int index) {
   return plan_group(placed, index, d.execution.value, fft_tiles(d, placed.block.threads), 1);
 }
@@ -207,10 +227,7 @@ struct family<fft_descriptor> : plain_family {
   }
   static constexpr memory_needs memory(const fft_descriptor& d, const block_plan& block) {
     const fft_plan plan = plan_fft(d, block.threads);
-    memory_needs needs{plan.bytes() * fft_tiles(d, block.threads) * block.consumers};
-    // A correlation keeps one spectrum while it makes another.
-    needs.ample_registers = greater(plan.registers(plan.passes().held + plan.values()) + 8, 128);
-    return needs;
+    return {plan.bytes() * fft_tiles(d, block.threads) * block.consumers};
   }
 };
 

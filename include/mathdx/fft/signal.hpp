@@ -16,8 +16,9 @@ struct fft_plans {
       group_of_fft(description, operations<Ds...>::template placed_on<target>, Index);
   static constexpr fft_plan plan = plan_fft(description, block.threads);
   static constexpr format kind = plan.kind;
-  static constexpr tiling signal_tiles = fft_tiling(plan, plan.n, plan.run());
-  static constexpr tiling spectrum_tiles = fft_tiling(plan, plan.bins(), 1);
+  // As the passes have them.
+  using signal_layout = register_layout<fft_tiling(plan, plan.n, plan.run()), grouping>;
+  using spectrum_layout = register_layout<fft_tiling(plan, plan.bins(), 1), grouping>;
 };
 
 template <class Plans>
@@ -83,7 +84,7 @@ class signal_threads {
 
  private:
   using threads = group<Plans::grouping>;
-  using layout = register_layout<Plans::spectrum_tiles, Plans::grouping>;
+  using layout = typename Plans::spectrum_layout;
   static constexpr bool is_local = plan.is_local();
   static constexpr bool is_within_warp = plan.order == row_major && warp_threads % lanes == 0;
 

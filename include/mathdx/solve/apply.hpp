@@ -45,18 +45,31 @@ MATHDX_DEVICE int row_of_operand(const Problem& p, int row) {
   return row;
 }
 
+// Calls visit(tensor, value, row among the held ones, row, col) on the caller's values. A tile of a matrix mostly has a
+// step of 1, and then needs only one address for each row or column.
+template <bool Exchanged, class Problem, class Columns, class Tensor, class Visit>
+MATHDX_DEVICE void for_each_in(const Problem& p, Columns& held, const Tensor& t, Visit visit) {
+  const auto walk = [&](const auto& in) MATHDX_LAMBDA {
+    held.for_each([&](auto& x, int row, int col)
+                      MATHDX_LAMBDA { visit(in, x, row, row_of_operand<Exchanged>(p, row), col); });
+  };
+  if constexpr (Tensor::layout_type::form.step == at_run_time && !is_mapped<typename Tensor::layout_type>) {
+    if (t.layout().step == 1) return walk(with_fresh_strides(as_whole_with_unit_step(t)));
+  }
+  walk(with_fresh_strides(t));
+}
+
 // Beyond `inside`, shared memory gets zeros if it `Clears`, as it does from a copy.
 template <bool Exchanged, bool Conjugate, bool Clears, class Problem, class Columns, class Tensor>
 MATHDX_DEVICE void store_columns(const Problem& p, Columns& held, const Tensor& to, extents inside) {
   using value = typename Problem::value;
-  const extents valid = to.layout().valid();
   const bool clears = Clears && !Tensor::layout_type::global && __isShared(to.data());
-  held.for_each([&](const value& x, int own_row, int col) MATHDX_LAMBDA {
-    const int row = row_of_operand<Exchanged>(p, own_row);
-    const bool is_inside = own_row < inside.rows && col < inside.cols;
-    if (row < valid.rows && col < valid.cols && (is_inside || clears))
-      write_run<1>(to, row, col,
-                   [&](int) MATHDX_LAMBDA { return chosen(is_inside || !clears, conjugate<Conjugate>(x), value(0)); });
+  const extents valid = to.layout().valid(),
+                written = clears ? valid : extents{lesser(valid.rows, inside.rows), lesser(valid.cols, inside.cols)};
+  for_each_in<Exchanged>(p, held, to, [&](const auto& t, const value& x, int own_row, int row, int col) MATHDX_LAMBDA {
+    const value kept =
+        chosen(!clears || (own_row < inside.rows && col < inside.cols), conjugate<Conjugate>(x), value(0));
+    if (row < written.rows && col < written.cols) write_run<1>(t, row, col, [&](int) MATHDX_LAMBDA { return kept; });
   });
 }
 
@@ -78,11 +91,10 @@ MATHDX_DEVICE void apply_factors(const Problem& p, const B& b, const X& x) {
   if (p.holds(b) || p.holds(x)) ptx::trap_operand_overlaps_factors();
   const bool clears = !InPlace && !X::layout_type::global;
   for_each_round<columns<Problem, plan>>(0, clears ? B::cols : given.cols, p.warp(), [&](auto& held) MATHDX_LAMBDA {
-    held.for_each([&](value& own, int own_row, int col) MATHDX_LAMBDA {
-      const int row = row_of_operand<!is_adjoint>(p, own_row);
+    for_each_in<!is_adjoint>(p, held, b, [&](const auto& t, value& own, int, int row, int col) MATHDX_LAMBDA {
       own = value(0);
       if (row < lesser(rows_in, b.layout().valid().rows) && col < given.cols)
-        own = conjugate<conjugates>(convert<value>(read_run<1>(b, row, col).values[0]));
+        own = conjugate<conjugates>(convert<value>(read_run<1>(t, row, col).values[0]));
     });
     act_on_columns<Action>(p, held);
     if constexpr (Problem::plan.pivots) held.group.sync();
@@ -104,11 +116,11 @@ MATHDX_DEVICE void store_inverse(const Problem& p, const Tensor& to) {
   constexpr columns_plan plan =
       plan_columns(Problem::plan, n, Tensor::layout_type::order, n, work_of_a_step<Problem>());
   if (p.holds(to)) ptx::trap_operand_overlaps_factors();
-  for_each_round<columns<Problem, plan>>(0, Tensor::layout_type::global ? p.size.cols : n, p.warp(),
-                                         [&](auto& held) MATHDX_LAMBDA {
-                                           invert_columns(p, held);
-                                           store_columns<false, false, true>(p, held, to, p.size);
-                                         });
+  const auto invert = [&](auto& held) MATHDX_LAMBDA {
+    invert_columns(p, held);
+    store_columns<false, false, true>(p, held, to, p.size);
+  };
+  for_each_round<columns<Problem, plan>>(0, Tensor::layout_type::global ? p.size.cols : n, p.warp(), invert);
 }
 
 // All of the inverse is in registers before any of it overwrites the factors.

@@ -64,6 +64,9 @@ struct columns {
   // Calls visit(value, row, col).
   template <class Visit>
   MATHDX_DEVICE void for_each(Visit visit) {
+    // Or the places and tests of a load would wait in registers for the store.
+    ptx::pin(own);
+    ptx::pin(first_col);
     MATHDX_UNROLL
     for (int j = 0; j < width; ++j) {
       MATHDX_UNROLL

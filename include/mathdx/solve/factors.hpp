@@ -129,7 +129,7 @@ class MATHDX_KIND("factors") factors {
     } else if constexpr (check_result<"the destination", Tensor, extents{m, n}>() && device_pass) {
       with_factors([&](const auto& p) MATHDX_LAMBDA {
         if (p.holds(to) && !is_own_matrix(to)) ptx::trap_operand_overlaps_factors();
-        if (!p.holds(to)) store_matrix(p, to);
+        if (!p.holds(to)) store_matrix(p, with_fresh_strides(to));
         (store_scalars(scalars), ...);
       });
     }

@@ -68,8 +68,9 @@ constexpr int padded_leading_dimension(int along, int value_bytes) {
 constexpr void choose_panel(solve_plan& plan) {
   const int column = plan.rows_per_lane() * plan.words();
   // Beyond eight columns, only the short steps of a real f32 Cholesky gain more than their code costs.
-  const int widest = plan.method == cholesky && plan.words() == 1 ? widest_panel : widest_panel / 2;
-  const int most_in_whole = plan.n <= widest_panel / 2 ? 2 * usual_solver_registers : usual_solver_registers / 2;
+  const bool pads_little = (round_up(plan.n, widest_panel) - round_up(plan.n, widest_panel / 2)) * 12 <= plan.n;
+  const int widest = plan.method == cholesky && plan.words() == 1 && pads_little ? widest_panel : widest_panel / 2;
+  const int most_in_whole = plan.n <= 8 ? 128 : plan.n <= 12 ? 64 : 32;
   const bool is_whole = plan.n <= widest_panel && column * plan.n <= lesser(plan.registers, most_in_whole);
   const int fitting = clamped(lesser(plan.registers, usual_solver_registers) / column, 1, widest);
   plan.panel = is_whole || plan.method == triangular ? plan.n : power_of_two_up_to(lesser(fitting, plan.steps()));
@@ -136,9 +137,11 @@ constexpr int suggested_problem_threads(const solve_descriptor& d) {
   const number bytes = m * n * value_bytes;
   const bool is_qr = d.method.value == qr, is_small = bytes <= (d.method.value == cholesky ? 1024 : 2048);
   const int rows_per_lane = greater((is_qr && m > 8 ? 4 : is_small ? 2 : 1) / (value_bytes > 8 ? 2 : 1), 1);
-  number threads = lesser<number>(greater(ceil_div(m, rows_per_lane), bytes / 512), warp_threads);
+  // Twice the lanes would be mostly idle.
+  const number rows = m > 16 && m <= 24 ? 16 : m;
+  number threads = lesser<number>(greater(ceil_div(rows, rows_per_lane), bytes / 512), warp_threads);
   if (bytes > 20 * 1024) threads = bytes / 512;
-  threads = greater(threads, m * rhs * value_bytes / 4 / usual_solver_registers);
+  threads = greater(threads, m * rhs * value_bytes / 4 / (usual_solver_registers / (m > warp_threads ? 2 : 1)));
   // So that the lanes read whole sectors of several right-hand sides.
   if (rhs >= 4) threads = greater(threads, lesser<number>(m, 32 / value_bytes));
   return power_of_two_from(clamped<number>(threads, 1, 2 * warpgroup_threads));

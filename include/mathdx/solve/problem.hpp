@@ -20,6 +20,17 @@ MATHDX_DEVICE auto piece_of(const Tensor& t, int row, int col) {
   return tensor<value, form, Tensor::conjugated>(t.data() + t.layout()(row, col), {});
 }
 
+// The same tensor, whose offsets are then worked out anew, and do not wait in registers from a load until a store.
+template <class Tensor>
+MATHDX_DEVICE auto with_fresh_strides(const Tensor& t) {
+  auto fresh = t.layout();
+  if constexpr (Tensor::layout_type::form.ld == at_run_time && !is_mapped<typename Tensor::layout_type>) {
+    ptx::pin(fresh.ld);
+    if constexpr (Tensor::layout_type::form.step == at_run_time) ptx::pin(fresh.step);
+  }
+  return with_layout(t, fresh);
+}
+
 template <int Index, auto... Ds>
 struct solver_plans {
   static constexpr solve_descriptor description = nth_of<Index>(Ds...);

@@ -69,7 +69,7 @@ MATHDX_DEVICE void load_matrix(const Problem& p, const Tensor& from, extents ins
       if constexpr (source::may_have_runs(run)) {
         if (has_runs<run>(from)) return copy_matrix_in<run, 16>(p, from, inside);
       }
-      return copy_matrix_in<1, 2>(p, from, inside);
+      return copy_matrix_in<1, 4>(p, from, inside);
     }
   }
   constexpr extents padded{Problem::plan.rows, Problem::plan.cols};
@@ -135,7 +135,7 @@ MATHDX_DEVICE void store_matrix(const Problem& p, const Tensor& to) {
   constexpr int run = target::order == Problem::plan.order && !is_mapped<target> ? longest_run<Tensor>(widest) : 1;
   const extents valid = to.layout().valid();
   const extents inside{lesser(p.size.rows, valid.rows), lesser(p.size.cols, valid.cols)};
-  if (run == 1 || !has_runs<run>(to)) return copy_runs_out<1, run == 1 ? 8 : 2>(p, to, inside);
+  if (run == 1 || !has_runs<run>(to)) return copy_runs_out<1, run == 1 ? 8 : 4>(p, to, inside);
   copy_runs_out<run, 8>(p, to, inside);
   if constexpr (Problem::plan.reads_triangle()) copy_ends_out<run, true>(p, to, inside);
   if (inside.along(target::order) % run != 0) copy_ends_out<run, false>(p, to, inside);

@@ -14,7 +14,7 @@ namespace mathdx::detail {
 
 // `Object` derives from it. `Plans` has its `description`, `grouping`, `block`, `slot` and `kind`.
 template <class Object, class Plans>
-struct group_object {
+struct group_object {  // NOLINT(bugprone-crtp-constructor-accessibility): it has no state, and stays an aggregate
   using threads = group<Plans::grouping>;
 
   static constexpr auto description = Plans::description;

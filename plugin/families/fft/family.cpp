@@ -82,7 +82,7 @@ llvm::json::Object fft_family::plan_as_json(const placed_operation& placed) cons
 
 std::vector<figure> fft_family::draw(const placed_operation& placed) const {
   const detail::fft_plan plan = plan_of(placed);
-  return {draw_owners("Spectrum", detail::fft_tiling(plan, plan.bins(), 1))};
+  return {draw_owners("Spectrum", detail::fft_result_tiling(plan, plan.bins(), 1))};
 }
 
 product_facts fft_family::facts(const placed_operation& placed) const {
@@ -94,16 +94,21 @@ void fft_family::warn(session& unit, ArrayRef<product> all, int index) const {
   const product& one = all[index];
   const detail::kernel_placement kernel = place_products(all, all_targets(unit.sema).front());
   const detail::fft_plan plan = plan_of({one.described, kernel, index});
-  if (plan.method.algorithm != detail::fft_algorithm::bluestein) return;
-  const explanation explained = explain({one.described, kernel, index});
-  const SourceRange range = one.spelling.of("size").value;
-  unit.report.warning({"slow-path",
-                       range.getBegin(),
-                       formatv("{0}, so the FFT takes three transforms of {1} points{2}", explained.reason,
-                               plan.method.inner, explained.change.empty() ? "" : "; " + explained.change),
-                       range,
-                       {},
-                       unit.report.current_origin().instantiations});
+  const auto warn_at = [&](StringRef key, const std::string& text) {
+    const SourceRange range = one.spelling.of(key).value;
+    unit.report.warning({"slow-path", range.getBegin(), text, range, {}, unit.report.current_origin().instantiations});
+  };
+  constexpr int sector_bytes = 32;
+  if (const int bytes = plan.signals * plan.kind.bytes(); plan.method.algorithm == detail::fft_algorithm::bluestein) {
+    const explanation explained = explain({one.described, kernel, index});
+    warn_at("size", formatv("{0}, so the FFT takes three transforms of {1} points{2}", explained.reason,
+                            plan.method.inner, explained.change.empty() ? "" : "; " + explained.change));
+  } else if (plan.order == col_major && bytes < sector_bytes && plan.threads == kernel.block.threads) {
+    warn_at("arrangement",
+            formatv("a tile of {0} has {1} bytes of each row, and memory moves {2} at a time; give "
+                    "'.signals_per_block = {3}' if that fits, or transform the rows of the transpose",
+                    counted(plan.signals, "column"), bytes, sector_bytes, sector_bytes / plan.kind.bytes()));
+  }
 }
 
 }  // namespace mathdx::plugin

@@ -62,6 +62,8 @@ constexpr int threads = fft_type<merge(points, {.size = 65536})>::block_size; //
 [[mathdx::fft(f, points, {.size = 83})]] __global__ void slow_prime() {} // expected-warning-re {{83 is a prime, so the FFT takes three transforms of {{[0-9]+}} points; the next good size is 84 [mathdx-slow-path]}}
 [[mathdx::fft(f, points, {.size = 74})]] __global__ void slow_factor() {} // expected-warning-re {{74 has the prime factor 37, so the FFT takes three transforms of {{[0-9]+}} points; the next good size is 75}}
 [[mathdx::fft(f, points, {.size = 83})]] __global__ void silenced() {} // NOLINT(mathdx-slow-path)
+[[mathdx::fft(f, points, {.arrangement = col_major, .signals_per_block = 2})]] __global__ void narrow_columns() {} // expected-warning {{a tile of 2 columns has 16 bytes of each row, and memory moves 32 at a time; give '.signals_per_block = 4'}}
+[[mathdx::fft(f, points, {.arrangement = col_major})]] __global__ void wide_columns() {}
 [[mathdx::fft(f, points, {.size = 1021})]] __global__ void fast_prime() {}
 [[mathdx::fft(f, points, {.size = 74, .data_type = data_type::real})]] __global__ void pairs_of_a_fast_prime() {}
 [[mathdx::fft(f, points, {.size = 31 * 32})]] __global__ void largest_radix() {}
