@@ -8,40 +8,40 @@
 #define MATHDX_SHIELDED(_) \
   _(A) _(Acc) _(Accs) _(Accumulated) _(Accumulator) _(Accumulators) _(Across) _(Action) _(AddStage) _(Adjoint) \
   _(Agree) _(Ahead) _(Alignment) _(All) _(Along) _(AlongK) _(Alpha) _(Any) _(Arg) _(Args) _(Asked) _(Async) _(At) \
-  _(Attribute) _(Awaits) _(Axis) _(B) _(B0) _(B1) _(BCount) _(Batch) _(Begin) _(Beta) _(Bits) _(BlockWarps) _(Body) \
-  _(Boxes) _(Buffer) _(ByTma) _(ByWarp) _(Byte) _(ByteAt) _(Bytes) _(C) _(CUdeviceptr) _(CUresult) _(CUstream) \
-  _(Call) _(Callers) _(Checked) _(Claim) _(Class) _(Clears) _(Code) _(Codes) _(Col) _(ColMap) _(Cols) _(Columns) \
-  _(Complex) _(Conjugate) _(Conjugated) _(Const) _(Consumers) _(Copier) _(Copies) _(Count) _(Create) _(Current) \
-  _(Cycles) _(D) _(Deferred) _(Depth) _(Descriptor) _(Descriptors) _(Digits) _(Dim) _(Down) _(DownBlocks) _(Ds) _(E) \
-  _(Eagerly) _(Earlier) _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) _(Exchanged) _(Extent) _(F) \
-  _(Factor) _(Factors) _(Family) _(Field) _(Fifth) _(Fill) _(Filled) _(Fillers) _(Find) _(First) _(FirstBarrier) \
-  _(Fits) _(Flags) _(ForC) _(Form) _(Format) _(Fourth) _(Fragment) _(From) _(Functor) _(Functors) _(G) _(Given) \
-  _(Grain) _(Group) _(Groups) _(H) _(Half) _(HasColGroups) _(Holder) _(How) _(I) _(Id) _(Imaginary) _(In) _(InPlace) \
-  _(InRuns) _(InSpans) _(InStep) _(Index) _(Indices) _(Inner) _(Input) _(Inputs) _(Instead) _(Inverse) _(IsA) \
-  _(IsRaw) _(IsUnpacked) _(IsWhole) _(IsWritten) _(J) _(Job) _(Join) _(K) _(KMajor) _(Kernel) _(Key) _(Kind) _(Kinds) \
-  _(L) _(Lanes) _(Last) _(LastRow) _(Later) _(Layout) _(Ld) _(LeavesScale) _(Left) _(Length) _(Lines) _(Listener) \
-  _(Load) _(LoadA) _(LoadB) _(Loading) _(Longer) _(Lower) _(M) _(MM) _(Map) _(Mapped) _(Maps) _(Math) _(Matrices) \
-  _(Matrix) _(Max) _(MayBeGlobal) _(MayBeShared) _(MayFuse) _(MayHaveGroups) _(Meanwhile) _(Memory) _(Merge) \
-  _(Middle) _(Min) _(More) _(Most) _(MovesAcross) _(MovesK) _(N) _(Name) _(Needed) _(Next) _(Nth) _(O) _(Object) \
-  _(OfB) _(OfRows) _(OfX) _(Offset) _(OneByOne) _(OnlyLower) _(Op) _(Operand) _(Operations) _(Order) _(Other) \
-  _(Others) _(Out) _(Output) _(Own) _(P) _(Packed) _(Pairs) _(Panel) _(Panels) _(Param) _(Parameters) _(Params) \
-  _(Part) _(Partials) _(Parts) _(Pending) _(PerThread) _(Permute) _(Pieces) _(Pipeline) _(Pivots) _(Place) _(Plan) \
-  _(Planar) _(Plans) _(Position) _(Problem) _(Product) _(Products) _(Put) _(Q) _(Question) _(Queued) _(R) _(Radix) \
-  _(Range) _(Rare) _(Read) _(Reader) _(Readers) _(ReadsViews) _(Real) _(Register) _(Registers) _(Rest) _(Result) \
-  _(Reversed) _(Right) _(Role) _(Room) _(Row) _(RowMap) _(Rows) _(RowsOfB) _(RowsOfX) _(Run) _(S) _(Scalar) \
-  _(Scalars) _(Scale) _(ScaleAcross) _(ScaleBits) _(ScaleK) _(Scaled) _(Scales) _(Scaling) _(Scatters) _(Scope) \
-  _(Second) _(Selector) _(Shape) _(Shared) _(Sharers) _(Shares) _(Shuffle) _(Sides) _(Signal) _(Sink) _(Site) _(Size) \
-  _(Skews) _(Skipped) _(Slot) _(Sm) _(Solver) _(Source) _(Stage) _(State) _(Static) _(Step) _(Steps) _(Store) \
-  _(Stored) _(Stride) _(Subtracts) _(Sum) _(Sums) _(T) _(Tag) _(Take) _(Takes) _(TakesPlace) _(Target) _(Tensor) \
-  _(Tensors) _(Terms) _(Tests) _(Text) _(Third) _(Threads) _(Tile) _(Tiles) _(To) _(ToStore) _(Together) _(Transpose) \
-  _(TransposeA) _(TransposeB) _(Transposed) _(Triangle) _(Tuple) _(Type) _(Types) _(U) _(Unit) _(Unrolled) _(Update) \
-  _(Use) _(V) _(Value) _(ValueBytes) _(Values) _(Vector) _(Vectors) _(Verdict) _(View) _(Views) _(Visit) _(W) \
-  _(Walker) _(Wanted) _(Warpgroups) _(Warps) _(Watches) _(Where) _(Which) _(Whole) _(Wide) _(Window) _(WithScale) \
-  _(WithZero) _(WithZeros) _(Word) _(Words) _(Work) _(Wrap) _(Write) _(Written) _(X) _(Y) _(Z) _(Zero) _(ZeroBits) \
-  _(Zeros) _(a) _(alpha) _(b) _(batch) _(beta) _(blocks) _(c) _(ceil_div) _(clear) _(cols) _(complex) _(conj) \
-  _(depth) _(half) _(height) _(imag) _(index) _(k) _(ld) _(lda) _(ldb) _(ldc) _(m) _(max) _(min) _(move) _(n) \
-  _(offset) _(real) _(round_up) _(rows) _(size) _(step) _(stride) _(swap) _(threads) _(tile) _(warps) _(width) _(x) \
-  _(y) _(z)
+  _(AtDiagonal) _(Attribute) _(Awaits) _(Axis) _(B) _(B0) _(B1) _(BCount) _(Batch) _(Begin) _(Beta) _(Bits) \
+  _(BlockWarps) _(Body) _(Boxes) _(Buffer) _(ByTma) _(ByWarp) _(Byte) _(ByteAt) _(Bytes) _(C) _(CUdeviceptr) \
+  _(CUresult) _(CUstream) _(Call) _(Callers) _(Checked) _(Claim) _(Class) _(Clears) _(Code) _(Codes) _(Col) _(ColMap) \
+  _(Cols) _(Columns) _(Complex) _(Conjugate) _(Conjugated) _(Const) _(Consumers) _(Copier) _(Copies) _(Count) \
+  _(Create) _(Current) _(Cycles) _(D) _(Deferred) _(Depth) _(Descriptor) _(Descriptors) _(Digits) _(Dim) _(Down) \
+  _(DownBlocks) _(Ds) _(E) _(Eagerly) _(Earlier) _(EarlierPipelines) _(Element) _(End) _(Entries) _(Epilogue) \
+  _(Exchanged) _(Extent) _(F) _(Factor) _(Factors) _(Family) _(Field) _(Fifth) _(Fill) _(Filled) _(Fillers) _(Find) \
+  _(First) _(FirstBarrier) _(Fits) _(Flags) _(ForC) _(Form) _(Format) _(Fourth) _(Fragment) _(From) _(Functor) \
+  _(Functors) _(G) _(Given) _(Grain) _(Group) _(Groups) _(H) _(Half) _(HasColGroups) _(Holder) _(How) _(I) _(Id) \
+  _(Imaginary) _(In) _(InPlace) _(InRuns) _(InSpans) _(InStep) _(Index) _(Indices) _(Inner) _(Input) _(Inputs) \
+  _(Instead) _(Inverse) _(IsA) _(IsRaw) _(IsUnpacked) _(IsWhole) _(IsWritten) _(J) _(Job) _(Join) _(K) _(KMajor) \
+  _(Kernel) _(Key) _(Kind) _(Kinds) _(L) _(Lanes) _(Last) _(LastRow) _(Later) _(Layout) _(Ld) _(LeavesScale) _(Left) \
+  _(Length) _(Lines) _(Listener) _(Load) _(LoadA) _(LoadB) _(Loading) _(Longer) _(Lower) _(M) _(MM) _(Map) _(Mapped) \
+  _(Maps) _(Math) _(Matrices) _(Matrix) _(Max) _(MayBeGlobal) _(MayBeShared) _(MayBeSubnormal) _(MayFuse) \
+  _(MayHaveGroups) _(Meanwhile) _(Memory) _(Merge) _(Method) _(Middle) _(Min) _(More) _(Most) _(MovesAcross) \
+  _(MovesK) _(N) _(Name) _(Needed) _(Next) _(Nth) _(O) _(Object) _(OfB) _(OfRows) _(OfX) _(Offset) _(OneByOne) \
+  _(OnlyLower) _(Op) _(Operand) _(Operations) _(Order) _(Other) _(Others) _(Out) _(Output) _(Own) _(P) _(Packed) \
+  _(Pairs) _(Panel) _(Panels) _(Param) _(Parameters) _(Params) _(Part) _(Partials) _(Parts) _(Pending) _(PerThread) \
+  _(Permute) _(Pieces) _(Pipeline) _(Pivots) _(Place) _(Plan) _(Planar) _(Plans) _(Position) _(Problem) _(Product) \
+  _(Products) _(Put) _(Q) _(Question) _(Queued) _(R) _(Radix) _(Range) _(Rare) _(Read) _(Reader) _(Readers) _(Reads) \
+  _(ReadsViews) _(Real) _(Register) _(Registers) _(Rest) _(Result) _(Reversed) _(Right) _(Role) _(Room) _(Row) \
+  _(RowMap) _(Rows) _(RowsOfB) _(RowsOfX) _(Run) _(S) _(Scalar) _(Scalars) _(Scale) _(ScaleAcross) _(ScaleBits) \
+  _(ScaleK) _(Scaled) _(Scales) _(Scaling) _(Scatters) _(Scope) _(Second) _(Selector) _(Shape) _(Shared) _(Sharers) \
+  _(Shares) _(Shuffle) _(Sides) _(Signal) _(Sink) _(Site) _(Size) _(Skews) _(Skipped) _(Slot) _(Sm) _(Solver) \
+  _(Source) _(Stage) _(State) _(Static) _(Step) _(Steps) _(Store) _(Stored) _(Stride) _(Subtracts) _(Sum) _(Sums) \
+  _(T) _(Tag) _(Take) _(Takes) _(TakesPlace) _(Target) _(Tensor) _(Tensors) _(Terms) _(Tests) _(Text) _(Third) \
+  _(Threads) _(Tile) _(Tiles) _(To) _(ToStore) _(Together) _(Transpose) _(TransposeA) _(TransposeB) _(Transposed) \
+  _(Triangle) _(Tuple) _(Type) _(Types) _(U) _(Unit) _(Unrolled) _(Use) _(V) _(Value) _(ValueBytes) _(Values) \
+  _(Vector) _(Vectors) _(Verdict) _(View) _(Views) _(Visit) _(W) _(Walker) _(Wanted) _(Warpgroups) _(Warps) \
+  _(Watches) _(Where) _(Which) _(Whole) _(Wide) _(Window) _(WithScale) _(WithZero) _(WithZeros) _(Word) _(Words) \
+  _(Work) _(Wrap) _(Write) _(Written) _(X) _(Y) _(Z) _(Zero) _(ZeroBits) _(Zeros) _(a) _(alpha) _(b) _(batch) _(beta) \
+  _(blocks) _(c) _(ceil_div) _(clear) _(cols) _(complex) _(conj) _(depth) _(half) _(height) _(imag) _(index) _(k) \
+  _(ld) _(lda) _(ldb) _(ldc) _(m) _(max) _(min) _(move) _(n) _(offset) _(real) _(round_up) _(rows) _(size) _(step) \
+  _(stride) _(swap) _(threads) _(tile) _(warps) _(width) _(x) _(y) _(z)
 MATHDX_SHIELDED(MATHDX_SAVE)
 #undef A
 #undef Acc
@@ -66,6 +66,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Asked
 #undef Async
 #undef At
+#undef AtDiagonal
 #undef Attribute
 #undef Awaits
 #undef Axis
@@ -223,11 +224,13 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Max
 #undef MayBeGlobal
 #undef MayBeShared
+#undef MayBeSubnormal
 #undef MayFuse
 #undef MayHaveGroups
 #undef Meanwhile
 #undef Memory
 #undef Merge
+#undef Method
 #undef Middle
 #undef Min
 #undef More
@@ -292,6 +295,7 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef Read
 #undef Reader
 #undef Readers
+#undef Reads
 #undef ReadsViews
 #undef Real
 #undef Register
@@ -378,7 +382,6 @@ MATHDX_SHIELDED(MATHDX_SAVE)
 #undef U
 #undef Unit
 #undef Unrolled
-#undef Update
 #undef Use
 #undef V
 #undef Value

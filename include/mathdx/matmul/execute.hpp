@@ -1,7 +1,11 @@
 // The forms of `execute`: tells them apart, checks their arguments, and brings them to `multiply`.
 #pragma once
 
+#include <mathdx/matmul/operand.hpp>
+#include <mathdx/tile/accumulator.hpp>
+#ifdef __CUDA_ARCH__
 #include <mathdx/matmul/multiply.hpp>
+#endif
 
 namespace mathdx::detail {
 

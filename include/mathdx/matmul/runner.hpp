@@ -5,7 +5,7 @@
 #include <mathdx/matmul/plan.hpp>
 #include <mathdx/matmul/views/checks.hpp>
 #include <mathdx/stream/chosen_tile.hpp>
-#include <mathdx/stream/for_each_tile.hpp>
+#include <mathdx/stream/loops.hpp>
 #include <mathdx/stream/pipeline.hpp>
 
 namespace mathdx::detail {
@@ -28,8 +28,7 @@ struct pipeline_runner {
     } else if constexpr (!check_functors<Pipeline, Functors...>()) {
     } else if constexpr (check_epilogue<product_of<Pipeline>, Epilogue, typename Pipeline::c_type>() && device_pass) {
       using product = product_of<Pipeline>;
-      using inputs =
-          std::conditional_t<Pipeline::reads_views, view_inputs<Pipeline>, pipeline_inputs<Pipeline, Functors...>>;
+      using inputs = inputs_of<Pipeline, Functors...>;
       using loop = loop_over_tiles<product, typename Pipeline::c_type, inputs>;
       stages<product>::require_prepared(pipeline.state);
       if constexpr (MM::mantissa_bits > 0) multiplies = multiplies && !is_sliced(pipeline);

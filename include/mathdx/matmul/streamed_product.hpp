@@ -2,10 +2,15 @@
 #pragma once
 
 #include <mathdx/matmul/form_plans.hpp>
-#include <mathdx/matmul/views/few_rows.hpp>
-#include <mathdx/matmul/views/scaled_sums.hpp>
-#include <mathdx/matmul/views/stepped.hpp>
+#include <mathdx/matmul/operand.hpp>
+#include <mathdx/matmul/view_plans.hpp>
+#include <mathdx/stream/stages.hpp>
 #include <mathdx/stream/view_needs.hpp>
+#include <mathdx/tile/accumulator.hpp>
+#ifdef __CUDA_ARCH__
+#include <mathdx/matmul/views/scaled_or_packed.hpp>
+#include <mathdx/matmul/views/stepped.hpp>
+#endif
 
 namespace mathdx::detail {
 
@@ -17,6 +22,7 @@ struct streamed_product {
   static constexpr operation_plan plan = MM::planned.detail.operation;
   static constexpr math_plan math = MM::planned.detail.math;
   static constexpr int alignment = MM::planned.detail.shared.alignment;
+  using form_type = MM;
   using threads = typename MM::threads;
   using place_type = typename MM::place_type;
   using accumulator_type = typename MM::accumulator_type;
@@ -52,7 +58,7 @@ struct streamed_product {
     if constexpr (plan.use == stage_use::steps) {
       multiply_stepped<streamed_product, math>(stage, who.half, thread, each, values...);
     } else {
-      multiply_each(stage, who, values...);
+      multiply_each<streamed_product>(stage, who, thread, values...);
     }
   }
 
@@ -66,37 +72,12 @@ struct streamed_product {
     (renew_values(values.values), ...);
   }
 
-  // After the last step. Sums of decoded values count in a part of a unit until then, so that no scale overflows.
   template <class Values>
   static MATHDX_DEVICE void make_whole(Values& values) {
-    using view = typename MM::packed_view;
-    using few_rows = few_rows_product<streamed_product, math, view, 1>;
-    MATHDX_UNROLL
-    for (auto& value : values.values) {
-      if constexpr (few_rows::is_possible) {
-        value = few_rows::finished(value);
-      } else {
-        value /= decoder_for < streamed_product, view, math.swaps ? 1 : 0 > ::unit;
-      }
-    }
+    make_sums_whole<streamed_product>(values);
   }
 
  private:
-  template <int Input = 1, class Values, class... More>
-  static MATHDX_DEVICE void multiply_each(char* stage, stage_reader who, Values& values, More&... more) {
-    if constexpr (!plan.unpacks()) {
-      multiply_scaled<streamed_product, math, Input>(stage, who, thread_of(who.warp), values);
-    } else {
-      using few_rows = few_rows_product<streamed_product, math, typename MM::packed_view, Input>;
-      if constexpr (few_rows::is_possible) {
-        few_rows(stage, who).add_to(values.values);
-      } else {
-        multiply_unpacked<streamed_product, math, typename MM::packed_view, Input>(stage, who, values);
-      }
-    }
-    if constexpr (sizeof...(More) > 0) multiply_each<Input + 1>(stage, who, more...);
-  }
-
   static MATHDX_DEVICE unsigned thread_of(unsigned warp) {
     constexpr bool by_warps = math.wgmma != no_instruction;
     return by_warps ? warp * warp_threads : threads::rank();

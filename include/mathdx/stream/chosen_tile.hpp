@@ -1,8 +1,7 @@
 // A tile that the user chose. Every thread of the block calls its functions, whatever its role.
 #pragma once
 
-#include <mathdx/stream/multistage.hpp>
-#include <mathdx/stream/specialised_loop.hpp>
+#include <mathdx/stream/loops.hpp>
 #include <mathdx/stream/tile.hpp>
 
 namespace mathdx {
@@ -22,7 +21,7 @@ concept tile_coordinate = whole_number<T> || std::is_same_v<T, tile_index>;
 
 template <class Op, class Pipeline>
 class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename Pipeline::c_type> {
-  using inputs = std::conditional_t<Pipeline::reads_views, view_inputs<Pipeline>, pipeline_inputs<Pipeline>>;
+  using inputs = inputs_of<Pipeline>;
   using memory_type = stages<Op>;
 
  public:
@@ -156,7 +155,7 @@ class MATHDX_KIND("chosen_tile") chosen_tile : public pipeline_tile<Op, typename
     }
   }
 
-  std::conditional_t<memory_type::by_tma, specialised_loop<Op, inputs>, multistage_loop<Op, inputs>> loop_;
+  loop_of_one_tile<Op, inputs> loop_;
   ab<int> batches_;
   int steps_left_ = 0;
 };

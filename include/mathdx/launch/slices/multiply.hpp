@@ -3,6 +3,7 @@
 
 #include <mathdx/launch/slices/jobs.hpp>
 #include <mathdx/matmul/matmul.hpp>
+#include <mathdx/stream/sliced_product.hpp>
 
 namespace mathdx::detail {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mathdx/matmul/streamed_product.hpp>
+#include <mathdx/matmul/views/step_types.hpp>
 
 namespace mathdx::detail {
 
