@@ -22,6 +22,22 @@ __global__ void product_{m}_{n}(const float* a, const float* b, float* c) {{
   mm.execute(sa, sb).store(make_tensor(c, mm.get_layout_gmem_c()));
 }}
 """
+SOLVER = """
+[[mathdx::solve(s, {{.size = {{{n}, {n}, 1}}, .precision = {precision}, .method = {method},
+                    .arrangement = {{col_major, col_major}}, .problems_per_block = suggested}})]]
+__global__ void solve(matrix_view<const {type}> a, matrix_view<{type}> b) {{
+  const int i = blockIdx.x * s.problems_per_block + s.problem_index();
+  if (i < a.batch_count) s.factor(get_tile(a.batch(i), s.a_dim, 0, 0)).solve(get_tile(b.batch(i), s.b_dim, 0, 0));
+}}
+"""
+CONVOLUTION = """
+[[mathdx::fft(f, {{.size = {n}, .precision = f32}})]]
+__global__ void convolve(matrix_view<complex<float>> x, const complex<float>* h) {{
+  auto s = f.forward(get_tile(x, f.dim, blockIdx.x, 0));
+  s.transform([&](complex<float> z, int, int bin) {{ return z * h[bin]; }});
+  f.inverse(s).store(get_tile(x, f.dim, blockIdx.x, 0));
+}}
+"""
 LINEAR = f'#include "{ROOT}/samples/linear.cu"\n'
 LINEAR_WITH_TILE = (
     Path(ROOT, "samples/linear.cu")
@@ -38,6 +54,10 @@ def products(count: int) -> str:
     return HEADER + "".join(KERNEL.format(m=8 + (i + i // 10) % 10, n=8 + i % 10) for i in range(count))
 
 
+SOLVERS_AND_FFTS = {
+    f"{method} of {n} in f{bits}": HEADER + SOLVER.format(method=method, n=n, precision=f"f{bits}", type=type_)
+    for method, n, bits, type_ in [("cholesky", 32, 32, "float"), ("lu", 64, 32, "float"), ("qr", 128, 64, "double")]
+} | {f"a convolution of {n}": HEADER + CONVOLUTION.format(n=n) for n in (1021, 4096)}
 # Each is compiled by clang++ with the package's flags, or by `mathdx c++`.
 CASES = {
     "an empty file": ("clang", ""),
@@ -50,6 +70,7 @@ CASES = {
     "an invalid descriptor": ("warm", HEADER + KERNEL.format(m=0, n=8)),
     "10 descriptors": ("clang", products(10)),
     "100 descriptors": ("clang", products(100)),
+    **{name: ("clang", text) for name, text in SOLVERS_AND_FFTS.items()},
 }
 # What is measured, what it is divided by, and the limit.
 RATIOS = [
@@ -61,6 +82,7 @@ RATIOS = [
     ("with one tile, warm", "an empty file", 1.5),
     ("an invalid descriptor", "an empty file", 1),
     ("100 descriptors", "10 descriptors", 10),
+    *((name, "an empty file", 5) for name in SOLVERS_AND_FFTS),
 ]
 
 
