@@ -35,6 +35,7 @@ struct product_facts {
   bool is_queue = false;                // its attribute declares one, and no product
   bool has_producer = false;            // of a queue, on any architecture that has them
   bool works_in_shared_memory = false;  // of its own, as solvers and most FFTs do
+  bool shares_factors = false;          // the first tensor of its shared() is their place
   ab<long long> contiguous_bytes{};     // of one row or column of each tile
   // The keys for which `launch` prepares a pipeline, with numbers that are equal where their values are.
   std::vector<std::pair<StringRef, std::vector<long long>>> pipeline_keys{};

@@ -263,8 +263,9 @@ const term* kernel_reader::result_of(const event& call) {
     return terms_.make(made);
   }
   const StringRef kind = kind_of(cast<Expr>(call.at)->getType());
-  if (!llvm::is_contained({"accumulator", "fragment", "vector", "queue", "turns", "chosen_tile", "factors"}, kind))
-    return nullptr;
+  // A symbol, since each round of a loop has factors of its own.
+  if (kind == "factors") return terms_.make({.kind = term_kind::uniform, .product = call.product, .source = &call});
+  if (!llvm::is_contained({"accumulator", "fragment", "vector", "queue", "turns", "chosen_tile"}, kind)) return nullptr;
   return terms_.make({.kind = term_kind::result, .product = call.product, .source = &call});
 }
 

@@ -13,7 +13,7 @@ struct event;
 enum class term_kind : std::uint8_t {
   // Symbols, each unlike any other. One that is made in a loop or a helper stands for a new value each time.
   unknown,  // with a `source` if it is a queue's tile
-  uniform,  // unknown, but the same in all threads
+  uniform,  // unknown, but the same in all threads; with a `source` if it is a solver's factors
   loaded,   // from the address in its operand
   counter,  // of a loop, which starts at its operand
   object,   // the address of a local variable or a temporary

@@ -172,6 +172,8 @@ class matrix_arguments {
   ab<bool> possible_roles(const named_matrix& out, const named_matrix& input) const {
     const argument& given = arguments_[input.index];
     if (given.source != nullptr) return {given.source_of == source_role::a, given.source_of == source_role::b};
+    // Solvers and FFTs have no such operands, and read their tile before they write it.
+    if (std::ranges::none_of(kernel_.operations, [](const operation_plan& op) { return op.tile.m > 0; })) return {};
     const matrix_view<char>& c = out.matrix.view;
     ab<bool> roles;
     bool has_pair = false;

@@ -2,7 +2,7 @@
 #pragma once
 
 // A digest of the other headers, written by scripts/stamp-headers.sh.
-#define MATHDX_HEADERS 0x13b95ee6
+#define MATHDX_HEADERS 0xc4ff956f
 
 #define MATHDX_JOIN_EXPANDED(x, y) x##y
 #define MATHDX_JOIN(x, y) MATHDX_JOIN_EXPANDED(x, y)

@@ -15,7 +15,10 @@ constexpr bool check_tensor() {
     misuse<"ordered", "%0 is a tile of an ordered view, which takes only store(tile, combine::ordered_add)",
            words<Role>, T>{};
   } else if constexpr (!any_tensor<T> && !std::is_same_v<T, refused_tensor>) {
-    misuse<"tensor", "%0 must be a tensor, not %1; use make_tensor(pointer, layout)", words<Role>, T>{};
+    constexpr bool is_matrix = requires(const T& whole) { whole.batch(0); };
+    misuse<
+        "tensor", "%0 must be a tensor, not %1; use %2", words<Role>, T,
+        std::conditional_t<is_matrix, words<"get_tile(matrix, dim, i, j)">, words<"make_tensor(pointer, layout)">>>{};
   }
   return any_tensor<T>;
 }

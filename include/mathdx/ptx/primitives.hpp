@@ -200,6 +200,7 @@ __device__ void trap_too_many_terms();
 __device__ void trap_size_out_of_range();
 __device__ void trap_factors_replaced();
 __device__ void trap_operand_overlaps_factors();
+__device__ void trap_solution_overlaps_b();
 
 }  // namespace mathdx::detail::ptx
 

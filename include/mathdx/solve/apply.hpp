@@ -3,6 +3,7 @@
 
 #include <mathdx/solve/action.hpp>
 #include <mathdx/solve/columns.hpp>
+#include <mathdx/solve/overlap.hpp>
 
 namespace mathdx::detail {
 
@@ -89,6 +90,13 @@ MATHDX_DEVICE void apply_factors(const Problem& p, const B& b, const X& x) {
   const int rows_in = is_adjoint && !Action.only_q ? p.size.cols : p.size.rows;
   const int rows_out = is_adjoint || Action.only_q || InPlace ? p.size.rows : p.size.cols;
   if (p.holds(b) || p.holds(x)) ptx::trap_operand_overlaps_factors();
+  // A single warp in a single round has read all of B before it writes.
+  if constexpr (!InPlace && (Problem::warps > 1 || B::cols > columns<Problem, plan>::per_round)) {
+    const extents room = x.layout().valid();
+    if (crosses(b, {lesser(rows_in, given.rows), given.cols}, x,
+                {lesser(rows_out, room.rows), lesser(given.cols, room.cols)}))
+      ptx::trap_solution_overlaps_b();
+  }
   const bool clears = !InPlace && !X::layout_type::global;
   for_each_round<columns<Problem, plan>>(0, clears ? B::cols : given.cols, p.warp(), [&](auto& held) MATHDX_LAMBDA {
     for_each_in<!is_adjoint>(p, held, b, [&](const auto& t, value& own, int, int row, int col) MATHDX_LAMBDA {
@@ -97,7 +105,7 @@ MATHDX_DEVICE void apply_factors(const Problem& p, const B& b, const X& x) {
         own = conjugate<conjugates>(convert<value>(read_run<1>(t, row, col).values[0]));
     });
     act_on_columns<Action>(p, held);
-    if constexpr (Problem::plan.pivots) held.group.sync();
+    if constexpr (Problem::plan.pivots || !InPlace) held.group.sync();
     store_columns<is_adjoint, conjugates, !InPlace>(p, held, x, {rows_out, given.cols});
   });
 }

@@ -27,7 +27,7 @@ MATHDX_DEVICE int first_bad_pivot(const Problem& p) {
   const int count = Problem::plan.m >= Problem::plan.n && Problem::plan.method == qr ? p.size.cols : p.steps();
   unsigned earliest = 0;
   const auto group = walk_diagonal(p, count, [&](value x, int i) MATHDX_LAMBDA {
-    const bool is_bad = Problem::plan.method == cholesky ? !(real_part(x) > 0) : x == value(0);
+    const bool is_bad = Problem::plan.method == cholesky ? !is_finite(real_part(x)) : x == value(0);
     if (is_bad) earliest = greater(earliest, ~static_cast<unsigned>(i));
   });
   return Problem::plan.has_unit_diagonal ? 0 : static_cast<int>(0 - group.greatest(earliest));

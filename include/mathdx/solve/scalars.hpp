@@ -89,6 +89,14 @@ inline constexpr unsigned least_normal_word = sizeof(Real) == 4 ? 1U << 23 : 1U 
 template <class Real>
 inline constexpr unsigned word_of_one = 0x40000000U - least_normal_word<Real>;
 
+// By bits that the compiler cannot see through, so that -ffast-math does not drop the test.
+template <class Real>
+MATHDX_DEVICE bool is_finite(Real x) {
+  unsigned word = exponent_word(x);
+  ptx::pin(word);
+  return word < 0x80000000U - least_normal_word<Real>;
+}
+
 // Powers of two that bring a value with such a word near to 1, and back.
 template <class Real>
 struct exact_scale {

@@ -218,7 +218,7 @@ constexpr bool check_fragment_of() {
                words<"; slices of columns line up with '.whole_rows = true', if they start on multiples of 8">,
                std::conditional_t<T::register_layout::tiles.rows.skipped != Layout::tiles.rows.skipped,
                                   words<"; these rows are in other threads, so exchange them through shared memory">,
-                                  words<"">>>>{};
+                                  words<"; pass it through shared memory">>>>{};
     return false;
   } else if constexpr (IsWritten) {
     return check_triangle_serves<Layout, typename T::register_layout>();

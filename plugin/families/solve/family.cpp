@@ -87,8 +87,11 @@ std::vector<figure> solve_family::draw(const placed_operation& placed) const {
 }
 
 product_facts solve_family::facts(const placed_operation& placed) const {
-  return facts_of_group(placed, detail::group_of_solver(unpack(placed.described), placed.kernel, placed.index),
-                        "problems_per_block", "problem_index");
+  const solve_descriptor given = unpack(placed.described);
+  product_facts known = facts_of_group(placed, detail::group_of_solver(given, placed.kernel, placed.index),
+                                       "problems_per_block", "problem_index");
+  known.shares_factors = !given.shared.given() || given.shared.value != shared_b;
+  return known;
 }
 
 // Few threads have narrow panels, and leave a multiprocessor with few warps.

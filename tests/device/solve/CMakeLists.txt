@@ -14,6 +14,10 @@ mathdx_add_device_test(solver-tests)
 mathdx_add_program(more-solver-tests SOURCES more_solvers_test.cu fused_test.cu ${solver_options})
 mathdx_add_device_test(more-solver-tests SLOW)
 
+mathdx_add_program(fast-math-solver-tests SOURCES fast_math_test.cu
+                   OPTIONS -Xarch_host -O0 -Xarch_device -ffast-math LIBRARIES test_support)
+mathdx_add_device_test(fast-math-solver-tests SLOW)
+
 # Only the simulator names a trap's cause.
 mathdx_add_program(solver-traps SOURCES traps.cu ARCHITECTURES sm_90a)
 function(add_solver_trap_tests expected)
@@ -22,7 +26,8 @@ function(add_solver_trap_tests expected)
     set_tests_properties(trap.solver-${mistake} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
   endforeach()
 endfunction()
-add_solver_trap_tests("^no error" none)
+add_solver_trap_tests("^no error" none x-is-b)
+add_solver_trap_tests("trapped: the solution overlaps the right hand sides" x-shifted x-transposed)
 add_solver_trap_tests("trapped: the size given to factor" negative-size large-size)
 add_solver_trap_tests("trapped: these factors were replaced" replaced)
 add_solver_trap_tests("trapped: a tensor given to a solver lies in the memory of its factors"

@@ -39,6 +39,25 @@ host_matrix integers(int rows, int cols, int count) {
 template <class T>
 using input = matrix_view<const T>;
 
+[[mathdx::solve(s, {.size = {8, 8, 8}, .precision = f32, .method = triangular, .arrangement = {row_major, row_major}})]]
+__global__ void solve_into(input<float> a, input<float> b, matrix_view<float> x) {
+  const auto own = [&](const auto& whole) { return get_tile(whole.batch(blockIdx.x), s.a_dim, 0, 0); };
+  s.factor(own(a)).solve(own(b), own(x));
+}
+
+// With a product, a square input would be taken for an operand that other tiles read.
+DEVICE_TEST(fused, an_output_may_be_an_input_but_not_overlap_it_otherwise) {
+  constexpr int n = solve_of<solve_into>::n, count = 3;
+  const host_matrix l = exact_triangles(n, count, true), x = integers<float>(n, n, count);
+  const batch<float> a(l), b(multiply(l, x));
+  expect_ok(launch<solve_into>({.grid = count}, a.view(), b.view(), b.view()));
+  b.expect_matches(x);
+  matrix_view<float> shifted = b.view();
+  ++shifted.data;
+  support::expect_contains(launch<solve_into>({.grid = count}, a.view(), b.view(), shifted).message(),
+                           "without being the same matrix");
+}
+
 constexpr descriptor by_rows{.arrangement = {row_major, row_major, row_major}};
 constexpr solve_descriptor in_rows{.precision = f32, .arrangement = {row_major, row_major}};
 

@@ -35,6 +35,16 @@ __global__ void kernel(float* memory, mistakes made) {
   factors.inverse(make_tensor(place(made.inverse_overlaps), square));
 }
 
+// B is the left of three squares, and X starts in column `first`, or is B's transpose.
+[[mathdx::solve(s, small, {.size = {64, 64, 64}, .block_size = 64})]]
+__global__ void side_by_side(float* memory, int first, bool transposes) {
+  constexpr auto square = make_layout<s.n, s.n, row_major, 3 * s.n>();
+  const auto b = make_tensor(memory, square);
+  const auto factors = s.factor(b);
+  if (transposes) factors.solve(b, transpose_view(b));
+  factors.solve(b, make_tensor(memory + first, square));
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -48,8 +58,11 @@ int main(int count, char** arguments) {
                       .store_overlaps = name == "store-overlaps",
                       .inverse_overlaps = name == "inverse-overlaps"};
   float* memory = nullptr;
-  constexpr std::size_t bytes = sizeof(float) * solver::m * solver::n;
+  constexpr int wide = solve_of<side_by_side>::n;
+  constexpr std::size_t bytes = sizeof(float) * 3 * wide * wide;
   if (cudaMalloc(&memory, bytes) != cudaSuccess || cudaMemset(memory, 0, bytes) != cudaSuccess) return 1;
   kernel<<<1, solver::block_dim, solver::shared_bytes>>>(memory, made);
+  const int first = name == "x-is-b" ? 0 : name == "x-shifted" ? wide - 1 : wide;
+  if (!launch<side_by_side>({}, memory, first, name == "x-transposed").ok() && name == "none") return 1;
   std::puts(cudaGetErrorString(cudaDeviceSynchronize()));
 }

@@ -4,7 +4,7 @@
 
 FFT(.signals_per_block = 2) __global__ void of_tensors(complexes x, complex<float>* p) {
   f.forward(p).store(TILE_OF(x, f.spectrum_dim)); // expected-error {{the signal must be a tensor, not mathdx::complex<float> *; use make_tensor(pointer, layout) [mathdx-tensor]}}
-  f.forward(x).store(TILE_OF(x, f.spectrum_dim)); // expected-error {{the signal must be a tensor, not mathdx::matrix_view<mathdx::complex<float>>; use make_tensor(pointer, layout)}}
+  f.forward(x).store(TILE_OF(x, f.spectrum_dim)); // expected-error {{the signal must be a tensor, not mathdx::matrix_view<mathdx::complex<float>>; use get_tile(matrix, dim, i, j)}}
   f.forward(make_tensor(p, make_layout<2, 128>())).store(TILE_OF(x, f.spectrum_dim)); // expected-error {{the signal is 2x128, but must be 2x256 [mathdx-shape]}}
   f.forward(TILE_OF(x, f.dim)); // expected-warning {{ignoring return value of function declared with 'nodiscard' attribute}}
 }

@@ -39,7 +39,7 @@ SOLVER() __global__ void of_factors(reals a, reals b, matrix_view<const float> f
   factors.solve(); // expected-error {{this takes the tensor B, which the result overwrites, or B and X}}
   factors.solve(B, B, B); // expected-error {{this takes the tensor B, which the result overwrites, or B and X}}
   factors.solve(p); // expected-error {{B must be a tensor, not float *; use make_tensor(pointer, layout)}}
-  factors.solve(B, b); // expected-error {{X must be a tensor, not mathdx::matrix_view<float>; use make_tensor(pointer, layout)}}
+  factors.solve(B, b); // expected-error {{X must be a tensor, not mathdx::matrix_view<float>; use get_tile(matrix, dim, i, j)}}
   factors.solve(make_tensor(p, make_layout<8, 1>())); // expected-error {{B is 8x1, but must be 16x1}}
   factors.solve(B, make_tensor(p, make_layout<16, 2>())); // expected-error {{X is 16x2, but must be 16x1}}
   factors.solve_right(B); // expected-error {{B is 16x1, but must be 16x16}}

@@ -62,6 +62,49 @@ SOLVER() __global__ void anew_in_each_round(reals a, reals b, int rounds) {
   }
 }
 
+SOLVER() __global__ void inverses_and_pairs_in_each_round(reals a, reals b, int rounds) {
+  for (int i = 0; i < rounds; ++i) {
+    auto first = s.factor(A);
+    first.solve(B);
+    s.copy(s.factor(A).inverse(), A);
+    s.copy_wait();
+  }
+}
+
+SOLVER() __global__ void by_a_copy(reals a, reals b) {
+  auto [sa, sb] = s.shared();
+  auto factors = s.factor(A);
+  s.copy(B, sb);
+  factors.store(sa);
+  factors.solve(sb);
+  s.copy(A, sa); // expected-note {{it is replaced here}}
+  factors.solve(B); // expected-error {{'factors' is used after 'copy' has taken its place in the solver's memory; use it before, or fill another tensor than the A of shared()}}
+}
+
+SOLVER(.shared = shared_a) PRODUCT __global__ void by_a_store(reals a, reals b) {
+  auto [sa] = s.shared();
+  auto factors = s.factor(A);
+  mm.get_accumulator().store(sa); // expected-note {{it is replaced here}}
+  factors.solve(B); // expected-error {{'factors' is used after 'store' has taken its place}}
+}
+
+SOLVER(.shared = shared_b) __global__ void b_is_no_place_of_theirs(reals a, reals b) {
+  auto [sb] = s.shared();
+  auto factors = s.factor(A);
+  s.copy(B, sb);
+  factors.solve(sb);
+}
+
+SOLVER() __global__ void refilled_in_each_round(reals a, reals b, int rounds) {
+  auto [sa, sb] = s.shared();
+  s.copy(A, sa);
+  for (int i = 0; i < rounds; ++i) {
+    auto factors = s.factor(sa);
+    factors.solve(B);
+    s.copy(A, sa);
+  }
+}
+
 SOLVER() __global__ void assigned_again(reals a, reals b, int rounds) {
   auto factors = s.factor(A);
   for (int i = 0; i < rounds; ++i) {
