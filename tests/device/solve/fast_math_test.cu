@@ -1,5 +1,5 @@
 // Solvers are compiled with the user's flags, here -ffast-math, which assumes that there is no NaN.
-#include <limits>
+#include <string>
 
 #include <mathdx/mathdx.hpp>
 
@@ -19,8 +19,9 @@ __global__ void factor(const T* a, int* info) {
 
 template <class T, int N>
 void check_last_pivot() {
-  using limits = std::numeric_limits<double>;
-  for (const double pivot : {4.0, 0.0, -1.0, limits::infinity(), limits::quiet_NaN()}) {
+  // As text, since the device pass may not name the last two.
+  for (const char* text : {"4", "0", "-1", "inf", "nan"}) {
+    const double pivot = std::stod(text);
     support::host_matrix values(N, N), expected(1, 1);
     for (int i = 0; i < N; ++i) values[{i, i}] = i + 1 < N ? 1 : pivot;
     expected[{0, 0}] = pivot == 4 ? 0 : N;
