@@ -16,6 +16,7 @@ class group_family : public family_of<Descriptor> {
     if (this->threads(described, block.sm).block_dim == block.dim) return described;
     return this->pack(detail::with_block_dim(this->unpack(described), block.dim));
   }
+  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the noun is a whole literal
   detail::fault_list faults_alone(const description& described, architecture sm) const final {
     return detail::find_faults_up_to(this->unpack(described), this->key_faults(described), this->words.noun.data(), sm);
   }
@@ -31,6 +32,7 @@ class group_family : public family_of<Descriptor> {
     }
     return faults;
   }
+  // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   std::vector<hint> advise(const description& /*described*/, const detail::fault& /*fault*/,
                            architecture /*sm*/) const final {
     return {};
